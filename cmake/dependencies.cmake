@@ -1,0 +1,21 @@
+# The libraries that prof uses. All come from the system's packages; `./dev` installs them.
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+if(BUILD_TESTING)
+  find_package(Catch2 2.13 REQUIRED)
+endif()
+
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+add_library(prof_llvm INTERFACE)
+target_include_directories(prof_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(prof_llvm INTERFACE
+  LLVMDebugInfoDWARF LLVMDebugInfoPDB LLVMObject LLVMDemangle LLVMX86Disassembler LLVMX86Desc LLVMX86Info)
+
+if(NOT WIN32)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(cfi REQUIRED IMPORTED_TARGET libdw libelf libunwind-generic)
+endif()

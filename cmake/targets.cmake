@@ -1,0 +1,46 @@
+# What all of prof's own targets share: how sources are chosen, and how they are compiled.
+
+# Sets OUT to the .cpp files under the given folders that belong to the system being built.
+# A file belongs to one system when it is in a folder named for it, or its name ends in _linux or _windows.
+# The CFI unwinder needs elfutils and libunwind, so cfi/ is Linux's.
+function(prof_sources out)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
+  if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "(^|/)(linux|cfi)/|_linux\\.cpp$")
+  else()
+    list(FILTER sources EXCLUDE REGEX "(^|/)windows/|_windows\\.cpp$")
+  endif()
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+add_library(prof_options INTERFACE)
+target_include_directories(prof_options INTERFACE "${PROJECT_SOURCE_DIR}")
+# Designated initialisers leave fields at their defaults on purpose.
+target_compile_options(prof_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+  -Wnon-virtual-dtor -Werror)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  target_compile_options(prof_options INTERFACE -Wno-restrict) # GCC 12 reports overlaps in std::string that are not there
+endif()
+target_link_options(prof_options INTERFACE -Wl,--gc-sections)
+if(PROF_SANITIZE)
+  target_compile_options(prof_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_definitions(prof_options INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(prof_options INTERFACE -fsanitize=address,undefined)
+endif()
+if(NOT WIN32)
+  target_link_options(prof_options INTERFACE -Wl,--as-needed)
+  # lld links the static LLVM libraries several times faster than GNU ld.
+  find_program(PROF_LLD ld.lld PATHS /usr/lib/llvm-19/bin NO_DEFAULT_PATH)
+  if(PROF_LLD)
+    cmake_path(GET PROF_LLD PARENT_PATH lld_folder)
+    target_link_options(prof_options INTERFACE -fuse-ld=lld "-B${lld_folder}")
+  endif()
+endif()
+
+find_program(PROF_CCACHE ccache)
+if(PROF_CCACHE)
+  # With a base folder, every checkout shares the same cache entries.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 "${PROF_CCACHE}")
+endif()

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/profile/ids.h"
+#include "core/profile/module.h"
+#include "core/profile/symbols.h"
+
+// The plain data model that the recorder fills, the file stores, and every view and export reads.
+// Every ID in a Profile is valid in it, also after reading a damaged file.
+namespace prof {
+
+using Nanoseconds = std::chrono::nanoseconds;
+
+inline double to_seconds(Nanoseconds time) { return std::chrono::duration<double>(time).count(); }
+
+// One code address, bound to the module that was there when the sample was taken.
+struct Frame {
+  ModuleId module{};
+  std::uint64_t address = 0;                    // in the module's own terms: see ModuleKind
+  std::optional<std::uint64_t> function_start;  // from the unwind tables
+  bool is_return_address = false;
+
+  // A return address may already belong to the next line or function, so it is looked up one byte back.
+  std::uint64_t lookup_address() const { return address - (is_return_address ? 1 : 0); }
+  bool operator==(const Frame&) const = default;
+};
+
+// Stacks form a tree: each is its innermost frame on top of its caller's stack, whose ID is always lower.
+struct Stack {
+  StackId caller{};
+  FrameId frame{};
+
+  bool operator==(const Stack&) const = default;
+};
+
+// The two empty stacks, which all others descend from. Their entries in Profile::stacks mean nothing.
+inline constexpr StackId whole_root{0};      // the unwinder reached the thread's first frame
+inline constexpr StackId truncated_root{1};  // it did not: callers are missing
+inline constexpr bool is_root(StackId stack) { return stack == whole_root || stack == truncated_root; }
+
+// One program in one process: exec begins a new Process with the same pid.
+struct Process {
+  Pid pid{};
+  std::string name;
+
+  bool operator==(const Process&) const = default;
+};
+
+struct Thread {
+  ProcessId process{};
+  Tid tid{};
+  std::string name;  // the last that it had; may be empty
+
+  bool operator==(const Thread&) const = default;
+};
+
+enum class ThreadState : std::uint8_t { Running = 0, Waiting = 1 };
+
+struct Sample {
+  Nanoseconds time{};    // since sampling began
+  Nanoseconds weight{};  // the thread's time that this sample stands for
+  ThreadId thread{};
+  StackId stack{};  // never a root
+  ThreadState state = ThreadState::Running;
+
+  bool operator==(const Sample&) const = default;
+};
+
+enum class System : std::uint8_t { Linux = 0, Windows = 1 };
+
+// How a recording was made.
+struct RecordingInfo {
+  System system = System::Linux;
+  std::string prof_version;
+  std::string sampler;               // such as "perf"
+  std::vector<std::string> command;  // empty when attached
+  std::vector<Pid> attached;
+  std::int64_t started_unix_seconds = 0;
+  std::uint32_t rate_hz = 997;  // as asked for. Weights, not this, give the time
+
+  Nanoseconds period() const { return Nanoseconds(std::chrono::seconds(1)) / rate_hz; }
+  bool operator==(const RecordingInfo&) const = default;
+};
+
+struct CpuTime {
+  Nanoseconds user{};
+  Nanoseconds system{};
+
+  Nanoseconds total() const { return user + system; }
+  bool operator==(const CpuTime&) const = default;
+};
+
+// How a recording went.
+struct RecordingTotals {
+  Nanoseconds duration{};  // by the wall clock
+  std::uint64_t lost_samples = 0;
+  std::optional<CpuTime> cpu_clock;  // what the recorded processes used meanwhile, by the system's own account
+  std::vector<std::string> notes;    // what the sampler had to tell, such as a lowered rate
+
+  bool operator==(const RecordingTotals&) const = default;
+};
+
+struct Profile {
+  RecordingInfo info;
+  RecordingTotals totals;
+
+  Table<ModuleId, Module> modules;
+  Table<FrameId, Frame> frames;
+  Table<StackId, Stack> stacks{2};
+  Table<ProcessId, Process> processes;
+  Table<ThreadId, Thread> threads;
+  std::vector<Sample> samples;  // each thread's are in time order
+
+  // A module has no entry until its names have been sought.
+  std::map<ModuleId, ModuleSymbols> symbols;
+
+  bool operator==(const Profile&) const = default;
+};
+
+}  // namespace prof

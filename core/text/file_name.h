@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+// Splits a path of either system, at either kind of slash, without asking the file system.
+namespace prof {
+
+inline std::string_view file_name_of(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+// With its closing slash, so that a file name can be appended. Empty for a bare name.
+inline std::string_view folder_of(std::string_view path) { return path.substr(0, path.find_last_of("/\\") + 1); }
+
+}  // namespace prof
