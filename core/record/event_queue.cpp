@@ -1,0 +1,47 @@
+#include "core/record/event_queue.h"
+
+namespace prof {
+namespace {
+
+std::size_t sample_bytes(const Event& event) {
+  const auto* sample = std::get_if<ThreadSampled>(&event.what);
+  return sample ? sizeof event + sample->snapshot.stack.size() : 0;
+}
+
+}  // namespace
+
+void EventQueue::push(Event event) {
+  const std::size_t bytes = sample_bytes(event);
+  const std::lock_guard lock(mutex_);
+  if (sample_bytes_ + bytes <= limit_) {
+    sample_bytes_ += bytes;
+    events_.push_back(std::move(event));
+  } else if (auto* lost = events_.empty() ? nullptr : std::get_if<SamplesLost>(&events_.back().what)) {
+    ++lost->count;
+  } else {
+    events_.push_back({event.time, SamplesLost{1}});
+  }
+}
+
+void EventQueue::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  closing_.notify_one();
+}
+
+std::optional<Event> EventQueue::pop(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  if (events_.empty()) closing_.wait_for(lock, patience, [this] { return closed_; });
+  if (events_.empty()) return std::nullopt;
+  std::optional<Event> event = std::move(events_.front());
+  events_.pop_front();
+  sample_bytes_ -= sample_bytes(*event);
+  return event;
+}
+
+bool EventQueue::is_finished() const {
+  const std::lock_guard lock(mutex_);
+  return closed_ && events_.empty();
+}
+
+}  // namespace prof

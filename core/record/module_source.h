@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+namespace prof {
+
+// A file that a target mapped as code, held from that moment so that it outlives deletion and replacement.
+// A sampler gives the same object for every mapping of the same file, so the file is read once.
+class ModuleSource {
+ public:
+  virtual ~ModuleSource() = default;
+
+  // As the target knew it.
+  virtual const std::string& path() const = 0;
+
+  // Where prof and its children can read the bytes that were mapped, for as long as this object lives.
+  // Empty when they are out of reach. The first call may be slow; the sampler's own thread never makes it.
+  virtual const std::string& readable_path() = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/profile/module.h"
+#include "core/profile/symbols.h"
+
+namespace prof {
+
+struct SymbolRequest {
+  Module module;
+  std::string held_path;                  // where the recorder holds the mapped file; empty after the recording
+  std::vector<std::string> symbol_paths;  // the user's own folders to search
+  std::vector<std::uint64_t> addresses;   // ascending
+
+  // Also list every function of the module, unless it has more than this many.
+  std::uint64_t function_list_limit = 0;
+
+  bool operator==(const SymbolRequest&) const = default;
+};
+
+// Finds a module's names. It uses a file only if that matches the module's identity, and reports a file that it
+// cannot use in the result, not by throwing. Safe to call from several threads.
+class Symbolizer {
+ public:
+  virtual ~Symbolizer() = default;
+
+  // Nothing when the user interrupted the search, so that it can be made again later.
+  virtual std::optional<ModuleSymbols> resolve(const SymbolRequest& request) = 0;
+};
+
+}  // namespace prof

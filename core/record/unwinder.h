@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/profile/module.h"
+#include "core/record/address_space.h"
+#include "core/record/thread_snapshot.h"
+
+namespace prof {
+
+// A Frame whose module has no ID yet.
+struct UnwoundFrame {
+  ModuleSource* source = nullptr;  // null for code in no file; the address is then the process's own
+  std::uint64_t address = 0;
+  std::optional<std::uint64_t> function_start;
+  bool is_return_address = false;
+
+  bool operator==(const UnwoundFrame&) const = default;
+};
+
+enum class StackEnd { Root, Truncated };
+
+// No stack has more frames than this; a deeper one is truncated.
+inline constexpr std::size_t max_stack_depth = 1 << 16;
+
+// Turns snapshots into stacks. It knows no process, and reads a module's tables when a frame first needs them.
+// It assumes that every ModuleSource that it is shown outlives it, and keys its caches by their addresses.
+// A module that cannot be read is no error: its frames just have less to go on.
+class Unwinder {
+ public:
+  virtual ~Unwinder() = default;
+
+  // Appends the frames, innermost first: always at least the one at rip.
+  virtual StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread,
+                          std::vector<UnwoundFrame>& frames) = 0;
+
+  // The module that a frame's address is in terms of.
+  virtual Module describe(ModuleSource& source) = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,145 @@
+#include "core/store/profile_assembler.h"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "core/store/columns.h"
+#include "core/store/records.h"
+#include "core/store/symbol_records.h"
+
+namespace prof::store {
+namespace {
+
+constexpr const char* lost_name = "[lost]";
+constexpr std::uint32_t no_id = std::numeric_limits<std::uint32_t>::max();
+
+// Fillers for the gaps that lost chunks leave. finish() gives them real IDs to refer to.
+constexpr Frame lost_frame{ModuleId{no_id}};
+constexpr Stack lost_stack{truncated_root, FrameId{no_id}};
+Module lost_module() { return {.path = lost_name}; }
+Process lost_process() { return {.name = lost_name}; }
+Thread lost_thread() { return {ProcessId{no_id}, Tid{}, lost_name}; }
+
+// Points every reference beyond the end of a table at one entry that stands for all that was lost.
+template <class Id, class Value>
+class Mender {
+ public:
+  Mender(Table<Id, Value>& table, Value lost) : table_(table), defined_(table.size()), lost_(std::move(lost)) {}
+
+  void mend(Id& id) {
+    if (number(id) < defined_) return;
+    if (table_.size() == defined_) table_.add(lost_);
+    id = static_cast<Id>(defined_);
+  }
+
+ private:
+  Table<Id, Value>& table_;
+  std::size_t defined_;
+  Value lost_;
+};
+
+}  // namespace
+
+ProfileAssembler::ProfileAssembler(std::uint64_t file_size) : missing_allowance_(2 * file_size + max_batch_size) {}
+
+template <class Id, class Value>
+Value& ProfileAssembler::entry(Table<Id, Value>& table, std::uint64_t id, const Value& lost) {
+  if (id >= table.size()) {
+    const std::uint64_t missing = id - table.size();
+    if (missing > missing_allowance_ || id >= no_id) throw Error("an ID is out of range");
+    missing_allowance_ -= missing;
+    table.resize(id + 1, lost);
+  }
+  return table[static_cast<Id>(id)];
+}
+
+template <class Id, class Value>
+void ProfileAssembler::place(Table<Id, Value>& table, std::uint64_t first, std::vector<Value> values,
+                             const Value& lost) {
+  if (first < table.size()) throw Error("an ID is defined twice");
+  for (Value& value : values) entry(table, first++, lost) = std::move(value);
+}
+
+void ProfileAssembler::add_samples(const std::vector<Sample>& samples) {
+  constexpr Nanoseconds max_total_weight{std::int64_t{1} << 62};
+  Nanoseconds total = total_weight_;
+  for (const Sample& sample : samples) {
+    total += sample.weight;
+    if (total > max_total_weight) throw Error("the samples add up to more than a century");
+  }
+  total_weight_ = total;
+  profile_.samples.insert(profile_.samples.end(), samples.begin(), samples.end());
+}
+
+void ProfileAssembler::add(const Chunk& chunk) {
+  ByteReader in(chunk.payload);
+  switch (chunk.type) {
+    case ChunkType::Info:
+      profile_.info = decode_info(in);
+      break;
+    case ChunkType::Totals:
+      profile_.totals = decode_totals(in);
+      break;
+    case ChunkType::Modules: {
+      const std::uint32_t first = in.varint32();
+      std::vector<Module> modules(in.varint(max_batch_size));
+      std::ranges::generate(modules, [&] { return decode_module(in); });
+      place(profile_.modules, first, std::move(modules), lost_module());
+      break;
+    }
+    case ChunkType::Frames: {
+      const std::uint32_t first = in.varint32();
+      place(profile_.frames, first, decode_frames(in), lost_frame);
+      break;
+    }
+    case ChunkType::Stacks: {
+      const std::uint32_t first = in.varint32();
+      place(profile_.stacks, first, decode_stacks(in, first), lost_stack);
+      break;
+    }
+    case ChunkType::Processes:
+      for (std::size_t left = in.count(); left > 0; --left) {
+        const std::uint32_t id = in.varint32();
+        entry(profile_.processes, id, lost_process()) = decode_process(in);
+      }
+      break;
+    case ChunkType::Threads:
+      for (std::size_t left = in.count(); left > 0; --left) {
+        const std::uint32_t id = in.varint32();
+        entry(profile_.threads, id, lost_thread()) = decode_thread(in);
+      }
+      break;
+    case ChunkType::Samples:
+      add_samples(decode_samples(in));
+      break;
+    case ChunkType::Symbols: {
+      const ModuleId module{in.varint32()};
+      ModuleSymbols symbols = decode_symbols(in);
+      if (number(module) < profile_.modules.size()) profile_.symbols[module] = std::move(symbols);
+      break;
+    }
+    case ChunkType::End:
+      break;
+  }
+}
+
+Profile ProfileAssembler::finish() && {
+  Mender stacks(profile_.stacks, lost_stack);
+  Mender threads(profile_.threads, lost_thread());
+  for (Sample& sample : profile_.samples) {
+    stacks.mend(sample.stack);
+    threads.mend(sample.thread);
+  }
+  Mender processes(profile_.processes, lost_process());
+  for (const ThreadId id : profile_.threads.ids()) processes.mend(profile_.threads[id].process);
+  Mender frames(profile_.frames, lost_frame);
+  for (const StackId id : profile_.stacks.ids()) {
+    if (!is_root(id)) frames.mend(profile_.stacks[id].frame);
+  }
+  Mender modules(profile_.modules, lost_module());
+  for (const FrameId id : profile_.frames.ids()) modules.mend(profile_.frames[id].module);
+  return std::move(profile_);
+}
+
+}  // namespace prof::store

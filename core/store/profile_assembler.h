@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/profile/profile.h"
+#include "core/store/chunk.h"
+
+namespace prof::store {
+
+// Builds a profile from the chunks that survive. An ID that no chunk defined gets an entry called "[lost]", and a
+// stack that ran through a lost one counts as truncated, so every ID in the result is valid.
+class ProfileAssembler {
+ public:
+  // The size bounds how many entries can have been lost, so that a wild ID cannot exhaust memory.
+  explicit ProfileAssembler(std::uint64_t file_size);
+
+  // Ignores a type that it does not know. Throws Error for a payload that makes no sense.
+  void add(const Chunk& chunk);
+  Profile finish() &&;
+
+ private:
+  template <class Id, class Value>
+  Value& entry(Table<Id, Value>& table, std::uint64_t id, const Value& lost);
+  template <class Id, class Value>
+  void place(Table<Id, Value>& table, std::uint64_t first, std::vector<Value> values, const Value& lost);
+  void add_samples(const std::vector<Sample>& samples);
+
+  Profile profile_;
+  std::uint64_t missing_allowance_;
+  Nanoseconds total_weight_{};
+};
+
+}  // namespace prof::store

@@ -1,0 +1,133 @@
+#include "core/store/records.h"
+
+namespace prof::store {
+namespace {
+
+void encode_time(ByteWriter& out, Nanoseconds time) { out.varint(time.count()); }
+
+// Bounded so that sums of a few cannot overflow.
+Nanoseconds decode_time(ByteReader& in) { return Nanoseconds(in.varint(std::uint64_t{1} << 60)); }
+
+}  // namespace
+
+void encode_strings(ByteWriter& out, const std::vector<std::string>& strings) {
+  out.varint(strings.size());
+  for (const std::string& text : strings) out.string(text);
+}
+
+std::vector<std::string> decode_strings(ByteReader& in) {
+  std::vector<std::string> strings;
+  for (std::size_t left = in.count(); left > 0; --left) strings.emplace_back(in.string());
+  return strings;
+}
+
+void encode(ByteWriter& out, const RecordingInfo& info) {
+  ByteWriter record;
+  record.varint(number(info.system));
+  record.string(info.prof_version);
+  record.string(info.sampler);
+  encode_strings(record, info.command);
+  record.varint(info.attached.size());
+  for (const Pid pid : info.attached) record.varint(number(pid));
+  record.varint(info.started_unix_seconds);
+  record.varint(info.rate_hz);
+  out.string(record.data());
+}
+
+RecordingInfo decode_info(ByteReader& in) {
+  ByteReader record(in.string());
+  RecordingInfo info;
+  info.system = static_cast<System>(record.varint(number(System::Windows)));
+  info.prof_version = record.string();
+  info.sampler = record.string();
+  info.command = decode_strings(record);
+  for (std::size_t left = record.count(); left > 0; --left) info.attached.push_back(Pid{record.varint32()});
+  info.started_unix_seconds = static_cast<std::int64_t>(record.varint());
+  info.rate_hz = static_cast<std::uint32_t>(record.varint(1'000'000'000));
+  if (info.rate_hz == 0) throw Error("the sampling rate is zero");
+  return info;
+}
+
+void encode(ByteWriter& out, const RecordingTotals& totals) {
+  ByteWriter record;
+  encode_time(record, totals.duration);
+  record.varint(totals.lost_samples);
+  record.varint(totals.cpu_clock ? 1 : 0);
+  if (totals.cpu_clock) {
+    encode_time(record, totals.cpu_clock->user);
+    encode_time(record, totals.cpu_clock->system);
+  }
+  encode_strings(record, totals.notes);
+  out.string(record.data());
+}
+
+RecordingTotals decode_totals(ByteReader& in) {
+  ByteReader record(in.string());
+  RecordingTotals totals;
+  totals.duration = decode_time(record);
+  totals.lost_samples = record.varint();
+  if (record.varint(1) == 1) totals.cpu_clock = CpuTime{decode_time(record), decode_time(record)};
+  totals.notes = decode_strings(record);
+  return totals;
+}
+
+void encode(ByteWriter& out, const Module& module) {
+  ByteWriter record;
+  record.varint(number(module.kind));
+  record.string(module.path);
+  record.string(module.identity.build_id);
+  record.varint(module.identity.pe_timestamp);
+  record.varint(module.identity.pe_image_size);
+  record.string(module.identity.pdb_guid);
+  record.varint(module.identity.pdb_age);
+  record.string(module.identity.code_hash);
+  record.string(module.pdb_path);
+  record.string(module.debug_link);
+  record.varint(module.debug_link_crc);
+  out.string(record.data());
+}
+
+Module decode_module(ByteReader& in) {
+  ByteReader record(in.string());
+  Module module;
+  const std::uint64_t kind = record.varint();
+  module.kind = kind <= number(ModuleKind::Jit) ? static_cast<ModuleKind>(kind) : ModuleKind::Unknown;
+  module.path = record.string();
+  module.identity.build_id = record.string();
+  module.identity.pe_timestamp = record.varint32();
+  module.identity.pe_image_size = record.varint32();
+  module.identity.pdb_guid = record.string();
+  module.identity.pdb_age = record.varint32();
+  module.identity.code_hash = record.string();
+  module.pdb_path = record.string();
+  module.debug_link = record.string();
+  module.debug_link_crc = record.varint32();
+  return module;
+}
+
+void encode(ByteWriter& out, const Process& process) {
+  ByteWriter record;
+  record.varint(number(process.pid));
+  record.string(process.name);
+  out.string(record.data());
+}
+
+Process decode_process(ByteReader& in) {
+  ByteReader record(in.string());
+  return {Pid{record.varint32()}, std::string(record.string())};
+}
+
+void encode(ByteWriter& out, const Thread& thread) {
+  ByteWriter record;
+  record.varint(number(thread.process));
+  record.varint(number(thread.tid));
+  record.string(thread.name);
+  out.string(record.data());
+}
+
+Thread decode_thread(ByteReader& in) {
+  ByteReader record(in.string());
+  return {ProcessId{record.varint32()}, Tid{record.varint32()}, std::string(record.string())};
+}
+
+}  // namespace prof::store

@@ -1,0 +1,159 @@
+#include "core/store/symbol_records.h"
+
+#include <algorithm>
+
+#include "core/store/records.h"
+
+namespace prof::store {
+namespace {
+
+void encode_file_id(ByteWriter& out, std::optional<SourceFileId> file) { out.varint(file ? number(*file) + 1 : 0); }
+
+std::optional<SourceFileId> decode_file_id(ByteReader& in, const ModuleSymbols& symbols) {
+  const std::uint64_t value = in.varint(symbols.files.size());
+  if (value == 0) return std::nullopt;
+  return static_cast<SourceFileId>(value - 1);
+}
+
+void encode_verdict(ByteWriter& out, const ModuleSymbols& symbols) {
+  ByteWriter record;
+  record.varint(number(symbols.status));
+  record.string(symbols.source);
+  record.varint(symbols.tried.size());
+  for (const FailedAttempt& attempt : symbols.tried) {
+    record.string(attempt.path);
+    record.string(attempt.reason);
+  }
+  record.varint(symbols.built_unix_seconds);
+  record.varint(symbols.lists_every_function ? 1 : 0);
+  out.string(record.data());
+}
+
+void decode_verdict(ByteReader& in, ModuleSymbols& symbols) {
+  ByteReader record(in.string());
+  symbols.status = static_cast<SymbolStatus>(record.varint(number(SymbolStatus::Missing)));
+  symbols.source = record.string();
+  for (std::size_t left = record.count(); left > 0; --left) {
+    symbols.tried.push_back({std::string(record.string()), std::string(record.string())});
+  }
+  symbols.built_unix_seconds = static_cast<std::int64_t>(record.varint());
+  symbols.lists_every_function = record.varint(1) == 1;
+}
+
+void encode_files(ByteWriter& out, const ModuleSymbols& symbols) {
+  out.varint(symbols.files.size());
+  for (const SourceFile& file : symbols.files) {
+    out.string(file.path);
+    out.varint(number(file.checksum_kind));
+    out.string(file.checksum);
+  }
+}
+
+void decode_files(ByteReader& in, ModuleSymbols& symbols) {
+  for (std::size_t left = in.count(); left > 0; --left) {
+    symbols.files.add({std::string(in.string()), static_cast<ChecksumKind>(in.varint(number(ChecksumKind::Sha256))),
+                       std::string(in.string())});
+  }
+}
+
+void encode_functions(ByteWriter& out, const ModuleSymbols& symbols) {
+  out.varint(symbols.symbols.size());
+  for (const Symbol& symbol : symbols.symbols) out.string(symbol.name);
+  std::uint64_t previous_start = 0;
+  for (const Symbol& symbol : symbols.symbols) {
+    encode_file_id(out, symbol.file);
+    out.varint(symbol.line);
+    out.delta(symbol.start - previous_start);
+    previous_start = symbol.start;
+    out.varint(symbol.size);
+    out.varint(symbol.is_label ? 1 : 0);
+  }
+}
+
+void decode_functions(ByteReader& in, ModuleSymbols& symbols) {
+  for (std::size_t left = in.count(); left > 0; --left) symbols.symbols.add({std::string(in.string())});
+  std::uint64_t start = 0;
+  for (const SymbolId id : symbols.symbols.ids()) {
+    Symbol& symbol = symbols.symbols[id];
+    symbol.file = decode_file_id(in, symbols);
+    symbol.line = in.varint32();
+    start += in.delta();
+    symbol.start = start;
+    symbol.size = in.varint();
+    symbol.is_label = (in.varint() & 1) != 0;
+  }
+}
+
+void encode_locations(ByteWriter& out, const ModuleSymbols& symbols) {
+  out.varint(symbols.locations.size());
+  std::uint64_t previous_address = 0;
+  for (const auto& [address, chain] : symbols.locations) {
+    out.varint(address - previous_address);
+    previous_address = address;
+  }
+  std::uint64_t previous_symbol = 0;
+  for (const auto& [address, chain] : symbols.locations) {
+    out.varint(chain.size());
+    for (const Location& location : chain) {
+      out.delta(number(location.symbol) - previous_symbol);
+      previous_symbol = number(location.symbol);
+      encode_file_id(out, location.file);
+      out.varint(location.line);
+    }
+  }
+}
+
+void decode_locations(ByteReader& in, ModuleSymbols& symbols) {
+  std::uint64_t address = 0;
+  for (std::size_t left = in.count(); left > 0; --left) {
+    address += in.varint();
+    symbols.locations.try_emplace(symbols.locations.end(), address);
+  }
+  std::uint64_t symbol = 0;
+  for (auto& entry : symbols.locations) {
+    std::vector<Location>& chain = entry.second;
+    for (std::size_t left = in.count(); left > 0; --left) {
+      symbol += in.delta();
+      if (symbol >= symbols.symbols.size()) throw Error("an address has a function that is not listed");
+      chain.push_back({static_cast<SymbolId>(symbol), decode_file_id(in, symbols), in.varint32()});
+    }
+    if (chain.empty()) throw Error("a named address has no function");
+  }
+}
+
+}  // namespace
+
+void encode(ByteWriter& out, const ModuleSymbols& symbols) {
+  encode_verdict(out, symbols);
+  encode_files(out, symbols);
+  encode_functions(out, symbols);
+  encode_locations(out, symbols);
+}
+
+ModuleSymbols decode_symbols(ByteReader& in) {
+  ModuleSymbols symbols;
+  decode_verdict(in, symbols);
+  decode_files(in, symbols);
+  decode_functions(in, symbols);
+  decode_locations(in, symbols);
+  return symbols;
+}
+
+void encode(ByteWriter& out, const SymbolRequest& request) {
+  encode(out, request.module);
+  out.string(request.held_path);
+  encode_strings(out, request.symbol_paths);
+  out.varint(request.addresses.size());
+  for (const std::uint64_t address : request.addresses) out.varint(address);
+  out.varint(request.function_list_limit);
+}
+
+SymbolRequest decode_symbol_request(ByteReader& in) {
+  SymbolRequest request{decode_module(in), std::string(in.string()), decode_strings(in)};
+  request.addresses.resize(in.count());
+  std::ranges::generate(request.addresses, [&] { return in.varint(); });
+  request.function_list_limit = in.varint();
+  return request;
+}
+
+}  // namespace prof::store

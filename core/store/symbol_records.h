@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/profile/symbols.h"
+#include "core/record/symbolizer.h"
+#include "core/store/byte_reader.h"
+#include "core/store/byte_writer.h"
+
+// The encoding of a module's names, for the recording and for the pipe from the child that reads debug files.
+// Decoding throws Error for bad data; every ID in what it returns is valid.
+namespace prof::store {
+
+void encode(ByteWriter& out, const ModuleSymbols& symbols);
+ModuleSymbols decode_symbols(ByteReader& in);
+
+// Requests are never stored, so their encoding can change freely.
+void encode(ByteWriter& out, const SymbolRequest& request);
+SymbolRequest decode_symbol_request(ByteReader& in);
+
+}  // namespace prof::store

@@ -1,0 +1,124 @@
+#include "core/store/writer.h"
+
+#include <algorithm>
+#include <span>
+
+#include "core/store/columns.h"
+#include "core/store/records.h"
+#include "core/store/symbol_records.h"
+
+namespace prof::store {
+namespace {
+
+template <class Value>
+std::string encoded(const Value& value) {
+  ByteWriter out;
+  encode(out, value);
+  return out.data();
+}
+
+template <class Values>
+auto slice(const Values& values, std::size_t first, std::size_t count) {
+  return std::span(values.begin() + static_cast<std::ptrdiff_t>(first), count);
+}
+
+}  // namespace
+
+Writer::Writer(ByteSink& sink) : sink_(sink) {
+  ByteWriter header;
+  header.bytes(magic);
+  header.fixed(major_version);
+  header.fixed(minor_version);
+  pending_ = header.data();
+  flush();
+}
+
+// Adds the entries from `written` up to `size`, as chunks that each name their first ID.
+template <class Encode>
+void Writer::add_range(ChunkType type, std::size_t& written, std::size_t size, const Encode& encode) {
+  while (written < size) {
+    const std::size_t count = std::min(size - written, max_batch_size);
+    ByteWriter out;
+    out.varint(written);
+    encode(out, written, count);
+    add_chunk(type, out.data());
+    written += count;
+  }
+}
+
+template <class Id, class Value>
+void Writer::add_changes(ChunkType type, Table<Id, Value>& written, const Table<Id, Value>& current) {
+  const std::size_t known = written.size();
+  written.resize(current.size());
+  ByteWriter entries;
+  std::size_t count = 0;
+  for (const Id id : current.ids()) {
+    if (number(id) < known && written[id] == current[id]) continue;
+    written[id] = current[id];
+    entries.varint(number(id));
+    encode(entries, current[id]);
+    ++count;
+  }
+  if (count == 0) return;
+  ByteWriter out;
+  out.varint(count);
+  out.bytes(entries.data());
+  add_chunk(type, out.data());
+}
+
+void Writer::append(const Profile& profile) {
+  if (chunks_ == 0) add_chunk(ChunkType::Info, encoded(profile.info));
+
+  // Whatever a chunk refers to is written before it, so a file that is cut anywhere has no loose ends.
+  add_range(ChunkType::Modules, modules_, profile.modules.size(), [&](ByteWriter& out, auto first, auto count) {
+    out.varint(count);
+    for (const Module& module : slice(profile.modules, first, count)) encode(out, module);
+  });
+  add_range(ChunkType::Frames, frames_, profile.frames.size(),
+            [&](ByteWriter& out, auto first, auto count) { encode_frames(out, slice(profile.frames, first, count)); });
+  add_range(ChunkType::Stacks, stacks_, profile.stacks.size(), [&](ByteWriter& out, auto first, auto count) {
+    encode_stacks(out, static_cast<std::uint32_t>(first), slice(profile.stacks, first, count));
+  });
+  add_changes(ChunkType::Processes, processes_, profile.processes);
+  add_changes(ChunkType::Threads, threads_, profile.threads);
+
+  for (std::size_t first = 0; first < profile.samples.size(); first += max_batch_size) {
+    ByteWriter out;
+    encode_samples(out, slice(profile.samples, first, std::min(profile.samples.size() - first, max_batch_size)));
+    add_chunk(ChunkType::Samples, out.data());
+  }
+  if (totals_ != profile.totals) {
+    totals_ = profile.totals;
+    add_chunk(ChunkType::Totals, encoded(totals_));
+  }
+  for (const auto& [module, symbols] : profile.symbols) {
+    if (!named_modules_.insert(module).second) continue;
+    ByteWriter out;
+    out.varint(number(module));
+    encode(out, symbols);
+    add_chunk(ChunkType::Symbols, out.data());
+  }
+  flush();
+}
+
+void Writer::finish() {
+  add_chunk(ChunkType::End, {});
+  flush();
+}
+
+void Writer::add_chunk(ChunkType type, std::string_view payload) { pending_ += encode_chunk(type, chunks_++, payload); }
+
+void Writer::flush() {
+  if (pending_.empty()) return;
+  sink_.write(pending_);
+  bytes_written_ += pending_.size();
+  pending_.clear();
+}
+
+void write(const Profile& profile, ByteSink& sink) {
+  Writer writer(sink);
+  writer.append(profile);
+  writer.finish();
+}
+
+}  // namespace prof::store

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+
+#include "core/profile/profile.h"
+#include "core/store/byte_sink.h"
+#include "core/store/chunk.h"
+
+namespace prof::store {
+
+// Writes a recording as it grows. It assumes that each call shows it the same profile, whose modules, frames and
+// stacks are only ever added to. What has been written is a readable recording after every call.
+class Writer {
+ public:
+  // Writes the file's header, so that a disk that is already full is noticed before sampling starts.
+  explicit Writer(ByteSink& sink);
+
+  // Writes all of the profile's samples, which the caller should then drop, and whatever else is new or changed.
+  void append(const Profile& profile);
+  // Marks the recording as finished.
+  void finish();
+
+  std::uint64_t bytes_written() const { return bytes_written_; }
+
+ private:
+  void add_chunk(ChunkType type, std::string_view payload);
+  template <class Encode>
+  void add_range(ChunkType type, std::size_t& written, std::size_t size, const Encode& encode);
+  template <class Id, class Value>
+  void add_changes(ChunkType type, Table<Id, Value>& written, const Table<Id, Value>& current);
+  void flush();
+
+  ByteSink& sink_;
+  std::string pending_;
+  std::uint64_t bytes_written_ = 0;
+  std::uint32_t chunks_ = 0;
+
+  // What the file already holds.
+  std::size_t modules_ = 0;
+  std::size_t frames_ = 0;
+  std::size_t stacks_ = 2;
+  Table<ProcessId, Process> processes_;
+  Table<ThreadId, Thread> threads_;
+  std::set<ModuleId> named_modules_;
+  RecordingTotals totals_;
+};
+
+// A whole recording at once.
+void write(const Profile& profile, ByteSink& sink);
+
+}  // namespace prof::store
