@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace prof::cli {
+
+// An option or, when its name has no dash, a positional argument.
+struct Option {
+  std::string names;       // such as "-o,--output", or "FILE"
+  std::string value_name;  // for --help; empty for a flag or a positional argument
+  std::string help;
+  // A bool is a flag. A vector is a repeatable option, or takes all the remaining positional arguments.
+  // What the target holds beforehand is the default.
+  std::variant<bool*, std::string*, std::optional<std::int64_t>*, std::optional<double>*, std::vector<std::string>*>
+      target;
+};
+
+// A subcommand as plain data, so that one file alone needs the parser. `run` owns what the options point to,
+// checks their values, and returns the exit status.
+struct Command {
+  std::string name;
+  std::string summary;  // empty for a command that only prof itself runs, which --help leaves out
+  std::vector<Option> options;
+  std::string examples;  // lines indented by two spaces
+  std::function<int()> run;
+};
+
+// Parses the arguments and runs the command that they choose. Throws Error for bad usage.
+int run_command_line(const std::vector<Command>& commands, const std::vector<std::string>& arguments);
+
+}  // namespace prof::cli

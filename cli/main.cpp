@@ -1,0 +1,28 @@
+#include <exception>
+#include <new>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "core/error.h"
+#include "platform/startup.h"
+
+int main(int argc, char** argv) {
+  using namespace prof;
+  const auto fail = [](const Error& error) {
+    cli::print_error(error);
+    return static_cast<int>(error.status());
+  };
+  try {
+    const std::vector<cli::Command> commands{
+        // cli::record_command(),
+        // cli::resolve_command(),
+    };
+    return cli::run_command_line(commands, platform::start_up(argc, argv));
+  } catch (const Error& error) {
+    return fail(error);
+  } catch (const std::bad_alloc&) {
+    return fail(Error("out of memory", "free some memory, or use a shorter recording"));
+  } catch (const std::exception& failure) {
+    return fail(Error(failure.what(), "this is a bug in prof: please report it, with the command that you ran"));
+  }
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace prof::cli {
+
+inline constexpr const char* version = PROF_VERSION;  // from project() in CMakeLists.txt
+
+}  // namespace prof::cli

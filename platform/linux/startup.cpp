@@ -1,0 +1,14 @@
+#include "platform/startup.h"
+
+#include "platform/linux/signal_mask.h"
+
+namespace prof::platform {
+
+std::vector<std::string> start_up(int argc, char** argv) {
+  const sigset_t write_failures = signal_set({SIGPIPE, SIGXFSZ});
+  pthread_sigmask(SIG_BLOCK, &write_failures, nullptr);
+  if (argc < 1) return {};
+  return {argv + 1, argv + argc};
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,49 @@
+#include "platform/writable_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "platform/linux/descriptor.h"
+
+namespace prof::platform {
+namespace {
+
+class File final : public ByteSink {
+ public:
+  explicit File(int fd) : file_(fd) {
+    if (!file_) throw std::system_error(errno, std::generic_category());
+  }
+
+  void write(std::string_view bytes) override {
+    if (!write_all(file_.get(), bytes)) throw std::system_error(errno, std::generic_category());
+  }
+
+ private:
+  Descriptor file_;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteSink> create_file(const std::string& path, Access access) {
+  const mode_t mode = access == Access::OwnerOnly ? 0600 : 0666;
+  return std::make_unique<File>(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+}
+
+std::unique_ptr<ByteSink> open_device(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return nullptr;
+  // /dev/stdout and its like lead to a regular file when the stream is redirected, and must not be replaced.
+  const bool names_a_stream =
+      path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  if (!names_a_stream && !S_ISCHR(status.st_mode) && !S_ISFIFO(status.st_mode)) {
+    if (S_ISREG(status.st_mode)) return nullptr;
+    throw std::system_error(std::make_error_code(std::errc::not_supported));
+  }
+  // Without O_NONBLOCK, a pipe that nobody reads would hold prof here for ever.
+  return std::make_unique<File>(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,80 @@
+#include "platform/output_file.h"
+
+#include <fmt/core.h>
+
+#include <random>
+#include <system_error>
+
+#include "core/error.h"
+#include "core/text/file_name.h"
+#include "core/text/path.h"
+
+namespace prof::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+Error write_error(const std::string& path, std::error_code code) {
+  const char* hint = "name a file in a folder that you can write to, with -o";
+  if (code == std::errc::no_space_on_device || code == std::errc::file_too_large) {
+    hint = "free some space, or name a file on another disk with -o";
+  } else if (code == std::errc::no_such_file_or_directory) {
+    hint = "create its folder first, or name another file with -o";
+  }
+  return Error(fmt::format("cannot write '{}': {}", path, code.message()), hint);
+}
+
+void refuse_folder(const std::string& path) {
+  std::error_code ignored;
+  if (file_name_of(path).empty() || fs::is_directory(to_native_path(path), ignored)) {
+    throw Error(fmt::format("cannot write '{}': it is a folder", path), "name a file with -o");
+  }
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path, Access access, Earlier earlier) : path_(std::move(path)), earlier_(earlier) {
+  refuse_folder(path_);
+  try {
+    file_ = open_device(path_);
+    if (file_) return;
+    if (earlier_ == Earlier::KeepAsOld) refuse_folder(path_ + ".old");
+    const std::string temporary_path = fmt::format("{}.prof-{:08x}.tmp", folder_of(path_), std::random_device()());
+    file_ = create_file(temporary_path, access);
+    temporary_path_ = temporary_path;
+  } catch (const std::system_error& failure) {
+    throw write_error(path_, failure.code());
+  }
+}
+
+OutputFile::~OutputFile() {
+  file_.reset();
+  std::error_code ignored;
+  if (!temporary_path_.empty()) fs::remove(to_native_path(temporary_path_), ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  try {
+    file_->write(bytes);
+  } catch (const std::system_error& failure) {
+    throw write_error(path_, failure.code());
+  }
+}
+
+void OutputFile::publish() {
+  if (temporary_path_.empty()) return;
+  const fs::path path = to_native_path(path_);
+  std::error_code failure;
+  if (earlier_ == Earlier::KeepAsOld) {
+    fs::rename(path, to_native_path(path_ + ".old"), failure);
+    if (failure && failure != std::errc::no_such_file_or_directory) {
+      throw Error(fmt::format("cannot move the earlier '{0}' to '{0}.old': {1}", path_, failure.message()),
+                  "move it away yourself, or name another file with -o");
+    }
+  }
+  fs::rename(to_native_path(temporary_path_), path, failure);
+  if (failure) throw write_error(path_, failure);
+  temporary_path_.clear();
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace prof::platform {
+
+// The first thing that main does. It makes a closed pipe an error to handle in place of a death, and the standard
+// streams carry bytes unchanged. Returns the arguments after the program's name, as UTF-8.
+std::vector<std::string> start_up(int argc, char** argv);
+
+}  // namespace prof::platform

@@ -1,0 +1,6 @@
+prof_sources(sources .)
+add_library(prof_symbolize STATIC ${sources})
+target_link_libraries(prof_symbolize PUBLIC prof_core prof_llvm)
+if(NOT WIN32)
+  target_link_libraries(prof_symbolize PUBLIC PkgConfig::cfi)
+endif()

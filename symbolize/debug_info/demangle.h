@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace prof {
+
+// An Itanium or MSVC name as source code would spell it: scopes, name and parameters. Any other is left as it is.
+std::string demangle(std::string_view name);
+
+}  // namespace prof

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/profile/module.h"
+
+namespace llvm::object {
+class ObjectFile;
+}
+
+namespace prof {
+
+// An x86-64 executable, library or separate debug file on disk. Addresses are module addresses: see ModuleKind.
+class Image {
+ public:
+  virtual ~Image() = default;
+
+  // The file's kind, identity and links to debug files; the path is left empty.
+  virtual Module describe() const = 0;
+
+  // The file's bytes from an address to the end of its section or segment; empty where the file has none.
+  virtual std::string_view bytes_at(std::uint64_t address) const = 0;
+
+  virtual const llvm::object::ObjectFile& object() const = 0;
+  // Added to a module address, this gives the address that the file's DWARF uses: a PE file's preferred base.
+  virtual std::uint64_t dwarf_base() const = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/record/symbolizer.h"
+#include "symbolize/debug_info/name_source.h"
+#include "symbolize/image/image.h"
+
+namespace prof {
+
+// The outcome of searching for a module's binary and debug files.
+struct ModuleNames {
+  std::vector<std::shared_ptr<NameSource>> sources;  // best first; the first that knows an address names it
+  SymbolStatus status = SymbolStatus::Missing;
+  std::string source;
+  std::vector<FailedAttempt> tried;
+
+  std::shared_ptr<const Image> binary;  // null unless one with the module's identity was found
+  std::int64_t built_unix_seconds = 0;
+};
+
+// Neither throws for a bad file: it goes into `tried`.
+ModuleNames find_elf_names(const SymbolRequest& request);
+ModuleNames find_pe_names(const SymbolRequest& request);
+
+}  // namespace prof
