@@ -41,6 +41,8 @@ struct Module {
   std::string debug_link;
   std::uint32_t debug_link_crc = 0;
 
+  std::uint64_t preferred_base = 0;  // of a PE file: tools that read the file itself add it to each RVA
+
   std::string_view name() const;
   bool has_binary() const { return kind == ModuleKind::Elf || kind == ModuleKind::Pe; }
   bool operator==(const Module&) const = default;

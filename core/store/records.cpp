@@ -84,6 +84,7 @@ void encode(ByteWriter& out, const Module& module) {
   record.string(module.pdb_path);
   record.string(module.debug_link);
   record.varint(module.debug_link_crc);
+  record.varint(module.preferred_base);
   out.string(record.data());
 }
 
@@ -102,6 +103,7 @@ Module decode_module(ByteReader& in) {
   module.pdb_path = record.string();
   module.debug_link = record.string();
   module.debug_link_crc = record.varint32();
+  module.preferred_base = record.varint();
   return module;
 }
 
