@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "core/record/event.h"
+
+namespace prof {
+
+// The processes and threads that are alive at the recorder's place in the events. Each enters the profile with its
+// first sample, so a host's idle threads and a shell's short children leave nothing behind.
+class ProcessTable {
+ public:
+  explicit ProcessTable(Profile& profile) : profile_(profile) {}
+
+  void apply(const ProcessStarted& event);
+  void apply(const ProcessRenamed& event);
+  void apply(const ProcessEnded& event);
+  void apply(const ThreadStarted& event);
+  void apply(const ThreadRenamed& event);
+  void apply(const ThreadEnded& event);
+  void apply(const CodeMapped& event);
+  void apply(const CodeUnmapped& event);
+
+  const AddressSpace& address_space(Pid pid) { return processes_[pid].space; }
+  ThreadId sampled_thread(Pid pid, Tid tid);
+
+ private:
+  struct LiveThread {
+    std::string name;
+    std::optional<ThreadId> id;
+  };
+  struct LiveProcess {
+    std::string name;
+    std::optional<ProcessId> id;
+    AddressSpace space;
+    std::unordered_map<Tid, LiveThread> threads;
+  };
+
+  Profile& profile_;
+  std::unordered_map<Pid, LiveProcess> processes_;
+};
+
+}  // namespace prof

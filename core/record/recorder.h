@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/profile/interner.h"
+#include "core/record/event.h"
+#include "core/record/process_table.h"
+#include "core/record/unwinder.h"
+
+namespace prof {
+
+// Turns a sampler's events into a profile. It assumes that each process's events come in time order; a sample that
+// overtakes its mapping shows as code in no file.
+class Recorder {
+ public:
+  Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder);
+
+  void handle(const Event& event);
+
+  // Where each sampled module's file can be read, for as long as this object lives.
+  std::map<ModuleId, std::string> held_paths() const;
+
+ private:
+  struct KnownSource {
+    std::shared_ptr<ModuleSource> owner;
+    std::optional<ModuleId> module;  // once it has been on a stack
+  };
+
+  void apply(const CodeMapped& event, Nanoseconds time);
+  void apply(const ThreadSampled& event, Nanoseconds time);
+  void apply(const SamplesLost& event, Nanoseconds time);
+  void apply(const CpuClockRead& event, Nanoseconds time);
+  void apply(const Noted& event, Nanoseconds time);
+  template <class Change>
+  void apply(const Change& event, Nanoseconds /*time*/) {
+    processes_.apply(event);
+  }
+
+  StackId user_stack(const ThreadSampled& event);
+  ModuleId module_of(ModuleSource* source);
+
+  Profile& profile_;
+  Interner interner_;
+  ProcessTable processes_;
+  std::unordered_map<ModuleSource*, KnownSource> sources_;  // declared first, as they must outlive the unwinder
+  std::unique_ptr<Unwinder> unwinder_;
+
+  // The last stack, outermost frame first. The next one mostly starts the same way, and that part needs no lookups.
+  std::vector<std::pair<UnwoundFrame, StackId>> last_stack_;
+  StackId last_root_{};
+  std::vector<UnwoundFrame> frames_;
+};
+
+}  // namespace prof

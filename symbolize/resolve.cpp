@@ -1,0 +1,92 @@
+#include "symbolize/resolve.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+namespace prof {
+namespace {
+
+std::vector<FoundLocation> lookup(const ModuleNames& names, std::uint64_t address) {
+  for (const auto& source : names.sources) {
+    if (std::vector<FoundLocation> found = source->lookup(address); !found.empty()) return found;
+  }
+  return {};
+}
+
+// Adds files and functions to a module's tables, each once.
+class SymbolInterner {
+ public:
+  explicit SymbolInterner(ModuleSymbols& symbols) : symbols_(symbols) {}
+
+  std::optional<SourceFileId> intern(const SourceFile& file) {
+    if (file.path.empty()) return std::nullopt;
+    const auto [entry, is_new] = files_.try_emplace(file.path);
+    if (is_new) entry->second = symbols_.files.add(file);
+    if (!file.checksum.empty()) symbols_.files[entry->second] = file;
+    return entry->second;
+  }
+
+  SymbolId intern(const FoundFunction& function) {
+    const auto [entry, is_new] = functions_.try_emplace(function.name + '\0' + function.key);
+    if (is_new) entry->second = symbols_.symbols.add({.name = function.name, .is_label = function.is_label});
+    Symbol& symbol = symbols_.symbols[entry->second];
+    if (!symbol.file) {
+      symbol.file = intern(function.file);
+      symbol.line = function.line;
+    }
+    if (symbol.size == 0) {
+      symbol.start = function.start;
+      symbol.size = function.size;
+    }
+    return entry->second;
+  }
+
+ private:
+  ModuleSymbols& symbols_;
+  std::unordered_map<std::string, SourceFileId> files_;
+  std::unordered_map<std::string, SymbolId> functions_;
+};
+
+// One address in each function, or nothing if there are more than `limit`.
+std::optional<std::vector<std::uint64_t>> function_addresses(const ModuleNames& names, std::uint64_t limit) {
+  if (limit == 0 || names.sources.empty()) return std::nullopt;
+  std::vector<std::uint64_t> addresses;
+  // The last sources are the cheapest to list, so a module that is too large is seen before its DWARF is read.
+  for (auto source = names.sources.rbegin(); source != names.sources.rend(); ++source) {
+    const std::vector<std::uint64_t> more = (*source)->function_addresses();
+    addresses.insert(addresses.end(), more.begin(), more.end());
+    std::ranges::sort(addresses);
+    addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+    if (addresses.size() > limit) return std::nullopt;
+  }
+  return addresses;
+}
+
+}  // namespace
+
+ModuleNames find_names(const SymbolRequest& request) {
+  if (request.module.kind == ModuleKind::Elf) return find_elf_names(request);
+  return {};
+}
+
+ModuleSymbols resolve_symbols(const SymbolRequest& request) {
+  const ModuleNames names = find_names(request);
+  ModuleSymbols symbols{names.status, names.source, names.tried, names.built_unix_seconds};
+  SymbolInterner interner(symbols);
+
+  for (const std::uint64_t address : request.addresses) {
+    for (const FoundLocation& found : lookup(names, address)) {
+      symbols.locations[address].push_back({interner.intern(found.function), interner.intern(found.file), found.line});
+    }
+  }
+  if (const auto addresses = function_addresses(names, request.function_list_limit)) {
+    symbols.lists_every_function = true;
+    for (const std::uint64_t address : *addresses) {
+      if (const auto found = lookup(names, address); !found.empty()) interner.intern(found.back().function);
+    }
+  }
+  return symbols;
+}
+
+}  // namespace prof
