@@ -1,0 +1,180 @@
+#include "symbolize/image/pe_image.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Object/COFF.h>
+#include <llvm/Support/xxhash.h>
+
+#include <algorithm>
+
+#include "core/store/byte_reader.h"
+#include "symbolize/image/llvm_file.h"
+
+namespace prof {
+namespace {
+
+namespace coff = llvm::COFF;
+using llvm::object::coff_file_header;
+using llvm::object::coff_section;
+
+std::string_view from(std::string_view bytes, std::uint64_t offset) {
+  return bytes.substr(std::min<std::uint64_t>(offset, bytes.size()));
+}
+
+std::string_view up_to_nul(std::string_view bytes) { return bytes.substr(0, bytes.find('\0')); }
+
+// A reader at the COFF header.
+ByteReader skip_signatures(std::string_view file) {
+  if (!file.starts_with("MZ")) throw Error("it is not a Windows DLL or program");
+  const auto dos = ByteReader(file).fixed<llvm::object::dos_header>();
+  ByteReader in(from(file, dos.AddressOfNewExeHeader));
+  if (in.bytes(4) != std::string_view("PE\0\0", 4)) throw Error("it is not a Windows DLL or program");
+  return in;
+}
+
+// A name of over eight letters is "/N", where N is an offset into the strings after the COFF symbols.
+std::string_view section_name(std::string_view field, std::string_view strings) {
+  const std::string_view name = up_to_nul(field);
+  std::uint32_t offset = 0;
+  if (!name.starts_with('/') || !llvm::to_integer(name.substr(1), offset, 10)) return name;
+  return up_to_nul(from(strings, offset));
+}
+
+PeImage::Section read_section(std::string_view header, std::string_view file, std::string_view strings) {
+  const auto section = ByteReader(header).fixed<coff_section>();
+  const std::uint32_t stored = section.PointerToRawData == 0 ? 0 : section.SizeOfRawData.value();
+  const std::uint32_t size = section.VirtualSize == 0 ? stored : std::min(stored, section.VirtualSize.value());
+  const std::string_view bytes = from(file, section.PointerToRawData).substr(0, size);
+  if (bytes.size() < size) throw Error("it is cut short");
+  return {.name = section_name(header.substr(0, coff::NameSize), strings),
+          .start = section.VirtualAddress,
+          .bytes = bytes,
+          .is_code = (section.Characteristics & coff::IMAGE_SCN_MEM_EXECUTE) != 0};
+}
+
+}  // namespace
+
+PeImage::PeImage(const std::string& path) : file_(map_file(path)) { read_headers(); }
+
+PeImage::~PeImage() = default;
+
+void PeImage::read_headers() {
+  const std::string_view file = file_->getBuffer();
+  ByteReader in = skip_signatures(file);
+  const auto header = in.fixed<coff_file_header>();
+  if (header.Machine != coff::IMAGE_FILE_MACHINE_AMD64) throw Error("it is not for x86-64, which alone is supported");
+  timestamp_ = header.TimeDateStamp;
+
+  ByteReader optional(in.bytes(header.SizeOfOptionalHeader));
+  const auto pe = optional.fixed<llvm::object::pe32plus_header>();
+  image_size_ = pe.SizeOfImage;
+  preferred_base_ = pe.ImageBase;
+  while (directories_.size() < pe.NumberOfRvaAndSize && optional.remaining() >= sizeof(Directory)) {
+    directories_.push_back(optional.fixed<Directory>());
+  }
+
+  const std::string_view strings =
+      from(file, header.PointerToSymbolTable + std::uint64_t{header.NumberOfSymbols} * coff::Symbol16Size);
+  while (sections_.size() < header.NumberOfSections) {
+    sections_.push_back(read_section(in.bytes(sizeof(coff_section)), file, strings));
+  }
+}
+
+Module PeImage::describe() const {
+  Module module{.kind = ModuleKind::Pe,
+                .identity = {.pe_timestamp = timestamp_, .pe_image_size = image_size_},
+                .preferred_base = preferred_base_};
+  read_pdb_reference(module);
+  read_debug_link(module);
+  if (module.identity.pdb_guid.empty()) module.identity.code_hash = code_hash();
+  return module;
+}
+
+void PeImage::read_pdb_reference(Module& module) const {
+  using llvm::object::debug_directory;
+  for (ByteReader entries(directory(coff::DEBUG_DIRECTORY)); entries.remaining() >= sizeof(debug_directory);) {
+    const auto entry = entries.fixed<debug_directory>();
+    if (entry.Type != coff::IMAGE_DEBUG_TYPE_CODEVIEW) continue;
+    ByteReader record(from(file_->getBuffer(), entry.PointerToRawData).substr(0, entry.SizeOfData));
+    if (record.remaining() < sizeof(llvm::codeview::PDB70DebugInfo) || record.bytes(4) != "RSDS") continue;
+    module.identity.pdb_guid = guid_text(record.bytes(16));
+    module.identity.pdb_age = record.fixed<std::uint32_t>();
+    module.pdb_path = up_to_nul(record.bytes(record.remaining()));
+    return;
+  }
+}
+
+void PeImage::read_debug_link(Module& module) const {
+  const auto link = std::ranges::find(sections_, ".gnu_debuglink", &Section::name);
+  if (link == sections_.end()) return;
+  const std::string_view name = up_to_nul(link->bytes);
+  ByteReader checksum(from(link->bytes, llvm::alignTo(name.size() + 1, 4)));
+  if (checksum.remaining() < sizeof module.debug_link_crc) return;
+  module.debug_link = name;
+  module.debug_link_crc = checksum.fixed<std::uint32_t>();
+}
+
+std::string PeImage::code_hash() const {
+  std::string hashes;
+  for (const Section& section : sections_) {
+    if (section.is_code) hashes += std::to_string(llvm::xxh3_64bits(section.bytes));
+  }
+  return fmt::format("{:016x}", llvm::xxh3_64bits(hashes));
+}
+
+const PeImage::Section* PeImage::section_at(std::uint64_t address) const {
+  const auto found = std::ranges::find_if(sections_, [&](const Section& section) { return section.contains(address); });
+  return found == sections_.end() ? nullptr : &*found;
+}
+
+std::string_view PeImage::bytes_at(std::uint64_t address) const {
+  const Section* section = section_at(address);
+  return section ? section->bytes.substr(address - section->start) : std::string_view();
+}
+
+std::string_view PeImage::directory(std::size_t index) const {
+  if (index >= directories_.size()) return {};
+  return bytes_at(directories_[index].address).substr(0, directories_[index].size);
+}
+
+std::string_view PeImage::exception_table() const { return directory(coff::EXCEPTION_TABLE); }
+
+std::vector<PeImage::Export> PeImage::exported_functions() const {
+  const std::string_view bytes = directory(coff::EXPORT_TABLE);
+  if (bytes.empty()) return {};
+  const auto table = ByteReader(bytes).fixed<llvm::object::export_directory_table_entry>();
+
+  std::vector<Export> exports;
+  for (ByteReader addresses(bytes_at(table.ExportAddressTableRVA)); exports.size() < table.AddressTableEntries;) {
+    exports.push_back({.address = addresses.fixed<std::uint32_t>()});
+  }
+  ByteReader names(bytes_at(table.NamePointerRVA));
+  ByteReader ordinals(bytes_at(table.OrdinalTableRVA));
+  for (std::uint32_t count = 0; count < table.NumberOfNamePointers; ++count) {
+    const std::string_view name = up_to_nul(bytes_at(names.fixed<std::uint32_t>()));
+    const auto ordinal = ordinals.fixed<std::uint16_t>();
+    if (ordinal < exports.size() && exports[ordinal].name.empty()) exports[ordinal].name = name;
+  }
+
+  std::erase_if(exports, [&](const Export& entry) {
+    const bool is_forwarded = entry.address - directories_[coff::EXPORT_TABLE].address < bytes.size();
+    const Section* section = section_at(entry.address);
+    return is_forwarded || !section || !section->is_code;
+  });
+  return exports;
+}
+
+const llvm::object::ObjectFile& PeImage::object() const {
+  if (!object_) object_ = value_or_throw(llvm::object::COFFObjectFile::create(file_->getMemBufferRef()));
+  return *object_;
+}
+
+std::string guid_text(std::string_view bytes) {
+  ByteReader in(bytes);
+  const auto first = in.fixed<std::uint32_t>();
+  const auto second = in.fixed<std::uint16_t>();
+  const auto third = in.fixed<std::uint16_t>();
+  return fmt::format("{:08X}{:04X}{:04X}{}", first, second, third, llvm::toHex(in.bytes(8)));
+}
+
+}  // namespace prof

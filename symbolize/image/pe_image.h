@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symbolize/image/image.h"
+
+namespace llvm {
+class MemoryBuffer;
+}
+
+namespace prof {
+
+// An x86-64 DLL or program in file layout. Addresses are RVAs.
+// The recorder opens these itself, so every read but object() is our own, and checked.
+class PeImage final : public Image {
+ public:
+  struct Section {
+    std::string_view name;
+    std::uint64_t start = 0;
+    std::string_view bytes;  // without the file's padding, and without the zeros that the loader adds
+    bool is_code = false;
+
+    std::uint64_t end() const { return start + bytes.size(); }
+    bool contains(std::uint64_t address) const { return address >= start && address < end(); }
+  };
+
+  struct Export {
+    std::string_view name;
+    std::uint64_t address = 0;
+  };
+
+  // Throws Error, whose cause does not repeat the path, for a file that is of another kind, or cut short.
+  explicit PeImage(const std::string& path);
+  ~PeImage() override;
+
+  Module describe() const override;
+  std::string_view bytes_at(std::uint64_t address) const override;
+  // Throws Error if LLVM finds the file damaged.
+  const llvm::object::ObjectFile& object() const override;
+  std::uint64_t dwarf_base() const override { return preferred_base_; }
+
+  const std::vector<Section>& sections() const { return sections_; }
+  const Section* section_at(std::uint64_t address) const;
+
+  // The bytes of .pdata's entries.
+  std::string_view exception_table() const;
+
+  // The exports that are code of this file. One that has only an ordinal has no name. Throws Error for a damaged table.
+  std::vector<Export> exported_functions() const;
+
+ private:
+  struct Directory {
+    std::uint32_t address = 0;
+    std::uint32_t size = 0;
+  };
+
+  void read_headers();
+  std::string_view directory(std::size_t index) const;
+  void read_pdb_reference(Module& module) const;
+  void read_debug_link(Module& module) const;
+  std::string code_hash() const;
+
+  std::unique_ptr<llvm::MemoryBuffer> file_;
+  mutable std::unique_ptr<llvm::object::ObjectFile> object_;
+  std::uint32_t timestamp_ = 0;
+  std::uint32_t image_size_ = 0;
+  std::uint64_t preferred_base_ = 0;
+  std::vector<Directory> directories_;
+  std::vector<Section> sections_;
+};
+
+// A GUID's sixteen bytes as ModuleIdentity::pdb_guid spells them.
+std::string guid_text(std::string_view bytes);
+
+}  // namespace prof
