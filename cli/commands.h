@@ -5,7 +5,15 @@
 // Each is defined in the file of its name.
 namespace prof::cli {
 
+Command annotate_command();
+Command control_command();
+Command diff_command();
+Command export_command();
+Command merge_command();
+Command ps_command();
 Command record_command();
+Command report_command();
 Command resolve_command();
+Command symbols_command();
 
 }  // namespace prof::cli

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/text/letters.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {
@@ -12,7 +13,7 @@ void LiveLine::show(const std::string& text) {
   const std::optional<std::size_t> width = platform::terminal_width(platform::Stream::Err);
   if (!width) return;
   // The cursor is left at the start, so that the target's own output overwrites the line and does not follow it.
-  platform::write_stream(platform::Stream::Err, text.substr(0, *width - 1) + "\x1b[K\r");
+  platform::write_stream(platform::Stream::Err, cut_to_width(text, *width - 1) + "\x1b[K\r");
   is_drawn_ = true;
   last_drawn_ = now;
 }

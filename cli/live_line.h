@@ -12,7 +12,7 @@ class LiveLine {
   LiveLine(const LiveLine&) = delete;
   ~LiveLine() { clear(); }
 
-  // Dropped if the line was drawn a moment ago. The text must be ASCII.
+  // Dropped if the line was drawn a moment ago. The text must be printable.
   void show(const std::string& text);
   // Call it before printing anything else.
   void clear();

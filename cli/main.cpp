@@ -14,10 +14,13 @@ int main(int argc, char** argv) {
   };
   try {
     const std::vector<cli::Command> commands{
-        // cli::record_command(),
-        // cli::resolve_command(),
+        cli::record_command(), cli::report_command(),  cli::annotate_command(), cli::diff_command(),
+        cli::export_command(), cli::symbols_command(), cli::merge_command(),    cli::control_command(),
+        cli::ps_command(),     cli::resolve_command(),
     };
-    return cli::run_command_line(commands, platform::start_up(argc, argv));
+    const std::vector<std::string> arguments = platform::start_up(argc, argv);
+    if (const std::optional<int> status = platform::run_helper(arguments)) return *status;
+    return cli::run_command_line(commands, arguments);
   } catch (const Error& error) {
     return fail(error);
   } catch (const std::bad_alloc&) {

@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "cli/child_symbolizer.h"
 #include "cli/console.h"
+#include "core/query/health.h"
 #include "core/record/naming.h"
 #include "core/store/reader.h"
+#include "core/text/path.h"
 
 namespace prof::cli {
 
@@ -13,14 +17,60 @@ Profile open_recording(const std::string& path, const std::vector<std::string>& 
   store::Recording recording = store::read(path);
   for (const std::string& warning : recording.warnings) print_warning(warning);
   Profile& profile = recording.profile;
-  if (profile.samples.empty()) {
-    throw Error(fmt::format("'{}' has no samples: the target used next to no CPU time in the {:.3f} s recorded", path,
-                            to_seconds(profile.totals.duration)),
-                "record while it is busy, for longer, or at a higher rate with -F");
+  if (profile.samples.empty() && profile.calls.functions.empty()) {
+    const bool was_paused = profile.totals.paused > profile.totals.duration * 0.9;
+    throw Error(
+        fmt::format("'{}' has no samples: {} in the {:.3f} s recorded", path,
+                    was_paused ? "sampling was paused" : "the target used next to no CPU time",
+                    to_seconds(profile.totals.duration)),
+        was_paused
+            ? "resume it with `prof control resume`"
+            : "record while it is busy, for longer, at a higher rate with -F, or with --wall to see where it waits");
   }
   ChildSymbolizer symbolizer;
-  name_frames(profile, symbolizer, {.symbol_paths = symbol_paths});
+  name_frames(profile, symbolizer, {.symbol_paths = symbol_paths, .seeks_better = !symbol_paths.empty()});
   return std::move(profile);
+}
+
+void warn_of_missing_symbols(const Selection& selection, const std::string& path) {
+  if (const std::optional<std::string> warning = symbol_warning(selection)) {
+    print_warning(fmt::format("{}; `prof symbols{}` says why", *warning, file_argument(path)));
+  }
+}
+
+void list_every_function(Profile& profile, const Filter& filter, const std::vector<std::string>& symbol_paths) {
+  const ResolvedFilter resolved = resolve(Filter{filter.modules, filter.excluded_modules}, profile, Functions(profile));
+  Table<ModuleId, SymbolRequest> requests = symbol_requests(profile, {symbol_paths});
+  ChildSymbolizer symbolizer;
+  for (const ModuleId id : profile.modules.ids()) {
+    const Module& module = profile.modules[id];
+    if (!resolved.chosen_modules[id] || resolved.excluded_modules[id] || !module.can_have_names()) continue;
+    ModuleSymbols& stored = profile.symbols[id];
+    std::string reason = "it has no binary";
+    if (!stored.lists_every_function && module.has_binary()) {
+      requests[id].function_list_limit = std::numeric_limits<std::uint64_t>::max();
+      ModuleSymbols found = symbolizer.resolve(requests[id]).value_or(ModuleSymbols{});
+      reason = found.tried.empty() ? "it has no symbols" : found.tried.front().path + ": " + found.tried.front().reason;
+      if (found.status <= stored.status && found.status != SymbolStatus::Missing) stored = std::move(found);
+    }
+    if (!stored.lists_every_function) {
+      print_warning(fmt::format("only the sampled functions of {} are listed: the recording has no list, and {}",
+                                module.name(), reason));
+    } else if (stored.status > SymbolStatus::NamesOnly) {
+      print_warning(fmt::format("only the exported functions of {} are known; `prof symbols` says why", module.name()));
+    }
+  }
+}
+
+void refuse_to_overwrite(const std::string& output, const std::string& input) {
+  std::error_code ignored;
+  if (output.empty() || !std::filesystem::equivalent(to_native_path(output), to_native_path(input), ignored)) return;
+  throw Error(fmt::format("-o {} would replace the recording itself", output), "name another file", ExitStatus::Usage);
+}
+
+std::string file_argument(const std::string& path) {
+  if (path == default_recording) return {};
+  return path.find_first_of(" '&;()") == std::string::npos ? ' ' + path : " \"" + path + '"';
 }
 
 }  // namespace prof::cli

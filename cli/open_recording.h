@@ -3,14 +3,28 @@
 #include <string>
 #include <vector>
 
-#include "core/profile/profile.h"
+#include "core/query/selection.h"
+#include "core/record/symbolizer.h"
 
 namespace prof::cli {
 
 inline constexpr const char* default_recording = "prof.data";
 
 // Reads a recording and prints its warnings. Names that a killed recorder did not store are resolved now, from
-// binaries whose identity still matches. Throws Error if there are no samples.
+// binaries whose identity still matches, and so are better ones if there are symbol paths.
+// Throws Error if there are no samples.
 Profile open_recording(const std::string& path, const std::vector<std::string>& symbol_paths);
+
+// Prints one line if a module that the selection shows has real time and lacks names or lines.
+void warn_of_missing_symbols(const Selection& selection, const std::string& path);
+
+// Stores the function list of each shown module that lacks it, from its binary; warns where that cannot be done.
+void list_every_function(Profile& profile, const Filter& filter, const std::vector<std::string>& symbol_paths);
+
+// Throws Error if the output is the input, by any name.
+void refuse_to_overwrite(const std::string& output, const std::string& input);
+
+// " FILE", to follow a command that the user is told to type; nothing for the default file.
+std::string file_argument(const std::string& path);
 
 }  // namespace prof::cli

@@ -1,18 +1,18 @@
 #include <fmt/core.h>
 
 #include <memory>
-#include <mutex>
 
 #include "cli/child_symbolizer.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/live_line.h"
 #include "cli/record_options.h"
+#include "cli/target.h"
 #include "cli/version.h"
+#include "core/query/health.h"
 #include "core/record/session.h"
-#include "platform/interrupt.h"
+#include "platform/make_sampler.h"
 #include "platform/output_file.h"
-#include "platform/start_sampler.h"
 #include "symbolize/unwind/make_unwinder.h"
 
 namespace prof::cli {
@@ -20,80 +20,57 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The first interrupt stops sampling, and a second gives up on names and on waiting for the command.
-// Safe to use from several threads.
-class Interrupts {
- public:
-  std::optional<platform::Interrupt> first() {
-    const std::lock_guard lock(mutex_);
-    poll();
-    return first_;
-  }
-
-  bool repeated() {
-    const std::lock_guard lock(mutex_);
-    poll();
-    return repeated_;
-  }
-
- private:
-  void poll() {
-    const std::optional<platform::Interrupt> interrupt = watch_.poll();
-    if (!interrupt) return;
-    const auto now = std::chrono::steady_clock::now();
-    if (!first_) {
-      first_ = interrupt;
-      first_time_ = now;
-    }
-    // timeout and sudo send one signal twice: to prof, and to its process group.
-    repeated_ = repeated_ || now - first_time_ > 300ms;
-  }
-
-  std::mutex mutex_;
-  platform::InterruptWatch watch_;
-  std::optional<platform::Interrupt> first_;
-  std::chrono::steady_clock::time_point first_time_;
-  bool repeated_ = false;
-};
-
-RecordingInfo describe(const Sampler& sampler, const SamplerOptions& options) {
+RecordingInfo describe(const Sampler& sampler, const RecordPlan& plan) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return {.system = sampler.system(),
-          .prof_version = version,
-          .sampler = sampler.name(),
-          .command = options.command,
-          .attached = options.pids,
-          .started_unix_seconds = std::chrono::duration_cast<std::chrono::seconds>(now).count(),
-          .rate_hz = options.rate_hz};
+  RecordingInfo info{.prof_version = version,
+                     .command = plan.command,
+                     .target = plan.target(),
+                     .started_unix_seconds = std::chrono::duration_cast<std::chrono::seconds>(now).count(),
+                     .rate_hz = plan.sampler.rate_hz,
+                     .covers_waiting = plan.sampler.wall};
+  sampler.describe(info);
+  return info;
 }
 
-void sample(Session& session, Sampler& sampler, Interrupts& interrupts) {
+void sample(Session& session, Sampler& sampler, EventQueue& events, Schedule schedule, Target& target, Operator& user) {
   LiveLine line;
-  const auto should_stop = [&](const Progress& progress) {
-    line.show(fmt::format("prof: recording {:.1f} s, {} samples, {} lost (Ctrl-C stops)", to_seconds(progress.elapsed),
-                          progress.samples, progress.lost_samples));
-    return interrupts.first().has_value();
+  const auto on_progress = [&](const Progress& progress) {
+    const bool is_paused = user.controls().paused;
+    const char* key = !user.has_keyboard() ? "" : is_paused ? "space resumes, " : "space pauses, ";
+    line.show(fmt::format("prof: {} {:.1f} s, {} samples, {} lost ({}Ctrl-C stops)",
+                          is_paused ? "paused at" : "recording", to_seconds(progress.elapsed), progress.samples,
+                          progress.lost_samples, key));
   };
   const auto on_note = [&](const std::string& text) {
     line.clear();
     print_note(text);
   };
-  session.record(sampler, {should_stop, on_note});
+  schedule.keep_going = [&] {
+    user.poll();
+    return !user.controls().stop && target.keep_going();
+  };
+  session.record(sampler, events, schedule, user.controls(), {on_progress, on_note});
+  user.release_keyboard();
 }
 
 void add_names(Session& session, const RecordOptions& options, Interrupts& interrupts) {
   LiveLine line;
   line.show("prof: reading symbols");
-  ChildSymbolizer symbolizer([&] { return interrupts.repeated(); });
+  const bool was_interrupted = interrupts.first().has_value();
+  ChildSymbolizer symbolizer([&] { return was_interrupted ? interrupts.repeated() : interrupts.first().has_value(); });
   session.finish(symbolizer, options.symbol_paths);
 }
 
-void print_closing_line(const std::string& path, const Progress& progress, std::uint64_t bytes) {
+void print_closing_lines(const std::string& path, const Session& session, std::uint64_t bytes) {
+  if (const std::optional<std::string> warning = symbol_warning(session.profile(), session.time_by_module())) {
+    print_warning(fmt::format("{}; `prof symbols{}` says why", *warning, file_argument(path)));
+  }
+  const Progress progress = session.progress();
   const std::string lost = progress.lost_samples > 0 ? fmt::format(", {} lost", progress.lost_samples) : "";
-  const std::string quoted = path.find_first_of(" '&;()") == std::string::npos ? path : '"' + path + '"';
-  const std::string next = progress.samples == 0
-                               ? "The target used next to no CPU time: record while it is busy, or raise -F"
-                               : "Next: prof report" + (path == default_recording ? "" : ' ' + quoted);
+  const std::string next =
+      progress.samples == 0
+          ? "The target used next to no CPU time while it was sampled: record while it is busy, or raise -F"
+          : "Next: prof report" + file_argument(path);
   print_status(fmt::format("wrote {} ({} samples in {:.2f} s{}, {} KB). {}", path, progress.samples,
                            to_seconds(progress.elapsed), lost, (bytes + 999) / 1000, next));
 }
@@ -112,19 +89,24 @@ int wait_for(LaunchedCommand& command, Interrupts& interrupts) {
   }
 }
 
-int record(const RecordOptions& options, const SamplerOptions& target) {
-  Interrupts interrupts;
+int record(const RecordOptions& options, const RecordPlan& plan) {
+  Operator user(options.output, plan.command.empty());
+  user.controls().paused = plan.sampler.paused;
+  Interrupts& interrupts = user.interrupts();
   platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
   store::Writer writer(file);
-  const std::unique_ptr<Sampler> sampler = platform::start_sampler(target);
-  LaunchedCommand* const command = sampler->command();
+  EventQueue events;
+  const std::unique_ptr<Sampler> sampler = platform::make_sampler(plan.sampler, events);
+  Target target(plan, *sampler, events, user);
+  LaunchedCommand* const command = target.command();
   try {
     file.publish();
-    Session session(describe(*sampler, target), make_unwinder(), writer);
-    sample(session, *sampler, interrupts);
+    Session session(describe(*sampler, plan), make_unwinder(), writer, target.start());
+    sample(session, *sampler, events, plan.schedule, target, user);
     if (options.kill) command->terminate();
     add_names(session, options, interrupts);
-    print_closing_line(options.output, session.progress(), writer.bytes_written());
+    print_closing_lines(options.output, session, writer.bytes_written());
+    user.stop_listening();
   } catch (const Error& error) {
     if (!command) throw;
     print_error(error);
@@ -136,12 +118,12 @@ int record(const RecordOptions& options, const SamplerOptions& target) {
 }
 
 int run(const RecordOptions& options) {
-  const SamplerOptions target = options.sampler_options();
+  const RecordPlan plan = options.plan();
   try {
-    return record(options, target);
+    return record(options, plan);
   } catch (const Error& error) {
     // Status 1 could be the command's own.
-    if (target.command.empty() || error.status() != ExitStatus::Failure) throw;
+    if (plan.command.empty() || error.status() != ExitStatus::Failure) throw;
     throw Error(error.what(), error.hint(), ExitStatus::RecorderFailure);
   }
 }
@@ -157,6 +139,8 @@ Command record_command() {
               "  prof record -p 4242                    until Ctrl-C, or until the process ends\n"
               "  prof record -p 4242 -d 10 -o a.data    for ten seconds, into a.data\n"
               "  prof record -- ./host song.wav         a command, with its threads and children\n"
+              "  prof record --module foo.dll           whichever processes load it, until Ctrl-C\n"
+              "  prof record --wall --name server       also where its threads wait\n"
               "  prof record -F 4999 -d 5 --kill -- ./server\n",
           .run = [options] { return run(*options); }};
 }

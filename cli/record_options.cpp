@@ -1,11 +1,13 @@
 #include "cli/record_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 
+#include "cli/query_options.h"
 #include "core/error.h"
+#include "core/text/nearest.h"
 
 namespace prof::cli {
 namespace {
@@ -35,42 +37,83 @@ std::vector<Pid> parse_pids(const std::vector<std::string>& lists) {
   return pids;
 }
 
+Nanoseconds time_of(double seconds) { return std::chrono::ceil<Nanoseconds>(std::chrono::duration<double>(seconds)); }
+
+void check_one_target(const RecordOptions& options) {
+  std::vector<const char*> given;
+  for (const auto& [is_given, name] : {std::pair(!options.command.empty(), "a command"),
+                                       {!options.pid_lists.empty(), "-p"},
+                                       {!options.wanted.programs.empty(), "--name"},
+                                       {!options.wanted.modules.empty(), "--module"},
+                                       {options.all, "-a"}}) {
+    if (is_given) given.push_back(name);
+  }
+  if (given.size() == 1) return;
+  const bool means_report = !options.wanted.modules.empty() && !given.empty();
+  refuse(given.empty() ? "nothing to record" : fmt::format("both {} and {} were given", given[0], given[1]),
+         std::string("choose one target: -- COMMAND, -p PID, --name PROGRAM, --module NAME or -a") +
+             (means_report ? "\nto see only one module of it, give --module to `prof report` afterwards" : ""));
+}
+
 }  // namespace
+
+std::string RecordPlan::target() const {
+  std::vector<std::uint32_t> numbers(pids.size());
+  std::ranges::transform(pids, numbers.begin(), number<Pid>);
+  if (!pids.empty()) return fmt::format("process{} {}", pids.size() > 1 ? "es" : "", fmt::join(numbers, ", "));
+  return wanted ? wanted->text() : "";
+}
 
 std::vector<Option> RecordOptions::options() {
   return {
+      {"-p,--pid", "PID[,PID...]", "Sample processes that are already running", &pid_lists},
+      {"--name", "PROGRAM", "Sample every process of this program, now or later", &wanted.programs},
+      {"--module", "NAME", "Sample every process that loads this module, now or later", &wanted.modules},
+      {"-a,--all", "", "Sample every process that you may", &all},
       {"-o,--output", "FILE", "Write to FILE, not prof.data. An earlier one becomes FILE.old", &output},
       {"-F,--frequency", "HZ", "Samples for each second of CPU time (default 997)", &rate_hz},
       {"-d,--duration", "SECONDS", "Stop sampling after this long", &duration_seconds},
       {"--kill", "", "With -d: then end the command, which otherwise runs on", &kill},
-      {"-p,--pid", "PID[,PID...]", "Sample processes that are already running", &pid_lists},
-      {"--symbol-path", "DIR", "Also look for debug files here (repeatable)", &symbol_paths},
+      {"--delay", "SECONDS", "Start sampling only after this long", &delay_seconds},
+      {"--paused", "", "Start paused, until `prof control resume`", &paused},
+      {"--wall", "", "Also record where threads wait", &wall},
+      {"--sampler", "SAMPLER", "On Linux: auto (default), perf or ptrace", &sampler},
+      symbol_path_option(symbol_paths),
       {"COMMAND", "", "After --: a program to run and sample, with its arguments", &command},
   };
 }
 
-SamplerOptions RecordOptions::sampler_options() const {
-  constexpr const char* targets = "use `prof record -- COMMAND` to run a program, or `prof record -p PID` to attach";
-  SamplerOptions sampler{.command = command, .pids = parse_pids(pid_lists)};
-  if (command.empty() && sampler.pids.empty()) refuse("nothing to record", targets);
-  if (!command.empty() && !sampler.pids.empty()) refuse("both -p and a command were given", targets);
-  if (output.empty()) refuse("-o needs a file name", "for example: -o before.data");
+RecordPlan RecordOptions::plan() const {
+  check_one_target(*this);
+  RecordPlan plan{.command = command, .pids = parse_pids(pid_lists)};
+  if (command.empty() && plan.pids.empty()) plan.wanted = wanted;
+  if (output.empty() || output == "-") refuse("-o needs a file name", "for example: -o before.data");
+  plan.sampler.wall = wall;
+  plan.sampler.paused = paused || delay_seconds > 0;
+  plan.sampler.method = static_cast<SamplerOptions::Method>(choose("sampler", sampler, {"auto", "perf", "ptrace"}));
 
   if (rate_hz) {
     if (*rate_hz < 1 || *rate_hz > max_rate_hz) {
       refuse(fmt::format("-F {} is not a sampling rate", *rate_hz), "give samples a second, such as -F 997");
     }
-    sampler.rate_hz = static_cast<std::uint32_t>(*rate_hz);
+    plan.sampler.rate_hz = static_cast<std::uint32_t>(*rate_hz);
   }
   if (duration_seconds) {
     if (*duration_seconds <= 0 || *duration_seconds > max_duration_seconds) {
       refuse(fmt::format("-d {} is not a duration", *duration_seconds), "give seconds above zero, such as -d 2.5");
     }
-    sampler.duration = std::chrono::ceil<Nanoseconds>(std::chrono::duration<double>(*duration_seconds));
+    plan.schedule.duration = time_of(*duration_seconds);
+  }
+  if (delay_seconds) {
+    if (*delay_seconds < 0 || *delay_seconds > max_duration_seconds) {
+      refuse(fmt::format("--delay {} is not a duration", *delay_seconds), "give seconds, such as --delay 2.5");
+    }
+    if (paused) refuse("both --delay and --paused were given", "--delay resumes by itself; --paused waits to be told");
+    plan.schedule.delay = time_of(*delay_seconds);
   }
   if (kill && command.empty()) refuse("--kill is for a command that prof runs", "prof never ends an attached process");
   if (kill && !duration_seconds) refuse("--kill needs -d", "say when to end the command, such as -d 10 --kill");
-  return sampler;
+  return plan;
 }
 
 }  // namespace prof::cli

@@ -47,7 +47,7 @@ download_source() {
 }
 
 build() {
-  echo "Cross-building LLVM for Windows into $prefix. This is done once, and takes about 15 minutes on two cores."
+  echo "Cross-building LLVM for Windows into $prefix. This is done once, and takes up to 20 minutes on two cores."
   local work=$prefix.work
   rm -rf "$work" "$prefix"
   mkdir -p "$work/source"

@@ -2,14 +2,19 @@
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
-if(BUILD_TESTING)
-  find_package(Catch2 2.13 REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  include(${CMAKE_CURRENT_LIST_DIR}/borrowed_headers.cmake)
+  find_package(LLVM 19.1 REQUIRED CONFIG PATHS "${PROF_WINDOWS_LLVM}" NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+else()
+  find_package(fmt REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(CLI11 REQUIRED)
+  if(BUILD_TESTING)
+    find_package(Catch2 2.13 REQUIRED)
+  endif()
+  find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 endif()
 
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 add_library(prof_llvm INTERFACE)
 target_include_directories(prof_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(prof_llvm INTERFACE
@@ -17,5 +22,5 @@ target_link_libraries(prof_llvm INTERFACE
 
 if(NOT WIN32)
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(cfi REQUIRED IMPORTED_TARGET libdw libelf libunwind-generic)
+  pkg_check_modules(cfi REQUIRED IMPORTED_TARGET libdw libelf libunwind-generic liblzma)
 endif()

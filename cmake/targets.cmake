@@ -21,7 +21,8 @@ target_compile_options(prof_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   -Wnon-virtual-dtor -Werror)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  target_compile_options(prof_options INTERFACE -Wno-restrict) # GCC 12 reports overlaps in std::string that are not there
+  # GCC 12 reports overlaps in std::string, and reads of unset members in std::variant, that are not there.
+  target_compile_options(prof_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
 endif()
 target_link_options(prof_options INTERFACE -Wl,--gc-sections)
 if(PROF_SANITIZE)
@@ -29,7 +30,10 @@ if(PROF_SANITIZE)
   target_compile_definitions(prof_options INTERFACE _GLIBCXX_ASSERTIONS)
   target_link_options(prof_options INTERFACE -fsanitize=address,undefined)
 endif()
-if(NOT WIN32)
+if(WIN32)
+  target_compile_definitions(prof_options INTERFACE _WIN32_WINNT=0x0A00 NOMINMAX WIN32_LEAN_AND_MEAN UNICODE)
+  target_link_options(prof_options INTERFACE -static -Wl,--stack,8388608)
+else()
   target_link_options(prof_options INTERFACE -Wl,--as-needed)
   # lld links the static LLVM libraries several times faster than GNU ld.
   find_program(PROF_LLD ld.lld PATHS /usr/lib/llvm-19/bin NO_DEFAULT_PATH)

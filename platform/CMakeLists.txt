@@ -1,3 +1,6 @@
 prof_sources(sources .)
 add_library(prof_platform STATIC ${sources})
 target_link_libraries(prof_platform PUBLIC prof_core)
+if(WIN32)
+  target_link_libraries(prof_platform PRIVATE advapi32 ntdll psapi shell32)
+endif()

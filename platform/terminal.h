@@ -9,6 +9,8 @@ namespace prof::platform {
 
 enum class Stream { Out, Err };
 
+bool is_terminal(Stream stream);
+
 // In columns. Nothing unless the stream is a terminal that understands ANSI escape codes.
 std::optional<std::size_t> terminal_width(Stream stream);
 

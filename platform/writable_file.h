@@ -10,7 +10,8 @@ namespace prof::platform {
 
 enum class Access { OwnerOnly, Usual };
 
-// Fails if the path exists. The file can be renamed and read while it is open.
+// Fails if the path exists. The file can be renamed and read while it is open. Under sudo, it belongs to the user
+// who typed that.
 std::unique_ptr<ByteSink> create_file(const std::string& path, Access access);
 
 // Opens the path if it names a device or a pipe, which must be written in place; null for anything else.

@@ -38,6 +38,7 @@ class SymbolInterner {
     if (symbol.size == 0) {
       symbol.start = function.start;
       symbol.size = function.size;
+      symbol.folded_with = function.folded_with;
     }
     return entry->second;
   }
@@ -65,14 +66,26 @@ std::optional<std::vector<std::uint64_t>> function_addresses(const ModuleNames& 
 
 }  // namespace
 
-ModuleNames find_names(const SymbolRequest& request) {
-  if (request.module.kind == ModuleKind::Elf) return find_elf_names(request);
+ModuleNames find_names(const SymbolRequest& request, Fetcher* fetcher) {
+  switch (request.module.kind) {
+    case ModuleKind::Elf:
+      return find_elf_names(request, fetcher);
+    case ModuleKind::Pe:
+      return find_pe_names(request, fetcher);
+    case ModuleKind::Kernel:
+      return find_kernel_names(request);
+    case ModuleKind::Jit:
+      return find_jit_names(request);
+    case ModuleKind::Unknown:
+    case ModuleKind::Probes:
+      break;
+  }
   return {};
 }
 
-ModuleSymbols resolve_symbols(const SymbolRequest& request) {
-  const ModuleNames names = find_names(request);
-  ModuleSymbols symbols{names.status, names.source, names.tried, names.built_unix_seconds};
+ModuleSymbols resolve_symbols(const SymbolRequest& request, Fetcher* fetcher) {
+  const ModuleNames names = find_names(request, fetcher);
+  ModuleSymbols symbols{names.status, names.source, names.tried, names.advice, names.built_unix_seconds};
   SymbolInterner interner(symbols);
 
   for (const std::uint64_t address : request.addresses) {
@@ -85,6 +98,14 @@ ModuleSymbols resolve_symbols(const SymbolRequest& request) {
     for (const std::uint64_t address : *addresses) {
       if (const auto found = lookup(names, address); !found.empty()) interner.intern(found.back().function);
     }
+  }
+  constexpr std::size_t most_listed = 20;
+  const std::vector<FailedAttempt>& missed = *names.late_failures;
+  std::copy_n(missed.begin(), std::min(missed.size(), most_listed), std::back_inserter(symbols.tried));
+  if (!missed.empty()) {
+    symbols.advice =
+        "it was built with -gsplit-dwarf, and inlined functions are missing without its .dwo or .dwp files: name their "
+        "folder with --symbol-path";
   }
   return symbols;
 }

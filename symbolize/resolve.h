@@ -6,7 +6,8 @@
 namespace prof {
 
 // These read debug files in the calling process, which a corrupt one can crash: see cli::ChildSymbolizer.
-ModuleNames find_names(const SymbolRequest& request);
-ModuleSymbols resolve_symbols(const SymbolRequest& request);
+// With a null fetcher, no server is asked.
+ModuleNames find_names(const SymbolRequest& request, Fetcher* fetcher = nullptr);
+ModuleSymbols resolve_symbols(const SymbolRequest& request, Fetcher* fetcher = nullptr);
 
 }  // namespace prof

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/profile/calls.h"
 #include "core/profile/ids.h"
 #include "core/profile/module.h"
 #include "core/profile/symbols.h"
@@ -68,6 +69,8 @@ struct Sample {
   ThreadId thread{};
   StackId stack{};  // never a root
   ThreadState state = ThreadState::Running;
+  // Unless 0, only this many inner frames were unwound; their callers were taken from an earlier stack.
+  std::uint32_t joined_after = 0;
 
   bool operator==(const Sample&) const = default;
 };
@@ -80,9 +83,11 @@ struct RecordingInfo {
   std::string prof_version;
   std::string sampler;               // such as "perf"
   std::vector<std::string> command;  // empty when attached
-  std::vector<Pid> attached;
+  std::string target;                // when attached: in words, such as "process 4242"
   std::int64_t started_unix_seconds = 0;
   std::uint32_t rate_hz = 997;  // as asked for. Weights, not this, give the time
+  bool covers_kernel = true;    // time in the kernel was sampled too
+  bool covers_waiting = false;  // blocked threads were sampled too
 
   Nanoseconds period() const { return Nanoseconds(std::chrono::seconds(1)) / rate_hz; }
   bool operator==(const RecordingInfo&) const = default;
@@ -93,12 +98,15 @@ struct CpuTime {
   Nanoseconds system{};
 
   Nanoseconds total() const { return user + system; }
+  CpuTime operator+(const CpuTime& other) const { return {user + other.user, system + other.system}; }
+  CpuTime operator-(const CpuTime& other) const { return {user - other.user, system - other.system}; }
   bool operator==(const CpuTime&) const = default;
 };
 
 // How a recording went.
 struct RecordingTotals {
   Nanoseconds duration{};  // by the wall clock
+  Nanoseconds paused{};    // the part of it in which nothing was sampled
   std::uint64_t lost_samples = 0;
   std::optional<CpuTime> cpu_clock;  // what the recorded processes used meanwhile, by the system's own account
   std::vector<std::string> notes;    // what the sampler had to tell, such as a lowered rate
@@ -115,10 +123,11 @@ struct Profile {
   Table<StackId, Stack> stacks{2};
   Table<ProcessId, Process> processes;
   Table<ThreadId, Thread> threads;
-  std::vector<Sample> samples;  // each thread's are in time order
+  std::vector<Sample> samples;  // each thread's running ones are in time order
 
   // A module has no entry until its names have been sought.
   std::map<ModuleId, ModuleSymbols> symbols;
+  CallCounts calls;
 
   bool operator==(const Profile&) const = default;
 };

@@ -45,7 +45,8 @@ struct Symbol {
   std::uint64_t start = 0;
   std::uint64_t size = 0;
 
-  bool is_label = false;  // the name is made from addresses, such as "foo.dll+0x1000..0x1040"
+  bool is_label = false;                 // the name is made from addresses, such as "foo.dll+0x1000..0x1040"
+  std::vector<std::string> folded_with;  // other functions for which the linker kept only this code
 
   bool operator==(const Symbol&) const = default;
 };
@@ -71,6 +72,7 @@ struct ModuleSymbols {
   SymbolStatus status = SymbolStatus::Missing;
   std::string source;  // the file that gave the best names
   std::vector<FailedAttempt> tried;
+  std::string advice;                   // how to get better names; empty when there are none to get
   std::int64_t built_unix_seconds = 0;  // the binary's modification time; 0 when not known
   bool lists_every_function = false;    // `symbols` also holds the functions that were not asked about
 

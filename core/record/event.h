@@ -1,9 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
+#include <vector>
 
 #include "core/profile/profile.h"
 #include "core/record/address_space.h"
@@ -11,6 +14,8 @@
 
 // What a sampler tells the recorder, in the same terms on every system.
 namespace prof {
+
+using Clock = std::chrono::steady_clock;
 
 // A process was attached to, was born, or began a new program. Whatever had this pid before is over.
 struct ProcessStarted {
@@ -57,13 +62,30 @@ struct CodeUnmapped {
   std::uint64_t end = 0;
 };
 
+// The kernel's own image, or one of its modules. Kernel addresses are the same in every process.
+struct KernelCodeFound {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  Module module;
+};
+
 struct ThreadSampled {
   Pid pid{};
   Tid tid{};
   Nanoseconds weight{};
   ThreadState state = ThreadState::Running;
-  bool in_kernel = false;   // the snapshot is then the state in which the thread entered the kernel
-  ThreadSnapshot snapshot;  // rip is 0 when the thread had no user-mode state
+  ThreadSnapshot snapshot;  // rip is 0 when the thread's user-mode state is not known
+  // Innermost first. If there are any, the snapshot is the state in which the thread entered the kernel.
+  std::vector<std::uint64_t> kernel_frames;
+  bool repeats_wait = false;   // there is no snapshot, as the thread has not run since its last waiting sample
+  bool awaits_weight = false;  // it counts only if a SamplesWeighed names it
+};
+
+// The weights of a thread's samples that await one, by their times. Those that it leaves out, up to its own time, had
+// none.
+struct SamplesWeighed {
+  Tid tid{};
+  std::vector<std::pair<Clock::time_point, Nanoseconds>> weights;
 };
 
 struct SamplesLost {
@@ -75,15 +97,21 @@ struct CpuClockRead {
   CpuTime used;
 };
 
+// The time for which sampling has been paused so far. The last reading counts.
+struct PausedFor {
+  Nanoseconds total{};
+};
+
 // Something that the user should know, in the style of an Error's cause. It is shown, and kept in the recording.
 struct Noted {
   std::string text;
 };
 
 struct Event {
-  Nanoseconds time{};  // since sampling began
+  Clock::time_point time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
-               CodeUnmapped, ThreadSampled, SamplesLost, CpuClockRead, Noted>
+               CodeUnmapped, KernelCodeFound, ThreadSampled, SamplesWeighed, SamplesLost, CpuClockRead, PausedFor,
+               Noted>
       what;
 };
 

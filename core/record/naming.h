@@ -15,9 +15,14 @@ inline constexpr std::uint64_t stored_function_limit = 20'000;
 struct NamingOptions {
   std::vector<std::string> symbol_paths;
   std::map<ModuleId, std::string> held_paths;
+  bool seeks_better = false;  // also search again for the modules whose names are less than full
 };
 
+// What to ask for to name all the frames of each module.
+Table<ModuleId, SymbolRequest> symbol_requests(const Profile& profile, const NamingOptions& options);
+
 // Seeks names for the frames of each module that has no entry in profile.symbols, several modules at a time.
-void name_frames(Profile& profile, Symbolizer& symbolizer, const NamingOptions& options);
+// Names are never replaced by worse ones. It returns the modules that got new or better names.
+std::vector<ModuleId> name_frames(Profile& profile, Symbolizer& symbolizer, const NamingOptions& options);
 
 }  // namespace prof

@@ -18,7 +18,7 @@ namespace prof {
 // overtakes its mapping shows as code in no file.
 class Recorder {
  public:
-  Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder);
+  Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, Clock::time_point start);
 
   void handle(const Event& event);
 
@@ -31,10 +31,18 @@ class Recorder {
     std::optional<ModuleId> module;  // once it has been on a stack
   };
 
+  struct KernelCode {
+    KernelCodeFound range;
+    std::optional<ModuleId> module;  // once it has been on a stack
+  };
+
   void apply(const CodeMapped& event, Nanoseconds time);
+  void apply(const KernelCodeFound& event, Nanoseconds time);
   void apply(const ThreadSampled& event, Nanoseconds time);
+  void apply(const SamplesWeighed& event, Nanoseconds time);
   void apply(const SamplesLost& event, Nanoseconds time);
   void apply(const CpuClockRead& event, Nanoseconds time);
+  void apply(const PausedFor& event, Nanoseconds time);
   void apply(const Noted& event, Nanoseconds time);
   template <class Change>
   void apply(const Change& event, Nanoseconds /*time*/) {
@@ -43,12 +51,17 @@ class Recorder {
 
   StackId user_stack(const ThreadSampled& event);
   ModuleId module_of(ModuleSource* source);
+  ModuleId kernel_module_at(std::uint64_t address);
 
   Profile& profile_;
+  Clock::time_point start_;
   Interner interner_;
   ProcessTable processes_;
   std::unordered_map<ModuleSource*, KnownSource> sources_;  // declared first, as they must outlive the unwinder
   std::unique_ptr<Unwinder> unwinder_;
+  std::vector<KernelCode> kernel_code_;  // a later range takes its part out of an earlier one
+  std::unordered_map<Tid, std::vector<Sample>> unweighed_;
+  std::unordered_map<Tid, Sample> last_waits_;  // the rest of a wait can be told after its thread has ended
 
   // The last stack, outermost frame first. The next one mostly starts the same way, and that part needs no lookups.
   std::vector<std::pair<UnwoundFrame, StackId>> last_stack_;

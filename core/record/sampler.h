@@ -1,23 +1,21 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/profile/profile.h"
+#include "core/record/event.h"
 
 namespace prof {
 
-class EventQueue;
-
-// Exactly one of `command` and `pids` is given.
 struct SamplerOptions {
-  std::vector<std::string> command;
-  std::vector<Pid> pids;
+  enum class Method { Auto, Perf, Ptrace };
+
   std::uint32_t rate_hz = 997;
-  std::optional<Nanoseconds> duration;
+  bool wall = false;    // also sample blocked threads
+  bool paused = false;  // at the start
+  Method method = Method::Auto;
 };
 
 // A command that prof started. Destroying this leaves it running.
@@ -32,21 +30,31 @@ class LaunchedCommand {
   virtual void terminate() = 0;
 };
 
-// Watches a target. Sampling has started once one of these exists, and the target is unharmed however it ends.
+// Watches processes, and pushes their events to the queue that it was made with. A process's events come in time
+// order, so a sample is unwound against the mappings of its own time. The targets are unharmed however it ends.
+// It assumes that one thread makes it and makes every call: a traced process answers to no other.
 class Sampler {
  public:
   virtual ~Sampler() = default;
 
-  virtual System system() const = 0;
-  virtual std::string name() const = 0;
+  // Fills in the system, the sampler's name and what it covers.
+  virtual void describe(RecordingInfo& info) const = 0;
 
-  // Pushes events until the target has ended, the duration is over or `stop` is set, and then stops sampling.
-  // A process's events come in time order, so a sample is unwound against the mappings of its own time.
-  // Called once, on a thread of its own.
-  virtual void run(EventQueue& events, const std::atomic<bool>& stop) = 0;
+  // Sampling has started when these return. They throw Error otherwise, and then leave no command behind.
+  // The command lasts as long as the sampler.
+  virtual LaunchedCommand& launch(const std::vector<std::string>& command) = 0;
+  virtual void attach(Pid pid) = 0;
+  // False if the system offers this user no way but to attach to each process.
+  virtual bool attach_to_machine() { return false; }
 
-  // Null when attached. Not for use while run() is going.
-  virtual LaunchedCommand* command() = 0;
+  // Whether the process is being sampled, and has not ended.
+  virtual bool is_attached(Pid pid) = 0;
+  virtual void set_paused(bool paused) = 0;
+
+  // Samples until the given time, which is a few milliseconds away, or until something has happened.
+  virtual void advance(Clock::time_point until) = 0;
+  // Lets the targets go, and pushes the last events.
+  virtual void stop() = 0;
 };
 
 }  // namespace prof

@@ -8,43 +8,42 @@
 namespace prof {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::chrono::milliseconds tick_interval{20};
 constexpr std::chrono::milliseconds flush_interval{500};
 
 }  // namespace
 
-Session::Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer)
-    : profile_{.info = std::move(info)}, recorder_(profile_, std::move(unwinder)), writer_(writer) {}
+Session::Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Clock::time_point start)
+    : profile_{.info = std::move(info)},
+      recorder_(profile_, std::move(unwinder), start),
+      writer_(writer),
+      start_(start) {}
 
-void Session::record(Sampler& sampler, const SessionObserver& observer) {
-  EventQueue events;
-  std::atomic<bool> stop = false;
-  std::future<void> sampling = std::async(std::launch::async, [&] {
+void Session::record(Sampler& sampler, EventQueue& events, const Schedule& schedule, Controls& controls,
+                     const SessionObserver& observer) {
+  std::future<void> consumer = std::async(std::launch::async, [&] {
     try {
-      sampler.run(events, stop);
+      flush();
+      consume(events, observer);
+      flush();
     } catch (...) {
-      events.close();
+      controls.stop = true;
       throw;
     }
-    events.close();
   });
   try {
-    flush();
-    consume(events, stop, observer);
-    flush();
+    run_sampler(sampler, events, start_, schedule, controls);
   } catch (...) {
-    stop = true;  // the future's destructor waits for the thread
+    events.close();  // the future's destructor waits for the thread
     throw;
   }
-  sampling.get();
+  events.close();
+  consumer.get();
 }
 
-void Session::consume(EventQueue& events, std::atomic<bool>& stop, const SessionObserver& observer) {
-  const Clock::time_point start = Clock::now();
-  Clock::time_point last_tick = start;
-  Clock::time_point last_flush = start;
+void Session::consume(EventQueue& events, const SessionObserver& observer) {
+  Clock::time_point last_tick = start_;
+  Clock::time_point last_flush = start_;
   std::size_t notes_told = 0;
   while (true) {
     if (const std::optional<Event> event = events.pop(tick_interval)) {
@@ -58,8 +57,8 @@ void Session::consume(EventQueue& events, std::atomic<bool>& stop, const Session
     if (now - last_tick >= tick_interval) {
       last_tick = now;
       Progress so_far = progress();
-      so_far.elapsed = now - start;
-      if (observer.should_stop(so_far)) stop = true;
+      so_far.elapsed = now - start_;
+      observer.on_progress(so_far);
     }
     if (now - last_flush >= flush_interval) {
       last_flush = now;
@@ -71,6 +70,10 @@ void Session::consume(EventQueue& events, std::atomic<bool>& stop, const Session
 void Session::flush() {
   writer_.append(profile_);
   written_samples_ += profile_.samples.size();
+  for (const Sample& sample : profile_.samples) {
+    if (sample.state == ThreadState::Running)
+      time_by_module_[profile_.frames[profile_.stacks[sample.stack].frame].module] += sample.weight;
+  }
   profile_.samples.clear();
 }
 

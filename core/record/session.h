@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/record/recorder.h"
-#include "core/record/sampler.h"
+#include "core/record/sampling_loop.h"
 #include "core/record/symbolizer.h"
 #include "core/store/writer.h"
 
@@ -19,34 +19,40 @@ struct Progress {
   std::uint64_t lost_samples = 0;
 };
 
-// Both are called on the thread that called Session::record.
+// Both are called on the thread that unwinds.
 struct SessionObserver {
-  std::function<bool(const Progress&)> should_stop;  // asked many times a second
+  std::function<void(const Progress&)> on_progress;  // many times a second
   std::function<void(const std::string&)> on_note;
 };
 
 // One recording, from the first sample to the finished file. Only distinct stacks stay in memory.
 class Session {
  public:
-  Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer);
+  Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Clock::time_point start);
 
-  // Runs the sampler on a thread of its own, and unwinds and writes on this one. Sampling has stopped when it
-  // returns or throws.
-  void record(Sampler& sampler, const SessionObserver& observer);
+  // Samples on this thread, and unwinds and writes on another. Sampling has stopped when it returns or throws.
+  void record(Sampler& sampler, EventQueue& events, const Schedule& schedule, Controls& controls,
+              const SessionObserver& observer);
 
   // Adds the names and ends the file.
   void finish(Symbolizer& symbolizer, const std::vector<std::string>& symbol_paths);
 
   Progress progress() const;
+  // Without its samples, which are in the file.
+  const Profile& profile() const { return profile_; }
+  // The running time of the samples so far, by their innermost module.
+  const std::map<ModuleId, Nanoseconds>& time_by_module() const { return time_by_module_; }
 
  private:
-  void consume(EventQueue& events, std::atomic<bool>& stop, const SessionObserver& observer);
+  void consume(EventQueue& events, const SessionObserver& observer);
   void flush();
 
   Profile profile_;
   Recorder recorder_;
   store::Writer& writer_;
+  Clock::time_point start_;
   std::uint64_t written_samples_ = 0;
+  std::map<ModuleId, Nanoseconds> time_by_module_;
 };
 
 }  // namespace prof

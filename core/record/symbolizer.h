@@ -12,9 +12,11 @@ namespace prof {
 
 struct SymbolRequest {
   Module module;
-  std::string held_path;                  // where the recorder holds the mapped file; empty after the recording
-  std::vector<std::string> symbol_paths;  // the user's own folders to search
-  std::vector<std::uint64_t> addresses;   // ascending
+  std::string held_path;                       // where the recorder holds the mapped file; empty after the recording
+  std::vector<std::string> symbol_paths;       // the user's own folders and servers
+  std::vector<std::string> program_folders;    // of the programs that had the module loaded
+  std::vector<std::uint64_t> addresses;        // ascending
+  std::vector<std::uint64_t> function_starts;  // some, from the unwind tables; ascending
 
   // Also list every function of the module, unless it has more than this many.
   std::uint64_t function_list_limit = 0;

@@ -39,7 +39,8 @@ struct Registers {
 // A thread's user-mode state at one instant: all that an unwinder may know of it.
 struct ThreadSnapshot {
   Registers registers;
-  std::string stack;  // the bytes from rsp upward; they may stop short of the stack's base
+  std::string stack;                // the bytes from rsp upward; they may stop short of the stack's base
+  bool knows_all_registers = true;  // otherwise only rip and rsp, as of a thread that is blocked on Linux
 
   // The eight bytes at an address, if they were copied.
   std::optional<std::uint64_t> read(std::uint64_t address) const {

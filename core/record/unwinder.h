@@ -16,6 +16,7 @@ struct UnwoundFrame {
   std::uint64_t address = 0;
   std::optional<std::uint64_t> function_start;
   bool is_return_address = false;
+  std::uint64_t stack_pointer = 0;  // rsp in this frame
 
   bool operator==(const UnwoundFrame&) const = default;
 };

@@ -27,6 +27,7 @@ enum class ChunkType : std::uint32_t {
   Samples = 8,
   Symbols = 9,
   End = 10,
+  Calls = 11,
 };
 
 struct Chunk {

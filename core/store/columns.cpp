@@ -93,6 +93,7 @@ void encode_samples(ByteWriter& out, std::span<const Sample> samples) {
   encode_deltas(out, samples, [](const Sample& sample) { return sample.thread; });
   encode_deltas(out, samples, [](const Sample& sample) { return sample.stack; });
   for (const Sample& sample : samples) out.varint(sample.state == ThreadState::Waiting ? waiting_flag : 0);
+  for (const Sample& sample : samples) out.varint(sample.joined_after);
 }
 
 std::vector<Sample> decode_samples(ByteReader& in) {
@@ -105,6 +106,7 @@ std::vector<Sample> decode_samples(ByteReader& in) {
     if (is_root(sample.stack)) throw Error("a sample has no stack");
     sample.state = (in.varint() & waiting_flag) != 0 ? ThreadState::Waiting : ThreadState::Running;
   }
+  for (Sample& sample : samples) sample.joined_after = in.varint32();
   return samples;
 }
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "core/store/call_records.h"
 #include "core/store/columns.h"
 #include "core/store/records.h"
 #include "core/store/symbol_records.h"
@@ -119,6 +120,9 @@ void ProfileAssembler::add(const Chunk& chunk) {
       if (number(module) < profile_.modules.size()) profile_.symbols[module] = std::move(symbols);
       break;
     }
+    case ChunkType::Calls:
+      profile_.calls = decode_calls(in);
+      break;
     case ChunkType::End:
       break;
   }
@@ -136,6 +140,10 @@ Profile ProfileAssembler::finish() && {
   Mender frames(profile_.frames, lost_frame);
   for (const StackId id : profile_.stacks.ids()) {
     if (!is_root(id)) frames.mend(profile_.stacks[id].frame);
+  }
+  for (ProbedFunction& function : profile_.calls.functions) {
+    frames.mend(function.entry);
+    std::erase_if(function.callers, [&](const auto& caller) { return number(caller.first) >= profile_.frames.size(); });
   }
   Mender modules(profile_.modules, lost_module());
   for (const FrameId id : profile_.frames.ids()) modules.mend(profile_.frames[id].module);

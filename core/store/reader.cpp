@@ -35,6 +35,8 @@ void check_header(std::string_view bytes, const std::string& name) {
   }
 }
 
+}  // namespace
+
 std::string read_bytes(const std::string& path) {
   const std::filesystem::path native = to_native_path(path);
   std::error_code ignored;
@@ -63,8 +65,6 @@ std::string read_bytes(const std::string& path) {
   return bytes;
 }
 
-}  // namespace
-
 Recording read(const std::string& path) { return parse(read_bytes(path), path); }
 
 Recording parse(std::string_view bytes, const std::string& name) {
@@ -89,7 +89,7 @@ Recording parse(std::string_view bytes, const std::string& name) {
     }
   }
 
-  Recording recording{std::move(assembler).finish()};
+  Recording recording{std::move(assembler).finish(), {}, static_cast<std::uint32_t>(next_sequence)};
   if (lost_chunks > 0) {
     recording.warnings.push_back(fmt::format(
         "'{}' is damaged: {} of its chunks could not be used ({} bytes skipped). Their samples are missing, and what "

@@ -27,10 +27,11 @@ void encode(ByteWriter& out, const RecordingInfo& info) {
   record.string(info.prof_version);
   record.string(info.sampler);
   encode_strings(record, info.command);
-  record.varint(info.attached.size());
-  for (const Pid pid : info.attached) record.varint(number(pid));
+  record.string(info.target);
   record.varint(info.started_unix_seconds);
   record.varint(info.rate_hz);
+  record.varint(info.covers_kernel ? 1 : 0);
+  record.varint(info.covers_waiting ? 1 : 0);
   out.string(record.data());
 }
 
@@ -41,16 +42,19 @@ RecordingInfo decode_info(ByteReader& in) {
   info.prof_version = record.string();
   info.sampler = record.string();
   info.command = decode_strings(record);
-  for (std::size_t left = record.count(); left > 0; --left) info.attached.push_back(Pid{record.varint32()});
+  info.target = record.string();
   info.started_unix_seconds = static_cast<std::int64_t>(record.varint());
   info.rate_hz = static_cast<std::uint32_t>(record.varint(1'000'000'000));
   if (info.rate_hz == 0) throw Error("the sampling rate is zero");
+  info.covers_kernel = record.varint(1) == 1;
+  info.covers_waiting = record.varint(1) == 1;
   return info;
 }
 
 void encode(ByteWriter& out, const RecordingTotals& totals) {
   ByteWriter record;
   encode_time(record, totals.duration);
+  encode_time(record, totals.paused);
   record.varint(totals.lost_samples);
   record.varint(totals.cpu_clock ? 1 : 0);
   if (totals.cpu_clock) {
@@ -65,6 +69,7 @@ RecordingTotals decode_totals(ByteReader& in) {
   ByteReader record(in.string());
   RecordingTotals totals;
   totals.duration = decode_time(record);
+  totals.paused = decode_time(record);
   totals.lost_samples = record.varint();
   if (record.varint(1) == 1) totals.cpu_clock = CpuTime{decode_time(record), decode_time(record)};
   totals.notes = decode_strings(record);
@@ -92,7 +97,7 @@ Module decode_module(ByteReader& in) {
   ByteReader record(in.string());
   Module module;
   const std::uint64_t kind = record.varint();
-  module.kind = kind <= number(ModuleKind::Jit) ? static_cast<ModuleKind>(kind) : ModuleKind::Unknown;
+  module.kind = kind <= number(ModuleKind::Probes) ? static_cast<ModuleKind>(kind) : ModuleKind::Unknown;
   module.path = record.string();
   module.identity.build_id = record.string();
   module.identity.pe_timestamp = record.varint32();

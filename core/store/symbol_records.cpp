@@ -24,6 +24,7 @@ void encode_verdict(ByteWriter& out, const ModuleSymbols& symbols) {
     record.string(attempt.path);
     record.string(attempt.reason);
   }
+  record.string(symbols.advice);
   record.varint(symbols.built_unix_seconds);
   record.varint(symbols.lists_every_function ? 1 : 0);
   out.string(record.data());
@@ -36,6 +37,7 @@ void decode_verdict(ByteReader& in, ModuleSymbols& symbols) {
   for (std::size_t left = record.count(); left > 0; --left) {
     symbols.tried.push_back({std::string(record.string()), std::string(record.string())});
   }
+  symbols.advice = record.string();
   symbols.built_unix_seconds = static_cast<std::int64_t>(record.varint());
   symbols.lists_every_function = record.varint(1) == 1;
 }
@@ -67,6 +69,7 @@ void encode_functions(ByteWriter& out, const ModuleSymbols& symbols) {
     previous_start = symbol.start;
     out.varint(symbol.size);
     out.varint(symbol.is_label ? 1 : 0);
+    encode_strings(out, symbol.folded_with);
   }
 }
 
@@ -81,6 +84,7 @@ void decode_functions(ByteReader& in, ModuleSymbols& symbols) {
     symbol.start = start;
     symbol.size = in.varint();
     symbol.is_label = (in.varint() & 1) != 0;
+    symbol.folded_with = decode_strings(in);
   }
 }
 
@@ -143,15 +147,20 @@ void encode(ByteWriter& out, const SymbolRequest& request) {
   encode(out, request.module);
   out.string(request.held_path);
   encode_strings(out, request.symbol_paths);
-  out.varint(request.addresses.size());
-  for (const std::uint64_t address : request.addresses) out.varint(address);
+  encode_strings(out, request.program_folders);
+  for (const auto* list : {&request.addresses, &request.function_starts}) {
+    out.varint(list->size());
+    for (const std::uint64_t address : *list) out.varint(address);
+  }
   out.varint(request.function_list_limit);
 }
 
 SymbolRequest decode_symbol_request(ByteReader& in) {
-  SymbolRequest request{decode_module(in), std::string(in.string()), decode_strings(in)};
-  request.addresses.resize(in.count());
-  std::ranges::generate(request.addresses, [&] { return in.varint(); });
+  SymbolRequest request{decode_module(in), std::string(in.string()), decode_strings(in), decode_strings(in)};
+  for (auto* list : {&request.addresses, &request.function_starts}) {
+    list->resize(in.count());
+    std::ranges::generate(*list, [&] { return in.varint(); });
+  }
   request.function_list_limit = in.varint();
   return request;
 }

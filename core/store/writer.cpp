@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/store/call_records.h"
 #include "core/store/columns.h"
 #include "core/store/records.h"
 #include "core/store/symbol_records.h"
@@ -14,6 +15,13 @@ template <class Value>
 std::string encoded(const Value& value) {
   ByteWriter out;
   encode(out, value);
+  return out.data();
+}
+
+std::string symbols_payload(ModuleId module, const ModuleSymbols& symbols) {
+  ByteWriter out;
+  out.varint(number(module));
+  encode(out, symbols);
   return out.data();
 }
 
@@ -67,7 +75,10 @@ void Writer::add_changes(ChunkType type, Table<Id, Value>& written, const Table<
 }
 
 void Writer::append(const Profile& profile) {
-  if (chunks_ == 0) add_chunk(ChunkType::Info, encoded(profile.info));
+  if (info_ != profile.info) {
+    info_ = profile.info;
+    add_chunk(ChunkType::Info, encoded(profile.info));
+  }
 
   // Whatever a chunk refers to is written before it, so a file that is cut anywhere has no loose ends.
   add_range(ChunkType::Modules, modules_, profile.modules.size(), [&](ByteWriter& out, auto first, auto count) {
@@ -91,12 +102,12 @@ void Writer::append(const Profile& profile) {
     totals_ = profile.totals;
     add_chunk(ChunkType::Totals, encoded(totals_));
   }
+  if (calls_ != profile.calls) {
+    calls_ = profile.calls;
+    add_chunk(ChunkType::Calls, encoded(calls_));
+  }
   for (const auto& [module, symbols] : profile.symbols) {
-    if (!named_modules_.insert(module).second) continue;
-    ByteWriter out;
-    out.varint(number(module));
-    encode(out, symbols);
-    add_chunk(ChunkType::Symbols, out.data());
+    if (named_modules_.insert(module).second) add_chunk(ChunkType::Symbols, symbols_payload(module, symbols));
   }
   flush();
 }
@@ -113,6 +124,12 @@ void Writer::flush() {
   sink_.write(pending_);
   bytes_written_ += pending_.size();
   pending_.clear();
+}
+
+void append_symbols(const std::map<ModuleId, ModuleSymbols>& symbols, std::uint32_t next_sequence, ByteSink& sink) {
+  for (const auto& [module, names] : symbols) {
+    sink.write(encode_chunk(ChunkType::Symbols, next_sequence++, symbols_payload(module, names)));
+  }
 }
 
 void write(const Profile& profile, ByteSink& sink) {

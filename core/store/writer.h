@@ -37,6 +37,7 @@ class Writer {
   std::uint32_t chunks_ = 0;
 
   // What the file already holds.
+  std::optional<RecordingInfo> info_;
   std::size_t modules_ = 0;
   std::size_t frames_ = 0;
   std::size_t stacks_ = 2;
@@ -44,7 +45,11 @@ class Writer {
   Table<ThreadId, Thread> threads_;
   std::set<ModuleId> named_modules_;
   RecordingTotals totals_;
+  CallCounts calls_;
 };
+
+// Writes chunks that, after a recording's own bytes, replace these modules' names.
+void append_symbols(const std::map<ModuleId, ModuleSymbols>& symbols, std::uint32_t next_sequence, ByteSink& sink);
 
 // A whole recording at once.
 void write(const Profile& profile, ByteSink& sink);

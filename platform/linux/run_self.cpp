@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +35,10 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
   if (child > 0) return child;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setpgid(0, 0);
+  const rlimit memory{child_memory_limit, child_memory_limit};
+  setrlimit(RLIMIT_DATA, &memory);
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
   dup2(input, STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
@@ -42,9 +47,9 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
 }
 
 // False when the caller gave up first.
-bool collect(int fd, std::string& output, const std::function<bool()>& abandon) {
+bool collect(int fd, std::string& output, const std::function<bool(std::string&)>& abandon) {
   std::array<char, 65536> block;
-  while (!abandon()) {
+  while (!abandon(output)) {
     pollfd readable{fd, POLLIN};
     if (poll(&readable, 1, 100) <= 0) continue;
     const ssize_t size = read(fd, block.data(), block.size());
@@ -57,7 +62,7 @@ bool collect(int fd, std::string& output, const std::function<bool()>& abandon) 
 }  // namespace
 
 ChildResult run_self(const std::vector<std::string>& arguments, std::string_view input,
-                     const std::function<bool()>& abandon) {
+                     const std::function<bool(std::string&)>& abandon) {
   const Descriptor input_file(memfd_create("prof-request", MFD_CLOEXEC));
   if (!input_file || !write_all(input_file.get(), input) || lseek(input_file.get(), 0, SEEK_SET) != 0) {
     throw_start_error();

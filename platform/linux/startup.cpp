@@ -11,4 +11,6 @@ std::vector<std::string> start_up(int argc, char** argv) {
   return {argv + 1, argv + argc};
 }
 
+std::optional<int> run_helper(const std::vector<std::string>& /*arguments*/) { return std::nullopt; }
+
 }  // namespace prof::platform

@@ -17,6 +17,8 @@ int descriptor_of(Stream stream) { return stream == Stream::Out ? STDOUT_FILENO 
 
 }  // namespace
 
+bool is_terminal(Stream stream) { return isatty(descriptor_of(stream)) != 0; }
+
 std::optional<std::size_t> terminal_width(Stream stream) {
   const char* type = std::getenv("TERM");
   winsize size{};

@@ -5,8 +5,10 @@
 
 #include <cerrno>
 #include <system_error>
+#include <tuple>
 
 #include "platform/linux/descriptor.h"
+#include "platform/linux/invoking_user.h"
 
 namespace prof::platform {
 namespace {
@@ -29,11 +31,18 @@ class File final : public ByteSink {
 
 std::unique_ptr<ByteSink> create_file(const std::string& path, Access access) {
   const mode_t mode = access == Access::OwnerOnly ? 0600 : 0666;
-  return std::make_unique<File>(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  auto file = std::make_unique<File>(fd);
+  if (const std::optional<User> user = sudo_user()) std::ignore = fchown(fd, user->uid, user->gid);
+  return file;
 }
 
 std::unique_ptr<ByteSink> open_device(const std::string& path) {
   struct stat status{};
+  // A link that another user planted is replaced, not followed.
+  if (lstat(path.c_str(), &status) != 0 ||
+      (S_ISLNK(status.st_mode) && status.st_uid != geteuid() && status.st_uid != 0))
+    return nullptr;
   if (stat(path.c_str(), &status) != 0) return nullptr;
   // /dev/stdout and its like lead to a regular file when the stream is redirected, and must not be replaced.
   const bool names_a_stream =

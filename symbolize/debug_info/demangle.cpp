@@ -2,6 +2,9 @@
 
 #include <llvm/Demangle/Demangle.h>
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 
@@ -10,10 +13,49 @@ namespace {
 
 char* demangled_or_null(std::string_view name) {
   if (name.starts_with("_Z")) return llvm::itaniumDemangle(name);
+  if (name.starts_with("_R")) return llvm::rustDemangle(name);
   if (!name.starts_with('?')) return nullptr;
   const auto flags = static_cast<llvm::MSDemangleFlags>(llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention |
                                                         llvm::MSDF_NoReturnType | llvm::MSDF_NoMemberType);
   return llvm::microsoftDemangle(name, nullptr, nullptr, flags);
+}
+
+// Rust's older names are Itanium paths that end in a hash, with punctuation spelt out between dollar signs.
+std::string without_rust_escapes(std::string name) {
+  constexpr std::size_t hash_size = 16;
+  const std::size_t hash = name.rfind("::h");
+  if (hash == std::string::npos || name.size() < hash + 3 + hash_size ||
+      std::min(name.find_first_not_of("0123456789abcdef", hash + 3), name.size()) != hash + 3 + hash_size) {
+    return name;
+  }
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> escapes{{{"..", "::"},
+                                                                                  {"$LT$", "<"},
+                                                                                  {"$GT$", ">"},
+                                                                                  {"$LP$", "("},
+                                                                                  {"$RP$", ")"},
+                                                                                  {"$RF$", "&"},
+                                                                                  {"$BP$", "*"},
+                                                                                  {"$C$", ","},
+                                                                                  {"$SP$", "@"}}};
+  std::string plain;
+  for (std::string_view rest = std::string_view(name).substr(0, hash); !rest.empty();) {
+    const bool starts_part = plain.empty() || plain.ends_with("::");
+    if (starts_part && rest.starts_with("_$")) rest.remove_prefix(1);
+    const auto escape = std::ranges::find_if(escapes, [&](const auto& known) { return rest.starts_with(known.first); });
+    unsigned char code = 0;
+    if (escape != escapes.end()) {
+      plain += escape->second;
+      rest.remove_prefix(escape->first.size());
+    } else if (rest.starts_with("$u") && rest.size() >= 5 && rest[4] == '$' &&
+               std::from_chars(&rest[2], &rest[4], code, 16).ptr == &rest[4]) {
+      plain += static_cast<char>(code);
+      rest.remove_prefix(5);
+    } else {
+      plain += rest.front();
+      rest.remove_prefix(1);
+    }
+  }
+  return plain;
 }
 
 }  // namespace
@@ -22,7 +64,7 @@ std::string demangle(std::string_view name) {
   // A symbol's version, or "@plt", follows an Itanium name and is no part of it.
   const std::string_view mangled = name.starts_with("_Z") ? name.substr(0, name.find('@')) : name;
   const std::unique_ptr<char, decltype(&std::free)> text(demangled_or_null(mangled), &std::free);
-  return text ? text.get() + std::string(name.substr(mangled.size())) : std::string(name);
+  return text ? without_rust_escapes(text.get()) + std::string(name.substr(mangled.size())) : std::string(name);
 }
 
 }  // namespace prof

@@ -5,7 +5,7 @@
 
 namespace prof {
 
-// An Itanium or MSVC name as source code would spell it: scopes, name and parameters. Any other is left as it is.
+// An Itanium, MSVC or Rust name as source code would spell it: scopes, name and parameters. Any other is left as it is.
 std::string demangle(std::string_view name);
 
 }  // namespace prof

@@ -19,6 +19,7 @@ struct FoundFunction {
   std::uint64_t start = 0;  // both 0 for an inlined copy
   std::uint64_t size = 0;
   bool is_label = false;
+  std::vector<std::string> folded_with;
 };
 
 struct FoundLocation {

@@ -23,6 +23,7 @@ class Image {
 
   // The file's bytes from an address to the end of its section or segment; empty where the file has none.
   virtual std::string_view bytes_at(std::uint64_t address) const = 0;
+  virtual std::string_view file_bytes() const = 0;
 
   virtual const llvm::object::ObjectFile& object() const = 0;
   // Added to a module address, this gives the address that the file's DWARF uses: a PE file's preferred base.

@@ -15,9 +15,13 @@ namespace prof {
 // Throws Error, whose cause does not repeat the path, unless the path is a regular file that can be read.
 std::unique_ptr<llvm::MemoryBuffer> map_file(const std::string& path);
 
+inline void throw_if_failed(llvm::Error error) {
+  if (error) throw Error("it is damaged: " + llvm::toString(std::move(error)));
+}
+
 template <class Value>
 Value value_or_throw(llvm::Expected<Value> expected) {
-  if (!expected) throw Error("it is damaged: " + llvm::toString(expected.takeError()));
+  if (!expected) throw_if_failed(expected.takeError());
   return std::forward<Value>(*expected);
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/store/byte_reader.h"
 #include "symbolize/image/llvm_file.h"
+#include "symbolize/image/slices.h"
 
 namespace prof {
 namespace {
@@ -16,12 +17,6 @@ namespace {
 namespace coff = llvm::COFF;
 using llvm::object::coff_file_header;
 using llvm::object::coff_section;
-
-std::string_view from(std::string_view bytes, std::uint64_t offset) {
-  return bytes.substr(std::min<std::uint64_t>(offset, bytes.size()));
-}
-
-std::string_view up_to_nul(std::string_view bytes) { return bytes.substr(0, bytes.find('\0')); }
 
 // A reader at the COFF header.
 ByteReader skip_signatures(std::string_view file) {
@@ -42,8 +37,8 @@ std::string_view section_name(std::string_view field, std::string_view strings) 
 
 PeImage::Section read_section(std::string_view header, std::string_view file, std::string_view strings) {
   const auto section = ByteReader(header).fixed<coff_section>();
-  const std::uint32_t stored = section.PointerToRawData == 0 ? 0 : section.SizeOfRawData.value();
-  const std::uint32_t size = section.VirtualSize == 0 ? stored : std::min(stored, section.VirtualSize.value());
+  const std::uint32_t stored = section.PointerToRawData == 0 ? 0 : std::uint32_t{section.SizeOfRawData};
+  const std::uint32_t size = section.VirtualSize == 0 ? stored : std::min<std::uint32_t>(stored, section.VirtualSize);
   const std::string_view bytes = from(file, section.PointerToRawData).substr(0, size);
   if (bytes.size() < size) throw Error("it is cut short");
   return {.name = section_name(header.substr(0, coff::NameSize), strings),
@@ -62,11 +57,16 @@ void PeImage::read_headers() {
   const std::string_view file = file_->getBuffer();
   ByteReader in = skip_signatures(file);
   const auto header = in.fixed<coff_file_header>();
-  if (header.Machine != coff::IMAGE_FILE_MACHINE_AMD64) throw Error("it is not for x86-64, which alone is supported");
+  if (header.Machine != coff::IMAGE_FILE_MACHINE_AMD64) {
+    // An assembly for any processor is marked as 32-bit.
+    throw Error(file.find("BSJB") != std::string_view::npos ? dotnet_assembly
+                                                            : "it is not for x86-64, which alone is supported");
+  }
   timestamp_ = header.TimeDateStamp;
 
   ByteReader optional(in.bytes(header.SizeOfOptionalHeader));
   const auto pe = optional.fixed<llvm::object::pe32plus_header>();
+  linker_version_ = pe.MajorLinkerVersion;
   image_size_ = pe.SizeOfImage;
   preferred_base_ = pe.ImageBase;
   while (directories_.size() < pe.NumberOfRvaAndSize && optional.remaining() >= sizeof(Directory)) {
@@ -85,7 +85,8 @@ Module PeImage::describe() const {
                 .identity = {.pe_timestamp = timestamp_, .pe_image_size = image_size_},
                 .preferred_base = preferred_base_};
   read_pdb_reference(module);
-  read_debug_link(module);
+  const auto link = std::ranges::find(sections_, ".gnu_debuglink", &Section::name);
+  if (link != sections_.end()) read_debug_link(link->bytes, module);
   if (module.identity.pdb_guid.empty()) module.identity.code_hash = code_hash();
   return module;
 }
@@ -104,15 +105,7 @@ void PeImage::read_pdb_reference(Module& module) const {
   }
 }
 
-void PeImage::read_debug_link(Module& module) const {
-  const auto link = std::ranges::find(sections_, ".gnu_debuglink", &Section::name);
-  if (link == sections_.end()) return;
-  const std::string_view name = up_to_nul(link->bytes);
-  ByteReader checksum(from(link->bytes, llvm::alignTo(name.size() + 1, 4)));
-  if (checksum.remaining() < sizeof module.debug_link_crc) return;
-  module.debug_link = name;
-  module.debug_link_crc = checksum.fixed<std::uint32_t>();
-}
+std::string_view PeImage::file_bytes() const { return file_->getBuffer(); }
 
 std::string PeImage::code_hash() const {
   std::string hashes;
@@ -138,6 +131,15 @@ std::string_view PeImage::directory(std::size_t index) const {
 }
 
 std::string_view PeImage::exception_table() const { return directory(coff::EXCEPTION_TABLE); }
+
+bool PeImage::is_import_slot(std::uint64_t address) const {
+  return directories_.size() > coff::IAT && address - directories_[coff::IAT].address < directories_[coff::IAT].size;
+}
+
+bool PeImage::is_dotnet_assembly() const { return !directory(coff::CLR_RUNTIME_HEADER).empty(); }
+
+// It gives the version of binutils. Microsoft's linker has been past 6 for as long as there has been an x86-64.
+bool PeImage::is_from_gnu_linker() const { return linker_version_ < 6; }
 
 std::vector<PeImage::Export> PeImage::exported_functions() const {
   const std::string_view bytes = directory(coff::EXPORT_TABLE);

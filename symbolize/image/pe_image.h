@@ -42,12 +42,18 @@ class PeImage final : public Image {
   // Throws Error if LLVM finds the file damaged.
   const llvm::object::ObjectFile& object() const override;
   std::uint64_t dwarf_base() const override { return preferred_base_; }
+  std::string_view file_bytes() const override;
 
   const std::vector<Section>& sections() const { return sections_; }
   const Section* section_at(std::uint64_t address) const;
 
   // The bytes of .pdata's entries.
   std::string_view exception_table() const;
+
+  // Whether the loader fills this address with an imported function's.
+  bool is_import_slot(std::uint64_t address) const;
+  bool is_dotnet_assembly() const;
+  bool is_from_gnu_linker() const;
 
   // The exports that are code of this file. One that has only an ordinal has no name. Throws Error for a damaged table.
   std::vector<Export> exported_functions() const;
@@ -61,17 +67,19 @@ class PeImage final : public Image {
   void read_headers();
   std::string_view directory(std::size_t index) const;
   void read_pdb_reference(Module& module) const;
-  void read_debug_link(Module& module) const;
   std::string code_hash() const;
 
   std::unique_ptr<llvm::MemoryBuffer> file_;
   mutable std::unique_ptr<llvm::object::ObjectFile> object_;
   std::uint32_t timestamp_ = 0;
+  unsigned linker_version_ = 0;
   std::uint32_t image_size_ = 0;
   std::uint64_t preferred_base_ = 0;
   std::vector<Directory> directories_;
   std::vector<Section> sections_;
 };
+
+inline constexpr const char* dotnet_assembly = "it is a .NET assembly";
 
 // A GUID's sixteen bytes as ModuleIdentity::pdb_guid spells them.
 std::string guid_text(std::string_view bytes);

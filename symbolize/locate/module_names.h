@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/record/fetcher.h"
 #include "core/record/symbolizer.h"
 #include "symbolize/debug_info/name_source.h"
 #include "symbolize/image/image.h"
@@ -16,13 +17,19 @@ struct ModuleNames {
   SymbolStatus status = SymbolStatus::Missing;
   std::string source;
   std::vector<FailedAttempt> tried;
+  std::string advice;
 
   std::shared_ptr<const Image> binary;  // null unless one with the module's identity was found
   std::int64_t built_unix_seconds = 0;
+
+  // The files of split DWARF that lookups have missed since.
+  std::shared_ptr<std::vector<FailedAttempt>> late_failures = std::make_shared<std::vector<FailedAttempt>>();
 };
 
-// Neither throws for a bad file: it goes into `tried`.
-ModuleNames find_elf_names(const SymbolRequest& request);
-ModuleNames find_pe_names(const SymbolRequest& request);
+// None throws for a bad file: it goes into `tried`. With a null fetcher, no server is asked.
+ModuleNames find_elf_names(const SymbolRequest& request, Fetcher* fetcher);
+ModuleNames find_pe_names(const SymbolRequest& request, Fetcher* fetcher);
+ModuleNames find_kernel_names(const SymbolRequest& request);
+ModuleNames find_jit_names(const SymbolRequest& request);
 
 }  // namespace prof

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/store/byte_reader.h"
+#include "symbolize/code/encoding.h"
 
 namespace prof {
 namespace {
@@ -16,32 +17,8 @@ constexpr unsigned rex_b = 1;
 constexpr unsigned pop = 0x58;  // plus the register
 constexpr unsigned ret = 0xc3;
 constexpr unsigned ret_and_free = 0xc2;
-constexpr unsigned call_near = 0xe8;
 constexpr unsigned jump_near = 0xe9;
 constexpr unsigned jump_short = 0xeb;
-constexpr unsigned indirect = 0xff;  // the ModRM byte after it says whether it is a call or a jump
-
-struct ModRm {
-  static constexpr unsigned call = 2;
-  static constexpr unsigned jump = 4;
-  unsigned byte;
-
-  unsigned mode() const { return byte >> 6U; }
-  unsigned operation() const { return byte >> 3U & 7U; }
-  bool has_sib() const { return mode() != 3 && (byte & 7U) == 4; }
-  bool is_rip_relative() const { return mode() == 0 && (byte & 7U) == 5; }
-
-  // Of the ModRM byte and all that follows it.
-  std::size_t operand_size(unsigned sib) const {
-    const bool lacks_base = is_rip_relative() || (mode() == 0 && has_sib() && (sib & 7U) == 5);
-    const std::size_t displacement = mode() == 2 || lacks_base ? 4 : mode() == 1;
-    return 1 + has_sib() + displacement;
-  }
-};
-
-unsigned byte_at(std::string_view code, std::size_t index) {
-  return index < code.size() ? static_cast<std::uint8_t>(code[index]) : 0;
-}
 
 bool skip(std::string_view& code, std::string_view bytes) {
   if (!code.starts_with(bytes)) return false;
@@ -77,7 +54,7 @@ std::optional<EpilogTail> direct_jump(std::string_view code, std::uint64_t end) 
 }
 
 std::optional<EpilogTail> match_exit(std::string_view code, std::uint64_t end) {
-  skip(code, "\xc5\xf8\x77");                  // LLVM puts vzeroupper after the pops
+  skip(code, "\xc5\xf8\x77");                   // LLVM puts vzeroupper after the pops
   if (!skip(code, "\xf3")) skip(code, "\xf2");  // rep ret; bnd ret, bnd jmp
   const unsigned rex = skip_rex(code);
   const unsigned opcode = byte_at(code, 0);
@@ -86,7 +63,7 @@ std::optional<EpilogTail> match_exit(std::string_view code, std::uint64_t end) {
   if (opcode == jump_short) return direct_jump<std::int8_t>(code, end);
 
   const ModRm operand{byte_at(code, 1)};
-  if (opcode != indirect || operand.operation() != ModRm::jump) return std::nullopt;
+  if (opcode != ModRm::indirect_opcode || operand.operation() != ModRm::jump) return std::nullopt;
   return EpilogTail{.exit = rex & rex_w || operand.is_rip_relative() ? Exit::Leaves : Exit::IndirectJump};
 }
 
@@ -98,18 +75,6 @@ std::optional<EpilogTail> match_epilog_tail(std::string_view code, std::uint64_t
   std::optional<EpilogTail> tail = match_exit(code, end);
   if (tail) tail->pops = std::move(pops);
   return tail;
-}
-
-bool ends_with_call(std::string_view code) {
-  constexpr std::size_t longest_call = 7;  // without prefixes
-  for (std::size_t size = 2; size <= std::min(longest_call, code.size()); ++size) {
-    const std::string_view call = code.substr(code.size() - size);
-    if (byte_at(call, 0) == call_near && size == 5) return true;
-    const ModRm operand{byte_at(call, 1)};
-    const bool is_indirect_call = byte_at(call, 0) == indirect && operand.operation() == ModRm::call;
-    if (is_indirect_call && size == 1 + operand.operand_size(byte_at(call, 2))) return true;
-  }
-  return false;
 }
 
 std::vector<Register> pushed_by_stack_probe(std::string_view code_before, std::string_view code) {

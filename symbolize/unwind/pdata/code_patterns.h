@@ -26,9 +26,6 @@ struct EpilogTail {
 
 std::optional<EpilogTail> match_epilog_tail(std::string_view code, std::uint64_t address);
 
-// Whether the bytes end with a call instruction, as those before a return address do.
-bool ends_with_call(std::string_view code);
-
 // The registers on the stack, last pushed first, if the code is inside ___chkstk_ms; otherwise none.
 // That stack probe of MinGW's has no .pdata entry, though it is no leaf in Windows' sense.
 std::vector<Register> pushed_by_stack_probe(std::string_view code_before, std::string_view code);

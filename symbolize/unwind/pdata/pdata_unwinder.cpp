@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/error.h"
+#include "symbolize/code/encoding.h"
 #include "symbolize/unwind/pdata/code_patterns.h"
 #include "symbolize/unwind/pdata/frame_cursor.h"
 
@@ -72,8 +73,8 @@ StackEnd PdataUnwinder::unwind(const AddressSpace& space, const ThreadSnapshot& 
   for (std::size_t depth = 0; depth < max_stack_depth; ++depth) {
     const Mapping* mapping = space.find(cursor.rip());
     if (!mapping && cursor.is_at_return_address()) break;
-    UnwoundFrame& frame =
-        frames.emplace_back(UnwoundFrame{.address = cursor.rip(), .is_return_address = cursor.is_at_return_address()});
+    UnwoundFrame& frame = frames.emplace_back(UnwoundFrame{
+        .address = cursor.rip(), .is_return_address = cursor.is_at_return_address(), .stack_pointer = cursor.rsp()});
     if (!mapping || !mapping->source) break;
     frame.source = mapping->source.get();
     frame.address = cursor.rip() - mapping->start + mapping->file_offset;

@@ -1,9 +1,10 @@
 // Runs Windows DLLs in this process with the trap flag set, and unwinds at every instruction.
 
+#include <catch2/catch.hpp>
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include <catch2/catch.hpp>
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -45,8 +46,8 @@ class Stepper {
   }
 
   void run() {
-    struct sigaction action {};
-    struct sigaction previous {};
+    struct sigaction action{};
+    struct sigaction previous{};
     action.sa_flags = SA_SIGINFO;
     action.sa_sigaction = [](int, siginfo_t*, void* context) {
       running()->on_step(static_cast<ucontext_t*>(context)->uc_mcontext.gregs);

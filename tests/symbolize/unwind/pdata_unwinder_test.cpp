@@ -1,6 +1,7 @@
 #include "symbolize/unwind/pdata/pdata_unwinder.h"
 
 #include <catch2/catch.hpp>
+
 #include <random>
 
 #include "tests/support/scratch.h"
@@ -64,9 +65,9 @@ TEST_CASE("a machine frame leads to the interrupted instruction, which may be in
   const std::vector<std::uint64_t> error_code(has_code ? 1 : 0, 14);
   const std::uint64_t interrupted_rsp = stack_top + 8 * (error_code.size() + 5);
   const std::vector<std::uint64_t> frames{at("leaf"), 0x33, 0x202, interrupted_rsp, 0x2b, at("chained_twice") + 5};
-  const Unwound stack = MadeUpProcess(handwritten())
-                            .unwind(at(has_code ? "interrupted_with_code" : "interrupted"),
-                                    error_code + frames + chained_frame(0));
+  const Unwound stack =
+      MadeUpProcess(handwritten())
+          .unwind(at(has_code ? "interrupted_with_code" : "interrupted"), error_code + frames + chained_frame(0));
   CHECK(stack.end == StackEnd::Root);
   REQUIRE(stack.frames.size() == 3);
   CHECK(stack.frames[1].address == at("leaf") - base);

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "core/query/filter.h"
+#include "core/report/view.h"
+
+// The options that the commands which read recordings share. Those that they return point into these objects.
+namespace prof::cli {
+
+struct FilterOptions {
+  Filter typed;
+  bool no_inline = false;
+  bool no_join = false;
+  std::string time;
+  std::vector<std::string> symbol_paths;
+
+  std::vector<Option> options();
+  // Throws Error for bad usage.
+  Filter filter() const;
+  // The same for output with room for one kind of time. For a --wall recording it says which that is.
+  Filter filter_of_one_time(const Profile& profile) const;
+};
+
+struct OutputOptions {
+  std::string format = "text";
+  bool full_names = false;
+  std::optional<std::int64_t> limit;
+
+  std::vector<Option> options();
+  // Throws Error for bad usage.
+  ViewOptions view_options() const;
+};
+
+// For standard output: a terminal's width and colours, or neither.
+TextStyle output_style();
+Option symbol_path_option(std::vector<std::string>& paths);
+std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists);
+
+}  // namespace prof::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/query/selection.h"
+
+// The formats of `prof export`, each in the file of its name. They read a selection's running time.
+namespace prof {
+
+struct Export {
+  std::string bytes;
+  std::vector<std::string> notes;  // what the format could not hold
+};
+
+Export to_folded(const Selection& selection);
+Export to_gprof_cc(const Selection& selection);
+Export to_pprof(const Selection& selection);
+Export to_speedscope(const Selection& selection);
+Export to_callgrind(const Selection& selection);
+
+// Throws Error unless the selection is of one binary. Arcs hold measured calls, or with `sample_arcs` sample counts.
+Export to_gmon(const Selection& selection, bool sample_arcs);
+
+// Turns times into whole sampling periods, carrying each remainder on so that the sum stays right.
+class PeriodCounter {
+ public:
+  explicit PeriodCounter(Nanoseconds period) : period_(period), carried_(period / 2) {}
+
+  std::uint64_t count(Nanoseconds time) {
+    carried_ += time;
+    const std::int64_t periods = carried_ / period_;
+    carried_ %= period_;
+    return periods;
+  }
+
+ private:
+  Nanoseconds period_;
+  Nanoseconds carried_;
+};
+
+}  // namespace prof

@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "core/error.h"
+#include "core/export/formats.h"
+#include "core/query/call_counts.h"
+#include "core/store/byte_writer.h"
+
+// GNU gprof's gmon.out: a header, then histogram records and arc records, for one binary's own addresses.
+namespace prof {
+namespace {
+
+using namespace std::string_view_literals;
+using Arcs = std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t>;
+
+constexpr std::uint64_t bin_size = 2;  // gprof knows no finer
+
+ModuleId only_module(const Selection& selection) {
+  const Profile& profile = selection.profile();
+  std::vector<ModuleId> modules;
+  std::string names;
+  for (const ModuleId id : profile.modules.ids()) {
+    if (!selection.shows(id) || !profile.modules[id].has_binary()) continue;
+    modules.push_back(id);
+    names += (names.empty() ? "" : ", ") + profile.modules[id].path;
+  }
+  if (modules.size() == 1) return modules.front();
+  throw Error("gmon.out covers exactly one binary",
+              names.empty() ? "choose a program or library with --module" : "choose one with --module: " + names,
+              ExitStatus::Usage);
+}
+
+// gprof gives a bin to the function that has its second byte, so a function's odd last byte goes to the bin before.
+std::uint64_t bin_of(const Selection& selection, FrameId frame) {
+  std::uint64_t address = selection.profile().frames[frame].lookup_address();
+  const Symbol* symbol = selection.functions()[selection.functions().host_of(frame)].symbol;
+  if (symbol && symbol->size > 1 && address + 1 == symbol->start + symbol->size) --address;
+  return address / bin_size;
+}
+
+// One record for each stretch of sampled code. gprof adds up records with the same range, for counts past 16 bits.
+void write_histogram(ByteWriter& out, std::map<std::uint64_t, std::uint64_t> counts, std::uint64_t base,
+                     std::uint32_t rate) {
+  constexpr std::uint64_t longest_gap = 2048;
+  for (auto first = counts.begin(); first != counts.end();) {
+    auto end = std::next(first);
+    while (end != counts.end() && end->first - std::prev(end)->first <= longest_gap) ++end;
+    const std::uint64_t bins = std::prev(end)->first + 1 - first->first;
+    for (bool is_more = true; is_more;) {
+      std::vector<std::uint16_t> values(bins);
+      is_more = false;
+      for (auto bin = first; bin != end; ++bin) {
+        bin->second -= values[bin->first - first->first] =
+            static_cast<std::uint16_t>(std::min<std::uint64_t>(bin->second, 0xffff));
+        is_more = is_more || bin->second > 0;
+      }
+      out.fixed(std::uint8_t{0});
+      out.fixed(base + first->first * bin_size);
+      out.fixed(base + (first->first + bins) * bin_size);
+      out.fixed(static_cast<std::uint32_t>(bins));
+      out.fixed(rate);
+      out.bytes("seconds\0\0\0\0\0\0\0\0s"sv);
+      for (const std::uint16_t value : values) out.fixed(value);
+    }
+    first = end;
+  }
+}
+
+void write_arcs(ByteWriter& out, const Arcs& arcs, std::uint64_t base) {
+  for (auto [ends, count] : arcs) {
+    while (count > 0) {
+      const auto part =
+          static_cast<std::uint32_t>(std::min<std::uint64_t>(count, std::numeric_limits<std::int32_t>::max()));
+      out.fixed(std::uint8_t{1});
+      out.fixed(base + ends.first);
+      out.fixed(base + ends.second);
+      out.fixed(part);
+      count -= part;
+    }
+  }
+}
+
+Arcs sampled_arcs(const Selection& selection) {
+  const Profile& profile = selection.profile();
+  const Functions& functions = selection.functions();
+  Arcs arcs;
+  selection.for_each_path([&](const Bundle& bundle, const Path& path) {
+    std::set<std::pair<FunctionId, FunctionId>> counted;
+    const Step* caller = nullptr;
+    for (const Step& step : path.steps) {
+      if (functions[step.function].is_inlined) continue;
+      if (caller && counted.emplace(caller->function, step.function).second) {
+        arcs[{profile.frames[caller->frame].lookup_address(), functions[step.function].start}] += bundle.cost.samples;
+      }
+      caller = &step;
+    }
+  });
+  return arcs;
+}
+
+Arcs measured_arcs(const Selection& selection, ModuleId module, std::vector<std::string>& notes) {
+  const Profile& profile = selection.profile();
+  const MeasuredCalls measured(selection);
+  Arcs arcs;
+  std::uint64_t others = 0;
+  for (const auto& [id, function] : measured.functions()) {
+    others += function->calls;
+    for (const auto& [caller, calls] : function->callers) {
+      if (profile.frames[caller].module != module) continue;
+      arcs[{profile.frames[caller].lookup_address(), profile.frames[function->entry].address}] += calls;
+      others -= std::min(others, calls);
+    }
+  }
+  if (!measured.why_blank().empty()) notes.push_back(measured.why_blank());
+  if (others > 0)
+    notes.push_back(
+        fmt::format("gmon.out has no place for {} counted calls whose caller is unknown or in another module", others));
+  if (arcs.empty())
+    notes.emplace_back(
+        "it has no arcs, as no calls within the module were counted: read it with `gprof -p`, or add --sample-arcs");
+  return arcs;
+}
+
+}  // namespace
+
+Export to_gmon(const Selection& selection, bool sample_arcs) {
+  const Profile& profile = selection.profile();
+  const ModuleId module = only_module(selection);
+  std::map<std::uint64_t, Nanoseconds> times;
+  Nanoseconds external{};
+  selection.for_each_path([&](const Bundle& bundle, const Path& path) {
+    const bool is_own = !path.is_external && profile.frames[path.steps.back().frame].module == module;
+    (is_own ? times[bin_of(selection, path.steps.back().frame)] : external) += bundle.cost.running;
+  });
+  std::map<std::uint64_t, std::uint64_t> counts;
+  PeriodCounter periods(profile.info.period());
+  for (const auto& [bin, time] : times) counts[bin] = periods.count(time);
+  if (counts.empty()) counts[0] = 0;  // gprof refuses a file with no histogram
+
+  Export result;
+  if (external > Nanoseconds{})
+    result.notes.push_back(fmt::format("gmon.out holds Self time only; it has no place for {:.3f} s of External time",
+                                       to_seconds(external)));
+  if (sample_arcs)
+    result.notes.emplace_back("its arcs hold sample counts, which gprof will show as calls; they are not calls");
+  ByteWriter out;
+  out.bytes("gmon\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"sv);
+  const std::uint64_t base = profile.modules[module].preferred_base;
+  write_histogram(out, std::move(counts), base, profile.info.rate_hz);
+  const Arcs arcs = sample_arcs ? sampled_arcs(selection) : measured_arcs(selection, module, result.notes);
+  write_arcs(out, arcs, base);
+  result.bytes = out.data();
+  return result;
+}
+
+}  // namespace prof

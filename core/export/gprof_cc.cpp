@@ -1,0 +1,39 @@
+#include <fmt/core.h>
+
+#include "core/export/formats.h"
+#include "core/report/gprof_names.h"
+
+namespace prof {
+
+Export to_gprof_cc(const Selection& selection) {
+  const CallGraph graph = call_graph(selection);
+  const std::vector<std::string> names = gprof_names(selection, graph, true);
+  std::string text =
+      "Index  % CPU Time:Total  CPU Time:Self  CPU Time:Children  Name  Index\n"
+      "-----  ----------------  -------------  -----------------  ----  -----\n";
+  const auto relative = [&](const Cost& self, const Cost& children, std::size_t entry) {
+    text += fmt::format("{:25}{:<15.6f}{:<19.6f}  {}  [{}]\n", "", self.seconds(), children.seconds(), names[entry],
+                        entry + 1);
+  };
+  for (std::size_t index = 0; index < graph.entries.size(); ++index) {
+    const CallGraph::Entry& entry = graph.entries[index];
+    for (const std::size_t arc : entry.callers)
+      relative(graph.arcs[arc].self, graph.arcs[arc].children, graph.arcs[arc].caller);
+    if (entry.callers.empty() && entry.function) text += fmt::format("{:61}<spontaneous>\n", "");
+    text += fmt::format("{:<7}{:<18.2f}{:<15.6f}{:<19.6f}{}  [{}]\n", fmt::format("[{}]", index + 1),
+                        100 * share(entry.total().running, selection.total().running), entry.self.seconds(),
+                        entry.children.seconds(), names[index], index + 1);
+    for (const std::size_t member : entry.members)
+      relative(graph.entries[member].self, graph.entries[member].children, member);
+    for (const std::size_t arc : entry.callees) {
+      if (entry.function) relative(graph.arcs[arc].self, graph.arcs[arc].children, graph.arcs[arc].callee);
+    }
+    text += std::string(70, ' ') + '\n';
+  }
+  text += "Index  Function\n-----  --------\n";
+  for (std::size_t index = 0; index < names.size(); ++index)
+    text += fmt::format("{:<7}{}\n", fmt::format("[{}]", index + 1), names[index]);
+  return {std::move(text)};
+}
+
+}  // namespace prof

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/profile/ids.h"
+
+// What probes measured. None of it comes from samples.
+namespace prof {
+
+// How long the calls that returned took, with the probes' cost still in.
+struct Latency {
+  // The number of calls by the shortest time of their bucket, in nanoseconds. A bucket is 1/32 of that wide, or 1 ns.
+  std::map<std::uint64_t, std::uint64_t> buckets;
+  std::uint64_t total_ns = 0;
+  std::uint64_t longest_ns = 0;
+
+  bool operator==(const Latency&) const = default;
+};
+
+struct ProbedFunction {
+  FrameId entry{};
+  std::string left_alone;  // why it was not probed; empty if it was
+  std::uint64_t calls = 0;
+  std::map<FrameId, std::uint64_t> callers;  // by return address; empty where the system does not tell
+  std::optional<Latency> latency;
+
+  bool operator==(const ProbedFunction&) const = default;
+};
+
+struct CallCounts {
+  struct Interval {
+    std::chrono::nanoseconds from{};
+    std::chrono::nanoseconds to{};
+
+    bool operator==(const Interval&) const = default;
+  };
+
+  std::vector<ProbedFunction> functions;
+  std::vector<Interval> intervals;  // when the probes were in place
+  bool is_from_first_call = false;  // the host was held at every load, so no call was missed
+  std::uint64_t cost_ns = 0;        // what probing adds to each call
+  std::uint64_t bias_ns = 0;        // the part of that which falls inside a measured latency
+
+  bool operator==(const CallCounts&) const = default;
+};
+
+}  // namespace prof

@@ -1,0 +1,123 @@
+#include "core/query/call_tree.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace prof {
+namespace {
+
+using Kind = CallTree::Node::Kind;
+
+struct Link {
+  CodeGroupId group{};
+  bool is_recursive = false;
+};
+
+// Adds a link, and drops the end of the chain if that now repeats what is before it.
+void push_folding(std::vector<Link>& chain, CodeGroupId group, bool marks_recursion) {
+  constexpr std::size_t longest_cycle = 32;
+  chain.push_back({group});
+  for (std::size_t length = 1; length <= std::min(longest_cycle, chain.size() / 2); ++length) {
+    const auto second = chain.end() - static_cast<std::ptrdiff_t>(length);
+    if (second[-1].group != group) continue;
+    const auto first = second - static_cast<std::ptrdiff_t>(length);
+    if (!std::equal(first, second, second, [](Link left, Link right) { return left.group == right.group; })) continue;
+    first->is_recursive = marks_recursion;
+    chain.erase(second, chain.end());
+    return;
+  }
+}
+
+class TreeBuilder {
+ public:
+  TreeBuilder(const Selection& selection, GroupKeys keys) : grouping_(selection, keys) { tree_.nodes.emplace_back(); }
+
+  void add(const Bundle& bundle, const Path& path, CallTree::Direction direction, bool has_entry_points) {
+    at_ = 0;
+    cost_ = bundle.cost;
+    tree_.nodes[0].times.total += cost_;
+    if (grouping_.keys().has_task()) {
+      const TaskGroupId task = grouping_.group_of(bundle.thread);
+      enter(Kind::Task, number(task)).task = grouping_[task];
+    }
+    chain_.clear();
+    for (const Step& step : path.steps) push_folding(chain_, grouping_.group_of(step.place), grouping_.keys().function);
+    const auto charge = [&](CallTree::Node& node) {
+      (path.is_external ? node.times.external : node.times.self) += cost_;
+    };
+
+    if (direction == CallTree::Direction::BottomUp) {
+      charge(enter(chain_.back()));
+      std::for_each(chain_.rbegin() + 1, chain_.rend(), [&](Link link) { enter(link); });
+      if (path.is_truncated) enter(Kind::Truncated, 0);
+      return;
+    }
+    if (path.is_truncated && !has_entry_points) enter(Kind::Truncated, 0);
+    for (const Link link : chain_) enter(link);
+    charge(tree_.nodes[at_]);
+    for (const Step& callee : path.callees) {
+      const CodeGroupId group = grouping_.group_of(callee.place);
+      enter(Kind::Callee, number(group)).code = grouping_[group];
+    }
+  }
+
+  CallTree finish() && {
+    for (CallTree::Node& node : tree_.nodes) {
+      std::ranges::stable_sort(node.children, std::greater(),
+                               [&](std::uint32_t child) { return tree_.nodes[child].times.total.both(); });
+    }
+    return std::move(tree_);
+  }
+
+ private:
+  CallTree::Node& enter(Link link) {
+    CallTree::Node& node = enter(Kind::Code, number(link.group));
+    node.code = grouping_[link.group];
+    node.is_recursive = node.is_recursive || link.is_recursive;
+    return node;
+  }
+
+  CallTree::Node& enter(Kind kind, std::uint32_t group) {
+    const auto [entry, is_new] = children_.try_emplace(std::uint64_t{at_} << 32 | group << 2 | number(kind),
+                                                       static_cast<std::uint32_t>(tree_.nodes.size()));
+    if (is_new) {
+      tree_.nodes[at_].children.push_back(entry->second);
+      tree_.nodes.push_back({.kind = kind, .parent = at_});
+    }
+    at_ = entry->second;
+    tree_.nodes[at_].times.total += cost_;
+    return tree_.nodes[at_];
+  }
+
+  Grouping grouping_;
+  CallTree tree_;
+  std::unordered_map<std::uint64_t, std::uint32_t> children_;
+  std::vector<Link> chain_;
+  std::uint32_t at_ = 0;
+  Cost cost_;
+};
+
+}  // namespace
+
+std::vector<std::uint32_t> CallTree::hottest_path() const {
+  std::vector<std::uint32_t> path;
+  for (const Node* node = &nodes.front(); !node->children.empty(); node = &nodes[path.back()]) {
+    // It ends where more time stays than goes on to any one child.
+    if (!path.empty() && node->times.self.both() > nodes[node->children.front()].times.total.both() &&
+        node->times.self.both() < node->times.total.both())
+      break;
+    path.push_back(node->children.front());
+  }
+  return path;
+}
+
+CallTree call_tree(const Selection& selection, CallTree::Direction direction, GroupKeys keys) {
+  keys.function = keys.function || !keys.has_code();
+  TreeBuilder builder(selection, keys);
+  const bool has_entry_points = !selection.filter().modules.empty();
+  selection.for_each_path(
+      [&](const Bundle& bundle, const Path& path) { builder.add(bundle, path, direction, has_entry_points); });
+  return std::move(builder).finish();
+}
+
+}  // namespace prof

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/query/selection.h"
+
+namespace prof {
+
+// A time before and after, in seconds for each unit of work.
+struct Change {
+  double before = 0;
+  double after = 0;
+  bool is_significant = false;
+
+  double seconds() const { return after - before; }
+  // Nothing if there was no time before.
+  std::optional<double> percent() const { return before > 0 ? std::optional(100 * seconds() / before) : std::nullopt; }
+};
+
+struct FunctionChange {
+  std::string function;
+  std::string module;
+  std::string file;
+  Change own;  // Self plus External
+  Change total;
+  bool was_sampled = false;
+  bool is_sampled = false;
+  std::optional<std::uint64_t> calls_before;
+  std::optional<std::uint64_t> calls_after;
+};
+
+struct Diff {
+  double work_before = 1;
+  double work_after = 1;
+  Change selection;
+  std::vector<FunctionChange> functions;  // by the falling size of their own change
+};
+
+// Matches functions by module and name. A function's clones, split parts and inlined copies count as one, because a
+// rebuild moves time among them. If nothing really changed, at most one diff in twenty marks anything as significant.
+Diff diff(const Selection& before, const Selection& after, double work_before = 1, double work_after = 1);
+
+}  // namespace prof

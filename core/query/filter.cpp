@@ -1,0 +1,141 @@
+#include "core/query/filter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/error.h"
+#include "core/query/cost.h"
+#include "core/query/name_match.h"
+#include "core/text/function_name.h"
+#include "core/text/nearest.h"
+
+namespace prof {
+namespace {
+
+// Each name with the time that it has had, for saying what the recording does hold.
+using Known = std::map<std::string, Nanoseconds>;
+
+Error no_match(std::string_view what, const std::string& typed, const Known& known) {
+  std::vector<std::pair<std::string, Nanoseconds>> ranked(known.begin(), known.end());
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::string, Nanoseconds>::second);
+  std::vector<std::string> names;
+  Nanoseconds all{};
+  for (const auto& [name, time] : ranked) {
+    names.push_back(name);
+    all += time;
+  }
+  constexpr std::size_t most = 8;
+  std::string list;
+  for (const std::size_t index : nearest(typed, names, most)) {
+    list += (list.empty() ? "" : ", ") + names[index];
+    if (all > Nanoseconds{}) list += fmt::format(" ({:.0f}%)", 100 * share(ranked[index].second, all));
+  }
+  if (names.size() > most) list += fmt::format(", and {} more", names.size() - most);
+  return Error(fmt::format("no {} matches '{}'", what, typed), "the recording has: " + list);
+}
+
+void mark_modules(const std::vector<std::string>& names, const Profile& profile, Table<ModuleId, bool>& marks) {
+  for (const std::string& typed : names) {
+    const auto found =
+        best_matches(profile.modules.ids(), [&](ModuleId id) { return match_module(typed, profile.modules[id].path); });
+    for (const ModuleId id : found) marks[id] = true;
+    if (!found.empty()) continue;
+    Known known;
+    for (const Module& module : profile.modules) known[std::string(module.name())];
+    for (const Sample& sample : profile.samples) {
+      const Module& module = profile.modules[profile.frames[profile.stacks[sample.stack].frame].module];
+      known[std::string(module.name())] += sample.weight;
+    }
+    throw no_match("module", typed, known);
+  }
+}
+
+struct Identity {
+  std::string name;
+  std::uint32_t id = 0;
+};
+
+// Clears the marks of the threads that none of the names or numbers means.
+template <class Identify>
+void keep_threads(std::string_view what, const std::vector<std::string>& names, const Profile& profile,
+                  const Identify& identify, Table<ThreadId, bool>& marks) {
+  if (names.empty()) return;
+  Table<ThreadId, bool> meant(profile.threads.size());
+  for (const std::string& typed : names) {
+    const auto found = best_matches(profile.threads.ids(), [&](ThreadId id) {
+      const Identity own = identify(profile.threads[id]);
+      return typed == std::to_string(own.id) ? Match::Exact : match_program(typed, own.name);
+    });
+    for (const ThreadId id : found) meant[id] = true;
+    if (!found.empty()) continue;
+    Known known;
+    Table<ThreadId, Nanoseconds> times(profile.threads.size());
+    for (const Sample& sample : profile.samples) times[sample.thread] += sample.weight;
+    for (const ThreadId id : profile.threads.ids()) {
+      const Identity own = identify(profile.threads[id]);
+      known[own.name.empty() ? std::to_string(own.id) : fmt::format("{} {}", own.name, own.id)] += times[id];
+    }
+    throw no_match(what, typed, known);
+  }
+  for (const ThreadId id : profile.threads.ids()) marks[id] = marks[id] && meant[id];
+}
+
+}  // namespace
+
+std::string Filter::text() const {
+  std::string text;
+  const auto add = [&](const char* option, const std::vector<std::string>& values) {
+    for (const std::string& value : values) text += fmt::format(" {} {}", option, value);
+  };
+  add("--module", modules);
+  add("--exclude-module", excluded_modules);
+  add("--process", processes);
+  add("--thread", threads);
+  add("--function", functions);
+  if (from_seconds) text += fmt::format(" --from {}", *from_seconds);
+  if (to_seconds) text += fmt::format(" --to {}", *to_seconds);
+  return text.empty() ? text : text.substr(1);
+}
+
+std::vector<FunctionId> find_functions(const std::string& typed, const Functions& functions,
+                                       const Table<ModuleId, bool>& chosen_modules) {
+  for (const bool anywhere : {false, true}) {
+    std::vector<FunctionId> found = best_matches(functions.ids(), [&](FunctionId id) {
+      const Function& function = functions[id];
+      if (!function.module || !(anywhere || chosen_modules[*function.module])) return Match::None;
+      // A name that is exact for an inlined copy, which has no parameters, must also find the function itself.
+      const Match own = match_function(typed, function.name);
+      return typed.find('(') == std::string::npos ? std::min(own, Match::Close) : own;
+    });
+    if (!found.empty()) return found;
+  }
+  Known known;
+  for (const FunctionId id : functions.ids()) {
+    if (functions[id].module) known[base_name(functions[id].name)];
+  }
+  throw no_match("function", typed, known);
+}
+
+ResolvedFilter resolve(const Filter& filter, const Profile& profile, const Functions& functions) {
+  ResolvedFilter resolved{Table<ModuleId, bool>(profile.modules.size(), filter.modules.empty()),
+                          Table<ModuleId, bool>(profile.modules.size()),
+                          Table<ThreadId, bool>(profile.threads.size(), true),
+                          Table<FunctionId, bool>(functions.size())};
+  mark_modules(filter.modules, profile, resolved.chosen_modules);
+  mark_modules(filter.excluded_modules, profile, resolved.excluded_modules);
+  const auto process_of = [&](const Thread& thread) {
+    return Identity{profile.processes[thread.process].name, number(profile.processes[thread.process].pid)};
+  };
+  keep_threads("process", filter.processes, profile, process_of, resolved.threads);
+  keep_threads(
+      "thread", filter.threads, profile, [](const Thread& thread) { return Identity{thread.name, number(thread.tid)}; },
+      resolved.threads);
+  for (const std::string& typed : filter.functions) {
+    for (const FunctionId id : find_functions(typed, functions, resolved.chosen_modules)) resolved.functions[id] = true;
+  }
+  return resolved;
+}
+
+}  // namespace prof

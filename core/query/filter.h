@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/query/functions.h"
+
+namespace prof {
+
+// Which time stands in the columns of a view or an export that has room for only one.
+enum class Measure { Running, Waiting, Both };
+
+// What the user asked to see, as typed. Filters of one kind are ORed, and different kinds ANDed.
+struct Filter {
+  std::vector<std::string> modules;
+  std::vector<std::string> excluded_modules;
+  std::vector<std::string> processes;
+  std::vector<std::string> threads;
+  std::vector<std::string> functions;
+  std::optional<double> from_seconds;
+  std::optional<double> to_seconds;
+
+  bool keeps_inlined = true;  // otherwise inlined functions are charged to their hosts
+  bool keeps_joins = true;    // otherwise a stack that was joined to an earlier one shows as cut
+  // When set, the samples of that state are the only ones, and all count as running.
+  std::optional<Measure> measure;
+
+  // The options that say this, such as "--module foo --from 2".
+  std::string text() const;
+};
+
+// What a filter's names mean in one profile.
+struct ResolvedFilter {
+  Table<ModuleId, bool> chosen_modules;  // all of them when no --module was given
+  Table<ModuleId, bool> excluded_modules;
+  Table<ThreadId, bool> threads;
+  Table<FunctionId, bool> functions;  // none when no --function was given
+};
+
+// Throws Error, listing the nearest names, for one that matches nothing.
+ResolvedFilter resolve(const Filter& filter, const Profile& profile, const Functions& functions);
+
+// The functions that a typed name means, among those of the chosen modules if any of them matches.
+std::vector<FunctionId> find_functions(const std::string& typed, const Functions& functions,
+                                       const Table<ModuleId, bool>& chosen_modules);
+
+}  // namespace prof

@@ -1,0 +1,143 @@
+#include "core/query/health.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace prof {
+namespace {
+
+constexpr double real_share = 0.02;
+
+std::optional<std::string> clock_note(const Selection& selection) {
+  const Profile& profile = selection.profile();
+  if (!profile.totals.cpu_clock || selection.filter().measure.value_or(Measure::Running) != Measure::Running)
+    return std::nullopt;
+  const double clock = to_seconds(profile.totals.cpu_clock->total());
+  const double system = to_seconds(profile.totals.cpu_clock->system);
+  const double sampled = selection.whole_recording().seconds();
+  const bool misses_system_time = !profile.info.covers_kernel && system >= 0.01 * clock && system > 0;
+  if (std::abs(clock - sampled) <= 0.05 * clock && !misses_system_time) return std::nullopt;
+  const std::string both = fmt::format("CPU clock {:.3f} s, sampled {:.3f} s", clock, sampled);
+  if (misses_system_time) {
+    return fmt::format(
+        "{}: {:.3f} s of system time is not shown, as sampling the kernel needs root or kernel.perf_event_paranoid=1",
+        both, system);
+  }
+  if (sampled > clock) return both;
+  return both + (profile.totals.lost_samples > 0
+                     ? ": samples were lost"
+                     : ": each thread's last part-period goes unsampled, which a higher -F shortens");
+}
+
+}  // namespace
+
+double achieved_rate_hz(const Selection& selection) {
+  const Cost& whole = selection.whole_recording();
+  return whole.seconds() > 0 ? static_cast<double>(whole.samples) / whole.seconds() : 0;
+}
+
+std::vector<ModuleShare> module_shares(const Profile& profile) {
+  Table<StackId, Nanoseconds> by_stack(profile.stacks.size());
+  Nanoseconds all{};
+  for (const Sample& sample : profile.samples) {
+    by_stack[sample.stack] += sample.weight;
+    all += sample.weight;
+  }
+  std::vector<ModuleShare> shares;
+  for (const ModuleId id : profile.modules.ids()) shares.push_back({id});
+  Table<ModuleId, StackId> counted(profile.modules.size());
+  for (const StackId leaf : profile.stacks.ids()) {
+    if (by_stack[leaf] == Nanoseconds{}) continue;
+    for (StackId stack = leaf; !is_root(stack); stack = profile.stacks[stack].caller) {
+      const ModuleId module = profile.frames[profile.stacks[stack].frame].module;
+      if (stack == leaf) shares[number(module)].share += share(by_stack[leaf], all);
+      if (std::exchange(counted[module], leaf) != leaf)
+        shares[number(module)].share_on_stack += share(by_stack[leaf], all);
+    }
+  }
+  std::ranges::stable_sort(shares, std::greater(),
+                           [](const ModuleShare& module) { return std::pair(module.share, module.share_on_stack); });
+  return shares;
+}
+
+SymbolStatus status_of(const Profile& profile, ModuleId module) {
+  const auto symbols = profile.symbols.find(module);
+  return symbols == profile.symbols.end() ? SymbolStatus::Missing : symbols->second.status;
+}
+
+std::string_view status_name(SymbolStatus status) {
+  constexpr std::array names{"full", "names-only", "mismatch", "exports-only", "missing"};
+  return names[number(status)];
+}
+
+std::optional<std::string> symbol_warning(const Profile& profile, const std::map<ModuleId, Nanoseconds>& times) {
+  Nanoseconds all{};
+  for (const auto& entry : times) all += entry.second;
+  std::vector<ModuleShare> modules;
+  modules.reserve(times.size());
+  for (const auto& [module, time] : times) modules.push_back({module, share(time, all)});
+  // The user's own come first.
+  std::ranges::stable_sort(modules, {}, [&](const ModuleShare& entry) {
+    return std::pair(is_system_path(profile.modules[entry.module].path), -entry.share);
+  });
+  std::vector<std::string> lacks;
+  for (const ModuleShare& entry : modules) {
+    const Module& module = profile.modules[entry.module];
+    const SymbolStatus status = status_of(profile, entry.module);
+    const bool needs_lines = module.has_binary() && !is_system_path(module.path);
+    if (entry.share < real_share || status == SymbolStatus::Full || (status == SymbolStatus::NamesOnly && !needs_lines))
+      continue;
+    if (!module.can_have_names() || module.path == "[vdso]") continue;
+    constexpr std::array what{"", "has names but no lines", "has only another build's debug file",
+                              "has names only for its exports", "has no names"};
+    const bool is_jit = module.kind == ModuleKind::Jit;
+    lacks.push_back(fmt::format(
+        "{} {}", module.name(),
+        is_jit ? "has no names, which its runtime can give (node --perf-basic-prof, DOTNET_PerfMapEnabled=1)"
+               : what[number(status)]));
+  }
+  if (lacks.empty()) return std::nullopt;
+  constexpr std::size_t most = 2;
+  const std::string more = lacks.size() > most ? fmt::format(", and {} more lack symbols", lacks.size() - most) : "";
+  lacks.resize(std::min(lacks.size(), most));
+  return fmt::format("{}{}", fmt::join(lacks, ", "), more);
+}
+
+std::optional<std::string> symbol_warning(const Selection& selection) {
+  const Profile& profile = selection.profile();
+  std::map<ModuleId, Nanoseconds> times;
+  for (const Bundle& bundle : selection.bundles()) {
+    for (StackId stack = bundle.stack; !is_root(stack); stack = profile.stacks[stack].caller) {
+      const ModuleId module = profile.frames[profile.stacks[stack].frame].module;
+      if (!selection.shows(module)) continue;
+      times[module] += bundle.cost.running;
+      break;
+    }
+  }
+  return symbol_warning(profile, times);
+}
+
+std::vector<std::string> health_notes(const Selection& selection) {
+  const Profile& profile = selection.profile();
+  std::vector<std::string> notes;
+  if (profile.totals.lost_samples > 0) {
+    notes.push_back(fmt::format("{} samples were lost, so times are too low; a lower -F would avoid that",
+                                profile.totals.lost_samples));
+  }
+  if (selection.truncated_samples() * 50 > selection.total().samples) {
+    notes.push_back(fmt::format("{} of {} stacks are cut short of their root, so outer callers' totals are too low",
+                                selection.truncated_samples(), selection.total().samples));
+  }
+  if (std::optional<std::string> note = clock_note(selection)) notes.push_back(std::move(*note));
+  if (const double rate = achieved_rate_hz(selection);
+      rate > 0 && rate < 0.9 * profile.info.rate_hz && !selection.filter().measure) {
+    notes.push_back(
+        fmt::format("the rate achieved was {:.0f} Hz, not {}; the seconds allow for that", rate, profile.info.rate_hz));
+  }
+  return notes;
+}
+
+}  // namespace prof

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/query/selection.h"
+
+namespace prof {
+
+// Where the time of a function goes, by source line and by instruction.
+// Self is the time in the line's own machine code, which includes what was inlined there; Total adds its calls.
+struct FunctionLines {
+  struct Line {
+    Cost self;
+    Cost total;
+  };
+  struct File {
+    const SourceFile* source = nullptr;  // null for code without lines
+    std::map<std::uint32_t, Line> lines;
+  };
+
+  std::vector<File> own;      // the function's own lines; the hottest file first
+  std::vector<File> inlined;  // the lines of what was inlined into it
+  // By the function that has the code, and Frame::lookup_address().
+  std::map<FunctionId, std::map<std::uint64_t, Line>> instructions;
+  Line whole;
+};
+
+// The one function of the source that a typed name, or FILE:NAME, means: its own code, its clones and its inlined
+// copies; its own code comes first. Throws Error, listing the choices, if the name could mean several.
+std::vector<FunctionId> choose_function(const Selection& selection, const std::string& typed);
+
+// Of several Functions taken as one, such as a function's own code and its inlined copies.
+FunctionLines function_lines(const Selection& selection, const std::vector<FunctionId>& functions);
+
+}  // namespace prof

@@ -1,0 +1,145 @@
+#include "core/query/merge.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text/file_name.h"
+#include "core/text/letters.h"
+
+namespace prof {
+
+ModuleId Merger::module_for(Module module) {
+  if (module.kind == ModuleKind::Jit)
+    module.identity.code_hash = std::to_string(parts_);  // its addresses are one run's
+  for (const ModuleId id : result_.modules.ids()) {
+    const Module& known = result_.modules[id];
+    if (known.kind == module.kind && module.has_binary() && is_same_build(known.identity, module.identity) &&
+        lower_case(known.name()) == lower_case(module.name()))
+      return id;
+  }
+  return interner_.intern(module);
+}
+
+void Merger::add(const Profile& part, const std::string& origin) {
+  const Nanoseconds start = result_.totals.duration;
+  Table<ModuleId, ModuleId> modules;
+  for (const Module& module : part.modules) modules.add(module_for(module));
+  for (const auto& [module, symbols] : part.symbols) add_names(names_[modules[module]], symbols);
+  Table<FrameId, FrameId> frames;
+  for (Frame frame : part.frames) {
+    frame.module = modules[frame.module];
+    frames.add(interner_.intern(frame));
+  }
+  Table<StackId, StackId> stacks;
+  for (const StackId id : part.stacks.ids()) {
+    stacks.add(is_root(id) ? id
+                           : interner_.intern(Stack{stacks[part.stacks[id].caller], frames[part.stacks[id].frame]}));
+  }
+  Table<ProcessId, ProcessId> processes;
+  for (const Process& process : part.processes) processes.add(result_.processes.add(process));
+  Table<ThreadId, ThreadId> threads;
+  for (const Thread& thread : part.threads)
+    threads.add(result_.threads.add({processes[thread.process], thread.tid, thread.name}));
+
+  Nanoseconds end = start + part.totals.duration;
+  for (Sample sample : part.samples) {
+    sample.time += start;
+    sample.thread = threads[sample.thread];
+    sample.stack = stacks[sample.stack];
+    end = std::max(end, sample.time);
+    result_.samples.push_back(sample);
+  }
+  add_calls(part, frames);
+  add_totals(part, origin);
+  result_.totals.duration = end;
+}
+
+void Merger::add_names(Names& names, const ModuleSymbols& part) {
+  ModuleSymbols& all = names.symbols;
+  const bool is_better = part.status < all.status || all.source.empty();
+  if (is_better)
+    std::tie(all.status, all.source, all.tried, all.advice, all.built_unix_seconds) =
+        std::tie(part.status, part.source, part.tried, part.advice, part.built_unix_seconds);
+  all.lists_every_function = all.lists_every_function || part.lists_every_function;
+
+  Table<SourceFileId, SourceFileId> files;
+  for (const SourceFile& file : part.files) {
+    const auto [entry, is_new] = names.files.try_emplace(file.path);
+    files.add(is_new ? entry->second = all.files.add(file) : entry->second);
+  }
+  Table<SymbolId, SymbolId> symbols;
+  for (Symbol symbol : part.symbols) {
+    const std::string declaration = symbol.size == 0 && symbol.file
+                                        ? fmt::format("{}:{}", file_name_of(part.files[*symbol.file].path), symbol.line)
+                                        : "";
+    if (symbol.file) symbol.file = files[*symbol.file];
+    const auto [entry, is_new] = names.functions.try_emplace({symbol.name, symbol.start, declaration});
+    if (is_new) entry->second = all.symbols.add(symbol);
+    if (symbol.file) all.symbols[entry->second] = symbol;
+    symbols.add(entry->second);
+  }
+  for (auto [address, chain] : part.locations) {
+    for (Location& location : chain) {
+      location.symbol = symbols[location.symbol];
+      if (location.file) location.file = files[*location.file];
+    }
+    if (is_better || !all.locations.contains(address)) all.locations[address] = std::move(chain);
+  }
+}
+
+void Merger::add_totals(const Profile& part, const std::string& origin) {
+  RecordingInfo& info = result_.info;
+  RecordingTotals& totals = result_.totals;
+  if (parts_++ == 0) {
+    info = part.info;
+    totals.cpu_clock = CpuTime{};
+  }
+  info.command.clear();
+  info.target = fmt::format("{} merged recordings", parts_);
+  info.rate_hz = std::min(info.rate_hz, part.info.rate_hz);
+  info.covers_kernel = info.covers_kernel && part.info.covers_kernel;
+  info.covers_waiting = info.covers_waiting || part.info.covers_waiting;
+  if (info.sampler != part.info.sampler) info.sampler = "mixed";
+  totals.paused += part.totals.paused;
+  totals.lost_samples += part.totals.lost_samples;
+  if (totals.cpu_clock && part.totals.cpu_clock) {
+    totals.cpu_clock = *totals.cpu_clock + *part.totals.cpu_clock;
+  } else {
+    totals.cpu_clock.reset();
+  }
+  constexpr std::size_t most_notes = 20;
+  for (const std::string& note : part.totals.notes) {
+    if (totals.notes.size() < most_notes) totals.notes.push_back(fmt::format("{}: {}", origin, note));
+  }
+}
+
+void Merger::add_calls(const Profile& part, const Table<FrameId, FrameId>& frames) {
+  if (part.calls.functions.empty()) return;
+  calls_.is_from_first_call = part.calls.is_from_first_call && (parts_with_calls_ == 0 || calls_.is_from_first_call);
+  ++parts_with_calls_;
+  calls_.cost_ns = std::max(calls_.cost_ns, part.calls.cost_ns);
+  for (const CallCounts::Interval& interval : part.calls.intervals) {
+    calls_.intervals.push_back({interval.from + result_.totals.duration, interval.to + result_.totals.duration});
+  }
+  // Latencies are not merged: each recording has its own probe cost to subtract.
+  for (const ProbedFunction& function : part.calls.functions) {
+    ProbedFunction& sum = probed_[frames[function.entry]];
+    sum.entry = frames[function.entry];
+    sum.calls += function.calls;
+    if (!function.left_alone.empty()) sum.left_alone = function.left_alone;
+    for (const auto& [caller, calls] : function.callers) sum.callers[frames[caller]] += calls;
+  }
+}
+
+void Merger::finish() {
+  for (auto& [module, names] : names_) result_.symbols[module] = std::move(names.symbols);
+  if (parts_with_calls_ == parts_) {
+    result_.calls = calls_;
+    for (auto& entry : probed_) result_.calls.functions.push_back(std::move(entry.second));
+  } else if (parts_with_calls_ > 0) {
+    result_.totals.notes.emplace_back("call counts were left out, because only some of the recordings had them");
+  }
+}
+
+}  // namespace prof

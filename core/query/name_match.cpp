@@ -1,0 +1,68 @@
+#include "core/query/name_match.h"
+
+#include <algorithm>
+#include <string>
+
+#include "core/text/file_name.h"
+#include "core/text/function_name.h"
+#include "core/text/letters.h"
+
+namespace prof {
+namespace {
+
+std::string comparable_path(std::string_view path) {
+  std::string text = lower_case(path);
+  std::ranges::replace(text, '\\', '/');
+  return text;
+}
+
+// Whether the name is the stem, or goes on from it only with an extension or a version.
+bool has_stem(std::string_view name, std::string_view stem) {
+  if (!name.starts_with(stem)) return false;
+  const std::string_view rest = name.substr(stem.size());
+  return rest.empty() || rest[0] == '.' || (rest.size() > 1 && rest[0] == '-' && rest[1] >= '0' && rest[1] <= '9');
+}
+
+}  // namespace
+
+Match match_module(std::string_view typed, std::string_view path) {
+  if (typed.empty()) return Match::None;
+  if (typed == path || typed == file_name_of(path)) return Match::Exact;
+  std::string wanted = comparable_path(typed);
+  const std::string own = comparable_path(path);
+  const std::string_view name = file_name_of(own);
+  if (wanted == own || wanted == name) return Match::Close;
+  if (wanted.find('/') != std::string::npos) {
+    while (wanted.starts_with("./") || wanted.starts_with("../")) wanted.erase(0, wanted.find('/') + 1);
+    const std::string anywhere = wanted.starts_with('/') ? wanted : "*/" + wanted;
+    return matches_glob(own, wanted) || matches_glob(own, anywhere) || matches_glob(own, anywhere + ".*") ? Match::Loose
+                                                                                                          : Match::None;
+  }
+  if (is_glob(wanted)) return matches_glob(name, wanted) ? Match::Loose : Match::None;
+  return has_stem(name, wanted) || has_stem(name, "lib" + wanted) || name == '[' + wanted + ']' ? Match::Loose
+                                                                                                : Match::None;
+}
+
+Match match_program(std::string_view typed, std::string_view name) {
+  if (typed.empty()) return Match::None;
+  if (typed == name) return Match::Exact;
+  const std::string wanted = lower_case(typed);
+  const std::string own = lower_case(name);
+  if (wanted == own || wanted + ".exe" == own) return Match::Close;
+  return is_glob(wanted) && matches_glob(own, wanted) ? Match::Loose : Match::None;
+}
+
+Match match_function(std::string_view typed, std::string_view name) {
+  if (typed.empty()) return Match::None;
+  if (typed == name || typed == without_clone_suffix(name)) return Match::Exact;
+  const std::string base = base_name(name);
+  const std::string signature = short_name(name, true);
+  if (typed == base || typed == signature || typed == short_name(name)) return Match::Close;
+  const std::string inner = "::" + std::string(typed);
+  if (base.ends_with(inner) || signature.ends_with(inner)) return Match::Loose;
+  return is_glob(typed) && (matches_glob(name, typed) || matches_glob(base, typed) || matches_glob(base, '*' + inner))
+             ? Match::Loose
+             : Match::None;
+}
+
+}  // namespace prof

@@ -1,0 +1,160 @@
+#include "core/query/selection.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <unordered_map>
+
+#include "core/error.h"
+
+namespace prof {
+namespace {
+
+constexpr std::uint8_t in_module = 1;
+constexpr std::uint8_t in_function = 2;
+constexpr std::uint8_t truncated = 4;
+
+// Finds the bundle of a sample. Most stacks are seen on one thread only, and those need no hashing.
+class BundleIndex {
+ public:
+  BundleIndex(std::vector<Bundle>& bundles, std::size_t stacks) : bundles_(bundles), latest_(stacks, none) {}
+
+  void add(const Bundle& part) {
+    std::uint32_t& latest = latest_[part.stack];
+    if (latest == none || bundles_[latest].thread != part.thread || bundles_[latest].cut_after != part.cut_after) {
+      if (latest != none) earlier_[key_of(bundles_[latest])] = latest;
+      const auto known = latest == none ? earlier_.end() : earlier_.find(key_of(part));
+      latest = known == earlier_.end() || bundles_[known->second].cut_after != part.cut_after
+                   ? static_cast<std::uint32_t>(bundles_.size())
+                   : known->second;
+      if (latest == bundles_.size()) bundles_.push_back({part.thread, part.stack, part.cut_after});
+    }
+    bundles_[latest].cost += part.cost;
+  }
+
+ private:
+  static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+  static std::uint64_t key_of(const Bundle& bundle) {
+    return std::uint64_t{number(bundle.thread)} << 32 | number(bundle.stack);
+  }
+
+  std::vector<Bundle>& bundles_;
+  Table<StackId, std::uint32_t> latest_;
+  std::unordered_map<std::uint64_t, std::uint32_t> earlier_;
+};
+
+Error empty_selection(const Profile& profile, const Filter& filter) {
+  if (filter.measure == Measure::Waiting && !profile.info.covers_waiting) {
+    return Error("the recording has no waiting time", "record with --wall");
+  }
+  const std::string options = filter.text();
+  if (options.empty()) return Error("the recording has no samples of that kind", "choose another with --time");
+  return Error(fmt::format("no sample is left by {}", options),
+               fmt::format("filters of different kinds must all hold, and the recording lasts {:.3f} s; `prof report "
+                           "--view summary` shows what it has",
+                           to_seconds(profile.totals.duration)));
+}
+
+}  // namespace
+
+Selection::Selection(const Profile& profile, Filter filter)
+    : profile_(profile),
+      functions_(profile),
+      filter_(std::move(filter)),
+      resolved_(resolve(filter_, profile, functions_)),
+      stack_marks_(profile.stacks.size()),
+      needed_marks_(filter_.functions.empty() ? in_module : in_module | in_function) {
+  for (const FrameId frame : profile.frames.ids()) {
+    const bool has_function = std::ranges::any_of(functions_.places_of(frame), [&](PlaceId place) -> bool {
+      return resolved_.functions[functions_[place].function];
+    });
+    frame_marks_.add(static_cast<std::uint8_t>(
+        (resolved_.chosen_modules[profile.frames[frame].module] ? in_module : 0) | (has_function ? in_function : 0)));
+  }
+  stack_marks_[truncated_root] = truncated;
+  for (const StackId id : profile.stacks.ids()) {
+    if (!is_root(id))
+      stack_marks_[id] = stack_marks_[profile.stacks[id].caller] | frame_marks_[profile.stacks[id].frame];
+  }
+
+  BundleIndex index(bundles_, profile.stacks.size());
+  for (const Sample& sample : profile.samples) {
+    whole_ += cost_of(sample).value_or(Cost{});
+    const std::optional<Bundle> kept = bundle_of(sample);
+    if (!kept) continue;
+    index.add(*kept);
+    total_ += kept->cost;
+    if (kept->cut_after != 0 || (stack_marks_[sample.stack] & truncated) != 0) truncated_samples_ += kept->cost.samples;
+    if (sample.joined_after != 0 && filter_.keeps_joins) joined_samples_ += kept->cost.samples;
+  }
+  if (bundles_.empty() && profile.calls.functions.empty()) throw empty_selection(profile, filter_);
+}
+
+std::optional<Cost> Selection::cost_of(const Sample& sample) const {
+  if (!filter_.measure) return Cost::of(sample.weight, sample.state);
+  const Measure own = sample.state == ThreadState::Running ? Measure::Running : Measure::Waiting;
+  if (filter_.measure != own && filter_.measure != Measure::Both) return std::nullopt;
+  return Cost::of(sample.weight, ThreadState::Running);
+}
+
+std::optional<Bundle> Selection::bundle_of(const Sample& sample) const {
+  const std::uint32_t cut_after = filter_.keeps_joins ? 0 : sample.joined_after;
+  if (!resolved_.threads[sample.thread] || !passes(sample.stack, cut_after)) return std::nullopt;
+  if (filter_.from_seconds && to_seconds(sample.time) < *filter_.from_seconds) return std::nullopt;
+  if (filter_.to_seconds && to_seconds(sample.time) >= *filter_.to_seconds) return std::nullopt;
+  const std::optional<Cost> cost = cost_of(sample);
+  return cost ? std::optional(Bundle{sample.thread, sample.stack, cut_after, *cost}) : std::nullopt;
+}
+
+bool Selection::passes(StackId stack, std::uint32_t cut_after) const {
+  std::uint8_t marks = cut_after == 0 ? stack_marks_[stack] : 0;
+  for (; cut_after > 0 && !is_root(stack); --cut_after, stack = profile_.stacks[stack].caller) {
+    marks |= frame_marks_[profile_.stacks[stack].frame];
+  }
+  return (marks & needed_marks_) == needed_marks_;
+}
+
+void Selection::expand(const Bundle& bundle, Path& path) const {
+  path.steps.clear();
+  path.callees.clear();
+  path.is_external = false;
+  const auto step_at = [&](PlaceId place, FrameId frame) { return Step{functions_[place].function, place, frame}; };
+
+  // The walk is from the innermost frame outward, so each run of a hidden module ends at its entry.
+  std::optional<ModuleId> last_callee_module;
+  StackId stack = bundle.stack;
+  for (std::uint32_t depth = 0; !is_root(stack) && (bundle.cut_after == 0 || depth < bundle.cut_after); ++depth) {
+    const FrameId frame = profile_.stacks[stack].frame;
+    stack = profile_.stacks[stack].caller;
+    const ModuleId module = profile_.frames[frame].module;
+    const std::span<const PlaceId> places = functions_.places_of(frame);
+    if (shows(module)) {
+      for (std::size_t index = filter_.keeps_inlined ? places.size() : 1; index-- > 0;)
+        path.steps.push_back(step_at(places[index], frame));
+    } else if (path.steps.empty()) {
+      path.is_external = true;
+      if (resolved_.excluded_modules[module]) continue;
+      if (path.callees.size() < 2 && last_callee_module != module) path.callees.emplace_back();
+      last_callee_module = module;
+      const bool is_kernel = profile_.modules[module].kind == ModuleKind::Kernel;
+      path.callees.back() = step_at(is_kernel ? *functions_.kernel_entry() : places.front(), frame);
+    }
+  }
+  if (path.steps.empty()) path.steps.push_back(step_at(functions_.excluded(), profile_.stacks[bundle.stack].frame));
+  if (path.callees.size() == 2 && path.callees[0].function == path.callees[1].function) path.callees.pop_back();
+  path.is_truncated = stack != whole_root;
+  std::ranges::reverse(path.steps);
+  std::ranges::reverse(path.callees);
+}
+
+std::string Selection::module_names() const {
+  std::set<std::string_view> names;
+  for (const ModuleId id : profile_.modules.ids()) {
+    if (!filter_.modules.empty() && resolved_.chosen_modules[id]) names.insert(profile_.modules[id].name());
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace prof

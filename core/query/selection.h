@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/query/cost.h"
+#include "core/query/filter.h"
+#include "core/query/functions.h"
+
+namespace prof {
+
+// One function on a stack, inlined or not.
+struct Step {
+  FunctionId function{};
+  PlaceId place{};
+  FrameId frame{};
+};
+
+// A stack as the filters show it.
+struct Path {
+  bool is_truncated = false;
+  bool is_external = false;  // the innermost frame is hidden, so the time is the last step's External
+  std::vector<Step> steps;   // outermost first; never empty
+  // For External time, what it was spent in: the function that the last step called and then, if that went on into
+  // another module, the entry to the innermost one. Excluded modules are left out.
+  std::vector<Step> callees;
+};
+
+// All the kept samples of one stack on one thread.
+struct Bundle {
+  ThreadId thread{};
+  StackId stack{};
+  std::uint32_t cut_after = 0;  // unless 0, only this many inner frames count
+  Cost cost;
+};
+
+// The samples that a filter keeps, added up by thread and stack. Every view and export reads one of these.
+// The profile must outlive it.
+class Selection {
+ public:
+  // Throws Error if a filter matches nothing, or if together they keep no sample.
+  Selection(const Profile& profile, Filter filter);
+
+  const Profile& profile() const { return profile_; }
+  const Functions& functions() const { return functions_; }
+  const Filter& filter() const { return filter_; }
+  const ResolvedFilter& resolved() const { return resolved_; }
+  const std::vector<Bundle>& bundles() const { return bundles_; }
+
+  const Cost& total() const { return total_; }
+  const Cost& whole_recording() const { return whole_; }
+  std::uint64_t truncated_samples() const { return truncated_samples_; }
+  std::uint64_t joined_samples() const { return joined_samples_; }
+
+  bool shows(ModuleId module) const { return resolved_.chosen_modules[module] && !resolved_.excluded_modules[module]; }
+  bool hides_frames() const { return !filter_.modules.empty() || !filter_.excluded_modules.empty(); }
+  bool has_waiting() const { return profile_.info.covers_waiting && !filter_.measure; }
+  // The chosen modules' names, as "a.so, b.so"; empty without --module.
+  std::string module_names() const;
+
+  void expand(const Bundle& bundle, Path& path) const;
+
+  // Calls visit(bundle, path) for each bundle.
+  template <class Visit>
+  void for_each_path(const Visit& visit) const {
+    Path path;
+    for (const Bundle& bundle : bundles_) {
+      expand(bundle, path);
+      visit(bundle, path);
+    }
+  }
+
+  // The sample alone as a bundle, if it is kept.
+  std::optional<Bundle> bundle_of(const Sample& sample) const;
+
+ private:
+  bool passes(StackId stack, std::uint32_t cut_after) const;
+  std::optional<Cost> cost_of(const Sample& sample) const;
+
+  const Profile& profile_;
+  Functions functions_;
+  Filter filter_;
+  ResolvedFilter resolved_;
+
+  // Bits that say what a frame is, and what a stack has anywhere.
+  Table<FrameId, std::uint8_t> frame_marks_;
+  Table<StackId, std::uint8_t> stack_marks_;
+  std::uint8_t needed_marks_ = 0;
+
+  std::vector<Bundle> bundles_;
+  Cost total_;
+  Cost whole_;
+  std::uint64_t truncated_samples_ = 0;
+  std::uint64_t joined_samples_ = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,85 @@
+#include "core/record/thread_pacer.h"
+
+#include <algorithm>
+
+namespace prof {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds longest_pending = 400ms;  // so that a killed recorder loses little
+constexpr Nanoseconds most_unshared = 250ms;
+constexpr Nanoseconds two_clock_steps = 32ms;
+constexpr std::int64_t stops_in_average = 64;
+
+}  // namespace
+
+ThreadPacer::ThreadPacer(const Reading& baseline, bool is_busy)
+    : last_(baseline),
+      is_idle_(!is_busy),
+      knows_idle_cycles_(!is_busy),
+      last_active_(baseline.time),
+      due_(baseline.time) {}
+
+bool ThreadPacer::observe(const Reading& reading) {
+  const bool clock_moved = reading.cpu > last_.cpu;
+  const bool has_cycles = reading.cycles && last_.cycles;
+  const bool cycles_moved = has_cycles && *reading.cycles != *last_.cycles;
+  activity_ = has_cycles ? static_cast<double>(*reading.cycles - *last_.cycles) : to_seconds(reading.time - last_.time);
+  if (clock_moved) {
+    unshared_ += reading.cpu - last_.cpu;
+    clock_moved_ = true;
+    last_active_ = reading.time;
+  }
+  last_ = {reading.time, std::max(reading.cpu, last_.cpu), reading.cycles};
+
+  // Being stopped costs a thread cycles too, so they count only from its first poll as an idle one.
+  const bool has_woken = is_idle_ && cycles_moved && knows_idle_cycles_;
+  const bool was_idle =
+      std::exchange(is_idle_, !clock_moved && !has_woken && (is_idle_ || reading.time - last_active_ >= idle_after));
+  knows_idle_cycles_ = is_idle_ && (was_idle || !cycles_moved);
+  due_ = reading.time + (is_idle_ ? std::clamp<Nanoseconds>((reading.time - last_active_) / 16, 4ms, 100ms) : 0ms);
+  return !is_idle_;
+}
+
+void ThreadPacer::add_sample(Clock::time_point time, Evidence evidence) {
+  if (last_.cycles && evidence != Evidence::Unmoved && activity_ > 0 && (evidence == Evidence::Running || clock_moved_))
+    last_active_ = time;
+  if (evidence != Evidence::Waiting) pending_.push_back({time, evidence, activity_});
+}
+
+std::optional<ThreadPacer::Weights> ThreadPacer::settle(bool is_last) {
+  const bool is_overdue = !pending_.empty() && last_.time - pending_.front().time > longest_pending;
+  if (!std::exchange(clock_moved_, false) && !is_last && !is_overdue) return std::nullopt;
+
+  // A thread that has not moved is charged only if its clock did, and nothing better explains that.
+  const bool has_running = std::ranges::find(pending_, Evidence::Running, &Pending::evidence) != pending_.end();
+  std::erase_if(pending_, [&](const Pending& sample) {
+    return sample.activity <= 0 || (has_running && sample.evidence != Evidence::Running);
+  });
+  double activity = 0;
+  for (const Pending& sample : pending_) activity += sample.activity;
+
+  Weights weights;
+  for (const Pending& sample : std::exchange(pending_, {})) {
+    const Nanoseconds weight(
+        static_cast<std::int64_t>(static_cast<double>(unshared_.count()) * std::min(sample.activity / activity, 1.0)));
+    activity = std::max(activity - sample.activity, 1e-12);
+    unshared_ -= weight;
+    if (weight > 0ns) weights.samples.emplace_back(sample.time, weight);
+  }
+  if (unshared_ > (is_last ? two_clock_steps : most_unshared)) weights.unseen = std::exchange(unshared_, {});
+  return weights;
+}
+
+void TickGovernor::add_stop(Nanoseconds length) {
+  // One stop during which prof itself lost the CPU says little of the next.
+  if (stops_ > 0) length = std::min(length, 4 * usual_stop_);
+  usual_stop_ += (length - usual_stop_) / std::min(++stops_, stops_in_average);
+}
+
+Nanoseconds TickGovernor::period() const { return std::max(asked_, 5 * usual_stop_); }
+
+bool TickGovernor::has_lowered_rate() const { return stops_ >= stops_in_average && period() > asked_ * 1.1; }
+
+}  // namespace prof

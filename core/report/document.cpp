@@ -1,0 +1,120 @@
+#include "core/report/document.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "core/text/printable.h"
+
+namespace prof {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Record& record);
+
+struct JsonOf {
+  Json operator()(std::monostate /*null*/) const { return nullptr; }
+  Json operator()(const Record& record) const { return json_of(record); }
+  Json operator()(const std::vector<Record>& records) const {
+    Json list = Json::array();
+    for (const Record& record : records) list.push_back(json_of(record));
+    return list;
+  }
+  template <class Plain>
+  Json operator()(const Plain& value) const {
+    return value;
+  }
+};
+
+Json json_of(const Record& record) {
+  Json object = Json::object();
+  for (const Field& field : record) object[std::string(field.name)] = std::visit(JsonOf(), field.value);
+  return object;
+}
+
+std::string dumped(const Json& value) {
+  std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  // JSON allows the C1 control codes as they are, but a terminal would obey them.
+  for (std::size_t at = text.find('\xc2'); at != std::string::npos; at = text.find('\xc2', at + 1)) {
+    const auto code = static_cast<unsigned char>(text[at + 1]);
+    if (code < 0xa0) text.replace(at, 2, fmt::format("\\u{:04x}", code));
+  }
+  return text;
+}
+
+std::string csv_text(std::string_view text) {
+  std::string cell = printable(text);
+  const std::size_t first = cell.find_first_not_of(' ');
+  if (first != std::string::npos && std::string_view("=+-@").find(cell[first]) != std::string_view::npos)
+    cell.insert(0, "'");
+  if (cell.find_first_of(",\";") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+struct CellOf {
+  std::string operator()(bool value) const { return value ? "true" : "false"; }
+  std::string operator()(std::int64_t value) const { return std::to_string(value); }
+  std::string operator()(double value) const { return fmt::format("{}", value); }
+  std::string operator()(const std::string& text) const { return csv_text(text); }
+  std::string operator()(const std::vector<std::string>& texts) const {
+    return csv_text(fmt::format("{}", fmt::join(texts, "; ")));
+  }
+  template <class Other>
+  std::string operator()(const Other& /*nothing*/) const {
+    return {};
+  }
+};
+
+void add_cells(const Record& record, const std::string& prefix, std::vector<std::string>& columns,
+               std::vector<std::string>& cells) {
+  for (const Field& field : record) {
+    const std::string name = prefix + std::string(field.name);
+    if (const auto* nested = std::get_if<Record>(&field.value)) {
+      add_cells(*nested, name + '_', columns, cells);
+    } else if (!std::holds_alternative<std::vector<Record>>(field.value)) {
+      const auto column = static_cast<std::size_t>(std::ranges::find(columns, name) - columns.begin());
+      if (column == columns.size()) columns.push_back(name);
+      cells.resize(columns.size());
+      cells[column] = std::visit(CellOf(), field.value);
+    }
+  }
+}
+
+}  // namespace
+
+std::string to_json(const Record& document) {
+  std::string text = "{\"schema\": 1";
+  for (const Field& field : document) {
+    text += fmt::format(",\n \"{}\": ", field.name);
+    const auto* rows = std::get_if<std::vector<Record>>(&field.value);
+    if (!rows || rows->empty()) {
+      text += dumped(std::visit(JsonOf(), field.value));
+      continue;
+    }
+    for (const Record& row : *rows) text.append(&row == rows->data() ? "[\n  " : ",\n  ").append(to_compact_json(row));
+    text += "\n ]";
+  }
+  return text + "\n}\n";
+}
+
+std::string to_compact_json(const Record& record) { return dumped(json_of(record)); }
+
+std::string json_string(std::string_view text) { return dumped(Json(text)); }
+
+std::string to_csv(const std::vector<Record>& rows) {
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> lines(rows.size());
+  for (std::size_t index = 0; index < rows.size(); ++index) add_cells(rows[index], "", columns, lines[index]);
+  std::string text = fmt::format("{}\n", fmt::join(columns, ","));
+  for (std::vector<std::string>& cells : lines) {
+    cells.resize(columns.size());
+    text += fmt::format("{}\n", fmt::join(cells, ","));
+  }
+  return text;
+}
+
+}  // namespace prof

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+#include "core/query/call_graph.h"
+#include "core/report/labels.h"
+#include "core/text/printable.h"
+
+namespace prof {
+
+// Each entry's name as gprof's layouts write it, up to its index.
+inline std::vector<std::string> gprof_names(const Selection& selection, const CallGraph& graph, bool full_names) {
+  const Labels labels(selection, full_names);
+  std::vector<std::string> names;
+  for (const CallGraph::Entry& entry : graph.entries) {
+    if (!entry.function) {
+      names.push_back(fmt::format("<cycle {} as a whole>", entry.cycle));
+      continue;
+    }
+    std::string name = labels.function(*entry.function);
+    const std::string module = labels.module(selection.functions()[*entry.function].module);
+    if (entry.is_external && !module.empty()) name += fmt::format(" (in {})", module);
+    names.push_back(printable(entry.cycle == 0 ? name : fmt::format("{} <cycle {}>", name, entry.cycle)));
+  }
+  return names;
+}
+
+}  // namespace prof

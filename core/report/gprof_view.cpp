@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/report/gprof_names.h"
+#include "core/report/view.h"
+
+namespace prof {
+namespace {
+
+using Entry = CallGraph::Entry;
+using Arc = CallGraph::Arc;
+
+std::vector<std::size_t> positions(std::size_t count) {
+  std::vector<std::size_t> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+class GprofText {
+ public:
+  GprofText(const Selection& selection, const ViewOptions& options, const CallGraph& graph)
+      : selection_(selection),
+        graph_(graph),
+        names_(gprof_names(selection, graph, options.style.full_names)),
+        shown_(std::min(graph.entries.size(), options.limit.value_or(graph.entries.size()))) {}
+
+  std::string render() {
+    flat_profile();
+    text_ +=
+        "\f\n\t\t\tCall graph\n\n\ngranularity: times come from whole stacks; calls are shown only where they were "
+        "counted\n\n";
+    text_ += "index % time    self  children    called     name\n";
+    for (std::size_t index = 0; index < shown_; ++index) graph_entry(index);
+    if (shown_ < graph_.entries.size())
+      text_ += fmt::format("--limit left out {} more entries\n", graph_.entries.size() - shown_);
+    name_index();
+    return std::move(text_);
+  }
+
+ private:
+  double percent(const Cost& cost) const { return 100 * share(cost.running, selection_.total().running); }
+
+  void flat_profile() {
+    std::vector<std::size_t> order = positions(graph_.entries.size());
+    std::erase_if(order, [&](std::size_t index) { return !graph_.entries[index].function; });
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::size_t index) { return graph_.entries[index].self.running; });
+    const std::size_t left_out = order.size() - std::min(order.size(), shown_);
+    order.resize(order.size() - left_out);
+
+    double longest_call = 0;
+    for (const Entry& entry : graph_.entries) {
+      if (entry.calls > 0)
+        longest_call = std::max(longest_call, entry.total().seconds() / static_cast<double>(*entry.calls));
+    }
+    const auto [scale, unit] = longest_call >= 1                           ? std::pair(1.0, " s")
+                               : longest_call >= 1e-3 || longest_call == 0 ? std::pair(1e3, "ms")
+                               : longest_call >= 1e-6                      ? std::pair(1e6, "us")
+                                                                           : std::pair(1e9, "ns");
+    const Cost& whole = selection_.total();
+    text_ += fmt::format("Flat profile:\n\nEach sample counts as {:.3g} seconds.\n",
+                         whole.seconds() / static_cast<double>(std::max<std::uint64_t>(whole.samples, 1)));
+    text_ += fmt::format(
+        "  %   cumulative   self              self     total\n time   seconds   seconds    calls  {0}/call  {0}/call  "
+        "name\n",
+        unit);
+    Cost so_far;
+    for (const std::size_t index : order) {
+      const Entry& entry = graph_.entries[index];
+      so_far += entry.self;
+      std::string calls = entry.calls ? fmt::format("{:8}", *entry.calls) : "";
+      if (entry.calls > 0) {
+        const double each = scale / static_cast<double>(*entry.calls);
+        calls += fmt::format(" {:8.2f} {:8.2f}", entry.self.seconds() * each, entry.total().seconds() * each);
+      }
+      const std::string_view name =
+          std::string_view(names_[index]).substr(0, entry.cycle ? names_[index].rfind(" <cycle") : std::string::npos);
+      text_ += fmt::format("{:6.2f} {:9.3f} {:8.3f} {:<26}  {}\n", percent(entry.self), so_far.seconds(),
+                           entry.self.seconds(), calls, name);
+    }
+    if (left_out > 0) text_ += fmt::format("--limit left out {}\n", counted(left_out, "more function"));
+  }
+
+  void relative(const Cost* self, const Cost* children, const std::string& called, std::size_t entry) {
+    const std::string times = self ? fmt::format("{:7.3f} {:7.3f}", self->seconds(), children->seconds()) : "";
+    text_ += fmt::format("{:13}{:15} {:<15}     {} [{}]\n", "", times, called, names_[entry], entry + 1);
+  }
+
+  void arc_line(const Arc& arc, std::size_t other) {
+    const std::optional<std::uint64_t> all_calls = graph_.entries[arc.callee].calls;
+    std::string called = arc.calls ? fmt::format("{:7}", *arc.calls) : "";
+    if (arc.calls && all_calls && arc.caller != arc.callee) called += fmt::format("/{}", *all_calls);
+    // A function's time in its calls to itself is already its own.
+    relative(arc.caller == arc.callee ? nullptr : &arc.self, &arc.children, called, other);
+  }
+
+  void graph_entry(std::size_t index) {
+    const Entry& entry = graph_.entries[index];
+    for (const std::size_t arc : entry.callers) arc_line(graph_.arcs[arc], graph_.arcs[arc].caller);
+    if (entry.callers.empty()) text_ += fmt::format("{:49}<spontaneous>\n", "");
+    text_ += fmt::format("{:<6} {:5.1f} {:7.3f} {:7.3f} {:<15} {} [{}]\n", fmt::format("[{}]", index + 1),
+                         percent(entry.total()), entry.self.seconds(), entry.children.seconds(),
+                         entry.calls ? fmt::format("{:7}", *entry.calls) : "", names_[index], index + 1);
+    for (const std::size_t member : entry.members) {
+      const Entry& part = graph_.entries[member];
+      relative(&part.self, &part.children, part.calls ? fmt::format("{:7}", *part.calls) : "", member);
+    }
+    for (const std::size_t arc : entry.callees) arc_line(graph_.arcs[arc], graph_.arcs[arc].callee);
+    text_ += "-----------------------------------------------\n";
+  }
+
+  void name_index() {
+    std::vector<std::size_t> order = positions(shown_);
+    std::ranges::stable_sort(order, {}, [&](std::size_t index) -> const std::string& { return names_[index]; });
+    text_ += "\f\nIndex by function name\n\n";
+    for (const std::size_t index : order)
+      text_ += fmt::format("{:>7} {}\n", fmt::format("[{}]", index + 1), names_[index]);
+  }
+
+  const Selection& selection_;
+  const CallGraph& graph_;
+  std::vector<std::string> names_;
+  std::size_t shown_;
+  std::string text_;
+};
+
+Record arc_record(const Selection& selection, const CallGraph& graph, const Arc& arc, std::size_t other) {
+  const std::optional<FunctionId> function = graph.entries[other].function;
+  return {{"index", count_value(other + 1)},
+          {"function", function ? Value(selection.functions()[*function].name) : Value()},
+          {"self_seconds", arc.self.seconds()},
+          {"children_seconds", arc.children.seconds()},
+          {"calls", count_or_null(arc.calls)}};
+}
+
+std::string gprof_data(const Selection& selection, const ViewOptions& options, const CallGraph& graph) {
+  const std::size_t shown = std::min(graph.entries.size(), options.limit.value_or(graph.entries.size()));
+  std::vector<Record> rows;
+  for (std::size_t index = 0; index < shown; ++index) {
+    const Entry& entry = graph.entries[index];
+    Record row{{"index", count_value(index + 1)},
+               {"kind", std::string(!entry.function     ? "cycle"
+                                    : entry.is_external ? "external"
+                                                        : "function")}};
+    add_code_fields(row, selection,
+                    {entry.function, entry.function ? selection.functions()[*entry.function].module : std::nullopt},
+                    by_function);
+    row.insert(row.end(), {{"cycle", entry.cycle ? count_value(entry.cycle) : Value()},
+                           {"self_seconds", entry.self.seconds()},
+                           {"children_seconds", entry.children.seconds()},
+                           {"total_seconds", entry.total().seconds()},
+                           {"calls", count_or_null(entry.calls)}});
+    std::vector<Record> callers;
+    std::vector<Record> callees;
+    for (const std::size_t arc : entry.callers)
+      callers.push_back(arc_record(selection, graph, graph.arcs[arc], graph.arcs[arc].caller));
+    for (const std::size_t arc : entry.callees)
+      callees.push_back(arc_record(selection, graph, graph.arcs[arc], graph.arcs[arc].callee));
+    if (options.format == Format::Json) {
+      row.insert(row.end(), {{"callers", std::move(callers)}, {"callees", std::move(callees)}});
+      rows.push_back(std::move(row));
+      continue;
+    }
+    // CSV has a line for each entry, and then one for each of its callers.
+    row.push_back({"caller_index"});
+    rows.push_back(std::move(row));
+    for (Record& caller : callers) {
+      caller.front().name = "caller_index";
+      caller.insert(caller.begin(), {{"index", count_value(index + 1)}, {"kind", std::string("caller")}});
+      rows.push_back(std::move(caller));
+    }
+  }
+  return data_of(selection, options.format, std::move(rows), graph.entries.size() - shown);
+}
+
+}  // namespace
+
+std::string gprof_view(const Selection& selection, const ViewOptions& options) {
+  const CallGraph graph = call_graph(selection, options.all_functions);
+  return options.format == Format::Text ? GprofText(selection, options, graph).render()
+                                        : gprof_data(selection, options, graph);
+}
+
+}  // namespace prof

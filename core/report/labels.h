@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "core/query/grouping.h"
+#include "core/report/document.h"
+
+namespace prof {
+
+// What to call things, for people. A name is shortened only as far as it stays apart from its sampled namesakes.
+class Labels {
+ public:
+  Labels(const Selection& selection, bool full_names);
+
+  // With marks for inlined and folded functions.
+  std::string function(FunctionId id) const;
+  const std::string& plain_function(FunctionId id) const { return functions_[id]; }
+  std::string module(std::optional<ModuleId> id) const { return id ? modules_[*id] : ""; }
+  std::string process(ProcessId id) const;
+  std::string thread(ThreadId id) const;
+
+  // All that the keys say of a group except the module of a function, which has a column of its own.
+  std::string code(const CodeGroup& group, const GroupKeys& keys) const;
+  std::string task(const TaskGroup& group) const;
+
+ private:
+  const Selection& selection_;
+  Table<FunctionId, std::string> functions_;
+  Table<ModuleId, std::string> modules_;
+};
+
+// The same for programs: the fields that name a group.
+void add_code_fields(Record& record, const Selection& selection, const CodeGroup& group, const GroupKeys& keys);
+void add_task_fields(Record& record, const Selection& selection, const TaskGroup& group);
+
+}  // namespace prof

@@ -1,0 +1,254 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <queue>
+
+#include "core/query/call_tree.h"
+#include "core/report/labels.h"
+#include "core/report/view.h"
+
+namespace prof {
+namespace {
+
+using Node = CallTree::Node;
+using Direction = CallTree::Direction;
+
+constexpr double default_min_percent = 0.5;
+
+// The largest nodes, within the limits.
+std::vector<bool> choose_nodes(const CallTree& tree, const ViewOptions& options) {
+  const double least = options.min_percent.value_or(options.format == Format::Text ? default_min_percent : 0) / 100;
+  const Cost& whole = tree.nodes.front().times.total;
+  std::vector<bool> chosen(tree.nodes.size());
+  std::priority_queue<std::pair<Nanoseconds, std::int64_t>> next;  // of equals, the one made first
+  next.emplace();
+  for (std::size_t count = 0; !next.empty() && count <= options.limit.value_or(count); ++count) {
+    const auto index = static_cast<std::size_t>(-next.top().second);
+    next.pop();
+    chosen[index] = true;
+    for (const std::uint32_t child : tree.nodes[index].children) {
+      const Cost& total = tree.nodes[child].times.total;
+      if (std::max(share(total.running, whole.running), share(total.waiting, whole.waiting)) >= least)
+        next.emplace(total.both(), -std::int64_t{child});
+    }
+  }
+  return chosen;
+}
+
+class TreeText {
+ public:
+  TreeText(const Selection& selection, const ViewOptions& options, const CallTree& tree, Direction direction)
+      : selection_(selection),
+        options_(options),
+        tree_(tree),
+        direction_(direction),
+        labels_(selection, options.style.full_names),
+        chosen_(choose_nodes(tree, options)),
+        is_hot_(tree.nodes.size()),
+        table_(columns()) {
+    for (const std::uint32_t index : tree.hottest_path()) is_hot_[index] = true;
+  }
+
+  std::string render() {
+    push_children(0, 0);
+    while (!pending_.empty()) {
+      const Pending item = pending_.back();
+      pending_.pop_back();
+      if (item.is_rest) {
+        add_rest(item);
+      } else {
+        push_children(add_chain(item), item.level + 1);
+      }
+    }
+    table_.add_line("");
+    table_.add_line(
+        fmt::format("* is the hottest path. Each function's {} are indented under it; an only one follows with \\.",
+                    direction_ == Direction::TopDown ? "callees" : "callers"));
+    if (const auto hidden = static_cast<std::size_t>(std::ranges::count(chosen_, false)) + condensed_; hidden > 0) {
+      table_.add_line(fmt::format("{} hidden in small branches and long chains; --min-percent 0 shows all.",
+                                  counted(hidden, "row")));
+    }
+    return table_.render(options_.style);
+  }
+
+ private:
+  struct Pending {
+    std::uint32_t node = 0;
+    std::size_t level = 0;
+    bool is_rest = false;  // stands for the node's children that were not chosen
+  };
+
+  std::vector<TextTable::Column> columns() const {
+    std::vector<TextTable::Column> all{{"Total"}, {"Self"}};
+    if (selection_.hides_frames()) all.push_back({"External"});
+    if (selection_.has_waiting()) all.push_back({"Waiting"});
+    all.push_back({"Module", TextTable::Kind::Name});
+    all.push_back({"  Function", TextTable::Kind::Name});
+    return all;
+  }
+
+  void push_children(std::uint32_t parent, std::size_t level) {
+    const std::vector<std::uint32_t>& children = tree_.nodes[parent].children;
+    if (!std::ranges::all_of(children, [&](std::uint32_t child) -> bool { return chosen_[child]; }))
+      pending_.push_back({parent, level, true});
+    for (auto child = children.rbegin(); child != children.rend(); ++child) {
+      if (chosen_[*child]) pending_.push_back({*child, level});
+    }
+  }
+
+  // The child that nearly all of a node's time goes on to, if it is the only one shown.
+  std::optional<std::uint32_t> only_child(std::uint32_t parent) const {
+    const std::vector<std::uint32_t>& children = tree_.nodes[parent].children;
+    if (children.empty() || !chosen_[children.front()] ||
+        std::any_of(children.begin() + 1, children.end(),
+                    [&](std::uint32_t child) -> bool { return chosen_[child]; })) {
+      return std::nullopt;
+    }
+    Nanoseconds others{};
+    for (const std::uint32_t child : children)
+      others += child == children.front() ? Nanoseconds{} : tree_.nodes[child].times.total.both();
+    return is_small(others) ? std::optional(children.front()) : std::nullopt;
+  }
+
+  bool is_small(Nanoseconds time) const {
+    return time == Nanoseconds{} ||
+           100 * share(time, selection_.total().both()) < options_.min_percent.value_or(default_min_percent);
+  }
+
+  // Adds the node and its line of only children, and returns the last.
+  std::uint32_t add_chain(const Pending& first) {
+    std::vector<std::uint32_t> chain{first.node};
+    while (const std::optional<std::uint32_t> next = only_child(chain.back())) chain.push_back(*next);
+    constexpr std::size_t kept_at_ends = 3;
+    constexpr std::size_t shortest_cut = 4;
+    const auto can_hide = [&](std::size_t at) {
+      return options_.min_percent != 0 && at >= kept_at_ends && at + kept_at_ends < chain.size() &&
+             is_small(tree_.nodes[chain[at]].times.own().both());
+    };
+    for (std::size_t at = 0; at < chain.size(); ++at) {
+      std::size_t run = 0;
+      while (can_hide(at + run)) ++run;
+      if (run >= shortest_cut) {
+        add_row({}, "", indent(first.level, false) + fmt::format("\\ ... {} ...", counted(run, "frame")), Tone::Dim);
+        condensed_ += run;
+        at += run;
+      }
+      const Node& node = tree_.nodes[chain[at]];
+      add_row(node.times, labels_.module(node.code.module),
+              indent(first.level, is_hot_[chain[at]]) + (at > 0 ? "\\ " : "") + name_of(node),
+              is_hot_[chain[at]]                ? Tone::Hot
+              : node.kind == Node::Kind::Callee ? Tone::Dim
+                                                : Tone::Plain);
+    }
+    return chain.back();
+  }
+
+  void add_rest(const Pending& item) {
+    Times rest;
+    std::size_t count = 0;
+    for (const std::uint32_t child : tree_.nodes[item.node].children) {
+      if (chosen_[child]) continue;
+      rest.total += tree_.nodes[child].times.total;
+      ++count;
+    }
+    add_row(rest, "", indent(item.level, false) + fmt::format("... {} more", count), Tone::Dim);
+  }
+
+  // Deep levels are numbered, so that the names keep their room.
+  static std::string indent(std::size_t level, bool is_hot) {
+    constexpr std::size_t deepest = 12;
+    std::string text = is_hot ? "* " : "  ";
+    if (level > deepest) return text + std::string(2 * deepest, ' ') + fmt::format("{:>2}: ", level);
+    return text.append(2 * level, ' ');
+  }
+
+  std::string name_of(const Node& node) const {
+    if (node.kind == Node::Kind::Task) return labels_.task(node.task);
+    if (node.kind == Node::Kind::Truncated) return "[truncated]";
+    const char* mark = node.kind == Node::Kind::Callee ? " [external]" : node.is_recursive ? " [recursive]" : "";
+    return labels_.code(node.code, options_.keys) + mark;
+  }
+
+  void add_row(const Times& times, std::string module, std::string name, Tone tone) {
+    const auto blank_or = [](Nanoseconds time, std::string cell) {
+      return time == Nanoseconds{} ? "" : std::move(cell);
+    };
+    std::vector<std::string> cells{
+        blank_or(times.total.both(), time_cell(times.total.running, selection_.total().running)),
+        blank_or(times.self.running, seconds_cell(times.self.running))};
+    if (selection_.hides_frames())
+      cells.push_back(blank_or(times.external.running, seconds_cell(times.external.running)));
+    if (selection_.has_waiting()) cells.push_back(blank_or(times.total.waiting, seconds_cell(times.total.waiting)));
+    cells.push_back(std::move(module));
+    cells.push_back(std::move(name));
+    table_.add(std::move(cells), tone);
+  }
+
+  const Selection& selection_;
+  const ViewOptions& options_;
+  const CallTree& tree_;
+  Direction direction_;
+  Labels labels_;
+  std::vector<bool> chosen_;
+  std::vector<bool> is_hot_;
+  TextTable table_;
+  std::vector<Pending> pending_;
+  std::size_t condensed_ = 0;
+};
+
+// Flat, each row before its children, so that CSV can hold it and no reader has to recurse.
+std::string tree_data(const Selection& selection, const ViewOptions& options, const CallTree& tree) {
+  constexpr std::array kinds{"code", "external", "task", "truncated"};
+  const std::vector<bool> chosen = choose_nodes(tree, options);
+  const std::vector<std::uint32_t> hot = tree.hottest_path();
+  struct Pending {
+    std::uint32_t node;
+    std::optional<std::uint64_t> parent;
+    std::size_t depth;
+  };
+  std::vector<Pending> pending;
+  const auto push_children = [&](const Node& node, std::optional<std::uint64_t> row, std::size_t depth) {
+    for (auto child = node.children.rbegin(); child != node.children.rend(); ++child) {
+      if (chosen[*child]) pending.push_back({*child, row, depth});
+    }
+  };
+  std::vector<Record> rows;
+  for (push_children(tree.nodes.front(), std::nullopt, 0); !pending.empty();) {
+    const Pending item = pending.back();
+    pending.pop_back();
+    const Node& node = tree.nodes[item.node];
+    Record row{{"id", count_value(rows.size())},
+               {"parent", count_or_null(item.parent)},
+               {"depth", count_value(item.depth)},
+               {"kind", std::string(kinds[number(node.kind)])}};
+    add_task_fields(row, selection, node.task);
+    add_code_fields(row, selection, node.code, options.keys);
+    add_time_fields(row, selection, node.times);
+    row.push_back({"recursive", node.is_recursive});
+    row.push_back({"hottest", item.depth < hot.size() && hot[item.depth] == item.node});
+    push_children(node, rows.size(), item.depth + 1);
+    rows.push_back(std::move(row));
+  }
+  const std::size_t left_out = tree.nodes.size() - 1 - rows.size();
+  return data_of(selection, options.format, std::move(rows), left_out);
+}
+
+std::string tree_view(const Selection& selection, ViewOptions options, Direction direction) {
+  options.keys.function = options.keys.function || !options.keys.has_code();
+  const CallTree tree = call_tree(selection, direction, options.keys);
+  if (options.format != Format::Text) return tree_data(selection, options, tree);
+  return heading(selection, options.style) + TreeText(selection, options, tree, direction).render();
+}
+
+}  // namespace
+
+std::string top_down_view(const Selection& selection, const ViewOptions& options) {
+  return tree_view(selection, options, Direction::TopDown);
+}
+
+std::string bottom_up_view(const Selection& selection, const ViewOptions& options) {
+  return tree_view(selection, options, Direction::BottomUp);
+}
+
+}  // namespace prof

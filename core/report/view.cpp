@@ -1,0 +1,108 @@
+#include "core/report/view.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/query/health.h"
+#include "core/text/letters.h"
+
+namespace prof {
+
+std::string target_of(const Profile& profile) {
+  const std::vector<std::string>& command = profile.info.command;
+  return command.empty() ? profile.info.target : fmt::format("{}", fmt::join(command, " "));
+}
+
+std::string heading(const Selection& selection, const TextStyle& style) {
+  const Cost& total = selection.total();
+  const Cost& whole = selection.whole_recording();
+  Filter others = selection.filter();
+  others.modules.clear();
+  std::string subject = selection.module_names();
+  if (const std::string options = others.text(); !options.empty())
+    subject += (subject.empty() ? "" : " with ") + options;
+
+  const std::optional<Measure> measure = selection.filter().measure;
+  const char* kind = measure == Measure::Waiting ? "waiting"
+                     : measure == Measure::Both  ? "running and waiting"
+                                                 : "running";
+  std::string line = fmt::format("{:.3f} s{} in {}", total.seconds(),
+                                 selection.profile().info.covers_waiting ? fmt::format(" {}", kind) : "",
+                                 counted(total.samples, "sample"));
+  if (!subject.empty())
+    line += fmt::format(", {:.1f}% of the recording's {:.3f} s", 100 * share(total.running, whole.running),
+                        whole.seconds());
+  if (selection.has_waiting()) line += fmt::format("; {:.3f} s waiting", to_seconds(total.waiting));
+  if (subject.empty())
+    subject = style.width ? cut_to_width(target_of(selection.profile()), 48) : target_of(selection.profile());
+
+  std::string text = paragraph(subject.empty() ? line : subject + ": " + line, style, Tone::Bold);
+  for (const std::string& note : health_notes(selection)) text += paragraph("note: " + note, style, Tone::Dim);
+  return text + '\n';
+}
+
+std::string data_of(const Selection& selection, Format format, std::vector<Record> rows, std::size_t left_out,
+                    Record more) {
+  if (format == Format::Csv) return to_csv(rows);
+  const Profile& profile = selection.profile();
+  const std::optional<CpuTime>& clock = profile.totals.cpu_clock;
+  Record document{{"samples", count_value(selection.total().samples)},
+                  {"seconds", selection.total().seconds()},
+                  {"lost_samples", count_value(profile.totals.lost_samples)},
+                  {"truncated_samples", count_value(selection.truncated_samples())},
+                  {"joined_samples", count_value(selection.joined_samples())},
+                  {"recording_seconds", selection.whole_recording().seconds()},
+                  {"cpu_clock_seconds", clock ? Value(to_seconds(clock->total())) : Value()},
+                  {"rate_hz", achieved_rate_hz(selection)}};
+  if (selection.has_waiting()) document.push_back({"waiting_seconds", to_seconds(selection.total().waiting)});
+  std::ranges::move(more, std::back_inserter(document));
+  document.push_back({"omitted_rows", count_value(left_out)});
+  document.push_back({"rows", std::move(rows)});
+  return to_json(document);
+}
+
+void add_time_fields(Record& record, const Selection& selection, const Times& times) {
+  record.push_back({"self_samples", count_value(times.self.samples)});
+  record.push_back({"self_seconds", times.self.seconds()});
+  record.push_back({"external_seconds", times.external.seconds()});
+  record.push_back({"total_seconds", times.total.seconds()});
+  if (!selection.has_waiting()) return;
+  // A thread always waits in the system's code, so that is no reason to call the time External.
+  record.push_back({"self_waiting_seconds", to_seconds(times.own().waiting)});
+  record.push_back({"total_waiting_seconds", to_seconds(times.total.waiting)});
+}
+
+void add_call_fields(Record& record, const MeasuredCalls& measured, std::optional<FunctionId> function, Format format) {
+  record.push_back({"calls", count_or_null(function ? measured.calls(*function) : std::nullopt)});
+  const std::optional<LatencySummary> latency = function ? measured.latency(*function) : std::nullopt;
+  const LatencySummary known = latency.value_or(LatencySummary{});
+  Record fields{{"count", count_value(known.count)},
+                {"mean", known.mean},
+                {"p50", known.p50},
+                {"p99", known.p99},
+                {"max", known.max}};
+  for (Field& field : fields) {
+    if (!latency) field.value = {};
+  }
+  // CSV has the same columns whatever was recorded.
+  record.push_back({"latency_us", latency || format == Format::Csv ? Value(std::move(fields)) : Value()});
+}
+
+std::string seconds_cell(Nanoseconds time) {
+  return time == Nanoseconds{} ? "-" : fmt::format("{:.3f}", to_seconds(time));
+}
+
+std::string time_cell(Nanoseconds time, Nanoseconds whole) {
+  return time == Nanoseconds{} ? "-       "
+                               : fmt::format("{:.3f} {:5.1f}%", to_seconds(time), 100 * share(time, whole));
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun,
+                     count == 1                                    ? ""
+                     : noun.ends_with('s') || noun.ends_with("ch") ? "es"
+                                                                   : "s");
+}
+
+}  // namespace prof

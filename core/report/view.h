@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/query/call_counts.h"
+#include "core/query/grouping.h"
+#include "core/report/document.h"
+#include "core/report/text_table.h"
+
+// The views of `prof report`, each in the file of its name, and what they share.
+namespace prof {
+
+enum class Format { Text, Csv, Json };
+
+struct ViewOptions {
+  Format format = Format::Text;
+  TextStyle style;
+  GroupKeys keys = by_function;
+  std::optional<std::size_t> limit;
+  std::optional<double> min_percent;  // trees leave out smaller branches; by default only text does, at 0.5
+  bool all_functions = false;
+};
+
+std::string hotspots_view(const Selection& selection, const ViewOptions& options);
+std::string top_down_view(const Selection& selection, const ViewOptions& options);
+std::string bottom_up_view(const Selection& selection, const ViewOptions& options);
+std::string gprof_view(const Selection& selection, const ViewOptions& options);
+std::string summary_view(const Selection& selection, const ViewOptions& options);
+std::string calls_view(const Selection& selection, const ViewOptions& options);
+
+// What was recorded, in a few words.
+std::string target_of(const Profile& profile);
+// What the selection is, its share of the recording, and what to know before trusting it. It ends in a blank line.
+std::string heading(const Selection& selection, const TextStyle& style);
+
+// The rows as CSV, or as JSON after the fields that all views have. `left_out` counts rows that are not among them.
+std::string data_of(const Selection& selection, Format format, std::vector<Record> rows, std::size_t left_out,
+                    Record more = {});
+void add_time_fields(Record& record, const Selection& selection, const Times& times);
+void add_call_fields(Record& record, const MeasuredCalls& measured, std::optional<FunctionId> function, Format format);
+
+// "1.234", and "1.234  41.0%"; a dash for no time at all.
+std::string seconds_cell(Nanoseconds time);
+std::string time_cell(Nanoseconds time, Nanoseconds whole);
+// "1 sample", "2 samples".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+}  // namespace prof

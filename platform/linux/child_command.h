@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/record/sampler.h"
+
+namespace prof::platform {
+
+// A command that inherits prof's streams, environment and limits as prof was given them.
+class ChildCommand final : public LaunchedCommand {
+ public:
+  // `before_exec` is called while the child exists but has not begun the program. If that throws, or the program
+  // cannot be run, the child is gone and Error is thrown.
+  ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_exec);
+
+  Pid pid() const override { return pid_; }
+  std::optional<int> wait(std::chrono::milliseconds patience) override;
+  void terminate() override;
+
+  // It is not reaped, so /proc still has its times.
+  bool has_exited() const;
+
+ private:
+  Pid pid_{};
+  std::optional<int> status_;
+};
+
+// Lets prof itself open as many files as the system allows it. Commands still get the limit that prof was given.
+void raise_open_file_limit();
+
+}  // namespace prof::platform

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platform/linux/descriptor.h"
+
+struct perf_event_mmap_page;
+
+namespace prof::platform {
+
+// A buffer that the kernel fills with one CPU's records. It belongs to an event on prof itself, so it outlives every
+// thread whose events write to it.
+class PerfRing {
+ public:
+  // The size is a power of two. poll() reports the ring once `wake_bytes` are in it. Null, with errno, on failure.
+  static std::unique_ptr<PerfRing> open(int cpu, std::size_t size, std::size_t wake_bytes);
+  PerfRing(const PerfRing&) = delete;
+  ~PerfRing();
+
+  int descriptor() const { return owner_.get(); }
+  // Makes an event of the same CPU write here.
+  bool collect(const Descriptor& event) const;
+
+  // Hands over each record in turn; its bytes last until the next.
+  void drain(const std::function<void(std::string_view)>& receive);
+
+ private:
+  PerfRing(Descriptor owner, void* memory, std::size_t size);
+
+  Descriptor owner_;
+  perf_event_mmap_page* control_;
+  std::string_view data_;
+  std::string wrapped_;
+};
+
+// The rings of one CPU. Samples have their own where memory allows, so that a flood of them loses no mapping.
+struct CpuRings {
+  int cpu = 0;
+  std::unique_ptr<PerfRing> samples;
+  std::unique_ptr<PerfRing> tasks;  // may be null
+
+  PerfRing& for_tasks() const { return tasks ? *tasks : *samples; }
+};
+
+struct Rings {
+  std::vector<CpuRings> cpus;
+  std::size_t sample_bytes = 0;  // of each
+};
+
+// The largest rings that suit the rate and that the user may lock. Throws Error if there is room for none.
+Rings open_rings(std::uint32_t rate_hz);
+
+}  // namespace prof::platform

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/profile/profile.h"
+
+// What /proc says of processes. Any of them can end at any moment, so a missing file is no error here.
+namespace prof::platform {
+
+std::string proc_path(Pid pid, std::string_view file);
+std::string proc_path(Pid pid, Tid tid, std::string_view file);
+
+std::vector<Pid> list_pids();
+std::vector<Tid> list_threads(Pid pid);
+
+struct TaskStatus {
+  std::string name;  // at most 15 bytes
+  char state = '?';
+  Pid parent{};
+  bool is_kernel_thread = false;
+  std::uint64_t page_faults = 0;
+  Nanoseconds system_time{};
+  Nanoseconds children_system_time{};  // of those that it has waited for
+  std::uint64_t threads = 0;
+  std::uint64_t start_ticks = 0;  // tells two users of one ID apart
+
+  bool has_ended() const { return state == 'Z' || state == 'X'; }
+};
+std::optional<TaskStatus> read_status(Pid pid);
+std::optional<TaskStatus> read_status(Pid pid, Tid tid);
+
+// One line of /proc/PID/status, without its name. Empty if there is none.
+std::string read_status_field(Pid pid, std::string_view name);
+
+// The program's name, in full where the kernel's is cut.
+std::string process_name(Pid pid, const TaskStatus& status);
+// The same, given the path of the process's program.
+std::string completed_name(const std::string& name, std::string_view program_path);
+
+struct MemoryRegion {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t file_offset = 0;
+  std::uint64_t inode = 0;  // 0 for memory in no file
+  bool is_code = false;
+  std::string path;  // as the kernel spells it, perhaps ending in " (deleted)"
+
+  bool operator==(const MemoryRegion&) const = default;
+};
+inline std::string_view without_deleted_mark(std::string_view path) {
+  constexpr std::string_view mark = " (deleted)";
+  return path.substr(0, path.size() - (path.ends_with(mark) ? mark.size() : 0));
+}
+std::vector<MemoryRegion> parse_regions(std::string_view maps);
+// On failure, errno says why.
+std::optional<std::vector<MemoryRegion>> read_regions(Pid pid);
+
+// A number under /proc/sys, such as "kernel/perf_event_paranoid".
+std::optional<std::int64_t> read_setting(std::string_view name);
+
+// The next blank-separated word of the text, and the same as a number; 0 if it is none.
+std::string_view take_word(std::string_view& text);
+std::uint64_t take_number(std::string_view& text, int base = 10);
+
+}  // namespace prof::platform

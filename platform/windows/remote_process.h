@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/profile/profile.h"
+#include "platform/windows/win32.h"
+
+namespace prof::platform {
+
+struct LoadedImage {
+  std::uint64_t base = 0;
+  std::uint32_t size = 0;
+  std::uint32_t timestamp = 0;
+  std::string path;
+
+  bool operator==(const LoadedImage&) const = default;
+};
+
+// Another x86-64 process, read without stopping it. It may change or end at any moment, which is no error here.
+class RemoteProcess {
+ public:
+  // Throws Error, with the reason and the next step, if it cannot be opened or is of another kind.
+  explicit RemoteProcess(Pid pid, DWORD more_access = 0);
+
+  Pid pid() const { return pid_; }
+  HANDLE handle() const { return handle_.get(); }
+  bool has_ended() const { return handle_.is_signalled(); }
+  std::string program_path() const;
+  std::string command_line() const;
+  // In units of 100 ns.
+  std::uint64_t birth() const;
+
+  bool read(std::uint64_t address, void* bytes, std::size_t size) const;
+  template <class Value>
+  std::optional<Value> read(std::uint64_t address) const {
+    Value value;
+    return read(address, &value, sizeof value) ? std::optional(value) : std::nullopt;
+  }
+
+  // The loader's list, the program first. Nothing if it has not been made yet, or changed while it was read.
+  std::optional<std::vector<LoadedImage>> images();
+  // Changes whenever a module is loaded, as that goes to the end of the list. It takes three reads.
+  std::string last_image_mark();
+
+  std::vector<Handle> open_threads(DWORD access) const;
+
+ private:
+  std::uint64_t list_head();
+  std::string text_at(std::uint64_t address, std::size_t bytes) const;
+
+  Pid pid_;
+  Handle handle_;
+  std::uint64_t environment_block_ = 0;
+  std::uint64_t list_head_ = 0;
+};
+
+}  // namespace prof::platform

@@ -1,0 +1,105 @@
+#include "symbolize/debug_info/elf_symbols.h"
+
+#include <llvm/BinaryFormat/ELF.h>
+
+#include <algorithm>
+#include <map>
+
+#include "symbolize/image/slices.h"
+
+namespace prof {
+namespace {
+
+namespace elf = llvm::ELF;
+
+std::string_view bytes_of(const ElfImage& image, std::string_view name) {
+  const ElfImage::Section* section = image.section(name);
+  return section ? section->bytes : std::string_view();
+}
+
+// The name that people call wins: `read`, though it is weak, and not `__read`. Names with two underscores in front,
+// and plain labels, are taken for aliases of it.
+int rank_of(const elf::Elf64_Sym& symbol, std::string_view name) {
+  constexpr int alias = SymbolTable::Entry::last_rank_of_own_code + 1;
+  if (symbol.getType() == elf::STT_NOTYPE || name.starts_with("__GI_")) return alias + 2;
+  if (name.starts_with("__")) return alias + 1;
+  if (symbol.getBinding() == elf::STB_WEAK && !name.starts_with("_Z")) return alias;
+  return symbol.getBinding() == elf::STB_GLOBAL ? 0 : 1;
+}
+
+// The name of the function whose address is put into each slot of the GOT.
+std::map<std::uint64_t, std::string_view> imports_by_slot(const ElfImage& image) {
+  const std::string_view symbols = bytes_of(image, ".dynsym");
+  const std::string_view names = bytes_of(image, ".dynstr");
+  std::map<std::uint64_t, std::string_view> imports;
+  for (const char* table : {".rela.plt", ".rela.dyn"}) {
+    for (ByteReader in(bytes_of(image, table)); in.remaining() >= sizeof(elf::Elf64_Rela);) {
+      const auto relocation = in.fixed<elf::Elf64_Rela>();
+      if (relocation.getType() != elf::R_X86_64_JUMP_SLOT && relocation.getType() != elf::R_X86_64_GLOB_DAT) continue;
+      ByteReader symbol(from(symbols, relocation.getSymbol() * sizeof(elf::Elf64_Sym)));
+      if (symbol.remaining() < sizeof(elf::Elf64_Sym)) continue;
+      imports[relocation.r_offset] = up_to_nul(from(names, symbol.fixed<elf::Elf64_Sym>().st_name));
+    }
+  }
+  return imports;
+}
+
+}  // namespace
+
+std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable table) {
+  const bool is_static = table == ElfTable::Static;
+  const std::string_view names = bytes_of(image, is_static ? ".strtab" : ".dynstr");
+  std::vector<SymbolTable::Entry> entries;
+  std::vector<std::uint64_t> bounds;
+  for (ByteReader in(bytes_of(image, is_static ? ".symtab" : ".dynsym")); in.remaining() >= sizeof(elf::Elf64_Sym);) {
+    const auto symbol = in.fixed<elf::Elf64_Sym>();
+    const unsigned type = symbol.getType();
+    if (symbol.st_shndx == elf::SHN_UNDEF || symbol.st_shndx >= image.sections().size()) continue;
+    const ElfImage::Section& section = image.sections()[symbol.st_shndx];
+    if (!section.is_code || symbol.st_value - section.address >= section.size) continue;
+    bounds.push_back(symbol.st_value);
+    if (type != elf::STT_FUNC && type != elf::STT_GNU_IFUNC && type != elf::STT_NOTYPE) continue;
+    std::string_view name = up_to_nul(from(names, symbol.st_name));
+    name = name.substr(0, name.find('@'));
+    if (!name.starts_with(".L"))
+      entries.push_back({std::string(name), symbol.st_value, symbol.st_size, rank_of(symbol, name)});
+  }
+  if (!is_static) return entries;
+
+  for (const ElfImage::Section& section : image.sections()) bounds.push_back(section.address + section.size);
+  std::ranges::sort(bounds);
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> sized;
+  for (const SymbolTable::Entry& entry : entries) {
+    if (entry.size > 0) sized.emplace_back(entry.start, entry.start + entry.size);
+  }
+  std::ranges::sort(sized);
+  for (SymbolTable::Entry& entry : entries) {
+    if (entry.size > 0) continue;
+    const auto after = std::ranges::upper_bound(sized, std::pair(entry.start, ~std::uint64_t{0}));
+    const bool is_label_in_function = after != sized.begin() && entry.start < std::prev(after)->second;
+    const auto next = std::ranges::upper_bound(bounds, entry.start);
+    if (!is_label_in_function && next != bounds.end()) entry.size = *next - entry.start;
+  }
+  return entries;
+}
+
+std::vector<SymbolTable::Entry> plt_symbols(const ElfImage& image) {
+  const std::map<std::uint64_t, std::string_view> imports = imports_by_slot(image);
+  std::vector<SymbolTable::Entry> entries;
+  for (const ElfImage::Section& section : image.sections()) {
+    if (!section.name.starts_with(".plt")) continue;
+    const bool has_landing_pads = section.bytes.starts_with("\xf3\x0f\x1e\xfa");
+    const std::size_t stub_size = section.name == ".plt.got" && !has_landing_pads ? 8 : 16;
+    for (std::size_t offset = 0; offset + stub_size <= section.bytes.size(); offset += stub_size) {
+      const std::string_view stub = section.bytes.substr(offset, stub_size);
+      const std::size_t jump = stub.find("\xff\x25");  // jmp [rip + distance]
+      if (jump == std::string_view::npos || jump + 6 > stub_size) continue;
+      const std::uint64_t start = section.address + offset;
+      const auto import = imports.find(start + jump + 6 + ByteReader(stub.substr(jump + 2)).fixed<std::int32_t>());
+      if (import != imports.end()) entries.push_back({std::string(import->second) + "@plt", start, stub_size});
+    }
+  }
+  return entries;
+}
+
+}  // namespace prof

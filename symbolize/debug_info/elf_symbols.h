@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "symbolize/debug_info/symbol_table.h"
+#include "symbolize/image/elf_image.h"
+
+namespace prof {
+
+enum class ElfTable { Static, Dynamic };  // .symtab, .dynsym
+
+// The code symbols of one table. In .symtab, one with no size runs to the next; in .dynsym the next may be far away,
+// so it names nothing.
+std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable table);
+
+// A name such as "memcpy@plt" for each stub that jumps to an imported function.
+std::vector<SymbolTable::Entry> plt_symbols(const ElfImage& image);
+
+}  // namespace prof

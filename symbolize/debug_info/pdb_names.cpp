@@ -1,0 +1,126 @@
+#include "symbolize/debug_info/pdb_names.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/error.h"
+#include "core/text/file_name.h"
+#include "symbolize/debug_info/pdb_object.h"
+
+namespace prof {
+namespace {
+
+using Kind = PdbObject::Function::Kind;
+
+class PdbNames final : public NameSource {
+ public:
+  PdbNames(std::shared_ptr<const PdbFile> file, std::shared_ptr<const SymbolTable> publics)
+      : file_(std::move(file)), publics_(std::move(publics)) {}
+
+  std::vector<FoundLocation> lookup(std::uint64_t address) override {
+    PdbObject* object = object_at(address);
+    const auto* code = object ? object->code.find(address) : nullptr;
+    if (!code) return {};
+    const PdbObject::Function& function = object->functions[code->value];
+    std::vector<FoundLocation> chain{{outer_function(*object, function)}};
+    if (chain.front().function.name.empty()) return {};
+    chain.front().function.start = code->start;
+    chain.front().function.size = code->end - code->start;
+    if (const auto* row = object->lines.find(address)) {
+      chain.front().file = object->files[row->value.file];
+      chain.front().line = row->value.line;
+    }
+
+    // Each call's lines cover those inlined into it, with the line at which that happened.
+    for (const PdbObject::InlinedCall& call : object->functions[function.owner].inlined) {
+      const auto* row = call.depth + 1 == chain.size() ? call.lines.find(address) : nullptr;
+      if (!row) continue;
+      FoundFunction inlined{.name = inlinee_name(call.inlinee),
+                            .file = object->files[call.declaration.file],
+                            .line = call.declaration.line};
+      if (inlined.name.empty()) break;
+      inlined.key = fmt::format("{}:{}", file_name_of(inlined.file.path), inlined.line);
+      chain.push_back({std::move(inlined), object->files[row->value.file], row->value.line});
+    }
+    std::ranges::reverse(chain);
+    return chain;
+  }
+
+  std::vector<std::uint64_t> function_addresses() override {
+    for (const auto& piece : file_->contributions().ranges()) object_at(piece.start);
+    std::vector<std::uint64_t> addresses;
+    for (const auto& [number, object] : objects_) {
+      for (const auto& code : object.code.ranges()) {
+        if (object.functions[code.value].jumps_to == 0) addresses.push_back(code.start);
+      }
+    }
+    return addresses;
+  }
+
+ private:
+  PdbObject* object_at(std::uint64_t address) {
+    const auto* piece = file_->contributions().find(address);
+    if (!piece) return nullptr;
+    const auto [entry, is_new] = objects_.try_emplace(piece->value);
+    try {
+      if (is_new) entry->second = read_pdb_object(*file_, piece->value);
+    } catch (const Error&) {
+      return nullptr;
+    }
+    return &entry->second;
+  }
+
+  FoundFunction outer_function(PdbObject& object, const PdbObject::Function& function) {
+    if (function.jumps_to != 0) return thunk_to(function);
+    const PdbObject::Function& owner = object.functions[function.owner];
+    FoundFunction found{.name = function.name};
+    if (const SymbolTable::Entry* symbol = publics_->find(owner.start); symbol && symbol->start == owner.start) {
+      found = publics_->function_of(*symbol);
+      // Of functions that were folded into one, name the one whose lines these are.
+      const auto is_this = [&](const std::string& name) {
+        return name == owner.name || name.starts_with(owner.name + '(');
+      };
+      const auto own = std::ranges::find_if(found.folded_with, is_this);
+      if (own != found.folded_with.end() && !is_this(found.name)) std::swap(*own, found.name);
+    }
+    if (function.kind == Kind::SeparatedCode) found.name += " [separated code]";
+    if (function.kind == Kind::Thunk && !found.name.ends_with(']')) found.name += " [thunk]";
+    found.key = std::to_string(owner.start);
+    if (const auto* row = object.lines.find(owner.start)) {
+      found.file = object.files[row->value.file];
+      found.line = row->value.line;
+    }
+    return found;
+  }
+
+  FoundFunction thunk_to(const PdbObject::Function& thunk) {
+    PdbObject* object = object_at(thunk.jumps_to);
+    const auto* code = object ? object->code.find(thunk.jumps_to) : nullptr;
+    if (!code || object->functions[code->value].jumps_to != 0) return {};
+    return {.name = outer_function(*object, object->functions[code->value]).name + " [thunk]"};
+  }
+
+  const std::string& inlinee_name(llvm::codeview::TypeIndex inlinee) {
+    const auto [entry, is_new] = inlinee_names_.try_emplace(inlinee);
+    try {
+      if (is_new) entry->second = file_->inlinee_name(inlinee);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it stays without a name
+    }
+    return entry->second;
+  }
+
+  std::shared_ptr<const PdbFile> file_;
+  std::shared_ptr<const SymbolTable> publics_;
+  std::map<std::uint16_t, PdbObject> objects_;
+  std::map<llvm::codeview::TypeIndex, std::string> inlinee_names_;
+};
+
+}  // namespace
+
+std::unique_ptr<NameSource> read_pdb(std::shared_ptr<const PdbFile> file, std::shared_ptr<const SymbolTable> publics) {
+  return std::make_unique<PdbNames>(std::move(file), std::move(publics));
+}
+
+}  // namespace prof

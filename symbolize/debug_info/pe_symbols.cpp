@@ -1,0 +1,134 @@
+#include "symbolize/debug_info/pe_symbols.h"
+
+#include <fmt/core.h>
+#include <llvm/Object/COFF.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "symbolize/code/reachable.h"
+#include "symbolize/image/llvm_file.h"
+#include "symbolize/unwind/pdata/function_table.h"
+
+namespace prof {
+namespace {
+
+constexpr std::size_t thunk_size = 5;
+
+// An incremental link puts a jump to every function in one table, and exports those.
+bool is_in_thunk_table(const PeImage& image, std::uint64_t address) {
+  const auto is_jump = [&](std::uint64_t at) { return image.bytes_at(at).starts_with('\xe9'); };
+  return is_jump(address) && (is_jump(address + thunk_size) || is_jump(address - thunk_size));
+}
+
+std::multimap<std::uint64_t, FunctionEntry> parts_by_function(const FunctionTable& table) {
+  std::multimap<std::uint64_t, FunctionEntry> parts;
+  for (const FunctionEntry& entry : table.entries()) {
+    try {
+      parts.emplace(table.chain_of(entry).function_start, entry);
+    } catch (const Error&) {
+      parts.emplace(entry.begin, entry);
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+SymbolEntries coff_symbols(const PeImage& image) {
+  const auto& file = llvm::cast<llvm::object::COFFObjectFile>(image.object());
+  SymbolEntries entries;
+  for (const llvm::object::SymbolRef& reference : file.symbols()) {
+    const llvm::object::COFFSymbolRef symbol = file.getCOFFSymbol(reference);
+    const auto index = static_cast<std::size_t>(symbol.getSectionNumber() - 1);
+    if (index >= image.sections().size() || !image.sections()[index].is_code) continue;
+    const llvm::StringRef name = value_or_none(file.getSymbolName(symbol)).value_or("");
+    const bool is_function = symbol.getComplexType() == llvm::COFF::IMAGE_SYM_DTYPE_FUNCTION;
+    // The linker keeps its lists of constructors among the code.
+    if ((!is_function && !symbol.isExternal()) || name.starts_with(".") || name.ends_with("TOR_LIST__")) continue;
+    const int rank = is_function ? !symbol.isExternal() : SymbolTable::Entry::last_rank_of_own_code + 1;
+    entries.push_back({name.str(), image.sections()[index].start + symbol.getValue(), 0, rank});
+  }
+  return entries;
+}
+
+SymbolEntries export_symbols(const PeImage& image) {
+  SymbolEntries entries;
+  for (const PeImage::Export& function : image.exported_functions()) {
+    if (!function.name.empty()) entries.push_back({std::string(function.name), function.address});
+  }
+  return entries;
+}
+
+SymbolEntries bounded_by_code(SymbolEntries names, const PeImage& image) {
+  const FunctionTable table(image);
+  const Disassembler disassembler;
+  for (std::size_t index = 0, count = names.size(); index < count; ++index) {
+    const auto first = disassembler.decode(image.bytes_at(names[index].start), names[index].start);
+    if (!first || first->flow != Instruction::Flow::Jump || table.find(first->address)) continue;
+    if (first->data && image.is_import_slot(*first->data)) names[index].kind = "import stub";
+    if (!first->target || !is_in_thunk_table(image, first->address)) continue;
+    names.push_back({names[index].name, *first->target, 0, names[index].rank});
+    names[index].kind = "thunk";
+  }
+
+  const std::multimap<std::uint64_t, FunctionEntry> parts = parts_by_function(table);
+  std::set<std::uint64_t> starts;
+  for (const SymbolTable::Entry& name : names) starts.insert(name.start);
+  for (const FunctionEntry& entry : table.entries()) starts.insert(entry.begin);
+
+  SymbolEntries bounded;
+  for (SymbolTable::Entry& name : names) {
+    const auto add = [&, entry = name.start](std::uint64_t start, std::uint64_t end) {
+      bounded.push_back(name);
+      bounded.back().start = start;
+      bounded.back().size = end - start;
+      bounded.back().entry = entry;
+    };
+    auto [part, end] = parts.equal_range(name.start);
+    if (part == end && !table.find(name.start)) {
+      const auto next = starts.upper_bound(name.start);
+      const std::string_view code =
+          image.bytes_at(name.start).substr(0, next == starts.end() ? std::string_view::npos : *next - name.start);
+      add(name.start, reachable_end(disassembler, code, name.start));
+    }
+    for (; part != end; ++part) add(part->second.begin, part->second.end);
+  }
+  return bounded;
+}
+
+SymbolEntries bounded_by_next(SymbolEntries names, std::vector<std::uint64_t> bounds) {
+  for (const SymbolTable::Entry& name : names) bounds.push_back(name.start);
+  std::ranges::sort(bounds);
+  for (SymbolTable::Entry& name : names) {
+    const auto next = std::ranges::upper_bound(bounds, name.start);
+    name.size = next == bounds.end() ? 0 : *next - name.start;
+  }
+  return names;
+}
+
+SymbolEntries gap_labels(const SymbolEntries& named, const PeImage& image, std::string_view module_name) {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> covered;
+  for (const SymbolTable::Entry& name : named) covered.emplace_back(name.start, name.start + name.size);
+  const FunctionTable table(image);
+  for (const FunctionEntry& entry : table.entries()) covered.emplace_back(entry.begin, entry.end);
+  for (const PeImage::Section& section : image.sections()) covered.emplace_back(section.end(), section.end());
+  std::ranges::sort(covered);
+
+  SymbolEntries labels;
+  for (const PeImage::Section& section : image.sections()) {
+    std::uint64_t start = section.start;
+    for (const auto& [end, after] : covered) {
+      if (!section.is_code || end > section.end()) break;
+      while (start < end && image.bytes_at(start).starts_with('\xcc')) ++start;  // padding
+      if (start < end) {
+        labels.push_back({fmt::format("{}+{:#x}..{:#x}", module_name, start, end), start, end - start, 0, true});
+      }
+      start = std::max(start, after);
+    }
+  }
+  return labels;
+}
+
+}  // namespace prof

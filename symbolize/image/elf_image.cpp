@@ -1,0 +1,118 @@
+#include "symbolize/image/elf_image.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/BinaryFormat/ELF.h>
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/xxhash.h>
+
+#include <algorithm>
+
+#include "symbolize/image/llvm_file.h"
+#include "symbolize/image/slices.h"
+
+namespace prof {
+namespace {
+
+namespace elf = llvm::ELF;
+
+template <class Header>
+std::vector<Header> read_table(std::string_view bytes, std::size_t count) {
+  std::vector<Header> table;
+  for (ByteReader in(bytes); table.size() < count && in.remaining() >= sizeof(Header);) {
+    table.push_back(in.fixed<Header>());
+  }
+  return table;
+}
+
+std::string_view find_build_id(std::string_view notes) {
+  while (notes.size() >= sizeof(elf::Elf64_Nhdr)) {
+    const auto note = ByteReader(notes).fixed<elf::Elf64_Nhdr>();
+    const std::string_view name = from(notes, sizeof note);
+    const std::string_view contents = from(name, llvm::alignTo(note.n_namesz, 4));
+    if (note.n_type == elf::NT_GNU_BUILD_ID && up_to_nul(name) == "GNU") return contents.substr(0, note.n_descsz);
+    notes = from(contents, llvm::alignTo(note.n_descsz, 4));
+  }
+  return {};
+}
+
+}  // namespace
+
+ElfImage::ElfImage(const std::string& path) : ElfImage(map_file(path)) {}
+
+ElfImage::ElfImage(std::unique_ptr<llvm::MemoryBuffer> file) : file_(std::move(file)) {
+  const std::string_view bytes = file_bytes();
+  if (!bytes.starts_with(elf::ElfMagic)) throw Error("it is not an ELF file");
+  const auto header = ByteReader(bytes).fixed<elf::Elf64_Ehdr>();
+  if (header.getFileClass() != elf::ELFCLASS64 || header.e_machine != elf::EM_X86_64) {
+    throw Error("it is not for x86-64, which alone is supported");
+  }
+  entry_point_ = header.e_entry;
+  is_program_ = header.e_type == elf::ET_EXEC;
+
+  for (const auto& segment : read_table<elf::Elf64_Phdr>(from(bytes, header.e_phoff), header.e_phnum)) {
+    segments_.push_back(
+        {segment.p_type, (segment.p_flags & elf::PF_X) != 0, segment.p_vaddr, segment.p_offset, segment.p_filesz});
+    is_program_ = is_program_ || segment.p_type == elf::PT_INTERP;
+    if (segment.p_type == elf::PT_NOTE) notes_.push_back(from(bytes, segment.p_offset).substr(0, segment.p_filesz));
+  }
+
+  const auto sections = read_table<elf::Elf64_Shdr>(from(bytes, header.e_shoff), header.e_shnum);
+  if (header.e_shstrndx >= sections.size()) return;
+  const std::string_view names = from(bytes, sections[header.e_shstrndx].sh_offset);
+  for (const elf::Elf64_Shdr& section : sections) {
+    const std::uint64_t stored = section.sh_type == elf::SHT_NOBITS ? 0 : section.sh_size;
+    sections_.push_back({up_to_nul(from(names, section.sh_name)), section.sh_addr, section.sh_size,
+                         from(bytes, section.sh_offset).substr(0, stored),
+                         (section.sh_flags & elf::SHF_EXECINSTR) != 0});
+    // Sections come first, because a debug file's segments describe the binary and not itself.
+    if (section.sh_type == elf::SHT_NOTE) notes_.insert(notes_.begin(), sections_.back().bytes);
+  }
+}
+
+ElfImage::~ElfImage() = default;
+
+std::string_view ElfImage::file_bytes() const { return file_->getBuffer(); }
+
+const ElfImage::Section* ElfImage::section(std::string_view name) const {
+  const auto found = std::ranges::find(sections_, name, &Section::name);
+  return found == sections_.end() ? nullptr : &*found;
+}
+
+std::string ElfImage::build_id() const {
+  for (const std::string_view notes : notes_) {
+    if (const std::string_view id = find_build_id(notes); !id.empty()) return llvm::toHex(id, /*LowerCase=*/true);
+  }
+  return {};
+}
+
+Module ElfImage::describe() const {
+  Module module{.kind = ModuleKind::Elf, .identity = {.build_id = build_id()}};
+  if (const Section* link = section(".gnu_debuglink")) read_debug_link(link->bytes, module);
+  if (!module.identity.build_id.empty()) return module;
+
+  std::string hashes;
+  for (const Segment& segment : segments_) {
+    if (segment.type != elf::PT_LOAD || !segment.is_code) continue;
+    // The file's header can be in the code segment, and `strip` changes it.
+    const std::size_t header_size = segment.file_offset == 0 ? sizeof(elf::Elf64_Ehdr) : 0;
+    hashes += std::to_string(llvm::xxh3_64bits(from(bytes_at(segment.address), header_size)));
+  }
+  module.identity.code_hash = fmt::format("{:016x}", llvm::xxh3_64bits(hashes));
+  return module;
+}
+
+std::string_view ElfImage::bytes_at(std::uint64_t address) const {
+  for (const Segment& segment : segments_) {
+    if (segment.type != elf::PT_LOAD || address - segment.address >= segment.file_size) continue;
+    return from(from(file_bytes(), segment.file_offset).substr(0, segment.file_size), address - segment.address);
+  }
+  return {};
+}
+
+const llvm::object::ObjectFile& ElfImage::object() const {
+  if (!object_) object_ = value_or_throw(llvm::object::ObjectFile::createELFObjectFile(file_->getMemBufferRef()));
+  return *object_;
+}
+
+}  // namespace prof

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "core/profile/module.h"
+#include "core/store/byte_reader.h"
+
+// Parts of a binary's bytes, at offsets that the binary itself gave. What lies outside is empty.
+namespace prof {
+
+inline std::string_view from(std::string_view bytes, std::uint64_t offset) {
+  return bytes.substr(std::min<std::uint64_t>(offset, bytes.size()));
+}
+
+inline std::string_view up_to_nul(std::string_view bytes) { return bytes.substr(0, bytes.find('\0')); }
+
+// Notes the contents of a .gnu_debuglink section, which ELF and PE share.
+inline void read_debug_link(std::string_view section, Module& module) {
+  const std::string_view name = up_to_nul(section);
+  ByteReader checksum(from(section, (name.size() + 4) / 4 * 4));
+  if (checksum.remaining() < sizeof module.debug_link_crc) return;
+  module.debug_link = name;
+  module.debug_link_crc = checksum.fixed<std::uint32_t>();
+}
+
+}  // namespace prof

@@ -1,0 +1,49 @@
+#include "symbolize/locate/open_binary.h"
+
+#include <fmt/core.h>
+
+#include "symbolize/image/elf_image.h"
+#include "symbolize/image/llvm_file.h"
+#include "symbolize/image/pe_image.h"
+#include "symbolize/locate/search.h"
+
+namespace prof {
+
+bool looks_like_binary(const std::string& path) {
+  try {
+    const std::unique_ptr<llvm::MemoryBuffer> file = map_file(path);
+    return file->getBuffer().starts_with("\177ELF") || file->getBuffer().starts_with("MZ");
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Module describe_binary(const std::string& path) {
+  try {
+    Module module =
+        map_file(path)->getBuffer().starts_with("MZ") ? PeImage(path).describe() : ElfImage(path).describe();
+    module.path = path;
+    return module;
+  } catch (const Error& error) {
+    // It gets a verdict, although prof cannot read it.
+    if (error.what() == std::string_view(dotnet_assembly)) return {ModuleKind::Pe, path, {.code_hash = "0"}};
+    throw Error(fmt::format("cannot read '{}': {}", path, error.what()),
+                "name a whole x86-64 program or library, or a recording");
+  }
+}
+
+std::shared_ptr<const Image> find_binary(const SymbolRequest& request) {
+  const Module& module = request.module;
+  ModuleNames names;
+  Search search(request, nullptr, names);
+  if (module.kind == ModuleKind::Elf) search.find_binary<ElfImage>();
+  if (module.kind == ModuleKind::Pe) search.find_binary<PeImage>();
+  if (names.binary) return names.binary;
+  if (names.tried.empty())
+    throw Error(fmt::format("{} has no binary to read", module.name()), "choose a function of a program or library");
+  throw Error(fmt::format("cannot read the recorded build of {}: {}: {}", module.name(), names.tried.front().path,
+                          names.tried.front().reason),
+              "name a folder that has that build with --symbol-path");
+}
+
+}  // namespace prof

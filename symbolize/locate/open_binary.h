@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/record/symbolizer.h"
+#include "symbolize/image/image.h"
+
+// Binaries without their debug files, which is safe in any process.
+namespace prof {
+
+// Whether the file starts as an ELF or PE file does.
+bool looks_like_binary(const std::string& path);
+
+// The module in an ELF or PE file. Throws Error for a file that is neither.
+Module describe_binary(const std::string& path);
+
+// The recorded module's own binary. Throws Error, with the reason, unless one with its identity is found.
+std::shared_ptr<const Image> find_binary(const SymbolRequest& request);
+
+}  // namespace prof

@@ -1,0 +1,178 @@
+#include "symbolize/locate/search.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/CRC.h>
+#include <llvm/Support/Chrono.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Process.h>
+
+#include <algorithm>
+#include <random>
+
+#include "core/text/file_name.h"
+#include "core/text/split.h"
+
+namespace prof {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+bool is_plain_name(const std::string& name) {
+  const auto is_special = [](char letter) {
+    return static_cast<unsigned char>(letter) < ' ' ||
+           std::string_view("/\\:*?\"<>|").find(letter) != std::string_view::npos;
+  };
+  return name.find_first_not_of(". ") != std::string::npos && std::ranges::none_of(name, is_special);
+}
+
+std::string environment(const char* name) { return llvm::sys::Process::GetEnv(name).value_or(""); }
+
+}  // namespace
+
+std::int64_t modified_unix_seconds(const std::string& path) {
+  fs::file_status status;
+  return fs::status(path, status) ? 0 : llvm::sys::toTimeT(status.getLastModificationTime());
+}
+
+bool is_network_path(std::string_view path) {
+  const auto is_slash = [&](std::size_t at) { return at < path.size() && (path[at] == '/' || path[at] == '\\'); };
+  return is_slash(0) && (is_slash(1) || path.substr(1).starts_with("??"));
+}
+
+Search::Search(const SymbolRequest& request, Fetcher* fetcher, ModuleNames& names)
+    : request_(request), fetcher_(fetcher), names_(names) {
+  for (const std::string& list : request.symbol_paths) path_.add(list);
+  if (request.module.kind != ModuleKind::Pe) return;
+  path_.add(environment("_NT_SYMBOL_PATH"));
+  path_.add(environment("_NT_ALT_SYMBOL_PATH"));
+}
+
+bool Search::may_open(const std::string& path) const {
+  if (!is_network_path(path) || path == request_.held_path) return true;
+  // A module that has just been running from a share has been there already.
+  if (!request_.held_path.empty() && folder_of(path) == folder_of(module().path)) return true;
+  return std::ranges::any_of(path_.folders, [&](const std::string& folder) { return path.starts_with(folder + '/'); });
+}
+
+void Search::note_failure(const std::string& path, const Error& error) {
+  if (dynamic_cast<const Mismatch*>(&error) && debug_mismatch_.empty()) debug_mismatch_ = path + ": " + error.what();
+  names_.tried.push_back({path, error.what()});
+}
+
+std::optional<std::string> Search::try_paths(const std::vector<std::string>& paths, const Accept& accept) {
+  for (const std::string& path : paths) {
+    if (path.empty() || !seen_.insert(path).second) continue;
+    try {
+      if (!may_open(path)) throw Error("it is on a network share that you did not name with --symbol-path");
+      accept(path);
+      return path;
+    } catch (const Error& error) {
+      note_failure(path, error);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Search::try_servers(const std::vector<std::string>& file, const Accept& accept) {
+  if (!fetcher_ || !std::ranges::all_of(file, is_plain_name)) return std::nullopt;
+  for (const SearchPath::Server& server : path_.servers) {
+    if (auto path = try_server(server, fmt::format("{}", fmt::join(file, "/")), accept)) return path;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Search::try_server(const SearchPath::Server& server, const std::string& file,
+                                              const Accept& accept) {
+  std::string path;
+  std::string partial;
+  try {
+    path = (server.cache.empty() ? fetcher_->cache_folder() : server.cache) + '/' + file;
+    if (fs::exists(path) && try_paths({path}, accept)) return path;
+    partial = fmt::format("{}.{:08x}.part", path, std::random_device()());
+    const std::string folder(folder_of(path));
+    if (const std::error_code failure = fs::create_directories(folder)) {
+      throw Error(fmt::format("cannot make the cache folder '{}': {}", folder, failure.message()));
+    }
+    fetcher_->download(server.url, file, partial);
+    accept(partial);
+    return fs::rename(partial, path) ? partial : path;
+  } catch (const Error& error) {
+    std::ignore = fs::remove(partial);
+    std::ignore = fs::remove(folder_of(path));  // if that leaves it empty
+    note_failure(server.url + '/' + file, error);
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> Search::try_debuginfod(const std::string& build_id, const Accept& accept) {
+  if (!fetcher_ || build_id.empty() || !std::ranges::all_of(build_id, llvm::isHexDigit)) return std::nullopt;
+  if (auto path = try_servers({"buildid", build_id, "debuginfo"}, accept)) return path;
+  const std::string servers = environment("DEBUGINFOD_URLS");
+  if (servers.find_first_not_of(' ') == std::string::npos) return std::nullopt;
+  try {
+    if (const std::string path = fetcher_->ask_debuginfod(servers, build_id); !path.empty())
+      return try_paths({path}, accept);
+  } catch (const Error& error) {
+    note_failure(servers, error);
+    return std::nullopt;
+  }
+  SearchPath listed;
+  for (const std::string_view url : split(servers, ' ')) listed.add(url);
+  for (const SearchPath::Server& server : listed.servers) {
+    if (auto path = try_server(server, "buildid/" + build_id + "/debuginfo", accept)) return path;
+  }
+  return std::nullopt;
+}
+
+bool Search::find_binary(const std::function<std::shared_ptr<const Image>(const std::string&)>& open) {
+  const ModuleIdentity& identity = module().identity;
+  const Accept accept = [&](const std::string& path) {
+    std::shared_ptr<const Image> image = open(path);
+    if (!is_same_build(image->describe().identity, identity)) {
+      binary_was_replaced_ = binary_was_replaced_ || path == module().path;
+      throw Error("it is another build than the one recorded");
+    }
+    names_.binary = std::move(image);
+    names_.built_unix_seconds = modified_unix_seconds(path);
+  };
+  if (!identity.is_known()) {
+    names_.tried.push_back({module().path, "it could not be read while recording, so no file can be matched to it"});
+    return false;
+  }
+  // The held path means nothing to the user, so it is neither the source nor an attempt.
+  if (request_.held_path != module().path && try_paths({request_.held_path}, accept)) {
+    names_.source = module().path;
+    return true;
+  }
+  names_.tried.clear();
+  const std::string_view name = module().name();
+  std::vector<std::string> paths{module().path};
+  for (const std::string& folder : folders()) {
+    paths.push_back(fmt::format("{}/{}", folder, name));
+    if (module().kind != ModuleKind::Pe || !fs::is_directory(paths.back())) continue;
+    paths.back() += fmt::format("/{:08X}{:x}/{}", identity.pe_timestamp, identity.pe_image_size, name);
+  }
+  names_.source = try_paths(paths, accept).value_or("");
+  if (names_.binary) seen_ = {names_.source};
+  return names_.binary != nullptr;
+}
+
+std::vector<std::string> Search::debug_link_paths() const {
+  const std::string link(file_name_of(module().debug_link));
+  if (link.empty()) return {};
+  const std::string folder(folder_of(module().path));
+  std::vector<std::string> paths{folder + link, folder + ".debug/" + link};
+  if (folder.starts_with('/')) paths.push_back("/usr/lib/debug" + folder + link);
+  for (const std::string& extra : folders()) paths.push_back(fmt::format("{}/{}", extra, link));
+  return paths;
+}
+
+void Search::check_debug_link(const Image& image) const {
+  const std::uint32_t checksum = llvm::crc32(llvm::arrayRefFromStringRef(image.file_bytes()));
+  if (checksum == module().debug_link_crc) return;
+  throw Mismatch(fmt::format("it is from another build: its checksum is {:08x}, and the binary asks for {:08x}",
+                             checksum, module().debug_link_crc));
+}
+
+}  // namespace prof

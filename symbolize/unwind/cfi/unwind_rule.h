@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/record/thread_snapshot.h"
+
+namespace prof {
+
+// All that compiled code needs for finding its caller.
+struct FrameRegisters {
+  std::uint64_t rip = 0;
+  std::uint64_t rsp = 0;
+  std::optional<std::uint64_t> rbp;
+  bool is_return_address = false;
+};
+
+// How to get from one address to its caller. The CFA is the caller's rsp.
+struct UnwindRule {
+  enum class Kind : std::uint8_t {
+    Step,           // follow the slots below
+    Root,           // there is no caller
+    NoTable,        // no CFI covers the address
+    Inexpressible,  // the CFI needs other registers, or arithmetic
+  };
+  enum class Base : std::uint8_t { Rsp, Rbp, Cfa };
+  struct Slot {
+    Base base = Base::Cfa;
+    std::int32_t offset = 0;
+  };
+  enum class Saved : std::uint8_t { Unchanged, InSlot, Lost };
+
+  Kind kind = Kind::NoTable;
+  bool cfa_is_stored = false;    // the CFA is the slot's contents, not its address: the stack was realigned
+  bool is_signal_frame = false;  // the caller was interrupted, and made no call
+  Saved rbp_state = Saved::Unchanged;
+  Slot cfa{Base::Rsp, 8};
+  Slot return_address{Base::Cfa, -8};
+  Slot rbp;
+
+  bool needs_rbp() const { return cfa.base == Base::Rbp; }
+};
+
+// A function that has pushed so many bytes and saved nothing.
+constexpr UnwindRule leaf_rule(std::int32_t pushed = 0) {
+  return {.kind = UnwindRule::Kind::Step, .cfa = {UnwindRule::Base::Rsp, 8 + pushed}};
+}
+
+inline constexpr UnwindRule frame_pointer_rule{.kind = UnwindRule::Kind::Step,
+                                               .rbp_state = UnwindRule::Saved::InSlot,
+                                               .cfa = {UnwindRule::Base::Rbp, 16},
+                                               .rbp = {UnwindRule::Base::Cfa, -16}};
+
+// The caller's registers by a Step rule, unless the copy lacks something.
+inline std::optional<FrameRegisters> apply(const UnwindRule& rule, const FrameRegisters& frame,
+                                           const ThreadSnapshot& thread) {
+  using Base = UnwindRule::Base;
+  if (rule.needs_rbp() && !frame.rbp) return std::nullopt;
+  std::uint64_t cfa = 0;
+  const auto address_of = [&](UnwindRule::Slot slot) {
+    return (slot.base == Base::Cfa ? cfa : slot.base == Base::Rsp ? frame.rsp : frame.rbp.value_or(0)) + slot.offset;
+  };
+  cfa = address_of(rule.cfa);
+  if (rule.cfa_is_stored) cfa = thread.read(cfa).value_or(0);
+  const std::optional<std::uint64_t> return_address = thread.read(address_of(rule.return_address));
+  if (!return_address || cfa == 0) return std::nullopt;
+
+  FrameRegisters caller{*return_address, cfa, frame.rbp, !rule.is_signal_frame};
+  if (rule.rbp_state == UnwindRule::Saved::Lost) caller.rbp.reset();
+  // In an epilog, the CFI still points at the slot from which rbp has been popped.
+  if (rule.rbp_state == UnwindRule::Saved::InSlot && address_of(rule.rbp) >= frame.rsp) {
+    caller.rbp = thread.read(address_of(rule.rbp));
+  }
+  return caller;
+}
+
+}  // namespace prof

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/support/locations.h"
+#include "tests/support/program.h"
+
+namespace prof::test {
+
+using Json = nlohmann::json;
+
+Arguments operator+(Arguments left, const Arguments& right);
+
+// The output of `prof report --format json`.
+struct Report {
+  Json json;
+
+  double samples() const { return json.at("samples"); }
+  double seconds() const { return json.at("seconds"); }
+  double whole_share() const { return 1 - json.at("truncated_samples").get<double>() / samples(); }
+  // The sum of a field over the rows whose function's name holds the text.
+  double sum(const std::string& field, const std::string& function) const;
+  // The one such row that is not inlined. Throws unless there is exactly one.
+  const Json& row(const std::string& function) const;
+  bool has(const std::string& function) const;
+};
+
+// An empty folder in which to run one system's prof and host.
+class Workbench : public Scratch {
+ public:
+  enum class System { Linux, Wine };
+
+  explicit Workbench(System system = System::Linux) : system_(system) {}
+
+  bool is_wine() const { return system_ == System::Wine; }
+  Arguments prof(const Arguments& arguments) const;
+  // The host as prof is given it, and as this test starts it. See tests/workloads/host.cpp for the words.
+  Arguments host_for_prof(const Arguments& words) const;
+  Arguments host(const Arguments& words) const;
+  // A build of tests/workloads/plugin.cpp: its path, and its module's name.
+  std::string plugin() const;
+  std::string plugin_name() const { return is_wine() ? "gnu_plugin" : "plugin"; }
+
+  Outcome run_prof(const Arguments& arguments) const { return run(prof(arguments), path()); }
+  // These throw unless prof succeeds.
+  std::string output(const Arguments& arguments) const { return output_of(prof(arguments), path()); }
+  Outcome record(const Arguments& words, const Arguments& options = {}) const;
+  Report report(const Arguments& options = {}) const;
+  // The periods of each folded stack.
+  std::map<std::string, double> folded(const Arguments& options = {}) const;
+
+  // Waits for a host that was given the word `pid`, and returns the ID by which prof knows it.
+  static std::string pid_of(Program& host);
+  // Waits until a recorder has begun to sample.
+  void await_recording(const std::string& name = "prof.data") const;
+  void touch(const std::string& name) const { write_text(*this / name, ""); }
+
+ private:
+  System system_;
+};
+
+// The last number that a host printed for the word `clock`.
+double clock_in(const std::string& output);
+
+// Checks that a report has the plugin's 6 : 3 : 1, within `floor` or what its samples allow.
+void check_split(const Report& report, double floor, const std::string& scope = "");
+void check_split(double six, double three, double one, double samples, double floor);
+
+// The share of the periods whose stack holds the text.
+double share_with(const std::map<std::string, double>& folded, const std::string& text);
+
+}  // namespace prof::test

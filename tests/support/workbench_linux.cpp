@@ -1,0 +1,126 @@
+#include <catch2/catch.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <thread>
+
+#include "core/text/split.h"
+#include "tests/support/tolerance.h"
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+bool is_about(const Json& row, const std::string& function) {
+  return row.at("function").is_string() && row.at("function").get<std::string>().find(function) != std::string::npos;
+}
+
+std::string windows_build(const std::string& relative) {
+  const std::filesystem::path path = std::filesystem::weakly_canonical(build_path("../windows/" + relative));
+  if (!std::filesystem::exists(path))
+    throw std::runtime_error(path.string() + " is missing: `./dev test windows` builds it");
+  return path;
+}
+
+}  // namespace
+
+Arguments operator+(Arguments left, const Arguments& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+double Report::sum(const std::string& field, const std::string& function) const {
+  double total = 0;
+  for (const Json& row : json.at("rows")) total += is_about(row, function) ? row.at(field).get<double>() : 0;
+  return total;
+}
+
+const Json& Report::row(const std::string& function) const {
+  std::vector<const Json*> found;
+  for (const Json& row : json.at("rows")) {
+    if (is_about(row, function) && !row.at("inlined") && !is_about(row, "@plt")) found.push_back(&row);
+  }
+  if (found.size() != 1)
+    throw std::runtime_error(std::to_string(found.size()) + " rows are for " + function + " in " + json.dump());
+  return *found.front();
+}
+
+bool Report::has(const std::string& function) const {
+  return std::ranges::any_of(json.at("rows"), [&](const Json& row) { return is_about(row, function); });
+}
+
+Arguments Workbench::prof(const Arguments& arguments) const {
+  return is_wine() ? Arguments{"wine", windows_build("prof.exe")} + arguments : prof_command(arguments);
+}
+
+Arguments Workbench::host_for_prof(const Arguments& words) const {
+  return Arguments{is_wine() ? "Z:" + windows_build("workloads/host.exe") : workload("host")} + words;
+}
+
+Arguments Workbench::host(const Arguments& words) const {
+  return is_wine() ? Arguments{"wine"} + host_for_prof(words) : host_for_prof(words);
+}
+
+std::string Workbench::plugin() const {
+  return is_wine() ? "Z:" + workload("pe/gnu_plugin.dll") : workload("libplugin.so");
+}
+
+Outcome Workbench::record(const Arguments& words, const Arguments& options) const {
+  Outcome outcome = run_prof(Arguments{"record"} + options + Arguments{"--"} + host_for_prof(words));
+  if (outcome.status != 0)
+    throw std::runtime_error("prof record exited with " + std::to_string(outcome.status) + ":\n" + outcome.err);
+  return outcome;
+}
+
+Report Workbench::report(const Arguments& options) const {
+  return {Json::parse(output(Arguments{"report", "--format", "json"} + options))};
+}
+
+std::map<std::string, double> Workbench::folded(const Arguments& options) const {
+  const std::string text = output(Arguments{"export", "--format", "folded"} + options);
+  std::map<std::string, double> stacks;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty())
+      stacks[std::string(line.substr(0, line.rfind(' ')))] = std::stod(std::string(line.substr(line.rfind(' '))));
+  }
+  return stacks;
+}
+
+std::string Workbench::pid_of(Program& host) {
+  host.wait_for_output(" .");
+  return std::to_string(std::stoul(host.out().substr(host.out().find("pid ") + 4)));
+}
+
+void Workbench::await_recording(const std::string& name) const {
+  for (int waits = 0; !std::filesystem::exists(*this / name); ++waits) {
+    if (waits == 6000) throw std::runtime_error("the recording never began");
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+double clock_in(const std::string& output) { return std::stod(output.substr(output.rfind("clock ") + 6)); }
+
+void check_split(double six, double three, double one, double samples, double floor) {
+  const double all = six + three + one;
+  CHECK(six / all == Approx(0.6).margin(share_tolerance(0.6, samples, floor)));
+  CHECK(three / all == Approx(0.3).margin(share_tolerance(0.3, samples, floor)));
+  CHECK(one / all == Approx(0.1).margin(share_tolerance(0.1, samples, floor)));
+}
+
+void check_split(const Report& report, double floor, const std::string& scope) {
+  const auto total = [&](const char* name) { return report.row(scope + name).at("total_seconds").get<double>(); };
+  check_split(total("::six"), total("::three"), total("::one"), report.sum("self_samples", scope + "::"), floor);
+}
+
+double share_with(const std::map<std::string, double>& folded, const std::string& text) {
+  double all = 0;
+  double with = 0;
+  for (const auto& [stack, periods] : folded) {
+    all += periods;
+    with += stack.find(text) != std::string::npos ? periods : 0;
+  }
+  return with / all;
+}
+
+}  // namespace prof::test

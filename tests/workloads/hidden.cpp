@@ -1,0 +1,18 @@
+// A library to strip: its hot code has no exported name, and lies just after an export that is never called.
+
+#include "tests/workloads/burn.h"
+
+EXPORTED unsigned cold_export(unsigned number) { return number + 1; }
+
+static SEPARATE void hot_leaf() { BURN(20000); }
+
+static SEPARATE void hot_caller() {
+  BURN(20000);
+  hot_leaf();
+  STAY_ON_STACK();
+}
+
+EXPORTED void plugin_round(unsigned /*number*/) {
+  hot_caller();
+  STAY_ON_STACK();
+}

@@ -1,0 +1,153 @@
+// A program that loads plugins and does as its arguments say, in turn:
+//
+//   load FILE, unload       the plugin to use
+//   use NAME                the function to call; plugin_round at first
+//   run SECONDS             calls it until this thread has used that much CPU time
+//   rounds N                calls it N times
+//   threads N SECONDS       `run` on N threads at once, each named "worker"
+//   parallel N ROUNDS       `rounds` on N threads at once
+//   churn N                 `run 0.01` on N threads, one after another
+//   bursts N                N times: `run 0.002`, then sleep for 8 ms
+//   sleepers N              starts N threads that sleep until the end
+//   through-jit             makes later calls from code in no file
+//   sleep SECONDS, await FILE, say TEXT, delete FILE, copy FROM TO, clock, pid, exit N, abort
+//   child WORDS... end      runs a second host
+//
+// `clock` prints the CPU seconds used since the last `clock`.
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <thread>
+
+#include "tests/workloads/host_system.h"
+
+namespace host {
+
+void run_for(Round round, double seconds) {
+  unsigned number = 0;
+  for (const double end = thread_seconds() + seconds; thread_seconds() < end;) {
+    for (int batch = 0; batch < (seconds < 0.1 ? 2 : 40); ++batch) round(number++);
+  }
+}
+
+void run_rounds(Round round, unsigned count) {
+  for (unsigned number = 0; number < count; ++number) round(number);
+}
+
+void on_threads(int count, const std::function<void()>& work) {
+  std::vector<std::jthread> threads(count);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      name_thread("worker");
+      work();
+    });
+  }
+}
+
+void say(const std::string& text) {
+  std::printf("%s\n", text.c_str());
+  std::fflush(stdout);
+}
+
+void sleep_for(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
+
+class Script {
+ public:
+  explicit Script(std::vector<std::string> words) : words_(std::move(words)) {}
+
+  void run() {
+    const std::map<std::string, std::function<void()>> verbs{
+        {"load", [&] { round_ = find(library_ = load(word()), "plugin_round"); }},
+        {"unload", [&] { unload(library_); }},
+        {"use", [&] { round_ = find(library_, word()); }},
+        {"run", [&] { run_for(round_, number()); }},
+        {"rounds", [&] { run_rounds(round_, count()); }},
+        {"threads", [&] { threads(); }},
+        {"parallel", [&] { parallel(); }},
+        {"churn", [&] { repeat([&] { on_threads(1, [&] { run_for(round_, 0.01); }); }); }},
+        {"bursts", [&] { repeat([&] { burst(); }); }},
+        {"sleepers", [&] { repeat([] { std::thread(sleep_for, 3600).detach(); }); }},
+        {"through-jit", [&] { round_ = make_code_that_calls(round_); }},
+        {"sleep", [&] { sleep_for(number()); }},
+        {"await", [&] { await(path()); }},
+        {"say", [&] { say(word()); }},
+        {"delete", [&] { std::filesystem::remove(path()); }},
+        {"copy", [&] { copy(); }},
+        {"clock", [&] { clock(); }},
+        {"pid", [] { say("pid " + std::to_string(process_id()) + " ."); }},
+        {"exit", [&] { std::exit(count()); }},
+        {"abort", [] { std::abort(); }},
+        {"child", [&] { child(); }}};
+    while (next_ < words_.size()) verbs.at(word())();
+  }
+
+ private:
+  const std::string& word() { return words_.at(next_++); }
+  double number() { return std::stod(word()); }
+  int count() { return std::stoi(word()); }
+  std::filesystem::path path() {
+    const std::string& text = word();
+    return std::u8string(text.begin(), text.end());
+  }
+
+  void repeat(const std::function<void()>& step) {
+    for (int left = count(); left > 0; --left) step();
+  }
+
+  void threads() {
+    const int width = count();
+    on_threads(width, [round = round_, seconds = number()] { run_for(round, seconds); });
+  }
+
+  void parallel() {
+    const int width = count();
+    on_threads(width, [round = round_, rounds = count()] { run_rounds(round, rounds); });
+  }
+
+  void burst() const {
+    run_rounds(round_, 6);
+    sleep_for(0.008);
+  }
+
+  static void await(const std::filesystem::path& file) {
+    while (!std::filesystem::exists(file)) sleep_for(0.01);
+  }
+
+  void copy() {
+    const std::filesystem::path from = path();
+    std::filesystem::copy_file(from, path(), std::filesystem::copy_options::overwrite_existing);
+  }
+
+  void clock() {
+    const double now = process_seconds();
+    say("clock " + std::to_string(now - last_clock_));
+    last_clock_ = now;
+  }
+
+  void child() {
+    std::vector<std::string> own;
+    while (word() != "end") own.push_back(words_[next_ - 1]);
+    run_again(own);
+  }
+
+  std::vector<std::string> words_;
+  std::size_t next_ = 0;
+  void* library_ = nullptr;
+  Round round_ = nullptr;
+  double last_clock_ = 0;
+};
+
+}  // namespace host
+
+int main(int argc, char** argv) {
+  try {
+    host::Script(host::arguments(argc, argv)).run();
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "host: %s\n", failure.what());
+    return 99;
+  }
+}
