@@ -8,6 +8,7 @@ namespace prof::cli {
 Command annotate_command();
 Command control_command();
 Command diff_command();
+Command doctor_command();
 Command export_command();
 Command merge_command();
 Command ps_command();

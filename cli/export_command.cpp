@@ -7,9 +7,8 @@
 #include "cli/console.h"
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
-#include "core/export/formats.h"
+#include "cli/write_export.h"
 #include "core/text/nearest.h"
-#include "platform/output_file.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {
@@ -20,6 +19,8 @@ struct ExportOptions {
   std::string format;
   std::string output;
   bool sample_arcs = false;
+  bool no_source = false;
+  std::vector<std::string> source_paths;
   FilterOptions filters;
 };
 
@@ -38,7 +39,11 @@ Writer choose_writer(const ExportOptions& options) {
       {"folded", to_folded},
       {"pprof", to_pprof, "profile.pb.gz"},
       {"speedscope", to_speedscope},
-      {"callgrind", to_callgrind}};
+      {"callgrind", to_callgrind},
+      {"svg", to_svg},
+      {"html", [&](const Selection& selection) {
+         return options.no_source ? to_html(selection, {}) : page_with_source(selection, options.source_paths);
+       }}};
   std::vector<std::string> names(writers.size());
   std::ranges::transform(writers, names.begin(), &Writer::name);
   return writers[choose("--format", options.format, names)];
@@ -56,17 +61,10 @@ int run(const ExportOptions& options) {
   refuse_to_overwrite(options.output, options.input);
 
   const Profile profile = open_recording(options.input, options.filters.symbol_paths);
-  const Selection selection(profile, options.filters.filter_of_one_time(profile));
+  const Selection selection(
+      profile, writer.name == "html" ? options.filters.filter() : options.filters.filter_of_one_time(profile));
   const Export result = writer.write(selection);
-  if (to_standard_output) {
-    print(result.bytes);
-  } else {
-    platform::OutputFile file(options.output, platform::Access::Usual, platform::OutputFile::Earlier::Replace);
-    file.write(result.bytes);
-    file.publish();
-    print_status(fmt::format("wrote {} ({} KB)", options.output, (result.bytes.size() + 999) / 1000));
-  }
-  for (const std::string& note : result.notes) print_note(note);
+  write_export(result, to_standard_output ? "" : options.output);
   return 0;
 }
 
@@ -74,20 +72,24 @@ int run(const ExportOptions& options) {
 
 Command export_command() {
   const auto options = std::make_shared<ExportOptions>();
-  return {
-      .name = "export",
-      .summary = "Write a recording in another tool's format",
-      .options = joined(
-          {{{"FILE", "", "The recording (default prof.data)", &options->input},
-            {"--format", "FORMAT", "gprof, gprof-cc, gmon, folded, pprof, speedscope or callgrind", &options->format},
-            {"-o,--output", "OUT", "Write to OUT, not to standard output", &options->output},
-            {"--sample-arcs", "", "For gmon: write sample counts where call counts belong", &options->sample_arcs}},
-           options->filters.options()}),
-      .examples =
-          "  prof export --format gmon --module foo -o gmon.out && gprof -p libfoo.so gmon.out\n"
-          "  prof export --format gprof-cc | gprof2dot -f axe | dot -Tsvg -o graph.svg\n"
-          "  prof export --format folded --thread audio\n",
-      .run = [options] { return run(*options); }};
+  return {.name = "export",
+          .summary = "Write a recording as a picture, a page, or in another tool's format",
+          .options = joined(
+              {{{"FILE", "", "The recording (default prof.data)", &options->input},
+                {"--format", "FORMAT", "gprof, gprof-cc, gmon, folded, pprof, speedscope, callgrind, svg or html",
+                 &options->format},
+                {"-o,--output", "OUT", "Write to OUT, not to standard output", &options->output},
+                {"--sample-arcs", "", "For gmon: write sample counts where call counts belong", &options->sample_arcs},
+                {"--no-source", "", "For html: leave the source out", &options->no_source},
+                {"--source-path", "DIR", "For html: also look for the source in this tree", &options->source_paths}},
+               options->filters.options()}),
+          .examples =
+              "  prof export --format svg --module foo -o flame.svg\n"
+              "  prof export --format html -o profile.html      one file to send to a colleague\n"
+              "  prof export --format gmon --module foo -o gmon.out && gprof -p libfoo.so gmon.out\n"
+              "  prof export --format gprof-cc | gprof2dot -f axe | dot -Tsvg -o graph.svg\n"
+              "  prof export --format folded --thread audio\n",
+          .run = [options] { return run(*options); }};
 }
 
 }  // namespace prof::cli

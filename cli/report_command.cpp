@@ -5,7 +5,9 @@
 #include "cli/console.h"
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
+#include "cli/write_export.h"
 #include "core/text/nearest.h"
+#include "platform/browser.h"
 
 namespace prof::cli {
 namespace {
@@ -16,6 +18,7 @@ struct ReportOptions {
   std::string group_by;
   std::optional<double> min_percent;
   bool all_functions = false;
+  bool open = false;
   FilterOptions filters;
   OutputOptions output;
 };
@@ -47,6 +50,12 @@ int run(const ReportOptions& options) {
   const Filter filter = options.filters.filter();
 
   Profile profile = open_recording(options.input, options.filters.symbol_paths);
+  if (options.open) {
+    const std::string page = options.input + ".html";
+    write_export(page_with_source(Selection(profile, filter), {}), page);
+    if (!platform::open_in_browser(page)) print_note("no browser could be started here: open that file in one");
+    return 0;
+  }
   if (options.all_functions) list_every_function(profile, filter, options.filters.symbol_paths);
   const Selection selection(profile, view == gprof_view ? options.filters.filter_of_one_time(profile) : filter);
   print(view(selection, shape));
@@ -72,7 +81,8 @@ Command report_command() {
                  &options->group_by},
                 {"--all-functions", "", "Also list the functions that have no samples", &options->all_functions},
                 {"--min-percent", "PERCENT", "In a tree, hide smaller branches (default 0.5 in text)",
-                 &options->min_percent}},
+                 &options->min_percent},
+                {"--open", "", "Write FILE.html, and show it in the browser", &options->open}},
                options->output.options(),
                options->filters.options()}),
           .examples =

@@ -12,7 +12,22 @@ function(prof_borrow target header)
 endfunction()
 
 prof_borrow(fmt::fmt fmt/core.h)
-target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+# As headers alone, its formatting code would be compiled again for every file. This is what those files need of it.
+file(CONFIGURE OUTPUT fmt_once.cpp CONTENT [[
+#include <fmt/format-inl.h>
+namespace fmt::detail {
+template auto dragonbox::to_decimal(float) noexcept -> dragonbox::decimal_fp<float>;
+template auto dragonbox::to_decimal(double) noexcept -> dragonbox::decimal_fp<double>;
+template auto locale_ref::get<std::locale>() const -> std::locale;
+template locale_ref::locale_ref(const std::locale&);
+template auto thousands_sep_impl(locale_ref) -> thousands_sep_result<char>;
+template auto decimal_point_impl(locale_ref) -> char;
+template void buffer<char>::append(const char*, const char*);
+}
+]])
+add_library(fmt_once STATIC "${PROJECT_BINARY_DIR}/fmt_once.cpp")
+target_include_directories(fmt_once SYSTEM PRIVATE "${borrowed}")
+target_link_libraries(fmt::fmt INTERFACE fmt_once)
 prof_borrow(nlohmann_json::nlohmann_json nlohmann/json.hpp)
 prof_borrow(CLI11::CLI11 CLI/App.hpp)
 if(BUILD_TESTING)

@@ -34,6 +34,12 @@ check_includes() {
   forbid cli '"tests/' 'cli/ does not include tests/'
 }
 
+check_page() {
+  local modules=${PROF_DEV_CACHE:?}/node/node_modules
+  tracked '*.js' '*.cjs' '*.css' | NODE_PATH=$modules xargs "$modules/.bin/eslint" --config cmake/eslint.config.cjs
+  "$modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2022 --types '' core/export/page/*.js
+}
+
 # tidy FILE. What is built for both systems is checked as Linux code.
 tidy() {
   local file=$1 build=build/linux extra=(-w -fdeclspec)
@@ -64,6 +70,7 @@ if (($# == 0)); then
   tracked '*.cpp' '*.h' | xargs clang-format-19 --dry-run --Werror
   check_includes
   tracked dev .ci/run '*.sh' | xargs shellcheck
+  check_page
   mapfile -t files < <(tracked '*.cpp')
   set -- "${files[@]}"
 fi

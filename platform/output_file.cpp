@@ -63,17 +63,19 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::publish() {
   if (temporary_path_.empty()) return;
-  const fs::path path = to_native_path(path_);
-  std::error_code failure;
-  if (earlier_ == Earlier::KeepAsOld) {
-    fs::rename(path, to_native_path(path_ + ".old"), failure);
-    if (failure && failure != std::errc::no_such_file_or_directory) {
-      throw Error(fmt::format("cannot move the earlier '{0}' to '{0}.old': {1}", path_, failure.message()),
+  try {
+    if (earlier_ == Earlier::KeepAsOld) move_file(path_, path_ + ".old");
+  } catch (const std::system_error& failure) {
+    if (failure.code() != std::errc::no_such_file_or_directory) {
+      throw Error(fmt::format("cannot move the earlier '{0}' to '{0}.old': {1}", path_, failure.code().message()),
                   "move it away yourself, or name another file with -o");
     }
   }
-  fs::rename(to_native_path(temporary_path_), path, failure);
-  if (failure) throw write_error(path_, failure);
+  try {
+    move_file(temporary_path_, path_);
+  } catch (const std::system_error& failure) {
+    throw write_error(path_, failure.code());
+  }
   temporary_path_.clear();
 }
 

@@ -14,6 +14,9 @@ enum class Access { OwnerOnly, Usual };
 // who typed that.
 std::unique_ptr<ByteSink> create_file(const std::string& path, Access access);
 
+// Replaces whatever file is at `to`, in one step.
+void move_file(const std::string& from, const std::string& to);
+
 // Opens the path if it names a device or a pipe, which must be written in place; null for anything else.
 std::unique_ptr<ByteSink> open_device(const std::string& path);
 

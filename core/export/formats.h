@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,11 @@ Export to_gprof_cc(const Selection& selection);
 Export to_pprof(const Selection& selection);
 Export to_speedscope(const Selection& selection);
 Export to_callgrind(const Selection& selection);
+Export to_svg(const Selection& selection);
+
+// A source file's lines, or null. Without such a function the page has no source. It also shows waiting time.
+using ReadModuleSource = std::function<const std::vector<std::string>*(const SourceFile&, ModuleId)>;
+Export to_html(const Selection& selection, const ReadModuleSource& read_source);
 
 // Throws Error unless the selection is of one binary. Arcs hold measured calls, or with `sample_arcs` sample counts.
 Export to_gmon(const Selection& selection, bool sample_arcs);

@@ -102,10 +102,9 @@ class TreeBuilder {
 std::vector<std::uint32_t> CallTree::hottest_path() const {
   std::vector<std::uint32_t> path;
   for (const Node* node = &nodes.front(); !node->children.empty(); node = &nodes[path.back()]) {
-    // It ends where more time stays than goes on to any one child.
-    if (!path.empty() && node->times.self.both() > nodes[node->children.front()].times.total.both() &&
-        node->times.self.both() < node->times.total.both())
-      break;
+    const Nanoseconds next = nodes[node->children.front()].times.total.both();
+    const bool mostly_stays = node->times.self.both() > next && node->times.self.both() < node->times.total.both();
+    if (!path.empty() && (mostly_stays || next < nodes.front().times.total.both() / 20)) break;
     path.push_back(node->children.front());
   }
   return path;

@@ -33,7 +33,7 @@ struct CallTree {
 
   std::vector<Node> nodes;  // the first is the root, which stands for the whole selection
 
-  // The chain of the largest children, from the root's.
+  // The chain of the largest children, from the root's, until more time stays than goes on or under 5% is left.
   std::vector<std::uint32_t> hottest_path() const;
 };
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "core/profile/module.h"
 
 namespace prof {
 
@@ -12,6 +15,9 @@ class ModuleSource {
 
   // As the target knew it.
   virtual const std::string& path() const = 0;
+
+  // For code that is not a binary's. Otherwise the unwinder reads this from the file.
+  virtual std::optional<Module> description() const { return std::nullopt; }
 
   // Where prof and its children can read the bytes that were mapped, for as long as this object lives.
   // Empty when they are out of reach. The first call may be slow; the sampler's own thread never makes it.

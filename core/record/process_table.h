@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/record/event.h"
+#include "core/record/stack_joiner.h"
 
 namespace prof {
 
@@ -25,11 +26,13 @@ class ProcessTable {
 
   const AddressSpace& address_space(Pid pid) { return processes_[pid].space; }
   ThreadId sampled_thread(Pid pid, Tid tid);
+  StackJoiner& joiner(Pid pid, Tid tid) { return processes_[pid].threads[tid].joiner; }
 
  private:
   struct LiveThread {
     std::string name;
     std::optional<ThreadId> id;
+    StackJoiner joiner;
   };
   struct LiveProcess {
     std::string name;

@@ -23,17 +23,21 @@ void Recorder::apply(const KernelCodeFound& event, Nanoseconds /*time*/) { kerne
 void Recorder::apply(const ThreadSampled& event, Nanoseconds time) {
   if (event.repeats_wait) {
     if (const auto last = last_waits_.find(event.tid); last != last_waits_.end()) {
-      profile_.samples.push_back({time, event.weight, last->second.thread, last->second.stack, ThreadState::Waiting});
+      profile_.samples.push_back(last->second);
+      profile_.samples.back().time = time;
+      profile_.samples.back().weight = event.weight;
     }
     return;
   }
-  StackId stack = user_stack(event);
+  auto [stack, joined_after] = user_stack(event);
+  if (joined_after > 0) joined_after += static_cast<std::uint32_t>(event.kernel_frames.size());
   for (std::size_t index = event.kernel_frames.size(); index-- > 0;) {
     const std::uint64_t address = event.kernel_frames[index];
     const Frame frame{.module = kernel_module_at(address), .address = address, .is_return_address = index > 0};
     stack = interner_.intern(Stack{stack, interner_.intern(frame)});
   }
-  const Sample sample{time, event.weight, processes_.sampled_thread(event.pid, event.tid), stack, event.state};
+  const Sample sample{time,  event.weight, processes_.sampled_thread(event.pid, event.tid),
+                      stack, event.state,  joined_after};
   if (event.state == ThreadState::Waiting) last_waits_[event.tid] = sample;
   if (event.weight > Nanoseconds{}) profile_.samples.push_back(sample);
   if (event.awaits_weight) unweighed_[event.tid].push_back(sample);
@@ -45,7 +49,8 @@ void Recorder::apply(const SamplesWeighed& event, Nanoseconds /*time*/) {
   for (const auto& [time, weight] : event.weights) {
     const auto sample = std::ranges::find(waiting.mapped(), time - start_, &Sample::time);
     if (sample == waiting.mapped().end()) continue;
-    profile_.samples.push_back({sample->time, weight, sample->thread, sample->stack});
+    profile_.samples.push_back(
+        {sample->time, weight, sample->thread, sample->stack, ThreadState::Running, sample->joined_after});
   }
 }
 
@@ -60,32 +65,27 @@ void Recorder::apply(const Noted& event, Nanoseconds /*time*/) {
   if (std::ranges::find(notes, event.text) == notes.end()) notes.push_back(event.text);
 }
 
-StackId Recorder::user_stack(const ThreadSampled& event) {
+StackJoiner::Result Recorder::user_stack(const ThreadSampled& event) {
   const AddressSpace& space = processes_.address_space(event.pid);
   // A kernel thread has no user stack, and during exec the registers still describe the program that has gone.
-  if (!event.kernel_frames.empty() && !space.find(event.snapshot.registers[Register::Rip])) return whole_root;
+  if (!event.kernel_frames.empty() && !space.find(event.snapshot.registers[Register::Rip])) return {whole_root};
 
   frames_.clear();
   const StackEnd end = unwinder_->unwind(space, event.snapshot, frames_);
-  const StackId root = end == StackEnd::Root ? whole_root : truncated_root;
-  if (std::exchange(last_root_, root) != root) last_stack_.clear();
-
-  auto [frame, shared_end] = std::mismatch(frames_.rbegin(), frames_.rend(), last_stack_.begin(), last_stack_.end(),
-                                           [](const UnwoundFrame& now, const auto& last) { return now == last.first; });
-  last_stack_.erase(shared_end, last_stack_.end());
-  StackId stack = last_stack_.empty() ? root : last_stack_.back().second;
-  for (; frame != frames_.rend(); ++frame) {
-    const Frame bound{module_of(frame->source), frame->address, frame->function_start, frame->is_return_address};
-    stack = interner_.intern(Stack{stack, interner_.intern(bound)});
-    last_stack_.emplace_back(*frame, stack);
+  links_.clear();
+  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
+    const bool is_in_same_module = frame != frames_.rbegin() && frame->source == frame[-1].source;
+    const ModuleId module = is_in_same_module ? links_.back().frame.module : module_of(frame->source);
+    links_.push_back({{module, frame->address, frame->function_start, frame->is_return_address}, frame->stack_pointer});
   }
-  return stack;
+  return processes_.joiner(event.pid, event.tid).add(interner_, links_, end == StackEnd::Root, event.snapshot);
 }
 
 ModuleId Recorder::module_of(ModuleSource* source) {
   std::optional<ModuleId>& module = sources_[source].module;
-  if (!module) module = interner_.intern(source ? unwinder_->describe(*source) : Module{.path = "[unknown]"});
-  return *module;
+  if (module) return *module;
+  const std::optional<Module> own = source ? source->description() : Module{.path = "[unknown]"};
+  return *(module = interner_.intern(own ? *own : unwinder_->describe(*source)));
 }
 
 ModuleId Recorder::kernel_module_at(std::uint64_t address) {

@@ -49,7 +49,7 @@ class Recorder {
     processes_.apply(event);
   }
 
-  StackId user_stack(const ThreadSampled& event);
+  StackJoiner::Result user_stack(const ThreadSampled& event);
   ModuleId module_of(ModuleSource* source);
   ModuleId kernel_module_at(std::uint64_t address);
 
@@ -63,10 +63,8 @@ class Recorder {
   std::unordered_map<Tid, std::vector<Sample>> unweighed_;
   std::unordered_map<Tid, Sample> last_waits_;  // the rest of a wait can be told after its thread has ended
 
-  // The last stack, outermost frame first. The next one mostly starts the same way, and that part needs no lookups.
-  std::vector<std::pair<UnwoundFrame, StackId>> last_stack_;
-  StackId last_root_{};
   std::vector<UnwoundFrame> frames_;
+  std::vector<StackJoiner::Link> links_;
 };
 
 }  // namespace prof

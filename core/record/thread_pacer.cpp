@@ -25,7 +25,7 @@ bool ThreadPacer::observe(const Reading& reading) {
   const bool clock_moved = reading.cpu > last_.cpu;
   const bool has_cycles = reading.cycles && last_.cycles;
   const bool cycles_moved = has_cycles && *reading.cycles != *last_.cycles;
-  activity_ = has_cycles ? static_cast<double>(*reading.cycles - *last_.cycles) : to_seconds(reading.time - last_.time);
+  may_have_run_ = cycles_moved || !has_cycles;
   if (clock_moved) {
     unshared_ += reading.cpu - last_.cpu;
     clock_moved_ = true;
@@ -43,9 +43,9 @@ bool ThreadPacer::observe(const Reading& reading) {
 }
 
 void ThreadPacer::add_sample(Clock::time_point time, Evidence evidence) {
-  if (last_.cycles && evidence != Evidence::Unmoved && activity_ > 0 && (evidence == Evidence::Running || clock_moved_))
-    last_active_ = time;
-  if (evidence != Evidence::Waiting) pending_.push_back({time, evidence, activity_});
+  if (!may_have_run_ || evidence == Evidence::Waiting) return;
+  if (last_.cycles && evidence == Evidence::Running) last_active_ = time;
+  pending_.push_back({time, evidence});
 }
 
 std::optional<ThreadPacer::Weights> ThreadPacer::settle(bool is_last) {
@@ -54,17 +54,13 @@ std::optional<ThreadPacer::Weights> ThreadPacer::settle(bool is_last) {
 
   // A thread that has not moved is charged only if its clock did, and nothing better explains that.
   const bool has_running = std::ranges::find(pending_, Evidence::Running, &Pending::evidence) != pending_.end();
-  std::erase_if(pending_, [&](const Pending& sample) {
-    return sample.activity <= 0 || (has_running && sample.evidence != Evidence::Running);
-  });
-  double activity = 0;
-  for (const Pending& sample : pending_) activity += sample.activity;
+  if (has_running) std::erase_if(pending_, [](const Pending& sample) { return sample.evidence != Evidence::Running; });
 
+  // The shares are equal. To go by the cycles since the tick before would favour the end of each burst.
   Weights weights;
+  auto left = static_cast<std::int64_t>(pending_.size());
   for (const Pending& sample : std::exchange(pending_, {})) {
-    const Nanoseconds weight(
-        static_cast<std::int64_t>(static_cast<double>(unshared_.count()) * std::min(sample.activity / activity, 1.0)));
-    activity = std::max(activity - sample.activity, 1e-12);
+    const Nanoseconds weight = unshared_ / left--;
     unshared_ -= weight;
     if (weight > 0ns) weights.samples.emplace_back(sample.time, weight);
   }

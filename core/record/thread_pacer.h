@@ -52,11 +52,10 @@ class ThreadPacer {
   struct Pending {
     Clock::time_point time;
     Evidence evidence{};
-    double activity = 0;
   };
 
   Reading last_;
-  double activity_ = 0;  // between the last two readings
+  bool may_have_run_ = false;  // between the last two readings
   Nanoseconds unshared_{};
   bool clock_moved_ = false;
   std::vector<Pending> pending_;

@@ -152,6 +152,7 @@ class TreeText {
       rest.total += tree_.nodes[child].times.total;
       ++count;
     }
+    if (item.node != 0 && count == tree_.nodes[item.node].children.size() && is_small(rest.total.both())) return;
     add_row(rest, "", indent(item.level, false) + fmt::format("... {} more", count), Tone::Dim);
   }
 

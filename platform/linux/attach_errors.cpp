@@ -23,10 +23,14 @@ std::string refusal_hint(Pid pid, std::string_view call, int reason) {
   if (const std::uint64_t owner = status_number(pid, "Uid"); owner != getuid() && geteuid() != 0) {
     return fmt::format(
         "it belongs to user {}: run prof as that user or with sudo, or give it CAP_PERFMON and CAP_SYS_PTRACE\n"
-        "kernel.perf_event_paranoid does not open other users' processes",
+        "kernel.perf_event_paranoid does not open other users' processes; see `prof doctor`",
         owner);
   }
   if (call == "ptrace") {
+    if (read_status_field(static_cast<Pid>(getpid()), "Seccomp") == "2" && status_number(pid, "TracerPid") == 0 &&
+        !(read_setting("kernel/yama/ptrace_scope") > 0)) {
+      return "a seccomp filter denies it; in Docker, allow it with --cap-add SYS_PTRACE; see `prof doctor`";
+    }
     if (const std::uint64_t tracer = status_number(pid, "TracerPid")) {
       return fmt::format("it is already traced by process {}: end that, or allow perf events; see `prof doctor`",
                          tracer);

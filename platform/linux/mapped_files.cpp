@@ -13,6 +13,8 @@
 #include <array>
 #include <cstddef>
 
+#include "platform/linux/jit_code.h"
+
 namespace prof::platform {
 namespace {
 
@@ -138,7 +140,16 @@ MappedFiles::MappedFiles() : copy_bytes_left_(std::make_shared<std::int64_t>(all
 }
 
 Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::optional<Clock::time_point> mapped_at) {
-  return {region.start, region.end, region.file_offset, source_of(pid, region, mapped_at)};
+  if (auto source = source_of(pid, region, mapped_at))
+    return {region.start, region.end, region.file_offset, std::move(source)};
+  if (region.path == "[vsyscall]") return {region.start, region.end};
+  // A runtime maps code very often, and an ID is not reused within a second.
+  JitSource& jit = jit_sources_[pid];
+  if (Clock::now() - jit.checked > std::chrono::seconds(1)) {
+    const std::uint64_t birth = read_status(pid).value_or(TaskStatus{.start_ticks = jit.birth}).start_ticks;
+    jit = {!jit.source || birth != jit.birth ? make_jit_source(pid) : jit.source, birth, Clock::now()};
+  }
+  return {region.start, region.end, region.start, jit.source};
 }
 
 std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion& region,
@@ -158,6 +169,10 @@ std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion
     const Key key{path, status.st_dev, status.st_ino, status.st_size, modified_ns(status)};
     if (const auto known = sources_.find(key); known != sources_.end()) return known->second;
     Descriptor file(open(location.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    // .NET maps its precompiled assemblies, and names their code in its perf map.
+    if (std::array<char, 2> magic{};
+        pread(file.get(), magic.data(), magic.size(), 0) > 0 && magic == std::array{'M', 'Z'})
+      return sources_[key] = nullptr;
     if (file) return sources_[key] = hold(path, location, std::move(file));
   }
 

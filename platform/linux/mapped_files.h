@@ -29,6 +29,12 @@ class MappedFiles {
   // A path, a device, an inode, a size and a modification time.
   using Key = std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::int64_t>;
   std::map<Key, std::shared_ptr<ModuleSource>> sources_;
+  struct JitSource {
+    std::shared_ptr<ModuleSource> source;
+    std::uint64_t birth = 0;
+    Clock::time_point checked;
+  };
+  std::map<Pid, JitSource> jit_sources_;
   std::uint64_t descriptors_left_;
   std::shared_ptr<std::int64_t> copy_bytes_left_;
 };

@@ -14,6 +14,6 @@ inline sigset_t signal_set(std::initializer_list<int> signals) {
   return set;
 }
 
-inline sigset_t signals_that_prof_blocks() { return signal_set({SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}); }
+inline sigset_t signals_that_prof_blocks() { return signal_set({SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ, SIGCHLD}); }
 
 }  // namespace prof::platform

@@ -1,5 +1,6 @@
 #include "platform/startup.h"
 
+#include "platform/doctor.h"
 #include "platform/linux/signal_mask.h"
 
 namespace prof::platform {
@@ -11,6 +12,8 @@ std::vector<std::string> start_up(int argc, char** argv) {
   return {argv + 1, argv + argc};
 }
 
-std::optional<int> run_helper(const std::vector<std::string>& /*arguments*/) { return std::nullopt; }
+std::optional<int> run_helper(const std::vector<std::string>& arguments) {
+  return arguments == std::vector<std::string>{busy_helper} ? std::optional(keep_busy()) : std::nullopt;
+}
 
 }  // namespace prof::platform

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <system_error>
 #include <tuple>
 
@@ -35,6 +36,10 @@ std::unique_ptr<ByteSink> create_file(const std::string& path, Access access) {
   auto file = std::make_unique<File>(fd);
   if (const std::optional<User> user = sudo_user()) std::ignore = fchown(fd, user->uid, user->gid);
   return file;
+}
+
+void move_file(const std::string& from, const std::string& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) throw std::system_error(errno, std::generic_category());
 }
 
 std::unique_ptr<ByteSink> open_device(const std::string& path) {

@@ -7,6 +7,7 @@
 namespace prof::platform {
 namespace {
 
+constexpr DWORD elevation_required = 740;     // MinGW has no name for it
 constexpr UINT terminated_status = 128 + 15;  // as after SIGTERM on Linux
 
 Error start_error(const std::string& program, DWORD reason) {
@@ -15,8 +16,8 @@ Error start_error(const std::string& program, DWORD reason) {
     return Error(cause, "check its spelling, or give its full path", ExitStatus::CommandNotFound);
   }
   return Error(cause,
-               reason == ERROR_ELEVATION_REQUIRED ? "run prof from an elevated prompt"
-                                                  : "check that it is a 64-bit program that you may run",
+               reason == elevation_required ? "run prof from an elevated prompt"
+                                            : "check that it is a 64-bit program that you may run",
                ExitStatus::CommandCannotRun);
 }
 

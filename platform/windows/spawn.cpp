@@ -23,6 +23,12 @@ void set_inheritable(const std::vector<HANDLE>& handles, bool is_inheritable) {
 
 }  // namespace
 
+std::string own_program() {
+  std::wstring program(32768, L'\0');
+  program.resize(GetModuleFileNameW(nullptr, program.data(), static_cast<DWORD>(program.size())));
+  return narrow(program);
+}
+
 Spawned spawn_command(const std::vector<std::string>& command, DWORD flags) {
   STARTUPINFOW startup{sizeof startup};
   startup.dwFlags = STARTF_USESTDHANDLES;
@@ -36,9 +42,7 @@ Spawned spawn_command(const std::vector<std::string>& command, DWORD flags) {
 
 Spawned spawn_self(std::vector<std::string> arguments, std::vector<HANDLE> handles, std::array<HANDLE, 2> streams,
                    DWORD flags) {
-  std::wstring program(32768, L'\0');
-  program.resize(GetModuleFileNameW(nullptr, program.data(), static_cast<DWORD>(program.size())));
-  arguments.insert(arguments.begin(), narrow(program));
+  arguments.insert(arguments.begin(), own_program());
   std::ranges::copy_if(streams, std::back_inserter(handles), [](HANDLE stream) { return stream != nullptr; });
 
   SIZE_T size = 0;

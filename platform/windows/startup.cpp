@@ -4,6 +4,7 @@
 
 #include <shellapi.h>
 
+#include "platform/doctor.h"
 #include "platform/windows/guardian.h"
 
 namespace prof::platform {
@@ -27,6 +28,7 @@ std::vector<std::string> start_up(int /*argc*/, char** /*argv*/) {
 }
 
 std::optional<int> run_helper(const std::vector<std::string>& arguments) {
+  if (arguments == std::vector<std::string>{busy_helper}) return keep_busy();
   if (arguments.empty() || arguments.front() != Guardian::command_name) return std::nullopt;
   return Guardian::run(arguments);
 }

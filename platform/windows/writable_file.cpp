@@ -35,6 +35,10 @@ std::unique_ptr<ByteSink> create_file(const std::string& path, Access access) {
                                             FILE_ATTRIBUTE_NORMAL, nullptr));
 }
 
+void move_file(const std::string& from, const std::string& to) {
+  if (!MoveFileExW(widen(from).c_str(), widen(to).c_str(), MOVEFILE_REPLACE_EXISTING)) throw_last_error();
+}
+
 std::unique_ptr<ByteSink> open_device(const std::string& path) {
   const std::string name = lower_case(path);
   if (name != "nul" && !name.starts_with(R"(\\.\pipe\)")) return nullptr;

@@ -18,11 +18,11 @@ std::string_view bytes_of(const ElfImage& image, std::string_view name) {
 }
 
 // The name that people call wins: `read`, though it is weak, and not `__read`. Names with two underscores in front,
-// and plain labels, are taken for aliases of it.
-int rank_of(const elf::Elf64_Sym& symbol, std::string_view name) {
+// old versions and plain labels are taken for aliases of it.
+int rank_of(const elf::Elf64_Sym& symbol, std::string_view name, bool is_old_version) {
   constexpr int alias = SymbolTable::Entry::last_rank_of_own_code + 1;
   if (symbol.getType() == elf::STT_NOTYPE || name.starts_with("__GI_")) return alias + 2;
-  if (name.starts_with("__")) return alias + 1;
+  if (name.starts_with("__") || is_old_version) return alias + 1;
   if (symbol.getBinding() == elf::STB_WEAK && !name.starts_with("_Z")) return alias;
   return symbol.getBinding() == elf::STB_GLOBAL ? 0 : 1;
 }
@@ -51,18 +51,23 @@ std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable tabl
   const std::string_view names = bytes_of(image, is_static ? ".strtab" : ".dynstr");
   std::vector<SymbolTable::Entry> entries;
   std::vector<std::uint64_t> bounds;
+  ByteReader versions(is_static ? "" : bytes_of(image, ".gnu.version"));
   for (ByteReader in(bytes_of(image, is_static ? ".symtab" : ".dynsym")); in.remaining() >= sizeof(elf::Elf64_Sym);) {
     const auto symbol = in.fixed<elf::Elf64_Sym>();
     const unsigned type = symbol.getType();
+    const bool is_hidden_version =
+        versions.remaining() >= 2 && (versions.fixed<std::uint16_t>() & elf::VERSYM_HIDDEN) != 0;
     if (symbol.st_shndx == elf::SHN_UNDEF || symbol.st_shndx >= image.sections().size()) continue;
     const ElfImage::Section& section = image.sections()[symbol.st_shndx];
     if (!section.is_code || symbol.st_value - section.address >= section.size) continue;
     bounds.push_back(symbol.st_value);
     if (type != elf::STT_FUNC && type != elf::STT_GNU_IFUNC && type != elf::STT_NOTYPE) continue;
     std::string_view name = up_to_nul(from(names, symbol.st_name));
+    const bool is_old =
+        is_hidden_version || (name.find('@') != std::string_view::npos && name.find("@@") == std::string_view::npos);
     name = name.substr(0, name.find('@'));
     if (!name.starts_with(".L"))
-      entries.push_back({std::string(name), symbol.st_value, symbol.st_size, rank_of(symbol, name)});
+      entries.push_back({std::string(name), symbol.st_value, symbol.st_size, rank_of(symbol, name, is_old)});
   }
   if (!is_static) return entries;
 

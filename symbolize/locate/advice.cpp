@@ -68,6 +68,8 @@ std::string pe_advice(const Search& search, const ModuleNames& names, const PeIm
   };
   if ((binary && binary->is_dotnet_assembly()) || std::ranges::any_of(names.tried, is_dotnet)) return dotnet_advice;
   const Module& module = search.module();
+  if (!module.pdb_path.empty() && names.status == SymbolStatus::NamesOnly)
+    return "its code was compiled without /Zi or /Z7: add one, which does not slow it, for statics and lines";
   if (!module.pdb_path.empty() && search.debug_mismatch().empty()) {
     if (is_system_path(module.path)) {
       return "it is part of Windows: set _NT_SYMBOL_PATH to srv* and the address of Microsoft's symbol server, then "

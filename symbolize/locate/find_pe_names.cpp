@@ -38,8 +38,9 @@ class PeSearch {
     if (names_.status != SymbolStatus::Full && module.identity.is_known()) read_gnu_names();
     if (binary_) {
       guarded(binary_path_, [&] {
-        add(bounded_by_code(export_symbols(*binary_), *binary_), SymbolStatus::ExportsOnly, binary_path_);
+        add(exports_ = bounded_by_code(export_symbols(*binary_), *binary_), SymbolStatus::ExportsOnly, binary_path_);
       });
+      if (names_.status == SymbolStatus::Full && !has_lines_of_its_own()) names_.status = SymbolStatus::NamesOnly;
       names_.sources.push_back(std::make_shared<SymbolTable>(gap_labels(named_, *binary_, module.name())));
     }
     if (names_.status > SymbolStatus::Mismatch && !search_.debug_mismatch().empty())
@@ -56,6 +57,21 @@ class PeSearch {
     } catch (const Error& error) {
       search_.note_failure(path, error);
     }
+  }
+
+  // Both toolchains' C runtimes bring their own lines into a binary that was compiled without any.
+  bool has_lines_of_its_own() const {
+    constexpr std::size_t most_tried = 50;
+    std::vector<std::uint64_t> entries;
+    for (const SymbolTable::Entry& entry : exports_) entries.push_back(entry.start);
+    for (const SymbolTable::Entry& entry : named_) {
+      if (entry.name == "main" || entry.name == "WinMain") entries.insert(entries.begin(), entry.start);
+    }
+    entries.resize(std::min(entries.size(), most_tried));
+    return entries.empty() || std::ranges::any_of(entries, [&](std::uint64_t address) {
+             const std::vector<FoundLocation> found = names_.sources.front()->lookup(address);
+             return !found.empty() && !found.back().file.path.empty();
+           });
   }
 
   void raise_status(SymbolStatus status, const std::string& source) {
@@ -138,8 +154,9 @@ class PeSearch {
       if (binary_ && search_.module().pdb_path.empty())
         names_.tried.push_back({binary_path_, "it has no debug information"});
       std::vector<std::string> paths = search_.debug_link_paths();
-      for (const std::string& folder : search_.folders())
-        paths.push_back(fmt::format("{}/{}", folder, search_.module().name()));
+      for (const std::string& folder : search_.folders()) {
+        if (search_.module().pdb_path.empty()) paths.push_back(fmt::format("{}/{}", folder, search_.module().name()));
+      }
       path = search_.try_paths(paths, [&](const std::string& candidate) { file = open_debug_file(candidate); })
                  .value_or(path);
     }
@@ -167,6 +184,7 @@ class PeSearch {
   PePointer binary_;
   std::string binary_path_;
   SymbolEntries named_;
+  SymbolEntries exports_;
 };
 
 }  // namespace

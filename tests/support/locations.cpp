@@ -15,7 +15,8 @@ std::string build_path(const std::string& relative) { return PROF_BUILD_DIR "/" 
 std::string node_path(const std::string& relative) {
   const char* cache = std::getenv("PROF_DEV_CACHE");
   const char* home = std::getenv("HOME");
-  std::string path = (cache ? cache : std::string(home ? home : "") + "/.cache/prof-dev") + "/node/node_modules/" + relative;
+  std::string path =
+      (cache ? cache : std::string(home ? home : "") + "/.cache/prof-dev") + "/node/node_modules/" + relative;
   if (!std::filesystem::exists(path)) throw std::runtime_error(path + " is missing: `./dev test` installs it");
   return path;
 }

@@ -12,7 +12,9 @@ namespace {
 
 class Builder {
  public:
-  explicit Builder(Profile& profile) : profile_(profile), interner_(profile) { profile.processes.add({Pid{100}, "host"}); }
+  explicit Builder(Profile& profile) : profile_(profile), interner_(profile) {
+    profile.processes.add({Pid{100}, "host"});
+  }
 
   void add(std::string_view text, int count) {
     const std::size_t at = text.find('@');
@@ -52,7 +54,8 @@ class Builder {
       const auto [symbol, is_first] = symbols_.try_emplace({module, chain.empty(), std::string(function)});
       if (is_first) {
         const std::uint64_t size = chain.empty() ? 0x1000 : 0;
-        symbol->second = symbols.symbols.add({std::string(function), SourceFileId{}, 1, size * (symbols.symbols.size() + 1), size});
+        symbol->second =
+            symbols.symbols.add({std::string(function), SourceFileId{}, 1, size * (symbols.symbols.size() + 1), size});
       }
       chain.insert(chain.begin(), {symbol->second, SourceFileId{}, 2});
     }
@@ -74,7 +77,10 @@ class Builder {
 }  // namespace
 
 Profile profile_of(const Stacks& stacks) {
-  Profile profile{.info = {.sampler = "made-up", .command = {"./host", "song.wav"}, .started_unix_seconds = 1'700'000'000, .rate_hz = 1000}};
+  Profile profile{.info = {.sampler = "made-up",
+                           .command = {"./host", "song.wav"},
+                           .started_unix_seconds = 1'700'000'000,
+                           .rate_hz = 1000}};
   Builder builder(profile);
   for (const auto& [text, count] : stacks) builder.add(text, count);
   return profile;

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <map>
 #include <nlohmann/json.hpp>
+
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,6 +62,23 @@ class Workbench : public Scratch {
 
  private:
   System system_;
+};
+
+// Defines one test for Linux and one for Wine, from a body that has a Workbench called `bench`.
+#define ON_BOTH_SYSTEMS(name) ON_BOTH_SYSTEMS_AS(name, INTERNAL_CATCH_UNIQUE_NAME(on_both_systems_))
+#define ON_BOTH_SYSTEMS_AS(name, body)                                                   \
+  void body(const Workbench& bench);                                                     \
+  TEST_CASE(name) { body(Workbench()); }                                                 \
+  TEST_CASE(name ", on Windows", "[wine]") { body(Workbench(Workbench::System::Wine)); } \
+  void body(const Workbench& bench)
+
+// Runs prof, the host and the plugin as an ordinary user: as nobody, from copies in the folder, if the tests run as
+// root.
+class OrdinaryUser {
+ public:
+  explicit OrdinaryUser(const Workbench& bench);
+  // The programs are ./prof, ./host and ./libplugin.so.
+  static Arguments command(const Arguments& words);
 };
 
 // The last number that a host printed for the word `clock`.

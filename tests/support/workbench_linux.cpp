@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -94,9 +95,20 @@ std::string Workbench::pid_of(Program& host) {
 
 void Workbench::await_recording(const std::string& name) const {
   for (int waits = 0; !std::filesystem::exists(*this / name); ++waits) {
-    if (waits == 6000) throw std::runtime_error("the recording never began");
+    if (waits == 3000) throw std::runtime_error("the recording never began");
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
+}
+
+OrdinaryUser::OrdinaryUser(const Workbench& bench) {
+  namespace fs = std::filesystem;
+  for (const fs::path file : {build_path("prof"), workload("host"), workload("libplugin.so"), workload("libstacks.so")})
+    fs::copy_file(file, bench / file.filename());
+  fs::permissions(bench.path(), fs::perms::all);
+}
+
+Arguments OrdinaryUser::command(const Arguments& words) {
+  return geteuid() == 0 ? Arguments{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"} + words : words;
 }
 
 double clock_in(const std::string& output) { return std::stod(output.substr(output.rfind("clock ") + 6)); }

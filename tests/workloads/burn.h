@@ -16,13 +16,12 @@
 
 // A chain of multiplications, each waiting for the last, so that a round takes the same time wherever its code lies.
 // It is a macro so that its time belongs to the function, and the line, that uses it.
-#define BURN(rounds)                                                              \
-  do {                                                                            \
-    unsigned long long value = 3;                                                 \
-    unsigned long long left = (rounds);                                           \
-    __asm__ volatile(                                                             \
-        "1: imul %0, %0; imul %0, %0; imul %0, %0; imul %0, %0; dec %1; jnz 1b" \
-        : "+r"(value), "+r"(left)::"cc");                                         \
+#define BURN(rounds)                                                                         \
+  do {                                                                                       \
+    unsigned long long value = 3;                                                            \
+    unsigned long long left = (rounds);                                                      \
+    __asm__ volatile("1: imul %0, %0; imul %0, %0; imul %0, %0; imul %0, %0; dec %1; jnz 1b" \
+                     : "+r"(value), "+r"(left)::"cc");                                       \
   } while (false)
 
 // Keeps the call before it from becoming a jump.

@@ -19,6 +19,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <functional>
 #include <map>
 #include <thread>
@@ -119,7 +120,7 @@ class Script {
 
   void copy() {
     const std::filesystem::path from = path();
-    std::filesystem::copy_file(from, path(), std::filesystem::copy_options::overwrite_existing);
+    std::ofstream(path(), std::ios::binary) << std::ifstream(from, std::ios::binary).rdbuf();
   }
 
   void clock() {

@@ -37,7 +37,7 @@ perf_event_attr sampling_event(std::uint32_t rate_hz, bool with_kernel) {
   event.sample_type = perf_sample_fields;
   event.sample_regs_user = perf_register_mask;
   event.sample_stack_user = largest_stack_copy;
-  event.exclude_kernel = !with_kernel;
+  event.exclude_kernel = event.exclude_callchain_kernel = !with_kernel;
   event.exclude_callchain_user = 1;
   event.exclude_idle = 1;
   return event;

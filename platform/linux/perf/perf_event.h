@@ -26,6 +26,12 @@ Descriptor open_event(const perf_event_attr& event, int thread, int cpu);
 
 std::vector<int> online_cpus();
 
+// The user may have no perf events at all, as opposed to none of the kind asked for.
+class PerfForbidden : public Error {
+ public:
+  using Error::Error;
+};
+
 // Why perf_event_open failed with this errno on prof itself, and what would allow it.
 Error perf_refusal(int reason, std::uint32_t rate_hz);
 

@@ -30,7 +30,11 @@ perf_event_attr choose_event(std::uint32_t rate_hz) {
       if (open_event(event, this_thread, -1)) return event;
     }
   }
-  throw perf_refusal(errno, rate_hz);
+  const int reason = errno;
+  const Error refusal = perf_refusal(reason, rate_hz);
+  if (reason == EACCES || reason == EPERM || reason == ENOSYS || reason == ENOENT || reason == ENODEV)
+    throw PerfForbidden(refusal.what(), refusal.hint());
+  throw Error(refusal);
 }
 
 // The kernel's timer fires no more often than this, whatever period it reports.

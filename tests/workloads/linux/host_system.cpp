@@ -36,7 +36,8 @@ void name_thread(const std::string& name) { pthread_setname_np(pthread_self(), n
 
 Round make_code_that_calls(Round round) {
   // push rbp; mov rbp, rsp; mov rax, round; call rax; pop rbp; ret
-  const std::string code = "\x55\x48\x89\xe5\x48\xb8" + std::string(reinterpret_cast<const char*>(&round), sizeof round) + "\xff\xd0\x5d\xc3";
+  const std::string code = "\x55\x48\x89\xe5\x48\xb8" +
+                           std::string(reinterpret_cast<const char*>(&round), sizeof round) + "\xff\xd0\x5d\xc3";
   void* memory = mmap(nullptr, code.size(), PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return reinterpret_cast<Round>(std::memcpy(memory, code.data(), code.size()));
 }

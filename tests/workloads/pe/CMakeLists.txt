@@ -30,7 +30,8 @@ pe_dll(handwritten MSVC SOURCES handwritten.s FLAGS -Wno-unused-command-line-arg
 
 set(plugin SOURCES ../plugin.cpp FLAGS -O2)
 pe_dll(pdb_plugin MSVC ${plugin} -g -gcodeview -DNAMESPACE=alpha)
-pe_dll(gnu_plugin MINGW ${plugin} -g -DNAMESPACE=delta)
+pe_dll(gnu_plugin MINGW ${plugin} -g -DNAMESPACE=delta -Wl,--image-base,0x300000000)
+pe_dll(gnu_alpha MINGW ${plugin} -g -DNAMESPACE=alpha -Wl,--image-base,0x300000000)
 pe_dll(hidden_msvc MSVC SOURCES ../hidden.cpp FLAGS -O2)
 pe_dll(hidden_mingw MINGW SOURCES ../hidden.cpp FLAGS -O2 -fno-toplevel-reorder -s)
 

@@ -12,7 +12,9 @@
 namespace host {
 namespace {
 
-std::wstring wide(const std::string& utf8) { return std::filesystem::path(std::u8string(utf8.begin(), utf8.end())).wstring(); }
+std::wstring wide(const std::string& utf8) {
+  return std::filesystem::path(std::u8string(utf8.begin(), utf8.end())).wstring();
+}
 
 template <class Read>
 double seconds_of(const Read& read, HANDLE subject) {
@@ -41,12 +43,14 @@ unsigned process_id() { return GetCurrentProcessId(); }
 
 void name_thread(const std::string& name) {
   using Describe = HRESULT(WINAPI*)(HANDLE, const wchar_t*);
-  reinterpret_cast<Describe>(reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), "SetThreadDescription")))(GetCurrentThread(), wide(name).c_str());
+  reinterpret_cast<Describe>(reinterpret_cast<void*>(GetProcAddress(
+      GetModuleHandleW(L"kernelbase.dll"), "SetThreadDescription")))(GetCurrentThread(), wide(name).c_str());
 }
 
 Round make_code_that_calls(Round round) {
   // push rbp; mov rbp, rsp; sub rsp, 32; mov rax, round; call rax; leave; ret
-  const std::string code = "\x55\x48\x89\xe5\x48\x83\xec\x20\x48\xb8" + std::string(reinterpret_cast<const char*>(&round), sizeof round) + "\xff\xd0\xc9\xc3";
+  const std::string code = "\x55\x48\x89\xe5\x48\x83\xec\x20\x48\xb8" +
+                           std::string(reinterpret_cast<const char*>(&round), sizeof round) + "\xff\xd0\xc9\xc3";
   void* memory = VirtualAlloc(nullptr, code.size(), MEM_COMMIT | MEM_RESERVE, PAGE_EXECUTE_READWRITE);
   return reinterpret_cast<Round>(std::memcpy(memory, code.data(), code.size()));
 }
@@ -58,7 +62,8 @@ void run_again(const std::vector<std::string>& arguments) {
   for (const std::string& argument : arguments) line += L" \"" + wide(argument) + L'"';
   STARTUPINFOW startup{};
   PROCESS_INFORMATION child{};
-  if (!CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr, &startup, &child)) throw std::runtime_error("cannot start a child");
+  if (!CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr, &startup, &child))
+    throw std::runtime_error("cannot start a child");
   WaitForSingleObject(child.hProcess, INFINITE);
 }
 

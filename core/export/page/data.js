@@ -1,0 +1,63 @@
+// Reads what html.cpp wrote: a JSON description, the tree of stacks, then four columns of samples.
+"use strict";
+
+/**
+ * @typedef {{count: number, mean: number, p50: number, p99: number, max: number}} Latency
+ * @typedef {{name: string, label: string, module: number, calls: ?number, latency_us: ?Latency}} Func
+ * @typedef {{name: string, colour: string, chosen: boolean, excluded: boolean, kernel: boolean, status: string,
+ *   advice: string}} Module
+ * @typedef {{title: string, filter: string, hasModuleFilter: boolean, hasWaiting: boolean, duration: number,
+ *   wholeSeconds: number, health: string[], modules: Module[], functions: Func[],
+ *   places: {function: number, file: string, line: number}[], threads: {name: string, process: number}[],
+ *   processes: string[], source: {file: string, line: number, text: string}[]}} Description
+ *
+ * Node 0 is the root of whole stacks and node 1 that of cut ones; a parent comes before its children.
+ * A sample's time is in microseconds and its weight in nanoseconds. Its thread is doubled, plus 1 if it was waiting.
+ * @typedef {Description & {parents: Uint32Array, nodePlaces: Uint32Array, times: Float64Array, weights: Float64Array,
+ *   sampleThreads: Float64Array, sampleNodes: Float64Array}} Recording
+ */
+
+/**
+ * @param {string} base64
+ * @returns {Promise<Recording>}
+ */
+async function readRecording(base64) {
+  const text = atob(base64);
+  const packed = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) packed[at] = text.charCodeAt(at);
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+
+  let at = 0;
+  const varint = () => {
+    let value = 0;
+    for (let scale = 1; ; scale *= 128) {
+      const byte = bytes[at++];
+      value += (byte & 127) * scale;
+      if (byte < 128) return value;
+    }
+  };
+  const size = varint();
+  /** @type {Description} */
+  const description = JSON.parse(new TextDecoder().decode(bytes.subarray(at, (at += size))));
+
+  const parents = new Uint32Array(varint());
+  const nodePlaces = new Uint32Array(parents.length);
+  for (let node = 2; node < parents.length; node++) {
+    parents[node] = node - varint();
+    nodePlaces[node] = varint();
+  }
+
+  const count = varint();
+  /** @param {boolean} holdsDifferences */
+  const column = (holdsDifferences) => {
+    const values = new Float64Array(count);
+    for (let index = 0, sum = 0; index < count; index++) {
+      const value = varint();
+      values[index] = holdsDifferences ? (sum += value % 2 === 1 ? -(value + 1) / 2 : value / 2) : value;
+    }
+    return values;
+  };
+  const [times, weights, sampleThreads, sampleNodes] = [true, true, false, false].map(column);
+  return { ...description, parents, nodePlaces, times, weights, sampleThreads, sampleNodes };
+}

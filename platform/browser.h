@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace prof::platform {
+
+// Asks the desktop to show a file, and does not wait for it. False if there is nothing to ask.
+bool open_in_browser(const std::string& path);
+
+}  // namespace prof::platform

@@ -1,0 +1,83 @@
+#include "platform/doctor.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "platform/linux/perf/perf_event.h"
+#include "platform/linux/proc_files.h"
+
+namespace prof::platform {
+namespace {
+
+using Method = SamplerOptions::Method;
+
+std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::string try_sampler(Method method) {
+  return fmt::format("{} samples of a test process", sample_busy_child(own_program(), method).samples);
+}
+
+std::string try_event(bool with_kernel, int thread, int paranoid) {
+  perf_event_attr event = sampling_event(997, with_kernel);
+  event.disabled = 1;
+  if (open_event(event, thread, online_cpus().front())) return "the kernel allows it";
+  const std::string reason = fmt::format("perf_event_open: {}", std::strerror(errno));
+  if (read_setting("kernel/perf_event_paranoid") <= paranoid || geteuid() == 0)
+    throw Error(reason, perf_refusal(errno, 997).hint());
+  throw Error(reason, fmt::format("sudo sysctl kernel.perf_event_paranoid={}, or run prof with sudo", paranoid));
+}
+
+// Yama treats a process that is no descendant differently, so this makes one: a grandchild whose parent has gone.
+std::string try_stranger() {
+  Pipe alive = make_pipe();
+  Pipe told = make_pipe();
+  if (const pid_t child = fork(); child != 0) {
+    waitpid(child, nullptr, 0);
+  } else {
+    const pid_t grandchild = fork();
+    alive.write_end = {};
+    char byte = 0;
+    _exit(grandchild == 0 ? read(alive.read_end.get(), &byte, 1) < 0
+                          : write(told.write_end.get(), &grandchild, sizeof grandchild) < 0);
+  }
+  told.write_end = {};
+  Pid stranger{};
+  if (read(told.read_end.get(), &stranger, sizeof stranger) == sizeof stranger &&
+      Descriptor(open(proc_path(stranger, "mem").c_str(), O_RDONLY | O_CLOEXEC))) {
+    return "the stacks of your other processes can be read";
+  }
+  throw Error(fmt::format("reading another process's memory: {}", std::strerror(errno)),
+              read_setting("kernel/yama/ptrace_scope") > 0
+                  ? "sudo sysctl kernel.yama.ptrace_scope=0, or launch the target with prof"
+                  : "in Docker: --cap-add SYS_PTRACE");
+}
+
+std::string try_kernel_names() {
+  std::string start(4096, '\0');
+  const Descriptor list(open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
+  // Some kernels list variables at address 0 first.
+  while (read(list.get(), start.data(), start.size()) > 0) {
+    if (start.find("\nffff") != std::string::npos) return "/proc/kallsyms has addresses";
+  }
+  throw Error("/proc/kallsyms hides its addresses",
+              "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1, or run prof with sudo");
+}
+
+}  // namespace
+
+std::vector<Trial> trials() {
+  return {{"perf sampler", [] { return try_sampler(Method::Perf); }},
+          {"ptrace sampler", [] { return try_sampler(Method::Ptrace); }},
+          {"ptrace and --wall with -p", try_stranger},
+          {"kernel frames", [] { return try_event(true, this_thread, 1); }},
+          {"kernel symbols", try_kernel_names},
+          {"every process with -a", [] { return try_event(false, every_process, 0); }}};
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,37 @@
+#include "platform/doctor.h"
+
+#include <fmt/core.h>
+
+#include "core/error.h"
+#include "platform/windows/security.h"
+#include "platform/windows/spawn.h"
+#include "platform/windows/suspension.h"
+
+namespace prof::platform {
+
+std::vector<Trial> trials() {
+  return {{"sampler",
+           [] {
+             return fmt::format("{} samples of a test process",
+                                sample_busy_child(own_program(), SamplerOptions::Method::Auto).samples);
+           }},
+          {"safety if prof is killed",
+           [] {
+             const Handle self(OpenThread(THREAD_ALL_ACCESS, FALSE, GetCurrentThreadId()));
+             return Suspender().grip(self.get(), GetCurrentThreadId()).state_change
+                        ? "the kernel undoes suspensions"
+                        : "a guardian process undoes suspensions";
+           }},
+          {"services and other users' processes",
+           [] {
+             if (enable_debug_privilege()) return "SeDebugPrivilege is held";
+             throw Error("SeDebugPrivilege is not held",
+                         "run prof from an elevated prompt: powershell Start-Process cmd -Verb RunAs");
+           }},
+          {"kernel frames and symbols", []() -> std::string {
+             throw Error("on Windows they need a driver or a system trace, which prof does not use",
+                         "none: time in the kernel shows under the system call that entered it");
+           }}};
+}
+
+}  // namespace prof::platform

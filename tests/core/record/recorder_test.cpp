@@ -1,0 +1,115 @@
+#include "core/record/recorder.h"
+
+#include <catch2/catch.hpp>
+
+#include "core/record/event_queue.h"
+
+namespace prof::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class NamedSource final : public ModuleSource {
+ public:
+  explicit NamedSource(std::string path) : path_(std::move(path)) {}
+  const std::string& path() const override { return path_; }
+  const std::string& readable_path() override { return path_; }
+
+ private:
+  std::string path_;
+};
+
+class LeafUnwinder final : public Unwinder {
+ public:
+  StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread, std::vector<UnwoundFrame>& frames) override {
+    const Mapping* mapping = space.find(thread.registers[Register::Rip]);
+    frames.push_back({mapping ? mapping->source.get() : nullptr});
+    return StackEnd::Root;
+  }
+  Module describe(ModuleSource& source) override { return {ModuleKind::Elf, source.path()}; }
+};
+
+class Story {
+ public:
+  template <class What>
+  void tell(What what) {
+    recorder_.handle({now_ += 1ms, std::move(what)});
+  }
+  void map(Pid pid, const char* name) {
+    tell(CodeMapped{pid, {0x1000, 0x2000, 0, std::make_shared<NamedSource>(name)}});
+  }
+  Clock::time_point sample(Pid pid, Nanoseconds weight = 1ms) {
+    ThreadSampled event{.pid = pid, .tid = Tid{number(pid)}, .weight = weight, .awaits_weight = weight == 0ms};
+    event.snapshot.registers[Register::Rip] = 0x1800;
+    tell(std::move(event));
+    return now_;
+  }
+
+  const Profile& profile() const { return profile_; }
+  std::vector<std::string> places() const {
+    std::vector<std::string> all;
+    for (const Sample& sample : profile_.samples) {
+      all.push_back(profile_.processes[profile_.threads[sample.thread].process].name + ' ' +
+                    profile_.modules[profile_.frames[profile_.stacks[sample.stack].frame].module].path);
+    }
+    return all;
+  }
+
+ private:
+  Profile profile_;
+  Clock::time_point now_;
+  Recorder recorder_{profile_, std::make_unique<LeafUnwinder>(), now_};
+};
+
+constexpr Pid parent{1};
+constexpr Pid child{2};
+
+TEST_CASE("a frame is bound to the module of its own time, through fork, exec and a reused ID") {
+  Story story;
+  story.tell(ProcessStarted{parent, "host"});
+  story.map(parent, "a.so");
+  story.tell(ProcessStarted{child, "", parent});
+  story.map(parent, "b.so");
+  story.sample(parent);
+  story.sample(child);
+  story.tell(ProcessStarted{child, "other"});
+  story.sample(child);
+  story.tell(CodeUnmapped{parent, 0x1000, 0x2000});
+  story.sample(parent);
+  CHECK(story.places() == std::vector<std::string>{"host b.so", "host a.so", "other [unknown]", "host [unknown]"});
+  CHECK(story.profile().processes.size() == 3);
+}
+
+TEST_CASE("a sample that is weighed later keeps the module that it was taken in") {
+  Story story;
+  story.tell(ProcessStarted{parent, "host"});
+  story.map(parent, "a.dll");
+  const Clock::time_point first = story.sample(parent, 0ms);
+  story.sample(parent, 0ms);
+  story.map(parent, "b.dll");
+  story.tell(SamplesWeighed{Tid{1}, {{first, 7ms}}});
+  CHECK(story.places() == std::vector<std::string>{"host a.dll"});
+  CHECK(story.profile().samples.at(0).weight == 7ms);
+}
+
+TEST_CASE("a full queue drops and counts samples, and nothing else") {
+  EventQueue queue(0);
+  queue.push({{}, ThreadSampled{}});
+  queue.push({{}, ThreadSampled{}});
+  queue.push({{}, CodeMapped{}});
+  CHECK(std::get<SamplesLost>(queue.pop(0ms).value().what).count == 2);
+  CHECK(std::holds_alternative<CodeMapped>(queue.pop(0ms).value().what));
+}
+
+TEST_CASE("a mapping that is partly replaced keeps its other parts' file offsets") {
+  AddressSpace space;
+  space.map({0x1000, 0x5000, 0x100});
+  space.map({0x2000, 0x3000, 0x900});
+  CHECK(space.find(0x1fff)->file_offset == 0x100);
+  CHECK(space.find(0x2000)->file_offset == 0x900);
+  CHECK(space.find(0x3000)->file_offset == 0x2100);
+  CHECK(space.find(0x5000) == nullptr);
+}
+
+}  // namespace
+}  // namespace prof::test

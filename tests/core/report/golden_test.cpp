@@ -1,0 +1,91 @@
+// Whole reports, against the files in golden/. PROF_UPDATE_GOLDEN=1 rewrites those; read the change before keeping it.
+
+#include <catch2/catch.hpp>
+
+#include <cstdlib>
+
+#include "core/export/formats.h"
+#include "core/report/annotate_view.h"
+#include "core/report/diff_view.h"
+#include "core/text/letters.h"
+#include "core/text/split.h"
+#include "tests/support/locations.h"
+#include "tests/support/profiles.h"
+#include "tests/support/scratch.h"
+
+namespace prof::test {
+namespace {
+
+void check_golden(const std::string& name, const std::string& output) {
+  const std::string path = source_path("tests/core/report/golden/" + name);
+  if (std::getenv("PROF_UPDATE_GOLDEN")) write_text(path, output);
+  INFO(name);
+  CHECK(output == read_text(path));
+}
+
+Profile reverb(int convolve = 1200) {
+  const std::string entry = "main;render;libreverb.so!process(Block&)";
+  return profile_of(
+      {{entry + ":4;libreverb.so!convolve(float*, int):8", convolve},
+       {entry + ":4;libreverb.so!convolve(float*, int)>clamp(float):3", 300},
+       {entry + ":5;libc.so.6!memcpy", 400},
+       {entry + ":6;libreverb.so!even(int);libreverb.so!odd(int);libreverb.so!even(int);libreverb.so!odd(int)", 200},
+       {entry + ":7", 95},
+       {entry + ":7;libreverb.so!rare()", 5},
+       {"loader@...;libreverb.so!load(char const*);libc.so.6!malloc;libc.so.6!grow", 100},
+       {"main;draw", 700}});
+}
+
+TEST_CASE("reports are as their golden files") {
+  const Profile profile = reverb();
+  const Selection all(profile, {});
+  const Selection module(profile, {.modules = {"reverb"}});
+  check_golden("hotspots.txt", hotspots_view(module, {}));
+  check_golden("hotspots.csv", hotspots_view(module, {Format::Csv}));
+  check_golden("hotspots.json", hotspots_view(module, {Format::Json}));
+  check_golden("grouped.txt", hotspots_view(all, {.keys = GroupKeys::parse("thread,module"), .limit = 3}));
+  check_golden("top_down.txt", top_down_view(module, {}));
+  check_golden("bottom_up.txt", bottom_up_view(all, {}));
+  check_golden("gprof.txt", gprof_view(module, {}));
+  check_golden("gprof_cc.txt", to_gprof_cc(module).bytes);
+  check_golden("summary.txt", summary_view(all, {}));
+  check_golden("folded.txt", to_folded(module).bytes);
+
+  const Profile faster = reverb(700);
+  check_golden("diff.txt", diff_view(diff(module, Selection(faster, {.modules = {"reverb"}})), "libreverb.so", "", {}));
+
+  const std::vector<std::string> source{
+      "void convolve(float* x, int n) {", "\tclamp(*x);", "\treturn low < x;", "", "", "", "", "\t\tsum += x[i];", "}"};
+  const std::vector<FunctionId> functions = choose_function(module, "convolve");
+  check_golden("annotate.txt", annotate_view(module, functions, function_lines(module, functions), {},
+                                             [&](const SourceFile&) { return &source; }, {}));
+}
+
+TEST_CASE("a 200-frame stack reads at 100 columns, and is never cut without a width") {
+  const std::string long_name = "a_function_with_a_name_that_goes_on_" + std::string(90, 'x');
+  Stacks stacks;
+  std::string stack = "main";
+  for (int depth = 1; depth < 200; ++depth) {
+    stack += ";level" + std::to_string(depth);
+    if (depth % 10 == 0) stacks.emplace_back(stack + ";side", 10);
+  }
+  stacks.emplace_back(stack + ';' + long_name, 500);
+  const Profile profile = profile_of(stacks);
+  const Selection selection(profile, {});
+
+  const std::string text = top_down_view(selection, {.style = {.width = 100}});
+  for (const std::string_view line : split(text, '\n')) CHECK(display_width(line) <= 100);
+  CHECK_THAT(text, Catch::Contains("a_function_w") && Catch::Contains("frames ...") && Catch::Contains("hidden"));
+  CHECK_THAT(top_down_view(selection, {}), Catch::Contains(long_name) && !Catch::Contains("\x1b"));
+  CHECK_THAT(top_down_view(selection, {.min_percent = 0}), Catch::Contains("level155") && !Catch::Contains("hidden"));
+}
+
+TEST_CASE("an ambiguous function lists the choices") {
+  const Profile profile = profile_of({{"a::mix(int)", 1}, {"b::mix(int)", 2}});
+  const Selection selection(profile, {});
+  CHECK_THROWS_WITH(choose_function(selection, "mix"), "'mix' could be any of 2 functions");
+  CHECK(choose_function(selection, "b::mix").size() == 1);
+}
+
+}  // namespace
+}  // namespace prof::test

@@ -1,0 +1,161 @@
+// Without perf events, in other namespaces, under sudo and under a JIT.
+
+#include <catch2/catch.hpp>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+using Catch::Matchers::Contains;
+using namespace std::chrono_literals;
+
+Arguments denied(const char* what, const Arguments& command) {
+  return Arguments{workload("deny"), what} + OrdinaryUser::command(command);
+}
+
+TEST_CASE("where perf events are denied, an ordinary user gets the split by ptrace") {
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  const Outcome outcome =
+      run(denied("perf", {"./prof", "record", "--", "./host", "load", "./libplugin.so", "run", "2", "threads", "2",
+                          "0.5", "clock", "child", "load", "./libplugin.so", "run", "0.5", "end"}),
+          bench.path());
+  REQUIRE(outcome.status == 0);
+  CHECK_THAT(outcome.err, Contains("EPERM") && Contains("Using ptrace"));
+  const Report report = bench.report({"--module", "plugin"});
+  check_split(report, 0.04);
+  CHECK(report.seconds() == Approx(clock_in(outcome.out) + 0.5).epsilon(0.05));
+  CHECK(report.whole_share() > 0.99);
+}
+
+TEST_CASE(
+    "under the ptrace sampler a program with epoll, signals, job control, fork and exec behaves as it does alone") {
+  const Workbench bench;
+  const Outcome outcome = bench.run_prof({"record", "--sampler", "ptrace", "-F", "5000", "--", workload("sensitive")});
+  CHECK(outcome.out == "0 interrupted, 50000 signals, 20 children\n");
+  CHECK(outcome.status == 5);
+  CHECK(bench.report().samples() > 100);
+}
+
+TEST_CASE("repeated attaches and hard kills of the ptrace sampler never leave the target stopped") {
+  const Workbench bench;
+  Program host(bench.host({"load", bench.plugin(), "pid", "threads", "2", "600"}));
+  const std::string pid = Workbench::pid_of(host);
+  for (int kill = 0; kill < 20; ++kill) {
+    std::filesystem::remove(bench / "prof.data");
+    Program recorder(bench.prof({"record", "--sampler", "ptrace", "-F", "10000", "-p", pid}), bench.path());
+    bench.await_recording();
+    std::this_thread::sleep_for(20ms);
+    recorder.signal(SIGKILL);
+    recorder.wait();
+    for (const auto& task : std::filesystem::directory_iterator("/proc/" + pid + "/task"))
+      CHECK_THAT(read_text(task.path() / "status"), !Contains("stop") && Contains("TracerPid:\t0"));
+  }
+}
+
+TEST_CASE("a target that no sampler may touch, or that is traced, points to prof doctor") {
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  const Outcome neither = run(denied("both", {"./prof", "record", "--", "./host", "say", "ran"}), bench.path());
+  CHECK(neither.status == 125);
+  CHECK(neither.out.empty());
+  CHECK_THAT(neither.err, Contains("ptrace") && Contains("prof doctor"));
+  CHECK_THAT(output_of(denied("both", {"./prof", "doctor"}), bench.path()),
+             Contains("no     perf sampler") && Contains("no     ptrace sampler") && Contains("cure: "));
+
+  Program traced(Arguments{"strace", "-qq", "-e", "trace=none"} + bench.host({"pid", "await", bench / "end"}));
+  const Outcome taken = bench.run_prof({"record", "--sampler", "ptrace", "-p", Workbench::pid_of(traced)});
+  bench.touch("end");
+  CHECK(traced.wait().status == 0);
+  CHECK_THAT(taken.err,
+             Contains("already traced by process " + std::to_string(traced.pid())) && Contains("prof doctor"));
+}
+
+ON_BOTH_SYSTEMS("prof doctor tries the sampler for real") {
+  CHECK_THAT(bench.output({"doctor"}), Catch::Matches(R"([^]*works  [a-z ]*sampler: [1-9]\d* samples[^]*)"));
+  CHECK(std::filesystem::is_empty(bench.path()));
+}
+
+TEST_CASE("a library that exists only in the target's own namespaces is named") {
+  const Workbench bench;
+  std::filesystem::create_directory(bench / "inside");
+  std::filesystem::copy_file(workload("libalpha.so"), bench / "inside/libx.so");
+  const Arguments command{
+      "unshare",
+      "--map-root-user",
+      "--mount",
+      "--pid",
+      "--fork",
+      "sh",
+      "-c",
+      R"(mount -t tmpfs none inside && cp "$1" inside/libx.so && exec "$0" load "$PWD/inside/libx.so" run 0.4)",
+      workload("host"),
+      bench.plugin()};
+  bench.output(Arguments{"record", "--sampler", GENERATE("perf", "ptrace"), "--"} + command);
+  CHECK(bench.report({"--module", "libx"}).has("dsp::three"));
+}
+
+TEST_CASE("under sudo the recording belongs to the user who typed it") {
+  const Workbench bench;
+  const Outcome outcome =
+      run(Arguments{"env", "SUDO_UID=65534", "SUDO_GID=65534"} + bench.prof({"record", "--", "true"}), bench.path());
+  struct stat status{};
+  REQUIRE(stat((bench / "prof.data").c_str(), &status) == 0);
+  CHECK(status.st_uid == (geteuid() == 0 ? 65534 : geteuid()));
+  CHECK((outcome.err.find("runs as root") != std::string::npos) == (geteuid() == 0));
+}
+
+TEST_CASE("a hot function under Node is named on a whole stack, or the switch for that is") {
+  const Workbench bench;
+  const std::string script =
+      "function hotSpot(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) % 1000003; return s; }"
+      "let t = 0; for (let i = 0; i < 3000; i++) t += hotSpot(30000); console.log(process.pid);";
+  const Outcome named = bench.run_prof({"record", "--", "node", "--perf-basic-prof", "-e", script});
+  std::filesystem::remove("/tmp/perf-" + std::to_string(std::stoi(named.out)) + ".map");
+  const auto stacks = bench.folded({"--module", "jit"});
+  CHECK(share_with(stacks, "hotSpot") > 0.8);
+  CHECK(share_with(stacks, "[truncated]") < 0.05);
+  CHECK_THAT(bench.run_prof({"record", "--", "node", "-e", script}).err, Contains("--perf-basic-prof"));
+}
+
+TEST_CASE("a perf map is read only if it belongs to the target's user or to root") {
+  const Workbench bench;
+  for (const bool is_foreign : {false, true}) {
+    Program host(bench.host({"load", bench.plugin(), "through-jit", "pid", "run", "600"}));
+    const std::string pid = Workbench::pid_of(host);
+    const std::string map = "/tmp/perf-" + pid + ".map";
+    write_text(map, "no line\n1000 7fffffffffff made_at_run_time\n");
+    const bool was_given_away = is_foreign && chown(map.c_str(), 12345, 12345) == 0;
+    bench.output({"record", "-p", pid, "-d", "0.3"});
+    std::filesystem::remove(map);
+    CHECK(bench.report().has("made_at_run_time") == !was_given_away);
+  }
+}
+
+TEST_CASE("a stack of 2,000 frames and 400 KB comes out exact, or marked as cut") {
+  const Workbench bench;
+  bench.record({"load", workload("libstacks.so"), "use", "through_2000_frames", "rounds", "30"});
+  std::size_t deepest = 0;
+  for (const auto& [stack, periods] : bench.folded({"--module", "stacks"})) {
+    if (stack.starts_with("[truncated]")) continue;
+    CHECK(stack.starts_with("through_2000_frames"));
+    std::size_t depth = 0;
+    for (std::size_t at = 0; (at = stack.find(";descend", at + 1)) != std::string::npos;) ++depth;
+    deepest = std::max(deepest, depth);
+  }
+  CHECK(deepest == 2000);
+  const Json joined = bench.report().json;
+  CHECK(joined.at("joined_samples") > 0);
+  CHECK(bench.report({"--no-join"}).json.at("truncated_samples") ==
+        joined.at("truncated_samples").get<int>() + joined.at("joined_samples").get<int>());
+}
+
+}  // namespace
+}  // namespace prof::test

@@ -1,0 +1,188 @@
+// prof's names, lines and inline chains beside those of other tools, on binaries that we did not build.
+
+#include <catch2/catch.hpp>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/text/file_name.h"
+#include "core/text/function_name.h"
+#include "core/text/split.h"
+#include "symbolize/locate/open_binary.h"
+#include "symbolize/unwind/pdata/function_table.h"
+#include "tests/support/addresses.h"
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+struct Place {
+  std::string function;
+  std::string file;
+  unsigned line = 0;
+};
+using Chains = std::vector<std::vector<Place>>;
+
+constexpr std::size_t address_count = 3000;
+
+Chains ask_prof(const std::string& binary) {
+  const Json answer = Json::parse(output_of(prof_command(Arguments{"symbols", binary, "--format", "json"} +
+                                                         address_options(code_addresses(binary, address_count)))));
+  Chains chains;
+  for (const Json& address : answer.at("addresses")) {
+    std::vector<Place>& chain = chains.emplace_back();
+    for (const Json& frame : address.at("frames")) {
+      std::string names = frame.at("function");
+      for (const Json& other : frame.value("folded_with", Json::array())) names += '\n' + other.get<std::string>();
+      chain.push_back({names, frame.at("file").is_null() ? "" : frame.at("file"),
+                       frame.at("line").is_null() ? 0 : frame.at("line").get<unsigned>()});
+    }
+  }
+  return chains;
+}
+
+// It crashes on a few addresses of Microsoft's PDBs. Those get an empty chain, and it is started again after them.
+Chains ask_llvm(const std::string& binary, const std::string& names = "linkage") {
+  const Arguments addresses = code_addresses(binary, address_count, describe_binary(binary).preferred_base);
+  const std::string script =
+      R"(ulimit -c 0; printf '%s\n' "$@" | LLVM_DISABLE_SYMBOLIZATION=1 llvm-symbolizer-19 --no-debuginfod --output-style=JSON --obj "$0" --functions=)" +
+      names;
+  Chains chains;
+  while (chains.size() < addresses.size()) {
+    const Outcome outcome =
+        run(Arguments{"sh", "-c", script, binary} +
+            Arguments(addresses.begin() + static_cast<std::ptrdiff_t>(chains.size()), addresses.end()));
+    REQUIRE(outcome.status != 127);
+    for (const std::string_view line : split(outcome.out, '\n')) {
+      if (line.empty()) continue;
+      std::vector<Place>& chain = chains.emplace_back();
+      const Json answer = Json::parse(line);
+      for (const Json& frame : answer.at("Symbol"))
+        chain.push_back({frame.at("FunctionName"), frame.at("FileName"), frame.at("Line")});
+    }
+    if (outcome.status != 0) chains.emplace_back();
+  }
+  return chains;
+}
+
+Chains ask_elfutils(const std::string& binary) {
+  const std::string text =
+      output_of(Arguments{"env", "-u", "DEBUGINFOD_URLS", "eu-addr2line", "-a", "-f", "-i", "-e", binary} +
+                code_addresses(binary, address_count));
+  const std::vector<std::string_view> lines = split(text, '\n');
+  Chains chains;
+  for (std::size_t at = 0; at + 1 < lines.size(); ++at) {
+    if (lines[at].starts_with("0x")) {
+      chains.emplace_back();
+      continue;
+    }
+    const std::vector<std::string_view> place = split(lines[at + 1], ':');
+    chains.back().push_back({std::string(lines[at].substr(0, lines[at].find(" inlined at "))), std::string(place[0]),
+                             static_cast<unsigned>(std::stoul(std::string(place.at(1))))});
+    ++at;
+  }
+  return chains;
+}
+
+// Each kind of difference in a name that is allowed, with its reason.
+bool is_same_function(const std::string& ours, const std::string& theirs, bool is_outermost, bool has_aliases) {
+  // Of a function's several symbols, such as `free` and `__libc_free`, each tool picks another.
+  if (is_outermost && has_aliases) return true;
+  return std::ranges::any_of(split(ours, '\n'), [&](std::string_view name) {
+    // LLVM keeps an MSVC name's access, return type and calling convention, and a C function's assembler alias, such
+    // as __GI_x. elfutils drops a clone's suffix. prof marks thunks.
+    name = without_clone_suffix(name.substr(0, name.rfind(" [")));
+    return theirs.find(name) != std::string::npos ||
+           (theirs.starts_with("__GI_") && name.ends_with(theirs.substr(theirs.find_first_not_of('_', 5))));
+  });
+}
+
+void compare(const Chains& ours, const Chains& theirs, bool has_aliases) {
+  REQUIRE(ours.size() == theirs.size());
+  std::size_t compared = 0;
+  Arguments differences;
+  for (std::size_t index = 0; index < ours.size(); ++index) {
+    // The others blame padding, and code with no lines, on the symbol or row before it.
+    if (ours[index].empty() || ours[index].back().line == 0 || theirs[index].empty()) continue;
+    ++compared;
+    bool is_same = ours[index].size() == theirs[index].size();
+    for (std::size_t depth = 0; is_same && depth < ours[index].size(); ++depth) {
+      const Place& own = ours[index][depth];
+      const Place& other = theirs[index][depth];
+      // The tools join a relative path to its folder in different ways.
+      is_same = own.line == other.line && (own.line == 0 || file_name_of(own.file) == file_name_of(other.file)) &&
+                is_same_function(own.function, other.function, depth + 1 == ours[index].size(), has_aliases);
+    }
+    if (is_same) continue;
+    std::string& text = differences.emplace_back(std::to_string(index));
+    for (const auto* chain : {&ours[index], &theirs[index]}) {
+      text += "\n ";
+      for (const Place& place : *chain)
+        text += " < " + place.function.substr(0, 70) + ' ' + std::string(file_name_of(place.file)) + ':' +
+                std::to_string(place.line);
+    }
+  }
+  CHECK(compared > ours.size() / 2);
+  CAPTURE(differences.size());
+  differences.resize(std::min<std::size_t>(differences.size(), 8));
+  CHECK(differences == Arguments{});
+}
+
+Arguments microsoft_binaries() {
+  Arguments binaries;
+  for (const auto& entry : std::filesystem::directory_iterator(node_path("node-pty/prebuilds/win32-x64"))) {
+    if (entry.is_regular_file() && entry.path().extension() != ".pdb" &&
+        std::filesystem::exists(std::filesystem::path(entry).replace_extension(".pdb")))
+      binaries.push_back(entry.path());
+  }
+  REQUIRE(binaries.size() >= 3);
+  return binaries;
+}
+
+TEST_CASE("libc's names, lines and inline chains are llvm-symbolizer's") {
+  const std::string libc = "/usr/lib/x86_64-linux-gnu/libc.so.6";
+  compare(ask_prof(libc), ask_llvm(libc), true);
+}
+
+TEST_CASE("Wine's DLLs' names, lines and inline chains are llvm-symbolizer's") {
+  const std::string dll =
+      std::string("/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/") + GENERATE("ntdll.dll", "kernelbase.dll");
+  // With linkage names, LLVM prefers the export table to DWARF, and blames some code on the export before it.
+  compare(ask_prof(dll), ask_llvm(dll, "short"), false);
+}
+
+TEST_CASE("a dwz'd Debian package's names, lines and inline chains are those of elfutils and LLVM") {
+  const std::string python = std::filesystem::canonical("/usr/bin/python3");
+  // After link-time optimisation elfutils finds few inline chains, and LLVM has those but not the names that dwz moved.
+  Chains theirs = ask_llvm(python);
+  const Chains elfutils = ask_elfutils(python);
+  const Chains ours = ask_prof(python);
+  for (std::size_t index = 0; index < theirs.size(); ++index) {
+    if (elfutils.at(index).size() == theirs[index].size()) theirs[index] = elfutils[index];
+    for (std::size_t depth = 0; depth + 1 < std::min(ours[index].size(), theirs[index].size()); ++depth) {
+      if (theirs[index][depth].function.empty()) theirs[index][depth].function = ours[index][depth].function;
+    }
+  }
+  compare(ours, theirs, false);
+}
+
+TEST_CASE("Microsoft's PDBs give llvm-symbolizer's names, lines and inline chains") {
+  for (const std::string& binary : microsoft_binaries()) {
+    CAPTURE(binary);
+    compare(ask_prof(binary), ask_llvm(binary), false);
+  }
+}
+
+TEST_CASE("every .pdata entry of Microsoft's binaries parses") {
+  std::size_t chained = 0;
+  for (const std::string& binary : microsoft_binaries()) {
+    const PeImage image(binary);
+    const FunctionTable table(image);
+    CHECK(table.entries().size() == image.exception_table().size() / sizeof(FunctionEntry));
+    for (const FunctionEntry& entry : table.entries()) chained += table.chain_of(entry).links.size() > 1 ? 1 : 0;
+  }
+  CHECK(chained > 100);
+}
+
+}  // namespace
+}  // namespace prof::test

@@ -1,0 +1,139 @@
+#include <catch2/catch.hpp>
+
+#include <algorithm>
+
+#include "symbolize/code/frame_size.h"
+#include "symbolize/code/reachable.h"
+#include "symbolize/debug_info/demangle.h"
+#include "symbolize/debug_info/listed_names.h"
+#include "symbolize/locate/find_source.h"
+#include "symbolize/locate/open_binary.h"
+#include "symbolize/locate/search_path.h"
+#include "symbolize/resolve.h"
+#include "tests/support/scratch.h"
+#include "tests/symbolize/unwind/pe_module.h"
+
+namespace prof::test {
+namespace {
+
+using namespace std::string_view_literals;
+using Strings = std::vector<std::string>;
+
+TEST_CASE("Itanium, MSVC and both kinds of Rust names are demangled") {
+  CHECK(demangle("_ZN3dsp3mixEPfi") == "dsp::mix(float*, int)");
+  CHECK(demangle("_ZN3dsp3mixEPfi.cold") == "dsp::mix(float*, int) (.cold)");
+  CHECK(demangle("?mix@dsp@@YAXPEAMH@Z") == "dsp::mix(float *, int)");
+  CHECK(demangle("_RNvCs1234_7mycrate3foo") == "mycrate::foo");
+  CHECK(demangle("_ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h0123456789abcdefE") ==
+        "<&T as core::fmt::Debug>::fmt");
+  CHECK(demangle("_Znonsense") == "_Znonsense");
+}
+
+TEST_CASE("a symbol names only its own bytes, and aliases are not taken for folded functions") {
+  SymbolTable table({{"__libc_malloc", 0x10, 8}, {"malloc", 0x10, 8}, {"_Z1av", 0x20, 8}, {"_Z1bv", 0x20, 8}});
+  CHECK(table.lookup(0x17).at(0).function.name == "malloc");
+  CHECK(table.lookup(0x17).at(0).function.folded_with.empty());
+  CHECK(table.lookup(0x18).empty());
+  CHECK(table.lookup(0x20).at(0).function.folded_with == Strings{"b()"});
+}
+
+TEST_CASE("in a perf map later lines win, and bad lines cost only themselves") {
+  const SymbolTable table(
+      jit_symbols("100 100 old\nrubbish\n140 zz bad\n0x140 20 new name\r\nffffffffffffffff 10 wraps\n300 10"));
+  CHECK(table.find(0x13f)->name == "old");
+  CHECK(table.find(0x140)->name == "new name");
+  CHECK(table.find(0x160)->name == "old");
+  CHECK(table.find(0x300) == nullptr);
+}
+
+TEST_CASE("kernel symbols run to the next, and hidden addresses name nothing") {
+  const auto entries =
+      kernel_symbols("ffff1000 T vfs_read\nffff1200 t ext4_go\t[ext4]\nffff1300 D data\nffff1400 T end\n",
+                     {0xffff11ff, 0xffff1200, 0xffff1300});
+  REQUIRE(entries.size() == 2);
+  CHECK(entries[0].name == "vfs_read");
+  CHECK(entries[1].name == "ext4_go");
+  CHECK(kernel_symbols("00000000 T vfs_read\n00000000 T end\n", {0xffff1000}).empty());
+}
+
+TEST_CASE("a symbol path has folders, stores, caches and servers") {
+  SearchPath path;
+  path.add(
+      R"(C:\plain\;cache*C:\cache;SRV*https://a.example/;srv*C:\own*\\share\store*http://b.example;symsrv*symsrv.dll*D:\s;;srv*)");
+  CHECK(path.folders == Strings{R"(C:\plain)", R"(C:\cache)", R"(C:\own)", R"(\\share\store)", R"(D:\s)"});
+  CHECK(path.servers ==
+        std::vector<SearchPath::Server>{{"https://a.example", R"(C:\cache)"}, {"http://b.example", R"(C:\own)"}});
+}
+
+TEST_CASE("a leaf owns what it can reach, and not the function that it jumps to") {
+  const Disassembler disassembler;
+  CHECK(reachable_end(disassembler, "\x85\xc9\x74\x01\xc3\x31\xc0\xc3\x90\x90\xc3"sv, 0x1000) ==
+        0x1008);  // test; je; ret; xor; ret
+  CHECK(reachable_end(disassembler, "\xff\xc1\xeb\x0c\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\x90\xc3"sv,
+                      0x1000) == 0x1004);
+}
+
+TEST_CASE("a frame's size is read from its prolog, unless it varies") {
+  const Disassembler disassembler;
+  const std::string prolog("\x55\x48\x89\xe5\x41\x54\x89\xf8\x53\x48\x83\xec\x20\xe8\0\0\0\0"sv);
+  CHECK(fixed_frame_size(disassembler, prolog) == 48);
+  CHECK_FALSE(fixed_frame_size(disassembler, prolog + "\x48\x29\xc4"));  // sub rsp, rax
+}
+
+TEST_CASE("source has the same lines in every encoding and with every line end") {
+  const Strings lines{"a", "", "\tgröße"};
+  for (const std::string_view bytes : {"a\n\n\tgröße\n"sv,
+                                       "\xef\xbb\xbf"
+                                       "a\r\n\r\n\tgröße"sv,
+                                       "a\r\r\tgr\xf6\xdf"
+                                       "e\r"sv,
+                                       "\xff\xfe"
+                                       "a\0\r\0\n\0\n\0\t\0g\0r\0\xf6\0\xdf\0e\0"sv,
+                                       "\0a\0\n\0\n\0\t\0g\0r\0\xf6\0\xdf\0e"sv}) {
+    CHECK(source_lines(bytes) == lines);
+  }
+}
+
+TEST_CASE("a moved source is found by the end of its path, and doubted if its checksum or date is wrong") {
+  const Scratch folder;
+  write_text(folder / "a.cpp", "abc");
+  const auto find = [&](const std::string& md5, std::int64_t built) {
+    return find_source({R"(D:\build\src\a.cpp)", md5.empty() ? ChecksumKind::None : ChecksumKind::Md5, md5},
+                       {folder.path()}, built)
+        .value();
+  };
+  CHECK(find("900150983cd24fb0d6963f7d28e17f72", 1).doubt.empty());
+  CHECK_THAT(find(std::string(32, '0'), 0).doubt, Catch::Contains("checksum"));
+  CHECK_THAT(find("", 1).doubt, Catch::Contains("changed after"));
+}
+
+TEST_CASE("DLLs of both toolchains give names and lines") {
+  const std::string path = pe_workload(GENERATE("pdb_plugin.dll", "gnu_plugin.dll"));
+  const std::uint64_t entry = export_address(PeImage(path), "plugin_round");
+  const ModuleSymbols symbols =
+      resolve_symbols({.module = describe_binary(path), .addresses = {entry}, .function_list_limit = 100});
+  CHECK(symbols.status == SymbolStatus::Full);
+  const Location& location = symbols.locations.at(entry).back();
+  CHECK(symbols.symbols[location.symbol].name == "plugin_round");
+  CHECK(location.line == line_with("tests/workloads/plugin.cpp", "void plugin_round"));
+  CHECK(std::ranges::count_if(symbols.symbols, [](const Symbol& symbol) {
+          return symbol.name.find("::three") != std::string::npos;
+        }) == 1);
+}
+
+TEST_CASE("in a stripped DLL an export does not name the code after it") {
+  const std::string path = pe_workload(GENERATE("hidden_msvc.dll", "hidden_mingw.dll"));
+  const PeImage image(path);
+  std::vector<std::uint64_t> loops;
+  const PeImage::Section& code = image.sections().front();
+  for (std::size_t at = 0; (at = code.bytes.find("\x48\x0f\xaf", at + 1)) != std::string_view::npos;)
+    loops.push_back(code.start + at);
+  REQUIRE(loops.size() == 8);
+  const ModuleSymbols symbols = resolve_symbols({.module = describe_binary(path), .addresses = loops});
+  CHECK(symbols.status == SymbolStatus::ExportsOnly);
+  for (const Symbol& symbol : symbols.symbols)
+    CHECK_THAT(symbol.name, Catch::Matches(R"(hidden_\w+\.dll\+0x[0-9a-f]+\.\.0x[0-9a-f]+)"));
+}
+
+}  // namespace
+}  // namespace prof::test
