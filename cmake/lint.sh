@@ -37,7 +37,7 @@ check_includes() {
 check_page() {
   local modules=${PROF_DEV_CACHE:?}/node/node_modules
   tracked '*.js' '*.cjs' '*.css' | NODE_PATH=$modules xargs "$modules/.bin/eslint" --config cmake/eslint.config.cjs
-  "$modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2022 --types '' core/export/page/*.js
+  "$modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2022 --typeRoots none core/export/page/*.js
 }
 
 # tidy FILE. What is built for both systems is checked as Linux code.

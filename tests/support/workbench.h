@@ -81,6 +81,9 @@ class OrdinaryUser {
   static Arguments command(const Arguments& words);
 };
 
+// The command that runs a script of tests/browser.
+Arguments node_script(const std::string& name, const Arguments& arguments);
+
 // The last number that a host printed for the word `clock`.
 double clock_in(const std::string& output);
 

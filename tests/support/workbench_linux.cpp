@@ -111,6 +111,10 @@ Arguments OrdinaryUser::command(const Arguments& words) {
   return geteuid() == 0 ? Arguments{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"} + words : words;
 }
 
+Arguments node_script(const std::string& name, const Arguments& arguments) {
+  return Arguments{"env", "NODE_PATH=" + node_path(""), "node", source_path("tests/browser/" + name)} + arguments;
+}
+
 double clock_in(const std::string& output) { return std::stod(output.substr(output.rfind("clock ") + 6)); }
 
 void check_split(double six, double three, double one, double samples, double floor) {
