@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "cli/call_counting.h"
 #include "cli/child_symbolizer.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -32,7 +33,8 @@ RecordingInfo describe(const Sampler& sampler, const RecordPlan& plan) {
   return info;
 }
 
-void sample(Session& session, Sampler& sampler, EventQueue& events, Schedule schedule, Target& target, Operator& user) {
+void sample(Session& session, Sampler& sampler, EventQueue& events, Schedule schedule, Target& target, Operator& user,
+            CallCounter* counter) {
   LiveLine line;
   const auto on_progress = [&](const Progress& progress) {
     const bool is_paused = user.controls().paused;
@@ -47,8 +49,10 @@ void sample(Session& session, Sampler& sampler, EventQueue& events, Schedule sch
   };
   schedule.keep_going = [&] {
     user.poll();
+    if (counter) counter->poll(sampler, user.controls().paused);
     return !user.controls().stop && target.keep_going();
   };
+  if (counter) schedule.on_end = [&] { counter->finish(); };
   session.record(sampler, events, schedule, user.controls(), {on_progress, on_note});
   user.release_keyboard();
 }
@@ -97,12 +101,13 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
   store::Writer writer(file);
   EventQueue events;
   const std::unique_ptr<Sampler> sampler = platform::make_sampler(plan.sampler, events);
-  Target target(plan, *sampler, events, user);
+  std::unique_ptr<CallCounter> counter = make_call_counter(options, events);
+  Target target(plan, *sampler, events, user, counter.get());
   LaunchedCommand* const command = target.command();
   try {
     file.publish();
     Session session(describe(*sampler, plan), make_unwinder(), writer, target.start());
-    sample(session, *sampler, events, plan.schedule, target, user);
+    sample(session, *sampler, events, plan.schedule, target, user, counter.get());
     if (options.kill) command->terminate();
     add_names(session, options, interrupts);
     print_closing_lines(options.output, session, writer.bytes_written());
@@ -110,6 +115,7 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
   } catch (const Error& error) {
     if (!command) throw;
     print_error(error);
+    counter.reset();  // it may be holding the command
     if (options.kill) command->terminate();
     wait_for(*command, interrupts);
     return static_cast<int>(ExitStatus::RecorderFailure);
@@ -141,6 +147,7 @@ Command record_command() {
               "  prof record -- ./host song.wav         a command, with its threads and children\n"
               "  prof record --module foo.dll           whichever processes load it, until Ctrl-C\n"
               "  prof record --wall --name server       also where its threads wait\n"
+              "  prof record --count-calls foo -- ./host\n"
               "  prof record -F 4999 -d 5 --kill -- ./server\n",
           .run = [options] { return run(*options); }};
 }

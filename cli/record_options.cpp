@@ -77,6 +77,9 @@ std::vector<Option> RecordOptions::options() {
       {"--delay", "SECONDS", "Start sampling only after this long", &delay_seconds},
       {"--paused", "", "Start paused, until `prof control resume`", &paused},
       {"--wall", "", "Also record where threads wait", &wall},
+      {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
+      {"--time-calls", "MODULE", "On Linux: count them, and time each one", &timed_modules},
+      {"--function", "GLOB", "Count or time only these functions", &functions},
       {"--sampler", "SAMPLER", "On Linux: auto (default), perf or ptrace", &sampler},
       symbol_path_option(symbol_paths),
       {"COMMAND", "", "After --: a program to run and sample, with its arguments", &command},
@@ -111,6 +114,11 @@ RecordPlan RecordOptions::plan() const {
     if (paused) refuse("both --delay and --paused were given", "--delay resumes by itself; --paused waits to be told");
     plan.schedule.delay = time_of(*delay_seconds);
   }
+  if (!counted_modules.empty() && !timed_modules.empty())
+    refuse("both --count-calls and --time-calls were given", "--time-calls counts too");
+  if (!functions.empty() && counted_modules.empty() && timed_modules.empty())
+    refuse("--function chooses the functions to count",
+           "add --count-calls MODULE, or give --function to `prof report`");
   if (kill && command.empty()) refuse("--kill is for a command that prof runs", "prof never ends an attached process");
   if (kill && !duration_seconds) refuse("--kill needs -d", "say when to end the command, such as -d 10 --kill");
   return plan;

@@ -35,6 +35,9 @@ struct RecordOptions {
   std::string sampler = "auto";
   std::vector<std::string> pid_lists;
   Wanted wanted;
+  std::vector<std::string> counted_modules;
+  std::vector<std::string> timed_modules;
+  std::vector<std::string> functions;
   std::vector<std::string> symbol_paths;
   std::vector<std::string> command;
 

@@ -11,10 +11,11 @@
 
 namespace prof::cli {
 
-Target::Target(const RecordPlan& plan, Sampler& sampler, EventQueue& events, Operator& user)
+Target::Target(const RecordPlan& plan, Sampler& sampler, EventQueue& events, Operator& user, CallCounter* counter)
     : sampler_(sampler), events_(events), pids_(plan.pids) {
   if (!plan.command.empty()) {
-    command_ = &sampler.launch(plan.command);
+    const auto hold = [&](Pid pid) { counter->hold(pid, plan.sampler.paused); };
+    command_ = &sampler.launch(plan.command, counter ? hold : std::function<void(Pid)>());
     pids_ = {command_->pid()};
   }
   for (const Pid pid : plan.pids) sampler.attach(pid);

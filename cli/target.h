@@ -6,6 +6,7 @@
 
 #include "cli/operator.h"
 #include "cli/record_options.h"
+#include "core/record/call_counter.h"
 #include "core/record/target_finder.h"
 
 namespace prof::cli {
@@ -14,7 +15,8 @@ namespace prof::cli {
 class Target {
  public:
   // Returns once sampling has started, which may mean waiting for a process. Throws Error if it never does.
-  Target(const RecordPlan& plan, Sampler& sampler, EventQueue& events, Operator& user);
+  // The counter may be null.
+  Target(const RecordPlan& plan, Sampler& sampler, EventQueue& events, Operator& user, CallCounter* counter);
 
   // Attaches to newcomers, and says whether there is anything left to sample.
   bool keep_going();

@@ -23,4 +23,5 @@ target_link_libraries(prof_llvm INTERFACE
 if(NOT WIN32)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(cfi REQUIRED IMPORTED_TARGET libdw libelf libunwind-generic liblzma)
+  pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf)
 endif()

@@ -1,6 +1,7 @@
 #include "platform/doctor.h"
 
 #include "core/error.h"
+#include "platform/make_prober.h"
 #include "platform/make_sampler.h"
 
 namespace prof::platform {
@@ -10,7 +11,7 @@ using namespace std::chrono_literals;
 TrialRun sample_busy_child(const std::string& own_program, SamplerOptions::Method method) {
   EventQueue events;
   const std::unique_ptr<Sampler> sampler = make_sampler({.method = method}, events);
-  LaunchedCommand& child = sampler->launch({own_program, busy_helper});
+  LaunchedCommand& child = sampler->launch({own_program, busy_helper}, {});
   while (sampler->is_attached(child.pid())) sampler->advance(Clock::now() + 10ms);
   sampler->stop();
   child.wait(1s);
@@ -24,6 +25,11 @@ TrialRun sample_busy_child(const std::string& own_program, SamplerOptions::Metho
   if (run.samples == 0)
     throw Error("it started, but gave no sample with a stack", "a sandbox or security software may be in the way");
   return run;
+}
+
+std::string try_probes() {
+  EventQueue events;
+  return "each counted call would cost about " + std::to_string(make_prober(false, events)->cost_ns()) + " ns";
 }
 
 int keep_busy() {

@@ -24,6 +24,8 @@ struct TrialRun {
 };
 TrialRun sample_busy_child(const std::string& own_program, SamplerOptions::Method method);
 
+std::string try_probes();
+
 // That second prof's argument, and its work.
 inline constexpr const char* busy_helper = "internal-busy";
 int keep_busy();

@@ -10,6 +10,7 @@
 
 #include "core/profile/profile.h"
 #include "core/record/address_space.h"
+#include "core/record/probes.h"
 #include "core/record/thread_snapshot.h"
 
 // What a sampler tells the recorder, in the same terms on every system.
@@ -102,6 +103,22 @@ struct PausedFor {
   Nanoseconds total{};
 };
 
+// Calls are being counted. Samples that entered the kernel in these ranges, or are in no mapping, are the probes' cost.
+struct ProbesPlaced {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> kernel_entries;
+};
+
+// What one module's probes in one process counted, from `since` until now.
+struct CallsCounted {
+  Pid pid{};
+  Module module;
+  Clock::time_point since;
+  bool is_from_first_call = false;
+  std::uint64_t cost_ns = 0;
+  std::uint64_t bias_ns = 0;
+  std::vector<std::pair<std::uint64_t, SiteReading>> functions;  // by entry
+};
+
 // Something that the user should know, in the style of an Error's cause. It is shown, and kept in the recording.
 struct Noted {
   std::string text;
@@ -111,7 +128,7 @@ struct Event {
   Clock::time_point time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
                CodeUnmapped, KernelCodeFound, ThreadSampled, SamplesWeighed, SamplesLost, CpuClockRead, PausedFor,
-               Noted>
+               ProbesPlaced, CallsCounted, Noted>
       what;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/record/call_tally.h"
+
 namespace prof {
 
 Recorder::Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, Clock::time_point start)
@@ -29,13 +31,7 @@ void Recorder::apply(const ThreadSampled& event, Nanoseconds time) {
     }
     return;
   }
-  auto [stack, joined_after] = user_stack(event);
-  if (joined_after > 0) joined_after += static_cast<std::uint32_t>(event.kernel_frames.size());
-  for (std::size_t index = event.kernel_frames.size(); index-- > 0;) {
-    const std::uint64_t address = event.kernel_frames[index];
-    const Frame frame{.module = kernel_module_at(address), .address = address, .is_return_address = index > 0};
-    stack = interner_.intern(Stack{stack, interner_.intern(frame)});
-  }
+  const auto [stack, joined_after] = whole_stack(event);
   const Sample sample{time,  event.weight, processes_.sampled_thread(event.pid, event.tid),
                       stack, event.state,  joined_after};
   if (event.state == ThreadState::Waiting) last_waits_[event.tid] = sample;
@@ -63,6 +59,51 @@ void Recorder::apply(const PausedFor& event, Nanoseconds /*time*/) { profile_.to
 void Recorder::apply(const Noted& event, Nanoseconds /*time*/) {
   std::vector<std::string>& notes = profile_.totals.notes;
   if (std::ranges::find(notes, event.text) == notes.end()) notes.push_back(event.text);
+}
+
+void Recorder::apply(const ProcessEnded& event, Nanoseconds /*time*/) {
+  if (probes_) ended_spaces_[event.pid] = processes_.address_space(event.pid);
+  processes_.apply(event);
+}
+
+void Recorder::apply(const ProbesPlaced& event, Nanoseconds /*time*/) { probes_ = event; }
+
+void Recorder::apply(const CallsCounted& event, Nanoseconds time) {
+  const auto bind = [&](std::uint64_t return_address) {
+    const AddressSpace& live = processes_.address_space(event.pid);
+    ThreadSnapshot caller;
+    caller.registers[Register::Rip] = return_address - 1;
+    frames_.clear();
+    unwinder_->unwind(live.find(return_address) ? live : ended_spaces_[event.pid], caller, frames_);
+    return Frame{module_of(frames_[0].source), frames_[0].address + 1, frames_[0].function_start, true};
+  };
+  add_counted_calls(profile_, interner_, event, {std::max<Nanoseconds>(event.since - start_, {}), time}, bind);
+}
+
+bool Recorder::is_probe_cost(const ThreadSampled& event) {
+  if (!probes_) return false;
+  const std::uint64_t rip = event.snapshot.registers[Register::Rip];
+  const Mapping* mapping = processes_.address_space(event.pid).find(rip);
+  if (probes_->kernel_entries.empty())
+    return mapping && mapping->source && mapping->source->path() == probes_module().path;
+  // The kernel single-steps a probed instruction in a page that it does not tell of.
+  if (event.kernel_frames.empty()) return !mapping && rip != 0;
+  return std::ranges::any_of(probes_->kernel_entries, [&](const auto& range) {
+    return event.kernel_frames.back() - range.first < range.second - range.first;
+  });
+}
+
+StackJoiner::Result Recorder::whole_stack(const ThreadSampled& event) {
+  if (is_probe_cost(event))
+    return {interner_.intern(Stack{whole_root, interner_.intern(Frame{interner_.intern(probes_module())})})};
+  auto [stack, joined_after] = user_stack(event);
+  if (joined_after > 0) joined_after += static_cast<std::uint32_t>(event.kernel_frames.size());
+  for (std::size_t index = event.kernel_frames.size(); index-- > 0;) {
+    const std::uint64_t address = event.kernel_frames[index];
+    const Frame frame{.module = kernel_module_at(address), .address = address, .is_return_address = index > 0};
+    stack = interner_.intern(Stack{stack, interner_.intern(frame)});
+  }
+  return {stack, joined_after};
 }
 
 StackJoiner::Result Recorder::user_stack(const ThreadSampled& event) {

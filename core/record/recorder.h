@@ -43,12 +43,17 @@ class Recorder {
   void apply(const SamplesLost& event, Nanoseconds time);
   void apply(const CpuClockRead& event, Nanoseconds time);
   void apply(const PausedFor& event, Nanoseconds time);
+  void apply(const ProcessEnded& event, Nanoseconds time);
+  void apply(const ProbesPlaced& event, Nanoseconds time);
+  void apply(const CallsCounted& event, Nanoseconds time);
   void apply(const Noted& event, Nanoseconds time);
   template <class Change>
   void apply(const Change& event, Nanoseconds /*time*/) {
     processes_.apply(event);
   }
 
+  bool is_probe_cost(const ThreadSampled& event);
+  StackJoiner::Result whole_stack(const ThreadSampled& event);
   StackJoiner::Result user_stack(const ThreadSampled& event);
   ModuleId module_of(ModuleSource* source);
   ModuleId kernel_module_at(std::uint64_t address);
@@ -62,6 +67,9 @@ class Recorder {
   std::vector<KernelCode> kernel_code_;  // a later range takes its part out of an earlier one
   std::unordered_map<Tid, std::vector<Sample>> unweighed_;
   std::unordered_map<Tid, Sample> last_waits_;  // the rest of a wait can be told after its thread has ended
+
+  std::optional<ProbesPlaced> probes_;
+  std::unordered_map<Pid, AddressSpace> ended_spaces_;  // calls are read after their process has ended
 
   std::vector<UnwoundFrame> frames_;
   std::vector<StackJoiner::Link> links_;

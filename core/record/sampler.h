@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,7 +43,8 @@ class Sampler {
 
   // Sampling has started when these return. They throw Error otherwise, and then leave no command behind.
   // The command lasts as long as the sampler.
-  virtual LaunchedCommand& launch(const std::vector<std::string>& command) = 0;
+  // `hold`, if given, is called before the command begins; on Windows, the calling thread is then its debugger.
+  virtual LaunchedCommand& launch(const std::vector<std::string>& command, const std::function<void(Pid)>& hold) = 0;
   virtual void attach(Pid pid) = 0;
   // False if the system offers this user no way but to attach to each process.
   virtual bool attach_to_machine() { return false; }

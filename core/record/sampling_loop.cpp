@@ -30,6 +30,7 @@ void run_sampler(Sampler& sampler, EventQueue& events, Clock::time_point start, 
   }
   const Clock::time_point stopped = Clock::now();
   sampler.stop();
+  if (schedule.on_end) schedule.on_end();
   events.push({stopped, PausedFor{paused_for}});
 }
 

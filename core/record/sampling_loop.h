@@ -20,6 +20,8 @@ struct Schedule {
   std::optional<Nanoseconds> duration;  // counted from the end of the delay
   // Called between rounds of sampling. It may attach to more processes, and says whether any target is left.
   std::function<bool()> keep_going;
+  // Called once sampling has stopped, to push whatever else the recording should have.
+  std::function<void()> on_end;
 };
 
 // Drives a sampler that has started, and stops it when the schedule or the controls say so.

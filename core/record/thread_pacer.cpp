@@ -37,6 +37,7 @@ bool ThreadPacer::observe(const Reading& reading) {
   const bool has_woken = is_idle_ && cycles_moved && knows_idle_cycles_;
   const bool was_idle =
       std::exchange(is_idle_, !clock_moved && !has_woken && (is_idle_ || reading.time - last_active_ >= idle_after));
+  has_just_woken_ = was_idle && !is_idle_;
   knows_idle_cycles_ = is_idle_ && (was_idle || !cycles_moved);
   due_ = reading.time + (is_idle_ ? std::clamp<Nanoseconds>((reading.time - last_active_) / 16, 4ms, 100ms) : 0ms);
   return !is_idle_;
@@ -45,11 +46,13 @@ bool ThreadPacer::observe(const Reading& reading) {
 void ThreadPacer::add_sample(Clock::time_point time, Evidence evidence) {
   if (!may_have_run_ || evidence == Evidence::Waiting) return;
   if (last_.cycles && evidence == Evidence::Running) last_active_ = time;
-  pending_.push_back({time, evidence});
+  // A thread is seen to wake only once it has run, so that one sample favours the end of a burst.
+  pending_.push_back({time, has_just_woken_ ? Evidence::Unmoved : evidence});
 }
 
 std::optional<ThreadPacer::Weights> ThreadPacer::settle(bool is_last) {
   const bool is_overdue = !pending_.empty() && last_.time - pending_.front().time > longest_pending;
+  if (has_just_woken_ && !is_last) return std::nullopt;
   if (!std::exchange(clock_moved_, false) && !is_last && !is_overdue) return std::nullopt;
 
   // A thread that has not moved is charged only if its clock did, and nothing better explains that.

@@ -59,6 +59,7 @@ class ThreadPacer {
   Nanoseconds unshared_{};
   bool clock_moved_ = false;
   std::vector<Pending> pending_;
+  bool has_just_woken_ = false;
   bool is_idle_;
   bool knows_idle_cycles_;
   Clock::time_point last_active_;

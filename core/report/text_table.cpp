@@ -17,7 +17,7 @@ constexpr std::size_t gap = 2;
 
 // A tree's indentation is not part of the name, and is never cut.
 std::string fitted(const std::string& cell, std::size_t width) {
-  const std::size_t indent = std::min(cell.find_first_not_of(" |"), cell.size());
+  const std::size_t indent = std::min(cell.find_first_not_of(" *\\:0123456789"), cell.size());
   if (indent + 4 > width) return cut_to_width(cell, width);
   return cell.substr(0, indent) + cut_to_width(std::string_view(cell).substr(indent), width - indent);
 }

@@ -77,6 +77,7 @@ std::vector<Trial> trials() {
           {"ptrace and --wall with -p", try_stranger},
           {"kernel frames", [] { return try_event(true, this_thread, 1); }},
           {"kernel symbols", try_kernel_names},
+          {"call probes", try_probes},
           {"every process with -a", [] { return try_event(false, every_process, 0); }}};
 }
 

@@ -28,6 +28,7 @@ std::vector<Trial> trials() {
              throw Error("SeDebugPrivilege is not held",
                          "run prof from an elevated prompt: powershell Start-Process cmd -Verb RunAs");
            }},
+          {"call probes", try_probes},
           {"kernel frames and symbols", []() -> std::string {
              throw Error("on Windows they need a driver or a system trace, which prof does not use",
                          "none: time in the kernel shows under the system call that entered it");

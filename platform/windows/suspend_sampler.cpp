@@ -51,8 +51,13 @@ void SuspendSampler::watch(Pid pid, bool is_new) {
   processes_[pid] = std::move(process);
 }
 
-LaunchedCommand& SuspendSampler::launch(const std::vector<std::string>& command) {
-  return command_.emplace(command, [&](const Spawned& child) { watch(Pid{child.pid}, true); });
+LaunchedCommand& SuspendSampler::launch(const std::vector<std::string>& command, const std::function<void(Pid)>& hold) {
+  if (hold) SetEnvironmentVariableW(L"_NO_DEBUG_HEAP", L"1");  // which a debugged program would otherwise get
+  const auto before_start = [&](const Spawned& child) {
+    watch(Pid{child.pid}, true);
+    if (hold) hold(Pid{child.pid});
+  };
+  return command_.emplace(command, before_start, hold ? DEBUG_ONLY_THIS_PROCESS : 0);
 }
 
 void SuspendSampler::attach(Pid pid) {

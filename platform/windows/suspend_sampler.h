@@ -16,7 +16,7 @@ class SuspendSampler final : public Sampler {
   SuspendSampler(const SamplerOptions& options, EventQueue& events);
 
   void describe(RecordingInfo& info) const override;
-  LaunchedCommand& launch(const std::vector<std::string>& command) override;
+  LaunchedCommand& launch(const std::vector<std::string>& command, const std::function<void(Pid)>& hold) override;
   void attach(Pid pid) override;
   bool is_attached(Pid pid) override;
   void set_paused(bool paused) override;

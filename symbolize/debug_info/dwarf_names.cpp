@@ -14,18 +14,23 @@ namespace {
 
 namespace dw = llvm::dwarf;
 
-// The inlined call or block directly inside the entry that holds the address.
-llvm::DWARFDie child_at(llvm::DWARFDie parent, std::uint64_t address, int depth = 0) {
-  for (const llvm::DWARFDie child : parent.children()) {
-    const dw::Tag tag = child.getTag();
-    if (tag != dw::DW_TAG_inlined_subroutine && tag != dw::DW_TAG_lexical_block) continue;
-    if (child.find({dw::DW_AT_low_pc, dw::DW_AT_ranges})) {
-      if (child.addressRangeContainsAddress(address)) return child;
-    } else if (const llvm::DWARFDie inner = depth < 16 ? child_at(child, address, depth + 1) : llvm::DWARFDie()) {
-      return inner;
+// Each call that was inlined into a function, at any depth. GCC does not always keep a call within the ranges of the
+// block around it, so the search cannot go down by those.
+RangeIndex<llvm::DWARFDie> index_inlined_calls(llvm::DWARFDie function) {
+  std::vector<llvm::DWARFDie> entries{function};
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    for (const llvm::DWARFDie child : llvm::DWARFDie(entries[index]).children()) {
+      if (child.getTag() == dw::DW_TAG_inlined_subroutine || child.getTag() == dw::DW_TAG_lexical_block)
+        entries.push_back(child);
     }
   }
-  return {};
+  RangeIndex<llvm::DWARFDie> calls;
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {  // the deepest first
+    if (entry->getTag() != dw::DW_TAG_inlined_subroutine) continue;
+    for (const llvm::DWARFAddressRange& range : ranges_of(*entry)) calls.add(range.LowPC, range.HighPC, *entry);
+  }
+  calls.seal();
+  return calls;
 }
 
 class DwarfNames final : public NameSource {
@@ -46,9 +51,7 @@ class DwarfNames final : public NameSource {
     std::vector<FoundLocation> chain{{outer_function(range, module_address)}};
     if (chain.front().function.name.empty()) return {};
 
-    for (llvm::DWARFDie entry = range ? child_at(range->value, address) : llvm::DWARFDie(); entry;
-         entry = child_at(entry, address)) {
-      if (entry.getTag() != dw::DW_TAG_inlined_subroutine) continue;
+    for (const llvm::DWARFDie entry : range ? inlined_calls_at(range->value, address) : std::vector<llvm::DWARFDie>()) {
       const FoundFunction& inlined = described(entry);
       if (inlined.name.empty()) break;  // its name is in a shared file that was not found
       if (const auto file = dw::toUnsigned(entry.find(dw::DW_AT_call_file))) {
@@ -74,6 +77,17 @@ class DwarfNames final : public NameSource {
   }
 
  private:
+  // Outermost first.
+  std::vector<llvm::DWARFDie> inlined_calls_at(llvm::DWARFDie function, std::uint64_t address) {
+    if (std::exchange(indexed_function_, function) != function) inlined_calls_ = index_inlined_calls(function);
+    std::vector<llvm::DWARFDie> calls;
+    const auto* innermost = inlined_calls_.find(address);
+    for (llvm::DWARFDie entry = innermost ? innermost->value : function; entry != function; entry = entry.getParent()) {
+      if (entry.getTag() == dw::DW_TAG_inlined_subroutine) calls.insert(calls.begin(), entry);
+    }
+    return calls;
+  }
+
   FoundFunction outer_function(const RangeIndex<llvm::DWARFDie>::Range* range, std::uint64_t address) {
     const SymbolTable::Entry* symbol = symbols_->find(address);
     if (!range) return symbol ? symbols_->function_of(*symbol) : FoundFunction{};
@@ -114,6 +128,8 @@ class DwarfNames final : public NameSource {
   DwarfUnits units_;
   std::shared_ptr<const SymbolTable> symbols_;
   std::unordered_map<const llvm::DWARFDebugInfoEntry*, FoundFunction> functions_;
+  llvm::DWARFDie indexed_function_;  // addresses are asked for in order
+  RangeIndex<llvm::DWARFDie> inlined_calls_;
 };
 
 }  // namespace

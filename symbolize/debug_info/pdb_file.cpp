@@ -84,8 +84,10 @@ bool PdbFile::is_remapped() const {
   return dbi_->getDebugStreamIndex(pdb::DbgHeaderType::OmapFromSrc) != pdb::kInvalidStreamIndex;
 }
 
+std::uint32_t PdbFile::object_count() const { return dbi_->modules().getModuleCount(); }
+
 bool PdbFile::has_lines() const {
-  for (std::uint32_t index = 0; index < dbi_->modules().getModuleCount(); ++index) {
+  for (std::uint32_t index = 0; index < object_count(); ++index) {
     if (dbi_->modules().getModuleDescriptor(index).getC13LineInfoByteSize() > 0) return true;
   }
   return false;

@@ -34,6 +34,7 @@ class PdbFile {
   // The binary was reordered after linking, so the addresses here are not its own.
   bool is_remapped() const;
   bool has_lines() const;
+  std::uint32_t object_count() const;
 
   // 0 for a section that does not exist.
   std::uint64_t address_of(std::uint16_t section, std::uint32_t offset) const;

@@ -14,6 +14,14 @@ namespace {
 
 using Kind = PdbObject::Function::Kind;
 
+template <class Read>
+void ignoring_damage(const Read& read) {
+  try {
+    read();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): that part stays without names
+  }
+}
+
 class PdbNames final : public NameSource {
  public:
   PdbNames(std::shared_ptr<const PdbFile> file, std::shared_ptr<const SymbolTable> publics)
@@ -49,13 +57,8 @@ class PdbNames final : public NameSource {
   }
 
   std::vector<std::uint64_t> function_addresses() override {
-    for (const auto& piece : file_->contributions().ranges()) object_at(piece.start);
     std::vector<std::uint64_t> addresses;
-    for (const auto& [number, object] : objects_) {
-      for (const auto& code : object.code.ranges()) {
-        if (object.functions[code.value].jumps_to == 0) addresses.push_back(code.start);
-      }
-    }
+    for (const auto& code : all_code().ranges()) addresses.push_back(code.start);
     return addresses;
   }
 
@@ -63,13 +66,27 @@ class PdbNames final : public NameSource {
   PdbObject* object_at(std::uint64_t address) {
     const auto* piece = file_->contributions().find(address);
     if (!piece) return nullptr;
-    const auto [entry, is_new] = objects_.try_emplace(piece->value);
-    try {
-      if (is_new) entry->second = read_pdb_object(*file_, piece->value);
-    } catch (const Error&) {
-      return nullptr;
+    PdbObject& object = numbered(piece->value);
+    if (object.code.find(address)) return &object;
+    // After link-time code generation, the code is credited to the linker's own object, and described in the others.
+    piece = all_code().find(address);
+    return piece ? &numbered(piece->value) : nullptr;
+  }
+
+  PdbObject& numbered(std::uint16_t number) {
+    const auto [entry, is_new] = objects_.try_emplace(number);
+    if (is_new) ignoring_damage([&, &object = entry->second] { object = read_pdb_object(*file_, number); });
+    return entry->second;
+  }
+
+  const RangeIndex<std::uint16_t>& all_code() {
+    if (all_code_) return *all_code_;
+    all_code_.emplace();
+    for (std::uint32_t number = 0; number < file_->object_count(); ++number) {
+      ignoring_damage([&] { index_pdb_object(*file_, static_cast<std::uint16_t>(number), *all_code_); });
     }
-    return &entry->second;
+    all_code_->seal();
+    return *all_code_;
   }
 
   FoundFunction outer_function(PdbObject& object, const PdbObject::Function& function) {
@@ -104,16 +121,14 @@ class PdbNames final : public NameSource {
 
   const std::string& inlinee_name(llvm::codeview::TypeIndex inlinee) {
     const auto [entry, is_new] = inlinee_names_.try_emplace(inlinee);
-    try {
-      if (is_new) entry->second = file_->inlinee_name(inlinee);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it stays without a name
-    }
+    if (is_new) ignoring_damage([&, &name = entry->second] { name = file_->inlinee_name(inlinee); });
     return entry->second;
   }
 
   std::shared_ptr<const PdbFile> file_;
   std::shared_ptr<const SymbolTable> publics_;
   std::map<std::uint16_t, PdbObject> objects_;
+  std::optional<RangeIndex<std::uint16_t>> all_code_;
   std::map<llvm::codeview::TypeIndex, std::string> inlinee_names_;
 };
 

@@ -217,20 +217,36 @@ class ObjectReader {
   std::size_t depth_ = 0;
 };
 
-}  // namespace
-
-PdbObject read_pdb_object(const PdbFile& file, std::uint16_t number) {
-  PdbObject object;
-  if (number >= file.dbi().modules().getModuleCount()) return object;
+std::optional<llvm::pdb::ModuleDebugStreamRef> open_stream(const PdbFile& file, std::uint16_t number) {
+  if (number >= file.dbi().modules().getModuleCount()) return std::nullopt;
   const llvm::pdb::DbiModuleDescriptor descriptor = file.dbi().modules().getModuleDescriptor(number);
-  if (descriptor.getModuleStreamIndex() == llvm::pdb::kInvalidStreamIndex) return object;
+  if (descriptor.getModuleStreamIndex() == llvm::pdb::kInvalidStreamIndex) return std::nullopt;
   llvm::pdb::ModuleDebugStreamRef stream(
       descriptor, value_or_throw(file.streams().safelyCreateIndexedStream(descriptor.getModuleStreamIndex())));
   throw_if_failed(stream.reload());
+  return stream;
+}
 
+}  // namespace
+
+void index_pdb_object(const PdbFile& file, std::uint16_t number, RangeIndex<std::uint16_t>& index) {
+  const auto stream = open_stream(file, number);
+  if (!stream) return;
+  PdbObject object;
   ObjectReader reader(file, object);
-  for (const cv::DebugSubsectionRecord& subsection : stream.subsections()) reader.read(subsection);
-  for (const cv::CVSymbol& symbol : stream.symbols(nullptr)) reader.read(symbol);
+  for (const cv::CVSymbol& symbol : stream->symbols(nullptr)) {
+    if (symbol.kind() != cv::S_INLINESITE && symbol.kind() != cv::S_INLINESITE2) reader.read(symbol);
+  }
+  for (const auto& code : object.code.ranges()) index.add(code.start, code.end, number);
+}
+
+PdbObject read_pdb_object(const PdbFile& file, std::uint16_t number) {
+  PdbObject object;
+  const auto stream = open_stream(file, number);
+  if (!stream) return object;
+  ObjectReader reader(file, object);
+  for (const cv::DebugSubsectionRecord& subsection : stream->subsections()) reader.read(subsection);
+  for (const cv::CVSymbol& symbol : stream->symbols(nullptr)) reader.read(symbol);
   reader.place_inlined_calls();
   object.code.seal();
   object.lines.seal();

@@ -42,7 +42,9 @@ struct PdbObject {
   std::map<std::uint32_t, SourceFile> files;
 };
 
-// Throws Error for a damaged one.
+// Both throw Error for a damaged one.
 PdbObject read_pdb_object(const PdbFile& file, std::uint16_t number);
+// Only where its functions are, which is much quicker.
+void index_pdb_object(const PdbFile& file, std::uint16_t number, RangeIndex<std::uint16_t>& index);
 
 }  // namespace prof

@@ -12,7 +12,9 @@
 
 namespace prof::test {
 
-double unix_seconds() { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); }
+double unix_seconds() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 double cpu_seconds_of(int pid) {
   clockid_t clock{};
@@ -57,7 +59,9 @@ Figures::~Figures() {
   std::vector<TextTable::Column> columns{{title_, TextTable::Kind::Text}};
   for (const std::string& column : columns_) columns.push_back({column});
   TextTable table(columns);
-  const auto text = [](double value) { return value >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value); };
+  const auto text = [](double value) {
+    return value >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
+  };
   for (const std::string& row : rows_) {
     std::vector<std::string> cells{row};
     for (const std::string& column : columns_) {

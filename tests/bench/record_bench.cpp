@@ -1,6 +1,7 @@
 // What recording costs, beside perf.
 
 #include <catch2/catch.hpp>
+
 #include <filesystem>
 #include <sstream>
 #include <thread>
@@ -12,7 +13,10 @@ namespace prof::test {
 namespace {
 
 // The command, between two readings of the time.
-Arguments timed(const Arguments& command) { return Arguments{"bash", "-c", R"(start=$EPOCHREALTIME; "$@" >/dev/null; echo "$start $EPOCHREALTIME")", "timed"} + command; }
+Arguments timed(const Arguments& command) {
+  return Arguments{"bash", "-c", R"(start=$EPOCHREALTIME; "$@" >/dev/null; echo "$start $EPOCHREALTIME")", "timed"} +
+         command;
+}
 
 struct Span {
   double start = 0;
@@ -22,17 +26,24 @@ struct Span {
   double seconds() const { return end - start; }
 };
 
-Arguments perf_record(const Arguments& options) { return Arguments{"perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "997", "-o", "perf.data"} + options + Arguments{"--"}; }
+Arguments perf_record(const Arguments& options) {
+  return Arguments{"perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "997", "-o", "perf.data"} + options +
+         Arguments{"--"};
+}
 
 void add_perf_stacks(Figures& figures, const Workbench& bench) {
   double samples = 0;
   double whole = 0;
-  const std::string script = output_of({"perf", "script", "--no-inline", "--max-stack", "1000", "-F", "comm,ip,sym"}, bench.path());
+  const std::string script =
+      output_of({"perf", "script", "--no-inline", "--max-stack", "1000", "-F", "comm,ip,sym"}, bench.path());
   std::string_view last;
   for (const std::string_view line : split(script, '\n')) {
     if (line.empty() && !last.empty()) {
       ++samples;
-      whole += last.ends_with("_start") || last.ends_with("_dl_start_user") || last.ends_with("clone3") || last.ends_with("clone") ? 1 : 0;
+      whole += last.ends_with("_start") || last.ends_with("_dl_start_user") || last.ends_with("clone3") ||
+                       last.ends_with("clone")
+                   ? 1
+                   : 0;
     }
     last = line;
   }
@@ -47,8 +58,12 @@ void compare_with_perf(const std::string& title, const Arguments& command) {
     const double alone = Span(output_of(timed(command), bench.path())).seconds();
     for (const std::string tool : {"prof", "perf"}) {
       const bool is_prof = tool == "prof";
-      const Usage usage = measure((is_prof ? bench.prof({"record", "--"}) : perf_record({"--call-graph", "dwarf,65528"})) + timed(command), bench.path());
-      output_of(is_prof ? bench.prof({"report", "--view", "top-down"}) : Arguments{"perf", "report", "--stdio", "--no-inline"}, bench.path());
+      const Usage usage = measure(
+          (is_prof ? bench.prof({"record", "--"}) : perf_record({"--call-graph", "dwarf,65528"})) + timed(command),
+          bench.path());
+      output_of(is_prof ? bench.prof({"report", "--view", "top-down"})
+                        : Arguments{"perf", "report", "--stdio", "--no-inline"},
+                bench.path());
       const Span span(usage.outcome.out);
       figures.add("exit to report, s", tool, unix_seconds() - span.end);
       figures.add("target's time, x alone", tool, span.seconds() / alone);
@@ -58,16 +73,22 @@ void compare_with_perf(const std::string& title, const Arguments& command) {
     const Report report = bench.report();
     figures.add("complete stacks, %", "prof", 100 * report.whole_share());
     figures.add("of which joined, %", "prof", 100 * report.json.at("joined_samples").get<double>() / report.samples());
-    figures.add("bytes a sample", "prof", static_cast<double>(std::filesystem::file_size(bench / "prof.data")) / report.samples());
+    figures.add("bytes a sample", "prof",
+                static_cast<double>(std::filesystem::file_size(bench / "prof.data")) / report.samples());
     figures.add("lost samples", "prof", report.json.at("lost_samples"));
     if (round == 0) add_perf_stacks(figures, bench);
   }
 }
 
-TEST_CASE("compile") { compare_with_perf("clang++-19 -O2 on <regex>", {"clang++-19", "-O2", "-c", source_path("tests/workloads/regex.cpp")}); }
+TEST_CASE("compile") {
+  compare_with_perf("clang++-19 -O2 on <regex>", {"clang++-19", "-O2", "-c", source_path("tests/workloads/regex.cpp")});
+}
 
 TEST_CASE("python") {
-  compare_with_perf("Python with json and zlib", {"/usr/bin/python3", "-c", "import json, zlib\nfor n in range(25): zlib.compress(json.dumps([{'n': i * n} for i in range(60000)]).encode())"});
+  compare_with_perf("Python with json and zlib",
+                    {"/usr/bin/python3", "-c",
+                     "import json, zlib\nfor n in range(25): zlib.compress(json.dumps([{'n': i * n} for i in "
+                     "range(60000)]).encode())"});
 }
 
 TEST_CASE("slowdown") {
@@ -75,10 +96,13 @@ TEST_CASE("slowdown") {
   const std::string cores = std::to_string(std::thread::hardware_concurrency());
   Figures figures("plugin host, x alone");
   for (int round = 0; round < rounds; ++round) {
-    for (const auto& [row, threads] : {std::pair<std::string, std::string>("one core busy", "1"), {"every core busy", cores}}) {
+    for (const auto& [row, threads] :
+         {std::pair<std::string, std::string>("one core busy", "1"), {"every core busy", cores}}) {
       const Arguments host = timed(bench.host({"load", bench.plugin(), "parallel", threads, "3000"}));
       const double alone = Span(output_of(host)).seconds();
-      for (const auto& [column, recorder] : {std::pair("perf, no stacks", perf_record({})), {"prof", bench.prof({"record", "--"})}, {"prof by ptrace", bench.prof({"record", "--sampler", "ptrace", "--"})}}) {
+      for (const auto& [column, recorder] : {std::pair("perf, no stacks", perf_record({})),
+                                             {"prof", bench.prof({"record", "--"})},
+                                             {"prof by ptrace", bench.prof({"record", "--sampler", "ptrace", "--"})}}) {
         figures.add(row, column, Span(output_of(recorder + host, bench.path())).seconds() / alone);
       }
     }
@@ -89,7 +113,8 @@ TEST_CASE("slowdown") {
 
 // What waiting for a module costs among so many idle processes, and how much of a later load is missed.
 void measure_waiting(const Workbench& bench, int processes) {
-  Figures figures(std::string("record --module") + (bench.is_wine() ? " under Wine" : "") + ", among " + std::to_string(processes) + " processes");
+  Figures figures(std::string("record --module") + (bench.is_wine() ? " under Wine" : "") + ", among " +
+                  std::to_string(processes) + " processes");
   std::vector<std::unique_ptr<Program>> idle(processes);
   for (auto& program : idle) program = std::make_unique<Program>(bench.host({"pid", "sleep", "600"}));
   for (auto& program : idle) Workbench::pid_of(*program);
@@ -99,7 +124,9 @@ void measure_waiting(const Workbench& bench, int processes) {
     const double before = cpu_seconds_of(recorder.pid());
     std::this_thread::sleep_for(std::chrono::seconds(2));
     figures.add("CPU while waiting, % of a core", "prof", 100 * (cpu_seconds_of(recorder.pid()) - before) / 2);
-    const double busy = clock_in(output_of(bench.host({"copy", bench.plugin(), "awaited.dll", "sleep", "0.5", "load", "./awaited.dll", "clock", "run", "1", "clock"}), bench.path()));
+    const double busy = clock_in(output_of(bench.host({"copy", bench.plugin(), "awaited.dll", "sleep", "0.5", "load",
+                                                       "./awaited.dll", "clock", "run", "1", "clock"}),
+                                           bench.path()));
     bench.output({"control", "stop"});
     figures.add("missed after the load, ms", "prof", 1000 * (busy - bench.report({"--module", "awaited"}).seconds()));
   }
@@ -126,7 +153,8 @@ TEST_CASE("stop") {
     Program stopped({"wine", gaps, "victim", "2"});
     Workbench::pid_of(stopped);
     std::this_thread::sleep_for(std::chrono::milliseconds(1400));
-    const double stops = std::stod(output_of({"wine", gaps, "stopper", std::to_string(std::stoul(stopped.out().substr(4)))}));
+    const double stops =
+        std::stod(output_of({"wine", gaps, "stopper", std::to_string(std::stoul(stopped.out().substr(4)))}));
     const double bare = (lost(stopped) - background) / stops;
     figures.add("a thread's loss for each sample, us", "prof", with_prof);
     figures.add("a thread's loss for each sample, us", "bare loop", bare);

@@ -1,6 +1,7 @@
 // What reading a recording and its symbols costs, beside perf and llvm-symbolizer.
 
 #include <catch2/catch.hpp>
+
 #include <filesystem>
 
 #include "core/store/reader.h"
@@ -30,12 +31,15 @@ TEST_CASE("views") {
   const Profile real = store::read(bench / "prof.data").profile;
   write_stretched(real, 1'000'000, bench / "1m.data");
   write_stretched(real, 10'000'000, bench / "10m.data");
-  output_of(Arguments{"perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "997", "--call-graph", "dwarf,65528"} + compile, bench.path());
+  output_of(
+      Arguments{"perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "997", "--call-graph", "dwarf,65528"} + compile,
+      bench.path());
   const double perf_samples = std::stod(output_of({"sh", "-c", "perf script -G -F tid | wc -l"}, bench.path()));
 
   Figures figures("views of the compile");
   for (int round = 0; round < rounds; ++round) {
-    const double perf_each = footprint({"perf", "report", "--stdio", "--no-inline"}, bench.path()).seconds / perf_samples;
+    const double perf_each =
+        footprint({"perf", "report", "--stdio", "--no-inline"}, bench.path()).seconds / perf_samples;
     for (const char* view : {"hotspots", "top-down", "bottom-up", "gprof", "summary"}) {
       const double seconds = footprint(bench.prof({"report", "1m.data", "--view", view}), bench.path()).seconds;
       figures.add(view, "1M samples, s", seconds);
@@ -50,7 +54,9 @@ TEST_CASE("views") {
   Figures page("the page of a million samples");
   bench.output({"export", "1m.data", "--format", "html", "-o", "page.html"});
   page.add("size, MB", "prof", static_cast<double>(std::filesystem::file_size(bench / "page.html")) / 1e6);
-  for (int round = 0; round < rounds; ++round) page.add("drawn after, ms", "prof", std::stod(output_of(node_script("text_test.cjs", {bench / "page.html", "all"}))));
+  for (int round = 0; round < rounds; ++round)
+    page.add("drawn after, ms", "prof",
+             std::stod(output_of(node_script("text_test.cjs", {bench / "page.html", "all"}))));
 }
 
 TEST_CASE("symbols") {
@@ -58,8 +64,10 @@ TEST_CASE("symbols") {
     const Arguments addresses = code_addresses(binary, 10'000);
     Figures figures("10,000 addresses in " + std::filesystem::path(binary).filename().string());
     for (int round = 0; round < rounds; ++round) {
-      for (const auto& [tool, command] : {std::pair("prof", prof_command(Arguments{"symbols", binary} + address_options(addresses))),
-                                          std::pair("llvm-symbolizer-19", Arguments{"llvm-symbolizer-19", "--no-debuginfod", "--obj", binary} + addresses)}) {
+      for (const auto& [tool, command] :
+           {std::pair("prof", prof_command(Arguments{"symbols", binary} + address_options(addresses))),
+            std::pair("llvm-symbolizer-19",
+                      Arguments{"llvm-symbolizer-19", "--no-debuginfod", "--obj", binary} + addresses)}) {
         const Footprint used = footprint(command);
         figures.add("seconds", tool, used.seconds);
         figures.add("peak MB", tool, used.peak_mb);

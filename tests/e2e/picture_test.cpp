@@ -1,6 +1,7 @@
 // The flame graph, the page and the ecosystem's formats, in their real readers.
 
 #include <catch2/catch.hpp>
+
 #include <filesystem>
 #include <regex>
 
@@ -18,7 +19,8 @@ TEST_CASE("the page zooms, searches and filters in Chromium, with the figures of
   const Workbench bench;
   record_workers(bench);
   CHECK_THAT(bench.run_prof({"export", "--format", "html", "-o", "page.html"}).err, Contains("holds source code"));
-  const Outcome outcome = run(node_script("page_test.cjs", {build_path("prof"), bench / "prof.data", bench / "page.html"}));
+  const Outcome outcome =
+      run(node_script("page_test.cjs", {build_path("prof"), bench / "prof.data", bench / "page.html"}));
   INFO(outcome.err);
   CHECK(outcome.status == 0);
   CHECK_THAT(bench.run_prof({"export", "--format", "html", "--no-source", "-o", "page.html"}).err, !Contains("source"));
@@ -38,7 +40,9 @@ TEST_CASE("Go's pprof finds the split, with lines, inline frames and labels") {
   record_workers(bench);
   bench.output({"export", "--format", "pprof", "-o", "p.pb.gz"});
   const auto pprof = [&](const Arguments& options) {
-    return output_of(Arguments{"env", "HOME=" + bench.path(), "go", "tool", "pprof", "-symbolize=none", "-unit=ms"} + options + Arguments{"p.pb.gz"}, bench.path());
+    return output_of(Arguments{"env", "HOME=" + bench.path(), "go", "tool", "pprof", "-symbolize=none", "-unit=ms"} +
+                         options + Arguments{"p.pb.gz"},
+                     bench.path());
   };
   const std::string top = pprof({"-top"});
   const auto total = [&](const std::string& name) {
@@ -48,7 +52,8 @@ TEST_CASE("Go's pprof finds the split, with lines, inline frames and labels") {
   };
   check_split(total("six"), total("three"), total("one"), 1500, 0.025);
   CHECK_THAT(top, Contains("dsp::inlined (inline)"));
-  CHECK_THAT(pprof({"-top", "-lines"}), Contains("plugin.cpp:" + std::to_string(line_with("tests/workloads/plugin.cpp", "the line of six"))));
+  CHECK_THAT(pprof({"-top", "-lines"}),
+             Contains("plugin.cpp:" + std::to_string(line_with("tests/workloads/plugin.cpp", "the line of six"))));
   CHECK_THAT(pprof({"-tags"}), Contains("worker") && Contains("host"));
 }
 
@@ -62,10 +67,12 @@ TEST_CASE("the speedscope export fits its schema, and has the split in a profile
   std::map<std::string, double> times;
   for (const Json& thread : file.at("profiles")) {
     for (std::size_t index = 0; index < thread.at("samples").size(); ++index) {
-      for (const std::size_t frame : thread.at("samples")[index]) times[file.at("shared").at("frames").at(frame).at("name")] += thread.at("weights").at(index).get<double>();
+      for (const std::size_t frame : thread.at("samples")[index])
+        times[file.at("shared").at("frames").at(frame).at("name")] += thread.at("weights").at(index).get<double>();
     }
   }
-  check_split(times["dsp::six(unsigned int)"], times["dsp::three(unsigned int)"], times["dsp::one(unsigned int)"], 1500, 0.025);
+  check_split(times["dsp::six(unsigned int)"], times["dsp::three(unsigned int)"], times["dsp::one(unsigned int)"], 1500,
+              0.025);
 }
 
 ON_BOTH_SYSTEMS("markup in names stays text in the page and the flame graph") {

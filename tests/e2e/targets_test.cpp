@@ -109,7 +109,7 @@ ON_BOTH_SYSTEMS("with --wall a sleep shows as waiting, and without it does not")
   bench.record(words, {"--wall"});
   const Report report = bench.report();
   CHECK(
-      report.row(bench.is_wine() ? "NtDelayExecution" : "clock_nanosleep").at("total_waiting_seconds").get<double>() ==
+      report.row(bench.is_wine() ? "NtWaitForMultipleObjects" : "clock_nanosleep").at("total_waiting_seconds").get<double>() ==
       Approx(2).epsilon(0.05));
   CHECK(report.sum("total_waiting_seconds", "plugin_round") < 0.05);
   CHECK(report.sum("total_seconds", "plugin_round") == Approx(0.3).epsilon(0.25));

@@ -106,11 +106,12 @@ void PerfSampler::keep(Opened opened) {
   std::ranges::move(opened.tasks, std::back_inserter(opened_.tasks));
 }
 
-LaunchedCommand& PerfSampler::launch(const std::vector<std::string>& command) {
+LaunchedCommand& PerfSampler::launch(const std::vector<std::string>& command, const std::function<void(Pid)>& hold) {
   return command_.emplace(command, [&](Pid pid) {
     if (const int reason = open_events(static_cast<int>(pid), true, opened_))
       throw perf_refusal(reason, options_.rate_hz);
     system_time_.watch(pid, true);
+    if (hold) hold(pid);
     if (sudo_user()) events_.push({{}, Noted{runs_as_root}});
   });
 }

@@ -24,7 +24,7 @@ class PerfSampler final : public Sampler {
   PerfSampler(const SamplerOptions& options, EventQueue& events);
 
   void describe(RecordingInfo& info) const override;
-  LaunchedCommand& launch(const std::vector<std::string>& command) override;
+  LaunchedCommand& launch(const std::vector<std::string>& command, const std::function<void(Pid)>& hold) override;
   void attach(Pid pid) override;
   bool attach_to_machine() override;
   bool is_attached(Pid pid) override;

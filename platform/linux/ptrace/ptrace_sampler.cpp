@@ -43,7 +43,10 @@ void PtraceSampler::check_traceable(Pid pid) {
     throw attach_refusal(pid, "ptrace", reason);
 }
 
-LaunchedCommand& PtraceSampler::launch(const std::vector<std::string>& command) {
+LaunchedCommand& PtraceSampler::launch(const std::vector<std::string>& command, const std::function<void(Pid)>& hold) {
+  if (hold)
+    throw Error("calls cannot be counted in a command that the ptrace sampler launches",
+                "use the perf sampler, or attach with -p");
   command_.emplace(command, [&](Pid pid) { check_traceable(pid); });
   const Pid pid = command_->pid();
   stopper_.spare(pid);
@@ -67,13 +70,13 @@ bool PtraceSampler::is_attached(Pid pid) {
 
 void PtraceSampler::set_paused(bool paused) {
   if (paused == options_.paused) return;
-  if (waits_) waits_->forget([&](Event event) { hold(std::move(event)); });
+  if (waits_) waits_->forget([&](Event event) { hold_sample(std::move(event)); });
   refresh(true);
   options_.paused = paused;
   for (auto& entry : processes_) entry.second.restart();
 }
 
-void PtraceSampler::hold(Event event) {
+void PtraceSampler::hold_sample(Event event) {
   const auto process = processes_.find(std::get<ThreadSampled>(event.what).pid);
   if (process == processes_.end()) {
     events_.push(std::move(event));
@@ -102,7 +105,7 @@ void PtraceSampler::tick() {
     for (const auto& [pid, process] : processes_) {
       for (const Tid tid : process.threads()) threads.emplace_back(pid, tid);
     }
-    waits_->tick(threads, [&](Event event) { hold(std::move(event)); });
+    waits_->tick(threads, [&](Event event) { hold_sample(std::move(event)); });
   }
   next_tick_ = std::max(next_tick_ + period_, Clock::now() + period_ / 2);
   for (auto& [pid, process] : processes_) {

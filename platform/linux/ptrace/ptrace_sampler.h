@@ -19,7 +19,7 @@ class PtraceSampler final : public Sampler {
   ~PtraceSampler() override { stopper_.release_all(); }
 
   void describe(RecordingInfo& info) const override;
-  LaunchedCommand& launch(const std::vector<std::string>& command) override;
+  LaunchedCommand& launch(const std::vector<std::string>& command, const std::function<void(Pid)>& hold) override;
   void attach(Pid pid) override;
   bool is_attached(Pid pid) override;
   void set_paused(bool paused) override;
@@ -29,7 +29,7 @@ class PtraceSampler final : public Sampler {
  private:
   void check_traceable(Pid pid);
   void tick();
-  void hold(Event event);
+  void hold_sample(Event event);
   void refresh(bool is_forced);
 
   SamplerOptions options_;

@@ -19,7 +19,7 @@ class Comparison {
   explicit Comparison(const std::vector<std::string>& command) {
     EventQueue events;
     const std::unique_ptr<Sampler> sampler = platform::make_sampler({.rate_hz = 499}, events);
-    LaunchedCommand& child = sampler->launch(command);
+    LaunchedCommand& child = sampler->launch(command, {});
     while (sampler->is_attached(child.pid())) sampler->advance(Clock::now() + 10ms);
     sampler->stop();
     REQUIRE(child.wait(1s) == 0);

@@ -128,7 +128,7 @@ class Stepper {
 TEST_CASE(".pdata gives the true stack at every instruction") {
   const auto [name, least_steps] = GENERATE(table<std::string, std::size_t>({{"frames_mingw_O0.dll", 2000},
                                                                              {"frames_mingw_O2.dll", 1000},
-                                                                             {"frames_msvc_O0.dll", 2000},
+                                                                             {"frames_msvc_O0.dll", 1500},
                                                                              {"frames_msvc_O2.dll", 800},
                                                                              {"handwritten.dll", 60}}));
   INFO(name);

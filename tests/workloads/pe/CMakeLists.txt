@@ -34,6 +34,12 @@ pe_dll(gnu_plugin MINGW ${plugin} -g -DNAMESPACE=delta -Wl,--image-base,0x300000
 pe_dll(gnu_alpha MINGW ${plugin} -g -DNAMESPACE=alpha -Wl,--image-base,0x300000000)
 pe_dll(hidden_msvc MSVC SOURCES ../hidden.cpp FLAGS -O2)
 pe_dll(hidden_mingw MINGW SOURCES ../hidden.cpp FLAGS -O2 -fno-toplevel-reorder -s)
+pe_dll(counted_msvc MSVC SOURCES ../counted.cpp FLAGS -O2 -g -gcodeview)
+# This one throws, so it has the whole runtime.
+add_custom_command(OUTPUT "${out}/counted_mingw.dll" DEPENDS ../counted.cpp ${headers} VERBATIM
+  COMMAND x86_64-w64-mingw32-g++-posix -O2 -g -shared -static "-I${PROJECT_SOURCE_DIR}"
+          "${CMAKE_CURRENT_SOURCE_DIR}/../counted.cpp" -o "${out}/counted_mingw.dll")
+list(APPEND dlls "${out}/counted_mingw.dll")
 
 add_custom_target(pe_workloads DEPENDS ${dlls})
 add_dependencies(workloads pe_workloads)

@@ -116,8 +116,8 @@ calls_in_every_way:
   jmp leaf
 .Lchained_end:
 
-  .section .pdata, "dr"
-.Lprimary_entry:
+  record .Lprimary_entry # a copy, as the linker sorts the real ones
+  .rva chained, .Lsaving, .Lprimary_record
   entry chained, .Lsaving, .Lprimary_record
   entry .Lsaving, .Lnested, .Lsaving_record
   entry .Lnested, .Lclosing, .Lnested_record

@@ -20,7 +20,8 @@ void spin(double seconds) {
   const Clock::time_point end = Clock::now() + std::chrono::milliseconds(static_cast<int>(1000 * seconds));
   for (Clock::time_point last = Clock::now(); last < end;) {
     const Clock::time_point now = Clock::now();
-    if (const double gap = std::chrono::duration<double, std::micro>(now - last).count(); gap > shortest_gap) gaps.push_back(gap);
+    if (const double gap = std::chrono::duration<double, std::micro>(now - last).count(); gap > shortest_gap)
+      gaps.push_back(gap);
     last = now;
   }
   std::printf("lost %f\n", std::accumulate(gaps.begin(), gaps.end(), 0.0));

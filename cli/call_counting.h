@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/record_options.h"
+#include "core/record/call_counter.h"
+
+namespace prof::cli {
+
+// Null unless the options ask for calls. Throws Error, before any target is started, if probes cannot be had.
+std::unique_ptr<CallCounter> make_call_counter(const RecordOptions& options, EventQueue& events);
+
+}  // namespace prof::cli

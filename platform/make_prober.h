@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "core/record/event_queue.h"
+#include "core/record/probes.h"
+
+namespace prof::platform {
+
+// Throws Error, saying what is needed, if this user or system cannot have probes of that kind.
+std::unique_ptr<Prober> make_prober(bool times_calls, EventQueue& events);
+
+}  // namespace prof::platform

@@ -1,0 +1,193 @@
+#include <catch2/catch.hpp>
+#include <unistd.h>
+
+#include <filesystem>
+#include <sstream>
+#include <thread>
+
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+using Catch::Matchers::Contains;
+using namespace std::chrono_literals;
+
+// Without the privilege for uprobes, all that can be tested is that prof says so.
+bool may_probe(const Workbench& bench) {
+  if (bench.is_wine() || geteuid() == 0) return true;
+  CHECK_THAT(bench.run_prof({"record", "--count-calls", "libc", "--", "true"}).err, Contains("CAP_BPF"));
+  WARN("uprobes were not tested, as they need root");
+  return false;
+}
+
+std::string counted(const Workbench& bench, const char* dll = "counted_mingw.dll") {
+  return bench.is_wine() ? "Z:" + workload(std::string("pe/") + dll) : workload("libcounted.so");
+}
+
+Json calls_to(const Report& report, const std::string& function) {
+  for (const Json& row : report.json.at("rows")) {
+    if (row.at("function") == function && !row.at("inlined")) return row.at("calls");
+  }
+  return "no row";
+}
+
+void check_rounds(const Report& report, int rounds) {
+  for (const auto& [function, each] : {std::pair("plugin_round", 1),
+                                       {"fibonacci", 15},
+                                       {"steady", 1},
+                                       {"starts_with_call", 1},
+                                       {"tail_caller", 1},
+                                       {"leaf", 2},
+                                       {"never", 0}}) {
+    CAPTURE(function);
+    CHECK(calls_to(report, function) == each * rounds);
+  }
+}
+
+ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plugin that is loaded again") {
+  if (!may_probe(bench)) return;
+  Program bystander(bench.host({"load", counted(bench), "pid", "bursts", "100000"}));
+  Workbench::pid_of(bystander);
+  for (const char* dll : {"counted_mingw.dll", "counted_msvc.dll"}) {
+    const std::string library = counted(bench, dll);
+    bench.record({"sleep", "0.2", "load", library, "parallel", "4", "200", "unload", "load", library, "rounds", "100"},
+                 {"--count-calls", "*counted*"});
+    const Report report = bench.report({"--view", "calls"});
+    check_rounds(report, 900);
+    CHECK(report.json.at("counted_from_first_call") == true);
+    if (library.find("msvc") == std::string::npos) CHECK(calls_to(report, "thrower") == 900);
+    CHECK_FALSE(report.has(".cold"));
+  }
+  CHECK_THAT(bench.output({"report", "--view", "gprof"}), Catch::Matches(R"([^]* 13500 [^\n]*fibonacci[^]*)"));
+  CHECK_THAT(bench.output({"report", "--view", "calls", "--to", "100"}), Contains("left blank") && !Contains("13500"));
+}
+
+ON_BOTH_SYSTEMS("an attached host is counted for a stated interval, and runs on rightly if prof is killed") {
+  if (!may_probe(bench)) return;
+  Program host(bench.host({"load", counted(bench), "pid", "await", "go", "rounds", "300", "say", "counted", "threads",
+                           "2", "1.5", "say", "survived"}),
+               bench.path());
+  const std::string pid = Workbench::pid_of(host);
+  Program recorder(bench.prof({"record", "-p", pid, "--count-calls", "*counted*"}), bench.path());
+  bench.await_recording();
+  std::this_thread::sleep_for(1500ms);
+  bench.touch("go");
+  host.wait_for_output("counted");
+  bench.output({"control", "stop"});
+  const Report report = bench.report({"--view", "calls"});
+  CHECK(calls_to(report, "plugin_round") >= 300);
+  CHECK(report.json.at("counted_from_first_call") == false);
+  CHECK(report.json.at("counted_intervals").size() == 1);
+
+  for (int wait = 200; host.is_running(); wait += 130) {
+    const Program doomed(bench.prof({"record", "-p", pid, "--count-calls", "*counted*"}), bench.path());
+    std::this_thread::sleep_for(std::chrono::milliseconds(wait));
+  }
+  CHECK(host.wait().status == 0);
+  CHECK_THAT(host.out(), Contains("survived"));
+}
+
+ON_BOTH_SYSTEMS("when there is nothing to count, prof says why and keeps the samples") {
+  if (!may_probe(bench)) return;
+  const Arguments words{"load", bench.plugin(), "run", "0.2"};
+  CHECK_THAT(bench.record(words, {"--count-calls", "absent"}).err, Contains("no sampled process had absent"));
+  CHECK_THAT(bench.record(words, {"--count-calls", bench.plugin_name(), "--function", "zz*"}).err,
+             Contains("matches zz*"));
+  CHECK(bench.report().has("::six"));
+  if (bench.is_wine())
+    CHECK_THAT(bench.run_prof({"record", "--time-calls", "x", "-p", "4"}).err, Contains("--count-calls"));
+  if (bench.is_wine()) CHECK_THAT(bench.record(words, {"--count-calls", "host"}).err, Contains("no function symbols"));
+}
+
+TEST_CASE("without the privilege for uprobes the command is not started") {
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  const Outcome outcome =
+      run(OrdinaryUser::command({"./prof", "record", "--count-calls", "plugin", "--", "./host", "say", "ran"}),
+          bench.path());
+  CHECK(outcome.status == 125);
+  CHECK(outcome.out.empty());
+  CHECK_THAT(outcome.err, Contains("CAP_BPF and CAP_PERFMON"));
+}
+
+TEST_CASE("timed calls are those that returned, with arcs, and the probes' cost apart") {
+  const Workbench bench;
+  if (!may_probe(bench)) return;
+  const Outcome outcome = bench.record({"load", counted(bench), "parallel", "2", "4000"}, {"--time-calls", "counted"});
+  CHECK_THAT(outcome.err, Contains("leave out fibonacci"));
+  const Report report = bench.report({"--view", "calls"});
+  check_rounds(report, 8000);
+  CHECK(report.row("thrower").at("latency_us").at("count") == 6000);
+  for (const auto& [function, calls] : {std::pair("catcher", 8000), {"tail_caller", 8000}, {"fibonacci", 120000}})
+    CHECK(report.row(function).at("latency_us").at("count") == calls);
+  CHECK(report.row("steady").at("latency_us").at("p50") > report.row("leaf").at("latency_us").at("p50"));
+  CHECK(bench.report().sum("self_seconds", "[probes]") > 4 * report.sum("total_seconds", "fibonacci"));
+  CHECK_THAT(bench.output({"report", "--view", "calls"}), Contains("####"));
+
+  bench.output({"export", "--format", "gmon", "--module", "counted", "-o", "gmon.out"});
+  CHECK_THAT(output_of({"gprof", "-b", "-q", counted(bench), "gmon.out"}, bench.path()), Contains("8000+112000"));
+  CHECK_THAT(bench.output({"diff", "prof.data", "prof.data", "--per", "steady"}),
+             Contains("for each call to steady") && Contains("8000 > 8000"));
+}
+
+TEST_CASE("on an old kernel's perf uprobes the counts are the same, for up to 50 functions") {
+  const Workbench bench;
+  if (!may_probe(bench)) return;
+  const auto record = [&](const char* module) {
+    return run(
+        Arguments{"env", "PROF_UPROBES=perf"} + bench.prof(Arguments{"record", "--count-calls", module, "--"} +
+                                                           bench.host({"load", counted(bench), "parallel", "4", "50"})),
+        bench.path());
+  };
+  record("counted");
+  check_rounds(bench.report({"--view", "calls"}), 200);
+  CHECK_THAT(record("libgcc_s").err, Contains("at most 50 with --function"));
+}
+
+TEST_CASE("zlib's counts under Python are callgrind's") {
+  const Workbench bench;
+  if (!may_probe(bench)) return;
+  const Arguments python{"/usr/bin/python3", "-S", "-c",
+                         "import zlib\nfor n in range(40): zlib.decompress(zlib.compress(bytes(range(256)) * 50 * n))"};
+  bench.output(Arguments{"record", "--count-calls", "libz", "--"} + python);
+  output_of(Arguments{"valgrind", "--tool=callgrind", "--compress-strings=no", "--callgrind-out-file=cg"} + python,
+            bench.path());
+  std::map<std::string, std::uint64_t> truth;
+  std::istringstream lines(read_text(bench / "cg"));
+  std::string callee;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("cfn=")) callee = line.substr(4, line.find_first_of("@'") - 4);
+    if (line.starts_with("calls=")) truth[callee] += std::stoull(line.substr(6));
+  }
+  const Report report = bench.report({"--view", "calls"});
+  for (const char* function :
+       {"deflate", "inflate", "adler32", "adler32_z", "deflateInit2_", "deflateEnd", "inflateEnd", "crc32"}) {
+    CAPTURE(function);
+    CHECK(calls_to(report, function) == truth[function]);
+  }
+  CHECK(truth["deflate"] >= 40);
+}
+
+TEST_CASE("with every function of Debian's zlib1.dll patched, its host's output is the same", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  std::filesystem::copy_file("/usr/x86_64-w64-mingw32/lib/zlib1.dll", bench / "zlib1.dll");
+  write_text(bench / "z.c", R"(#include <stdio.h>
+    #include <zlib.h>
+    static unsigned char a[99999], b[199999];
+    int main(void) {
+      for (int level = 0; level < 10; ++level) {
+        uLongf packed = sizeof b, size = sizeof a;
+        for (int at = 0; at < 99999; ++at) a[at] = at * at >> level;
+        compress2(b, &packed, a, size, level);
+        printf("%d %lu %lx\n", uncompress(a, &size, b, packed), packed, crc32(0, b, packed));
+      }
+    })");
+  output_of({"x86_64-w64-mingw32-gcc-posix", "z.c", "zlib1.dll", "-o", "z.exe"}, bench.path());
+  CHECK(bench.output({"record", "--count-calls", "zlib1", "--", "z.exe"}) ==
+        output_of({"wine", "z.exe"}, bench.path()));
+  CHECK(calls_to(bench.report({"--view", "calls"}), "compress2") == 10);
+}
+
+}  // namespace
+}  // namespace prof::test
