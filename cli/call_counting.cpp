@@ -22,11 +22,12 @@ ProbePlan plan_for(const LoadedCode& code, const RecordOptions& options) {
                         .function_list_limit = std::numeric_limits<std::uint64_t>::max()};
   request.module.path = code.path;
   const ModuleSymbols symbols = ChildSymbolizer().resolve(request).value_or(ModuleSymbols{});
-  ProbePlan plan = plan_probes(request.module, *find_binary(request), symbols, [&](const std::string& name) {
-    return options.functions.empty() || std::ranges::any_of(options.functions, [&](const std::string& typed) {
-             return match_function(typed, name) != Match::None;
-           });
-  });
+  ProbePlan plan = plan_probes(
+      request.module, *find_binary(request), symbols, !options.timed_modules.empty(), [&](const std::string& name) {
+        return options.functions.empty() || std::ranges::any_of(options.functions, [&](const std::string& typed) {
+                 return match_function(typed, name) != Match::None;
+               });
+      });
   if (!plan.sites.empty()) return plan;
   if (plan.code_end == 0)
     throw Error(fmt::format("{} has no function symbols", request.module.name()),

@@ -18,6 +18,10 @@ struct Option {
   // What the target holds beforehand is the default.
   std::variant<bool*, std::string*, std::optional<std::int64_t>*, std::optional<double>*, std::vector<std::string>*>
       target;
+  std::string choices;  // the words that a shell may offer for its value, with blanks between
+
+  bool is_positional() const { return !names.starts_with('-'); }
+  bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(target); }
 };
 
 // A subcommand as plain data, so that one file alone needs the parser. `run` owns what the options point to,
@@ -29,6 +33,12 @@ struct Command {
   std::string examples;  // lines indented by two spaces
   std::function<int()> run;
 };
+
+inline constexpr const char* overview = "prof shows where the time goes in one library of a program, or in all of it.";
+inline constexpr const char* overview_examples =
+    "  prof record -p 4242 -d 10     sample a running program for ten seconds\n"
+    "  prof record -- ./host file    run a program and sample it\n"
+    "  prof report --module foo      see where the time of foo.dll or libfoo.so went\n";
 
 // Parses the arguments and runs the command that they choose. Throws Error for bad usage.
 int run_command_line(const std::vector<Command>& commands, const std::vector<std::string>& arguments);

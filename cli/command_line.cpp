@@ -14,14 +14,6 @@
 namespace prof::cli {
 namespace {
 
-constexpr const char* overview = "prof shows where the time goes in one library of a program, or in all of it.";
-constexpr const char* overview_examples =
-    "Examples:\n"
-    "  prof record -p 4242 -d 10     sample a running program for ten seconds\n"
-    "  prof record -- ./host file    run a program and sample it\n"
-    "  prof report --module foo      see where the time of foo.dll or libfoo.so went\n\n"
-    "`prof COMMAND --help` describes a command.";
-
 CLI::Option* bind(CLI::App& app, const Option& option, bool* flag) {
   return app.add_flag_callback(option.names, [flag] { *flag = true; }, option.help);
 }
@@ -47,7 +39,7 @@ CLI::Option* bind(CLI::App& app, const Option& option, std::optional<Number>* nu
 CLI::Option* bind(CLI::App& app, const Option& option, std::vector<std::string>* list) {
   CLI::Option* bound = app.add_option(option.names, *list, option.help);
   // One value for each use, so that `--module foo FILE` leaves FILE alone.
-  return option.names.starts_with('-') ? bound->allow_extra_args(false) : bound;
+  return option.is_positional() ? bound : bound->allow_extra_args(false);
 }
 
 void add_command(CLI::App& app, const Command& command) {
@@ -63,7 +55,7 @@ void add_command(CLI::App& app, const Command& command) {
 std::vector<std::string>* rest_of(const Command& command) {
   for (const Option& option : command.options) {
     const auto* list = std::get_if<std::vector<std::string>*>(&option.target);
-    if (list && !option.names.starts_with('-')) return *list;
+    if (list && option.is_positional()) return *list;
   }
   return nullptr;
 }
@@ -83,7 +75,7 @@ int run_command_line(const std::vector<Command>& commands, const std::vector<std
   CLI::App app(overview, "prof");
   app.allow_windows_style_options(false);
   app.set_version_flag("--version", std::string("prof ") + version, "Print the version and exit");
-  app.footer(overview_examples);
+  app.footer(std::string("Examples:\n") + overview_examples + "\n`prof COMMAND --help` describes a command.");
   app.require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   for (const Command& command : commands) add_command(app, command);

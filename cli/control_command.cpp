@@ -16,7 +16,7 @@ Command control_command() {
   const auto options = std::make_shared<ControlOptions>();
   return {.name = "control",
           .summary = "Pause, resume or stop a recording that is going on",
-          .options = {{"ACTION", "", "pause, resume or stop", &options->action},
+          .options = {{"ACTION", "", "pause, resume or stop", &options->action, "pause resume stop"},
                       {"FILE", "", "The file that it records to (default prof.data)", &options->file}},
           .examples =
               "  prof record -p 4242 --paused &\n"

@@ -77,7 +77,7 @@ Command export_command() {
           .options = joined(
               {{{"FILE", "", "The recording (default prof.data)", &options->input},
                 {"--format", "FORMAT", "gprof, gprof-cc, gmon, folded, pprof, speedscope, callgrind, svg or html",
-                 &options->format},
+                 &options->format, "gprof gprof-cc gmon folded pprof speedscope callgrind svg html"},
                 {"-o,--output", "OUT", "Write to OUT, not to standard output", &options->output},
                 {"--sample-arcs", "", "For gmon: write sample counts where call counts belong", &options->sample_arcs},
                 {"--no-source", "", "For html: leave the source out", &options->no_source},

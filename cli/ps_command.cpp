@@ -69,7 +69,7 @@ Command ps_command() {
   return {.name = "ps",
           .summary = "List the processes that can be profiled",
           .options = {{"--module", "NAME", "Only those that have this module loaded", &options->wanted.modules},
-                      {"--format", "FORMAT", "text (default), csv or json", &options->format}},
+                      {"--format", "FORMAT", "text (default), csv or json", &options->format, "text csv json"}},
           .examples = "  prof ps\n  prof ps --module foo.dll\n",
           .run = [options] { return run(*options); }};
 }

@@ -19,7 +19,8 @@ std::vector<Option> FilterOptions::options() {
       {"--function", "NAME", "Keep the samples that pass through this function", &typed.functions},
       {"--from", "SECONDS", "Drop the samples before this time", &typed.from_seconds},
       {"--to", "SECONDS", "Drop the samples from this time on", &typed.to_seconds},
-      {"--time", "KIND", "Of a --wall recording, use only: running, waiting or wall (their sum)", &time},
+      {"--time", "KIND", "Of a --wall recording, use only: running, waiting or wall (their sum)", &time,
+       "running waiting wall"},
       {"--no-inline", "", "Charge inlined functions to their hosts", &no_inline},
       {"--no-join", "", "Show stacks that were joined to earlier ones as cut", &no_join},
       symbol_path_option(symbol_paths)};
@@ -50,7 +51,7 @@ Filter FilterOptions::filter_of_one_time(const Profile& profile) const {
 }
 
 std::vector<Option> OutputOptions::options() {
-  return {{"--format", "FORMAT", "text (default), csv or json", &format},
+  return {{"--format", "FORMAT", "text (default), csv or json", &format, "text csv json"},
           {"--limit", "N", "Show at most N rows, and say how many were left out", &limit},
           {"--full-names", "", "Do not shorten C++ names", &full_names}};
 }

@@ -57,12 +57,10 @@ void sample(Session& session, Sampler& sampler, EventQueue& events, Schedule sch
   user.release_keyboard();
 }
 
-void add_names(Session& session, const RecordOptions& options, Interrupts& interrupts) {
+void add_names(Session& session) {
   LiveLine line;
   line.show("prof: reading symbols");
-  const bool was_interrupted = interrupts.first().has_value();
-  ChildSymbolizer symbolizer([&] { return was_interrupted ? interrupts.repeated() : interrupts.first().has_value(); });
-  session.finish(symbolizer, options.symbol_paths);
+  session.finish();
 }
 
 void print_closing_lines(const std::string& path, const Session& session, std::uint64_t bytes) {
@@ -106,11 +104,18 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
   LaunchedCommand* const command = target.command();
   try {
     file.publish();
-    Session session(describe(*sampler, plan), make_unwinder(), writer, target.start());
+    bool was_interrupted = false;  // the Ctrl-C that ends the sampling does not end the search for names
+    ChildSymbolizer symbolizer(
+        [&] { return was_interrupted ? interrupts.repeated() : interrupts.first().has_value(); });
+    Session session(describe(*sampler, plan), make_unwinder(), writer, target.start(), symbolizer,
+                    options.symbol_paths);
     sample(session, *sampler, events, plan.schedule, target, user, counter.get());
     if (options.kill) command->terminate();
-    add_names(session, options, interrupts);
-    print_closing_lines(options.output, session, writer.bytes_written());
+    was_interrupted = interrupts.first().has_value();
+    add_names(session);
+    if (file.was_restored())
+      print_note(fmt::format("{} was deleted during the recording, and is written again", options.output));
+    print_closing_lines(file.path(), session, writer.bytes_written());
     user.stop_listening();
   } catch (const Error& error) {
     if (!command) throw;

@@ -80,7 +80,7 @@ std::vector<Option> RecordOptions::options() {
       {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
       {"--time-calls", "MODULE", "On Linux: count them, and time each one", &timed_modules},
       {"--function", "GLOB", "Count or time only these functions", &functions},
-      {"--sampler", "SAMPLER", "On Linux: auto (default), perf or ptrace", &sampler},
+      {"--sampler", "SAMPLER", "On Linux: auto (default), perf or ptrace", &sampler, "auto perf ptrace"},
       symbol_path_option(symbol_paths),
       {"COMMAND", "", "After --: a program to run and sample, with its arguments", &command},
   };

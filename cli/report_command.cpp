@@ -74,17 +74,18 @@ Command report_command() {
   const auto options = std::make_shared<ReportOptions>();
   return {.name = "report",
           .summary = "Show where a recording's time went",
-          .options = joined(
-              {{{"FILE", "", "The recording (default prof.data)", &options->input},
-                {"--view", "VIEW", "hotspots (default), top-down, bottom-up, gprof, summary or calls", &options->view},
-                {"--group-by", "KEYS", "Any of function, module, process, thread, file and line, with commas",
-                 &options->group_by},
-                {"--all-functions", "", "Also list the functions that have no samples", &options->all_functions},
-                {"--min-percent", "PERCENT", "In a tree, hide smaller branches (default 0.5 in text)",
-                 &options->min_percent},
-                {"--open", "", "Write FILE.html, and show it in the browser", &options->open}},
-               options->output.options(),
-               options->filters.options()}),
+          .options =
+              joined({{{"FILE", "", "The recording (default prof.data)", &options->input},
+                       {"--view", "VIEW", "hotspots (default), top-down, bottom-up, gprof, summary or calls",
+                        &options->view, "hotspots top-down bottom-up gprof summary calls"},
+                       {"--group-by", "KEYS", "Any of function, module, process, thread, file and line, with commas",
+                        &options->group_by},
+                       {"--all-functions", "", "Also list the functions that have no samples", &options->all_functions},
+                       {"--min-percent", "PERCENT", "In a tree, hide smaller branches (default 0.5 in text)",
+                        &options->min_percent},
+                       {"--open", "", "Write FILE.html, and show it in the browser", &options->open}},
+                      options->output.options(),
+                      options->filters.options()}),
           .examples =
               "  prof report --module foo                    the functions of foo.dll or libfoo.so\n"
               "  prof report --module foo --view top-down    what its entry points spend their time on\n"

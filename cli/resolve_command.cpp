@@ -1,46 +1,52 @@
-#include <memory>
+#include <future>
+#include <set>
 
-#include "cli/child_symbolizer.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/symbol_messages.h"
 #include "core/store/symbol_records.h"
 #include "platform/downloader.h"
+#include "platform/second_prof.h"
 #include "platform/terminal.h"
 #include "symbolize/resolve.h"
 
 namespace prof::cli {
 namespace {
 
-using Message = ChildSymbolizer::Message;
+void send(SymbolMessage kind, std::string_view text) { print(encode_message(kind, text)); }
 
-void send(Message kind, std::string_view text) {
-  ByteWriter out;
-  out.fixed(kind);
-  out.fixed(std::uint64_t{text.size()});
-  out.bytes(text);
-  print(out.data());
-}
-
-int run(const std::vector<std::string>& unreachable_servers) {
-  const std::string input = platform::read_standard_input();
-  ByteReader request(input);
-  platform::Downloader downloader({unreachable_servers.begin(), unreachable_servers.end()},
-                                  {[](const std::string& line) { send(Message::Progress, line); },
-                                   [](const std::string& server) { send(Message::UnreachableServer, server); }});
-  ByteWriter reply;
-  store::encode(reply, resolve_symbols(store::decode_symbol_request(request), &downloader));
-  send(Message::Symbols, reply.data());
+int run() {
+  Resolver resolver;
+  std::set<std::string> unreachable_servers;
+  for (std::string header; !(header = platform::read_standard_input(message_header_size)).empty();) {
+    ByteReader fields(header);
+    const auto kind = fields.fixed<SymbolMessage>();
+    const std::string body = platform::read_standard_input(fields.fixed<std::uint64_t>());
+    ByteReader request(body);
+    if (kind == SymbolMessage::UnreachableServer) {
+      unreachable_servers.insert(body);
+    } else if (kind == SymbolMessage::Prepare) {
+      // On a thread of its own, because only root may raise a priority again.
+      std::async(std::launch::async, [&] {
+        platform::lower_thread_priority();
+        resolver.prepare(store::decode_symbol_request(request));
+      }).get();
+      send(SymbolMessage::Answer, {});
+    } else {
+      platform::Downloader downloader(
+          unreachable_servers, {[](const std::string& line) { send(SymbolMessage::Progress, line); },
+                                [](const std::string& server) { send(SymbolMessage::UnreachableServer, server); }});
+      ByteWriter answer;
+      store::encode(answer, resolver.resolve(store::decode_symbol_request(request), &downloader));
+      send(SymbolMessage::Answer, answer.data());
+    }
+  }
   return 0;
 }
 
 }  // namespace
 
 // The other end of ChildSymbolizer.
-Command resolve_command() {
-  const auto servers = std::make_shared<std::vector<std::string>>();
-  return {.name = ChildSymbolizer::command_name, .options = {{"SERVERS", "", "", servers.get()}}, .run = [servers] {
-            return run(*servers);
-          }};
-}
+Command resolve_command() { return {.name = resolve_command_name, .run = run}; }
 
 }  // namespace prof::cli

@@ -118,7 +118,7 @@ Command symbols_command() {
           .options = {{"FILE", "", "A recording (default prof.data), or a program or library", &options->input},
                       {"--update", "", "Store better names in the recording", &options->update},
                       {"--address", "HEX", "Look up an RVA or ELF virtual address in a binary", &options->addresses},
-                      {"--format", "FORMAT", "text (default) or json", &options->format},
+                      {"--format", "FORMAT", "text (default) or json", &options->format, "text json"},
                       symbol_path_option(options->symbol_paths)},
           .examples =
               "  prof symbols                    every module of prof.data\n"

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <cctype>
+#include <cstdlib>
 #include <system_error>
 
 #include "core/text/file_name.h"
+#include "core/text/path.h"
 #include "platform/http.h"
+#include "platform/planted_links.h"
 #include "platform/writable_file.h"
 
 namespace prof::platform {
@@ -27,6 +30,12 @@ std::string url_encoded(std::string_view path) {
 bool can_start_debug_file(std::string_view start) {
   const auto can_be = [&](std::string_view magic) { return start.starts_with(magic.substr(0, start.size())); };
   return can_be("\177ELF") || can_be("Microsoft C/C++") || can_be("BSJB");
+}
+
+// Where libdebuginfod writes.
+std::string debuginfod_cache_folder() {
+  const char* chosen = std::getenv("DEBUGINFOD_CACHE_PATH");
+  return chosen ? chosen : user_cache_folder() + "/debuginfod_client";
 }
 
 }  // namespace
@@ -56,6 +65,9 @@ bool Downloader::report_progress(std::string_view name, std::uint64_t done, std:
 
 void Downloader::download(const std::string& server, const std::string& file, const std::string& destination) {
   ask(server, [&] {
+    const std::string folder(folder_of(destination));
+    refuse_planted_links(folder);
+    std::filesystem::create_directories(to_native_path(folder));
     const std::unique_ptr<ByteSink> out = create_file(destination, Access::Usual);
     std::uint64_t done = 0;
     http_get(server + '/' + url_encoded(file), [&](std::string_view bytes, std::optional<std::uint64_t> all) {
@@ -72,6 +84,7 @@ void Downloader::download(const std::string& server, const std::string& file, co
 std::string Downloader::ask_debuginfod(const std::string& servers, const std::string& build_id) {
   std::string path;
   ask(servers, [&] {
+    refuse_planted_links(debuginfod_cache_folder() + '/' + build_id);
     path = debuginfod_find(build_id,
                            [&](std::uint64_t done, std::uint64_t all) { return report_progress(build_id, done, all); });
   });

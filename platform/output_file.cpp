@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/text/file_name.h"
 #include "core/text/path.h"
+#include "platform/planted_links.h"
 
 namespace prof::platform {
 namespace {
@@ -33,8 +34,10 @@ void refuse_folder(const std::string& path) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path, Access access, Earlier earlier) : path_(std::move(path)), earlier_(earlier) {
+OutputFile::OutputFile(std::string path, Access access, Earlier earlier)
+    : path_(std::move(path)), access_(access), earlier_(earlier) {
   refuse_folder(path_);
+  refuse_planted_links(std::string(folder_of(path_)));
   try {
     file_ = open_device(path_);
     if (file_) return;
@@ -55,10 +58,23 @@ OutputFile::~OutputFile() {
 
 void OutputFile::write(std::string_view bytes) {
   try {
+    if (const auto contents = is_published_ ? file_->contents_if_deleted() : std::nullopt) restore(*contents);
     file_->write(bytes);
   } catch (const std::system_error& failure) {
     throw write_error(path_, failure.code());
   }
+}
+
+void OutputFile::restore(const std::string& contents) {
+  file_.reset();  // Windows keeps the name until then
+  try {
+    file_ = create_file(path_, access_);
+  } catch (const std::system_error&) {
+    path_ = from_native_path(fs::temp_directory_path() / fmt::format("prof-{:08x}.data", std::random_device()()));
+    file_ = create_file(path_, access_);
+  }
+  file_->write(contents);
+  was_restored_ = true;
 }
 
 void OutputFile::publish() {
@@ -77,6 +93,7 @@ void OutputFile::publish() {
     throw write_error(path_, failure.code());
   }
   temporary_path_.clear();
+  is_published_ = true;
 }
 
 }  // namespace prof::platform

@@ -20,11 +20,20 @@ class OutputFile final : public ByteSink {
   // Gives the file its name. Writing may go on afterwards.
   void publish();
 
+  // If it is deleted after that, the next write makes it again: at its path, or failing that in the temporary folder.
+  bool was_restored() const { return was_restored_; }
+  const std::string& path() const { return path_; }
+
  private:
+  void restore(const std::string& contents);
+
   std::string path_;
+  Access access_;
+  bool is_published_ = false;
+  bool was_restored_ = false;
   Earlier earlier_;
   std::string temporary_path_;  // empty for a device, and once published
-  std::unique_ptr<ByteSink> file_;
+  std::unique_ptr<WritableFile> file_;
 };
 
 }  // namespace prof::platform

@@ -18,7 +18,7 @@ std::optional<std::size_t> terminal_width(Stream stream);
 // other failures throw Error.
 void write_stream(Stream stream, std::string_view bytes);
 
-// All of standard input.
-std::string read_standard_input();
+// That many bytes, or nothing if the input ends first.
+std::string read_standard_input(std::size_t size);
 
 }  // namespace prof::platform

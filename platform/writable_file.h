@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/store/byte_sink.h"
@@ -10,14 +11,20 @@ namespace prof::platform {
 
 enum class Access { OwnerOnly, Usual };
 
+class WritableFile : public ByteSink {
+ public:
+  // All that was written, if the file has lost its last name since.
+  virtual std::optional<std::string> contents_if_deleted() = 0;
+};
+
 // Fails if the path exists. The file can be renamed and read while it is open. Under sudo, it belongs to the user
 // who typed that.
-std::unique_ptr<ByteSink> create_file(const std::string& path, Access access);
+std::unique_ptr<WritableFile> create_file(const std::string& path, Access access);
 
 // Replaces whatever file is at `to`, in one step.
 void move_file(const std::string& from, const std::string& to);
 
 // Opens the path if it names a device or a pipe, which must be written in place; null for anything else.
-std::unique_ptr<ByteSink> open_device(const std::string& path);
+std::unique_ptr<WritableFile> open_device(const std::string& path);
 
 }  // namespace prof::platform

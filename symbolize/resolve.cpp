@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "symbolize/locate/search.h"
+
 namespace prof {
 namespace {
 
@@ -12,6 +14,12 @@ std::vector<FoundLocation> lookup(const ModuleNames& names, std::uint64_t addres
     if (std::vector<FoundLocation> found = source->lookup(address); !found.empty()) return found;
   }
   return {};
+}
+
+// Templates can make a name of any length.
+std::string within_limit(const std::string& name) {
+  constexpr std::size_t longest = 64 << 10;
+  return name.size() <= longest ? name : name.substr(0, longest) + "...";
 }
 
 // Adds files and functions to a module's tables, each once.
@@ -29,7 +37,8 @@ class SymbolInterner {
 
   SymbolId intern(const FoundFunction& function) {
     const auto [entry, is_new] = functions_.try_emplace(function.name + '\0' + function.key);
-    if (is_new) entry->second = symbols_.symbols.add({.name = function.name, .is_label = function.is_label});
+    if (is_new)
+      entry->second = symbols_.symbols.add({.name = within_limit(function.name), .is_label = function.is_label});
     Symbol& symbol = symbols_.symbols[entry->second];
     if (!symbol.file) {
       symbol.file = intern(function.file);
@@ -38,7 +47,8 @@ class SymbolInterner {
     if (symbol.size == 0) {
       symbol.start = function.start;
       symbol.size = function.size;
-      symbol.folded_with = function.folded_with;
+      symbol.folded_with.resize(function.folded_with.size());
+      std::ranges::transform(function.folded_with, symbol.folded_with.begin(), within_limit);
     }
     return entry->second;
   }
@@ -64,7 +74,20 @@ std::optional<std::vector<std::uint64_t>> function_addresses(const ModuleNames& 
   return addresses;
 }
 
-}  // namespace
+// Notes that a server would have been asked.
+struct AbsentFetcher final : Fetcher {
+  mutable bool was_wanted = false;
+
+  std::string cache_folder() const override { refuse(); }
+  void download(const std::string& /*server*/, const std::string& /*file*/, const std::string& /*to*/) override {
+    refuse();
+  }
+  std::string ask_debuginfod(const std::string& /*servers*/, const std::string& /*build_id*/) override { refuse(); }
+  [[noreturn]] void refuse() const {
+    was_wanted = true;
+    throw Error("no server is asked yet");
+  }
+};
 
 ModuleNames find_names(const SymbolRequest& request, Fetcher* fetcher) {
   switch (request.module.kind) {
@@ -83,8 +106,7 @@ ModuleNames find_names(const SymbolRequest& request, Fetcher* fetcher) {
   return {};
 }
 
-ModuleSymbols resolve_symbols(const SymbolRequest& request, Fetcher* fetcher) {
-  const ModuleNames names = find_names(request, fetcher);
+ModuleSymbols symbols_from(const ModuleNames& names, const SymbolRequest& request) {
   ModuleSymbols symbols{names.status, names.source, names.tried, names.advice, names.built_unix_seconds};
   SymbolInterner interner(symbols);
 
@@ -108,6 +130,30 @@ ModuleSymbols resolve_symbols(const SymbolRequest& request, Fetcher* fetcher) {
         "folder with --symbol-path";
   }
   return symbols;
+}
+
+}  // namespace
+
+void Resolver::prepare(const SymbolRequest& request) {
+  drop_if_changed();
+  if (!prepared_) {
+    AbsentFetcher fetcher;
+    ModuleNames names = find_names(request, &fetcher);
+    if (fetcher.was_wanted) return;
+    source_time_ = modified_unix_seconds(names.source);
+    prepared_ = std::move(names);
+  }
+  symbols_from(*prepared_, request);
+}
+
+ModuleSymbols Resolver::resolve(const SymbolRequest& request, Fetcher* fetcher) {
+  drop_if_changed();
+  return prepared_ ? symbols_from(*prepared_, request) : symbols_from(find_names(request, fetcher), request);
+}
+
+// The file is mapped, so another build that was copied over it would show through.
+void Resolver::drop_if_changed() {
+  if (prepared_ && modified_unix_seconds(prepared_->source) != source_time_) prepared_.reset();
 }
 
 }  // namespace prof

@@ -39,7 +39,7 @@ endif()
 # this system's tools.
 prof_sources(sources e2e)
 prof_tests(e2e_tests "${sources}")
-add_dependencies(e2e_tests prof)
+add_dependencies(e2e_tests prof_manuals)
 catch_discover_tests(e2e_tests TEST_SPEC "~[wine]" TEST_PREFIX "e2e:")
 catch_discover_tests(e2e_tests TEST_SPEC "[wine]" TEST_PREFIX "wine:")
 
@@ -48,3 +48,4 @@ prof_sources(sources bench)
 prof_tests(benchmarks "${sources}" EXCLUDE_FROM_ALL)
 prof_sources(sources peers)
 prof_tests(peer_tests "${sources}" EXCLUDE_FROM_ALL)
+add_subdirectory(fuzz)

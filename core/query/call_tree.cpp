@@ -30,7 +30,10 @@ void push_folding(std::vector<Link>& chain, CodeGroupId group, bool marks_recurs
 
 class TreeBuilder {
  public:
-  TreeBuilder(const Selection& selection, GroupKeys keys) : grouping_(selection, keys) { tree_.nodes.emplace_back(); }
+  TreeBuilder(const Selection& selection, GroupKeys keys) : grouping_(selection, keys) {
+    tree_.nodes.reserve(selection.profile().stacks.size());
+    tree_.nodes.emplace_back();
+  }
 
   void add(const Bundle& bundle, const Path& path, CallTree::Direction direction, bool has_entry_points) {
     at_ = 0;
@@ -63,6 +66,7 @@ class TreeBuilder {
 
   CallTree finish() && {
     for (CallTree::Node& node : tree_.nodes) {
+      if (node.children.size() < 2) continue;
       std::ranges::stable_sort(node.children, std::greater(),
                                [&](std::uint32_t child) { return tree_.nodes[child].times.total.both(); });
     }
@@ -78,20 +82,34 @@ class TreeBuilder {
   }
 
   CallTree::Node& enter(Kind kind, std::uint32_t group) {
-    const auto [entry, is_new] = children_.try_emplace(std::uint64_t{at_} << 32 | group << 2 | number(kind),
-                                                       static_cast<std::uint32_t>(tree_.nodes.size()));
-    if (is_new) {
-      tree_.nodes[at_].children.push_back(entry->second);
+    const std::uint32_t key = group << 2 | number(kind);
+    const std::uint32_t child = find_child(key);
+    if (child == tree_.nodes.size()) {
+      tree_.nodes[at_].children.push_back(child);
       tree_.nodes.push_back({.kind = kind, .parent = at_});
+      keys_.push_back(key);
     }
-    at_ = entry->second;
+    at_ = child;
     tree_.nodes[at_].times.total += cost_;
     return tree_.nodes[at_];
   }
 
+  // The next node's number if there is none yet. Most nodes have so few children that they need no hashing.
+  std::uint32_t find_child(std::uint32_t key) {
+    constexpr std::size_t few = 8;
+    const auto next = static_cast<std::uint32_t>(tree_.nodes.size());
+    const std::vector<std::uint32_t>& children = tree_.nodes[at_].children;
+    for (std::size_t index = 0; index < std::min(children.size(), few); ++index) {
+      if (keys_[children[index]] == key) return children[index];
+    }
+    return children.size() < few ? next
+                                 : later_children_.try_emplace(std::uint64_t{at_} << 32 | key, next).first->second;
+  }
+
   Grouping grouping_;
   CallTree tree_;
-  std::unordered_map<std::uint64_t, std::uint32_t> children_;
+  std::vector<std::uint32_t> keys_{0};  // of each node, among its parent's children
+  std::unordered_map<std::uint64_t, std::uint32_t> later_children_;
   std::vector<Link> chain_;
   std::uint32_t at_ = 0;
   Cost cost_;

@@ -50,6 +50,7 @@ bool CallCounter::place(Pid pid, const LoadedCode& code, bool waits) {
   Placement& placement = placements_[{pid, code.key}];
   try {
     placement.plan = &plan.get();
+    events_.push({{}, ProbeEdgesKnown{placement.plan->module, placement.plan->probe_edges}});
     placement.probes = prober_->place(pid, code, *placement.plan);
     placement.since = Clock::now();
   } catch (const Error& error) {
@@ -143,9 +144,10 @@ void CallCounter::warn_of_cost() {
     left -= share_of(functions[names.size()].second);
     names.push_back(functions[names.size()].first);
   }
-  note(fmt::format(
-      "probes took about {:.0f}% of the run; to cut that, choose functions with --function and leave out {}",
-      100 * std::min(cost, 1.0), fmt::join(names, ", ")));
+  note(
+      fmt::format("probes took over 10% of the run, at about {} ns a call; to cut that, choose functions with "
+                  "--function and leave out {}",
+                  prober_->cost_ns(), fmt::join(names, ", ")));
 }
 
 }  // namespace prof

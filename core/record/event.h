@@ -103,9 +103,15 @@ struct PausedFor {
   Nanoseconds total{};
 };
 
-// Calls are being counted. Samples that entered the kernel in these ranges, or are in no mapping, are the probes' cost.
+// Calls are being counted. Samples that entered the kernel in these ranges, or are in ProbeCode, are the probes' cost.
 struct ProbesPlaced {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> kernel_entries;
+};
+
+// Samples at these addresses are the probes' cost too.
+struct ProbeEdgesKnown {
+  Module module;
+  std::vector<std::uint64_t> addresses;
 };
 
 // What one module's probes in one process counted, from `since` until now.
@@ -128,7 +134,7 @@ struct Event {
   Clock::time_point time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
                CodeUnmapped, KernelCodeFound, ThreadSampled, SamplesWeighed, SamplesLost, CpuClockRead, PausedFor,
-               ProbesPlaced, CallsCounted, Noted>
+               ProbesPlaced, ProbeEdgesKnown, CallsCounted, Noted>
       what;
 };
 

@@ -12,7 +12,8 @@ class Fetcher {
   // The usual place for prof's downloads on this system.
   virtual std::string cache_folder() const = 0;
 
-  // Downloads a file of a server into a new file. A server that could not be reached is not asked again.
+  // Downloads a file of a server into a new file, and makes its folder. A server that could not be reached is not asked
+  // again.
   virtual void download(const std::string& server, const std::string& file, const std::string& destination) = 0;
 
   // Asks the servers of DEBUGINFOD_URLS for a build's debug file, and gives its path in their client's own cache.

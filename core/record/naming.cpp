@@ -78,6 +78,10 @@ Table<ModuleId, SymbolRequest> symbol_requests(const Profile& profile, const Nam
   return requests;
 }
 
+void prepare_names(const Profile& profile, Symbolizer& symbolizer, const NamingOptions& options) {
+  for (Job& job : plan_jobs(profile, options)) symbolizer.prepare(std::move(job.request));
+}
+
 std::vector<ModuleId> name_frames(Profile& profile, Symbolizer& symbolizer, const NamingOptions& options) {
   std::vector<Job> jobs = plan_jobs(profile, options);
   std::atomic<std::size_t> next = 0;

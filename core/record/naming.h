@@ -21,6 +21,9 @@ struct NamingOptions {
 // What to ask for to name all the frames of each module.
 Table<ModuleId, SymbolRequest> symbol_requests(const Profile& profile, const NamingOptions& options);
 
+// Tells the symbolizer what name_frames would ask of it now, the module with most addresses first.
+void prepare_names(const Profile& profile, Symbolizer& symbolizer, const NamingOptions& options);
+
 // Seeks names for the frames of each module that has no entry in profile.symbols, several modules at a time.
 // Names are never replaced by worse ones. It returns the modules that got new or better names.
 std::vector<ModuleId> name_frames(Profile& profile, Symbolizer& symbolizer, const NamingOptions& options);

@@ -49,6 +49,8 @@ struct ProbePlan {
   std::uint64_t code_end = 0;
   std::int64_t file_offset_bias = 0;  // added to an address of code, it gives the offset in an ELF file
   std::vector<ProbeSite> sites;
+  // Where a thread is as it enters or leaves a uprobe. A sample that fell due inside the probe is taken there.
+  std::vector<std::uint64_t> probe_edges;
 };
 
 // A module in a process.

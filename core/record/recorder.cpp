@@ -68,29 +68,37 @@ void Recorder::apply(const ProcessEnded& event, Nanoseconds /*time*/) {
 
 void Recorder::apply(const ProbesPlaced& event, Nanoseconds /*time*/) { probes_ = event; }
 
+void Recorder::apply(const ProbeEdgesKnown& event, Nanoseconds /*time*/) {
+  const ModuleId module = interner_.intern(event.module);
+  for (const std::uint64_t address : event.addresses) probe_edges_.emplace(module, address);
+}
+
 void Recorder::apply(const CallsCounted& event, Nanoseconds time) {
   const auto bind = [&](std::uint64_t return_address) {
     const AddressSpace& live = processes_.address_space(event.pid);
-    ThreadSnapshot caller;
-    caller.registers[Register::Rip] = return_address - 1;
-    frames_.clear();
-    unwinder_->unwind(live.find(return_address) ? live : ended_spaces_[event.pid], caller, frames_);
-    return Frame{module_of(frames_[0].source), frames_[0].address + 1, frames_[0].function_start, true};
+    const Frame call = frame_at(live.find(return_address) ? live : ended_spaces_[event.pid], return_address - 1);
+    return Frame{call.module, call.address + 1, call.function_start, true};
   };
   add_counted_calls(profile_, interner_, event, {std::max<Nanoseconds>(event.since - start_, {}), time}, bind);
 }
 
+Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {
+  ThreadSnapshot thread;
+  thread.registers[Register::Rip] = address;
+  frames_.clear();
+  unwinder_->unwind(space, thread, frames_);
+  return {module_of(frames_[0].source), frames_[0].address, frames_[0].function_start};
+}
+
 bool Recorder::is_probe_cost(const ThreadSampled& event) {
   if (!probes_) return false;
-  const std::uint64_t rip = event.snapshot.registers[Register::Rip];
-  const Mapping* mapping = processes_.address_space(event.pid).find(rip);
-  if (probes_->kernel_entries.empty())
-    return mapping && mapping->source && mapping->source->path() == probes_module().path;
-  // The kernel single-steps a probed instruction in a page that it does not tell of.
-  if (event.kernel_frames.empty()) return !mapping && rip != 0;
-  return std::ranges::any_of(probes_->kernel_entries, [&](const auto& range) {
-    return event.kernel_frames.back() - range.first < range.second - range.first;
-  });
+  const auto is_trap = [&](const auto& range) {
+    return !event.kernel_frames.empty() && event.kernel_frames.back() - range.first < range.second - range.first;
+  };
+  if (std::ranges::any_of(probes_->kernel_entries, is_trap)) return true;
+  const Frame frame = frame_at(processes_.address_space(event.pid), event.snapshot.registers[Register::Rip]);
+  return profile_.modules[frame.module].kind == ModuleKind::Probes ||
+         probe_edges_.contains({frame.module, frame.address});
 }
 
 StackJoiner::Result Recorder::whole_stack(const ThreadSampled& event) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -45,6 +46,7 @@ class Recorder {
   void apply(const PausedFor& event, Nanoseconds time);
   void apply(const ProcessEnded& event, Nanoseconds time);
   void apply(const ProbesPlaced& event, Nanoseconds time);
+  void apply(const ProbeEdgesKnown& event, Nanoseconds time);
   void apply(const CallsCounted& event, Nanoseconds time);
   void apply(const Noted& event, Nanoseconds time);
   template <class Change>
@@ -52,6 +54,7 @@ class Recorder {
     processes_.apply(event);
   }
 
+  Frame frame_at(const AddressSpace& space, std::uint64_t address);
   bool is_probe_cost(const ThreadSampled& event);
   StackJoiner::Result whole_stack(const ThreadSampled& event);
   StackJoiner::Result user_stack(const ThreadSampled& event);
@@ -69,6 +72,7 @@ class Recorder {
   std::unordered_map<Tid, Sample> last_waits_;  // the rest of a wait can be told after its thread has ended
 
   std::optional<ProbesPlaced> probes_;
+  std::set<std::pair<ModuleId, std::uint64_t>> probe_edges_;
   std::unordered_map<Pid, AddressSpace> ended_spaces_;  // calls are read after their process has ended
 
   std::vector<UnwoundFrame> frames_;

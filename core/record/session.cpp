@@ -13,11 +13,14 @@ constexpr std::chrono::milliseconds flush_interval{500};
 
 }  // namespace
 
-Session::Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Clock::time_point start)
+Session::Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Clock::time_point start,
+                 Symbolizer& symbolizer, std::vector<std::string> symbol_paths)
     : profile_{.info = std::move(info)},
       recorder_(profile_, std::move(unwinder), start),
       writer_(writer),
-      start_(start) {}
+      start_(start),
+      symbolizer_(symbolizer),
+      symbol_paths_(std::move(symbol_paths)) {}
 
 void Session::record(Sampler& sampler, EventQueue& events, const Schedule& schedule, Controls& controls,
                      const SessionObserver& observer) {
@@ -59,6 +62,7 @@ void Session::consume(EventQueue& events, const SessionObserver& observer) {
       Progress so_far = progress();
       so_far.elapsed = now - start_;
       observer.on_progress(so_far);
+      prepare_names_if_grown();
     }
     if (now - last_flush >= flush_interval) {
       last_flush = now;
@@ -77,8 +81,15 @@ void Session::flush() {
   profile_.samples.clear();
 }
 
-void Session::finish(Symbolizer& symbolizer, const std::vector<std::string>& symbol_paths) {
-  name_frames(profile_, symbolizer, {symbol_paths, recorder_.held_paths()});
+// Each time costs as much as there are frames, so all times together cost a few times the last.
+void Session::prepare_names_if_grown() {
+  if (profile_.frames.size() <= prepared_frames_ + prepared_frames_ / 4) return;
+  prepared_frames_ = profile_.frames.size();
+  prepare_names(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
+}
+
+void Session::finish() {
+  name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
   flush();
   writer_.finish();
 }

@@ -28,14 +28,15 @@ struct SessionObserver {
 // One recording, from the first sample to the finished file. Only distinct stacks stay in memory.
 class Session {
  public:
-  Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Clock::time_point start);
+  Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Clock::time_point start,
+          Symbolizer& symbolizer, std::vector<std::string> symbol_paths);
 
   // Samples on this thread, and unwinds and writes on another. Sampling has stopped when it returns or throws.
   void record(Sampler& sampler, EventQueue& events, const Schedule& schedule, Controls& controls,
               const SessionObserver& observer);
 
   // Adds the names and ends the file.
-  void finish(Symbolizer& symbolizer, const std::vector<std::string>& symbol_paths);
+  void finish();
 
   Progress progress() const;
   // Without its samples, which are in the file.
@@ -46,11 +47,15 @@ class Session {
  private:
   void consume(EventQueue& events, const SessionObserver& observer);
   void flush();
+  void prepare_names_if_grown();
 
   Profile profile_;
   Recorder recorder_;
   store::Writer& writer_;
   Clock::time_point start_;
+  Symbolizer& symbolizer_;
+  std::vector<std::string> symbol_paths_;
+  std::size_t prepared_frames_ = 0;
   std::uint64_t written_samples_ = 0;
   std::map<ModuleId, Nanoseconds> time_by_module_;
 };

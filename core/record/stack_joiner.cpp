@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/record/unwinder.h"
+
 namespace prof {
 namespace {
 
@@ -42,6 +44,7 @@ std::optional<StackJoiner::Joint> StackJoiner::find_joint(std::span<const Link> 
   const auto outer = link - links.begin();
   if (known == known_.end() || known - known_.begin() < outer || callers_.at(key_of(*link)) == truncated_root)
     return std::nullopt;
+  if (static_cast<std::size_t>(known - known_.begin() - outer) + links.size() > max_stack_depth) return std::nullopt;
   const std::size_t size = end - link->stack_pointer;
   const bool is_same =
       std::equal(links.begin(), link, known - outer,

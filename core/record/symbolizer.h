@@ -30,6 +30,8 @@ class Symbolizer {
  public:
   virtual ~Symbolizer() = default;
 
+  // Tells that a module will be resolved later, with these addresses and more. It returns at once.
+  virtual void prepare(SymbolRequest request) = 0;
   // Nothing when the user interrupted the search, so that it can be made again later.
   virtual std::optional<ModuleSymbols> resolve(const SymbolRequest& request) = 0;
 };

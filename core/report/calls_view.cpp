@@ -47,17 +47,18 @@ std::string coverage(const CallCounts& counts) {
       counts.is_from_first_call ? ", from the module's first call on" : "; calls at other times are not included");
 }
 
-// A bar for each doubling of time.
+// A bar for each doubling of time, from where the probes' own noise ends.
 void add_histogram(TextTable& table, const std::string& name, const Latency& latency, std::uint64_t bias_ns) {
   std::map<std::uint64_t, std::uint64_t> bars;
   std::uint64_t most = 1;
+  constexpr std::uint64_t first_bar_ns = 512;
   for (const auto& [low, calls] : latency.buckets)
-    most = std::max(most, bars[std::bit_floor(low - std::min(low, bias_ns))] += calls);
+    most = std::max(most, bars[low < bias_ns + first_bar_ns ? 0 : std::bit_floor(low - bias_ns)] += calls);
   table.add_line(name, Tone::Bold);
   for (const auto& [low, calls] : bars) {
     const auto width = static_cast<std::size_t>(40.0 * static_cast<double>(calls) / static_cast<double>(most));
     table.add({microseconds(static_cast<double>(low) / 1000),
-               microseconds(static_cast<double>(std::max<std::uint64_t>(2 * low, 1)) / 1000), std::to_string(calls),
+               microseconds(static_cast<double>(std::max(2 * low, first_bar_ns)) / 1000), std::to_string(calls),
                std::string(width, '#')});
   }
 }
@@ -73,7 +74,8 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
   columns.push_back({"Function", TextTable::Kind::Name});
   TextTable table(columns);
   TextTable histograms({{"From us"}, {"To us"}, {"Calls"}, {"", TextTable::Kind::Text}});
-  std::size_t histograms_left = 10;
+  constexpr std::size_t most_histograms = 3;
+  std::size_t histograms_left = most_histograms;
   std::uint64_t all_calls = 0;
   for (const Row& row : rows) {
     const Times& time = times[row.function];
@@ -108,9 +110,10 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
                  : ""));
   }
   if (!measured.why_blank().empty()) table.add_line("note: " + measured.why_blank());
-  const std::string latencies = histograms_left < 10 ? "\nLatency of the most called; --function chooses others\n" +
-                                                           histograms.render(options.style)
-                                                     : "";
+  const std::string latencies =
+      histograms_left < most_histograms
+          ? "\nLatency of the most called; --function chooses others\n" + histograms.render(options.style)
+          : "";
   return heading(selection, options.style) + table.render(options.style) + latencies;
 }
 

@@ -20,7 +20,7 @@ class ByteReader {
   bool at_end() const { return rest_.empty(); }
 
   std::string_view bytes(std::uint64_t size) {
-    if (size > rest_.size()) throw Error("the data ends too soon");
+    if (size > rest_.size()) fail("the data ends too soon");
     const std::string_view result = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return result;
@@ -37,14 +37,16 @@ class ByteReader {
   // Unsigned LEB128, at most `max`.
   std::uint64_t varint(std::uint64_t max = std::numeric_limits<std::uint64_t>::max()) {
     std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-      const auto byte = fixed<std::uint8_t>();
-      value |= std::uint64_t{byte & 0x7fU} << shift;
+    constexpr std::size_t longest = 10;
+    for (std::size_t size = 0; size < longest && size < rest_.size(); ++size) {
+      const auto byte = static_cast<std::uint8_t>(rest_[size]);
+      value |= std::uint64_t{byte & 0x7fU} << 7 * size;
       if (byte >= 0x80) continue;
       if (value > max) break;
+      rest_.remove_prefix(size + 1);
       return value;
     }
-    throw Error("a number is out of range");
+    fail("a number is cut short or out of range");
   }
 
   std::uint32_t varint32() { return static_cast<std::uint32_t>(varint(std::numeric_limits<std::uint32_t>::max())); }
@@ -69,6 +71,9 @@ class ByteReader {
   }
 
  private:
+  // Apart, so that the reads are small enough to be inlined.
+  [[noreturn, gnu::noinline]] static void fail(const char* cause) { throw Error(cause); }
+
   std::string_view rest_;
 };
 

@@ -1,5 +1,7 @@
 #include "core/store/call_records.h"
 
+#include "core/store/records.h"
+
 namespace prof::store {
 namespace {
 
@@ -57,8 +59,7 @@ CallCounts decode_calls(ByteReader& in) {
         {std::chrono::nanoseconds(in.varint(largest)), std::chrono::nanoseconds(in.varint(largest))});
   }
   for (std::size_t left = in.count(); left > 0; --left) {
-    ProbedFunction function{FrameId{in.varint32()}, std::string(in.string()), in.varint(largest),
-                            decode_counts<FrameId>(in)};
+    ProbedFunction function{FrameId{in.varint32()}, decode_text(in), in.varint(largest), decode_counts<FrameId>(in)};
     if (in.varint(1) == 1) function.latency = Latency{decode_counts<std::uint64_t>(in), in.varint(), in.varint()};
     counts.functions.push_back(std::move(function));
   }

@@ -1,5 +1,6 @@
 #include "core/store/chunk.h"
 
+#include <fmt/core.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include "core/error.h"
 #include "core/store/byte_reader.h"
 #include "core/store/byte_writer.h"
+#include "core/store/limits.h"
 
 namespace prof::store {
 namespace {
@@ -23,6 +25,8 @@ struct ChunkHeader {
   std::uint32_t stored_crc = 0;
   std::uint32_t header_crc = 0;
 };
+
+constexpr std::size_t framing_size = sync_marker.size() + sizeof(ChunkHeader);
 
 const Bytef* zlib_bytes(std::string_view bytes) { return reinterpret_cast<const Bytef*>(bytes.data()); }
 Bytef* zlib_buffer(std::string& buffer) { return reinterpret_cast<Bytef*>(buffer.data()); }
@@ -44,20 +48,26 @@ std::string deflated(std::string_view payload) {
   return stored;
 }
 
-std::optional<std::string> inflated(std::string_view stored, std::uint32_t payload_size) {
-  constexpr std::uint64_t best_deflate_ratio = 1032;
-  if (payload_size > max_chunk_size || payload_size > stored.size() * best_deflate_ratio) return std::nullopt;
-  std::string payload(payload_size, '\0');
-  uLongf size = payload_size;
-  const int result = uncompress(zlib_buffer(payload), &size, zlib_bytes(stored), static_cast<uLong>(stored.size()));
-  if (result != Z_OK || size != payload_size) return std::nullopt;
-  return payload;
+std::optional<ChunkHeader> header_at(std::string_view bytes) {
+  if (!bytes.starts_with(sync_marker) || bytes.size() < framing_size) return std::nullopt;
+  const auto header = ByteReader(bytes.substr(sync_marker.size())).fixed<ChunkHeader>();
+  return header.header_crc == crc_of(header) ? std::optional(header) : std::nullopt;
 }
 
 }  // namespace
 
+std::optional<std::string> Chunk::payload() const {
+  constexpr std::uint64_t best_deflate_ratio = 1032;
+  if (payload_size > stored.size() * best_deflate_ratio) return std::nullopt;
+  std::string bytes(payload_size, '\0');
+  uLongf size = payload_size;
+  const int result = uncompress(zlib_buffer(bytes), &size, zlib_bytes(stored), static_cast<uLong>(stored.size()));
+  if (result != Z_OK || size != payload_size) return std::nullopt;
+  return bytes;
+}
+
 std::string encode_chunk(ChunkType type, std::uint32_t sequence, std::string_view payload) {
-  if (payload.size() > max_chunk_size) {
+  if (compressBound(static_cast<uLong>(std::min<std::size_t>(payload.size(), max_chunk_size))) > max_chunk_size) {
     throw Error("a part of the recording is over the format's limit of 256 MiB", "record for a shorter time, with -d");
   }
   const std::string stored = deflated(payload);
@@ -72,33 +82,32 @@ std::string encode_chunk(ChunkType type, std::uint32_t sequence, std::string_vie
   return out.data();
 }
 
-std::optional<Chunk> ChunkScanner::next() {
-  while (!rest_.empty()) {
-    if (std::optional<Chunk> chunk = take_chunk()) return chunk;
+ChunkList find_chunks(std::string_view bytes) {
+  ChunkList list;
+  std::uint64_t unpacked_size = 0;
+  // Damage makes a few bytes be summed twice. Only headers that were made to overlap could make all be summed often.
+  std::uint64_t bytes_left_to_sum = 4 * std::uint64_t{bytes.size()};
+  while (!bytes.empty()) {
+    const std::optional<ChunkHeader> header = header_at(bytes);
+    if (header && std::max(header->stored_size, header->payload_size) > max_chunk_size)
+      throw OverLimit(fmt::format("it has a chunk of over {} MiB", max_chunk_size >> 20));
+    if (header && header->stored_size <= std::min<std::uint64_t>(bytes.size() - framing_size, bytes_left_to_sum)) {
+      const std::string_view stored = bytes.substr(framing_size, header->stored_size);
+      bytes_left_to_sum -= stored.size();
+      if (header->stored_crc == crc_of(stored)) {
+        unpacked_size += header->payload_size;
+        if (unpacked_size > max_unpacked_size)
+          throw OverLimit(fmt::format("it unpacks to over {} GiB", max_unpacked_size >> 30));
+        list.chunks.push_back({header->type, header->sequence, header->payload_size, stored});
+        bytes.remove_prefix(framing_size + stored.size());
+        continue;
+      }
+    }
+    const std::size_t skipped = std::min(bytes.find(sync_marker, 1), bytes.size());
+    list.skipped_bytes += skipped;
+    bytes.remove_prefix(skipped);
   }
-  return std::nullopt;
-}
-
-std::optional<Chunk> ChunkScanner::take_chunk() {
-  const auto skip_to_marker = [this] {
-    const std::size_t size = std::min(rest_.find(sync_marker, 1), rest_.size());
-    skipped_bytes_ += size;
-    rest_.remove_prefix(size);
-    return std::nullopt;
-  };
-  if (!rest_.starts_with(sync_marker) || rest_.size() < sync_marker.size() + sizeof(ChunkHeader)) {
-    return skip_to_marker();
-  }
-  ByteReader in(rest_.substr(sync_marker.size()));
-  const auto header = in.fixed<ChunkHeader>();
-  if (header.header_crc != crc_of(header) || header.stored_size > in.remaining()) return skip_to_marker();
-  const std::string_view stored = in.bytes(header.stored_size);
-  if (header.stored_crc != crc_of(stored)) return skip_to_marker();
-  std::optional<std::string> payload = inflated(stored, header.payload_size);
-  if (!payload) return skip_to_marker();
-
-  rest_.remove_prefix(rest_.size() - in.remaining());
-  return Chunk{header.type, header.sequence, std::move(*payload)};
+  return list;
 }
 
 }  // namespace prof::store

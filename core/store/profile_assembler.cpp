@@ -1,11 +1,14 @@
 #include "core/store/profile_assembler.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 #include <optional>
 
 #include "core/store/call_records.h"
 #include "core/store/columns.h"
+#include "core/store/limits.h"
 #include "core/store/records.h"
 #include "core/store/symbol_records.h"
 
@@ -42,7 +45,17 @@ class Mender {
 
 }  // namespace
 
-ProfileAssembler::ProfileAssembler(std::uint64_t file_size) : missing_allowance_(2 * file_size + max_batch_size) {}
+ProfileAssembler::ProfileAssembler(std::uint64_t file_size, const std::vector<Chunk>& chunks)
+    : missing_allowance_(std::min<std::uint64_t>(2 * file_size + max_batch_size, 1 << 26)) {
+  // A vector that grew would need room for its samples twice.
+  constexpr std::size_t least_bytes_a_sample = 6;
+  std::size_t most_samples = 0;
+  for (const Chunk& chunk : chunks) {
+    if (chunk.type == ChunkType::Samples)
+      most_samples += std::min(chunk.payload_size / least_bytes_a_sample, max_batch_size);
+  }
+  profile_.samples.reserve(most_samples);
+}
 
 template <class Id, class Value>
 Value& ProfileAssembler::entry(Table<Id, Value>& table, std::uint64_t id, const Value& lost) {
@@ -73,9 +86,20 @@ void ProfileAssembler::add_samples(const std::vector<Sample>& samples) {
   profile_.samples.insert(profile_.samples.end(), samples.begin(), samples.end());
 }
 
-void ProfileAssembler::add(const Chunk& chunk) {
-  ByteReader in(chunk.payload);
-  switch (chunk.type) {
+bool ProfileAssembler::add(ChunkType type, std::string_view payload) {
+  try {
+    decode(type, payload);
+    return true;
+  } catch (const OverLimit&) {
+    throw;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void ProfileAssembler::decode(ChunkType type, std::string_view payload) {
+  ByteReader in(payload);
+  switch (type) {
     case ChunkType::Info:
       profile_.info = decode_info(in);
       break;
@@ -128,7 +152,17 @@ void ProfileAssembler::add(const Chunk& chunk) {
   }
 }
 
+void ProfileAssembler::check_depths() const {
+  Table<StackId, std::uint32_t> depths(profile_.stacks.size());
+  for (const StackId id : profile_.stacks.ids()) {
+    if (!is_root(id)) depths[id] = depths[profile_.stacks[id].caller] + 1;
+    if (depths[id] > max_stored_depth)
+      throw OverLimit(fmt::format("it has a stack of over {} frames", max_stored_depth));
+  }
+}
+
 Profile ProfileAssembler::finish() && {
+  check_depths();
   Mender stacks(profile_.stacks, lost_stack);
   Mender threads(profile_.threads, lost_thread());
   for (Sample& sample : profile_.samples) {

@@ -12,10 +12,10 @@ namespace prof::store {
 class ProfileAssembler {
  public:
   // The size bounds how many entries can have been lost, so that a wild ID cannot exhaust memory.
-  explicit ProfileAssembler(std::uint64_t file_size);
+  ProfileAssembler(std::uint64_t file_size, const std::vector<Chunk>& chunks);
 
-  // Ignores a type that it does not know. Throws Error for a payload that makes no sense.
-  void add(const Chunk& chunk);
+  // Ignores a type that it does not know. False for a payload that makes no sense. Both throw OverLimit.
+  bool add(ChunkType type, std::string_view payload);
   Profile finish() &&;
 
  private:
@@ -23,6 +23,8 @@ class ProfileAssembler {
   Value& entry(Table<Id, Value>& table, std::uint64_t id, const Value& lost);
   template <class Id, class Value>
   void place(Table<Id, Value>& table, std::uint64_t first, std::vector<Value> values, const Value& lost);
+  void decode(ChunkType type, std::string_view payload);
+  void check_depths() const;
   void add_samples(const std::vector<Sample>& samples);
 
   Profile profile_;

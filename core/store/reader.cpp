@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <future>
+#include <span>
 
 #include "core/error.h"
 #include "core/store/byte_reader.h"
+#include "core/store/limits.h"
 #include "core/store/profile_assembler.h"
 #include "core/text/path.h"
 
@@ -32,6 +36,26 @@ void check_header(std::string_view bytes, const std::string& name) {
     throw Error(fmt::format("'{}' has format version {}.{}, and this prof reads up to version {}", name, major, minor,
                             major_version),
                 "open it with a newer prof");
+  }
+}
+
+// Calls visit(chunk, payload) for each, while another thread unpacks the next few.
+template <class Visit>
+void for_each_payload(std::span<const Chunk> chunks, const Visit& visit) {
+  using Batch = std::vector<std::optional<std::string>>;
+  const auto unpack_from = [chunks](std::size_t next) {
+    constexpr std::size_t batch_bytes = 2 << 20;
+    Batch batch;
+    for (std::size_t size = 0; next < chunks.size() && size < batch_bytes; size += chunks[next++].payload_size)
+      batch.push_back(chunks[next].payload());
+    return batch;
+  };
+  std::size_t done = 0;
+  for (Batch batch = unpack_from(0); !batch.empty();) {
+    const std::size_t next = done + batch.size();
+    auto ahead = std::async(next < chunks.size() ? std::launch::async : std::launch::deferred, unpack_from, next);
+    for (const std::optional<std::string>& payload : batch) visit(chunks[done++], payload);
+    batch = ahead.get();
   }
 }
 
@@ -60,44 +84,42 @@ std::string read_bytes(const std::string& path) {
   };
   read_more(file_header_size);
   check_header(bytes, path);  // before the rest, which may be endless
-  while (file) read_more(std::size_t{1} << 20);
+  constexpr std::size_t block = 64 << 10;
+  if (const std::uintmax_t size = std::filesystem::file_size(native, ignored); !ignored) bytes.reserve(size + block);
+  while (file) read_more(block);
   if (file.bad()) throw Error(fmt::format("cannot read '{}': {}", path, std::strerror(errno)), "check the disk");
   return bytes;
 }
 
 Recording read(const std::string& path) { return parse(read_bytes(path), path); }
 
-Recording parse(std::string_view bytes, const std::string& name) {
+Recording parse(std::string_view bytes, const std::string& name) try {
   check_header(bytes, name);
-  ChunkScanner scanner(bytes.substr(file_header_size));
-  ProfileAssembler assembler(bytes.size());
+  const ChunkList list = find_chunks(bytes.substr(file_header_size));
+  ProfileAssembler assembler(bytes.size(), list.chunks);
   std::uint64_t next_sequence = 0;
   std::uint64_t lost_chunks = 0;
   bool finished = false;
-  while (const std::optional<Chunk> chunk = scanner.next()) {
-    if (chunk->sequence < next_sequence) {  // a copy, or part of another recording
+  for_each_payload(list.chunks, [&](const Chunk& chunk, const std::optional<std::string>& payload) {
+    if (chunk.sequence < next_sequence) {  // a copy, or part of another recording
       ++lost_chunks;
-      continue;
+      return;
     }
-    lost_chunks += chunk->sequence - next_sequence;
-    next_sequence = std::uint64_t{chunk->sequence} + 1;
-    finished = finished || chunk->type == ChunkType::End;
-    try {
-      assembler.add(*chunk);
-    } catch (const Error&) {
-      ++lost_chunks;
-    }
-  }
+    lost_chunks += chunk.sequence - next_sequence;
+    next_sequence = std::uint64_t{chunk.sequence} + 1;
+    finished = finished || chunk.type == ChunkType::End;
+    if (!payload || !assembler.add(chunk.type, *payload)) ++lost_chunks;
+  });
 
   Recording recording{std::move(assembler).finish(), {}, static_cast<std::uint32_t>(next_sequence)};
   if (lost_chunks > 0) {
     recording.warnings.push_back(fmt::format(
         "'{}' is damaged: {} of its chunks could not be used ({} bytes skipped). Their samples are missing, and what "
         "else they held shows as [lost]",
-        name, lost_chunks, scanner.skipped_bytes()));
-  } else if (finished && scanner.skipped_bytes() > 0) {
+        name, lost_chunks, list.skipped_bytes));
+  } else if (finished && list.skipped_bytes > 0) {
     recording.warnings.push_back(
-        fmt::format("'{}' has {} stray bytes, which were skipped; nothing is missing", name, scanner.skipped_bytes()));
+        fmt::format("'{}' has {} stray bytes, which were skipped; nothing is missing", name, list.skipped_bytes));
   }
   if (!finished) {
     const Profile& profile = recording.profile;
@@ -106,6 +128,9 @@ Recording parse(std::string_view bytes, const std::string& name) {
         name, to_seconds(profile.samples.empty() ? profile.totals.duration : profile.samples.back().time)));
   }
   return recording;
+} catch (const OverLimit& limit) {
+  throw Error(fmt::format("'{}' is past the limits of the format: {}", name, limit.what()),
+              "if prof made it, record for a shorter time or at a lower rate");
 }
 
 }  // namespace prof::store

@@ -1,5 +1,9 @@
 #include "core/store/records.h"
 
+#include <fmt/core.h>
+
+#include "core/store/limits.h"
+
 namespace prof::store {
 namespace {
 
@@ -10,6 +14,12 @@ Nanoseconds decode_time(ByteReader& in) { return Nanoseconds(in.varint(std::uint
 
 }  // namespace
 
+std::string decode_text(ByteReader& in) {
+  const std::string_view text = in.string();
+  if (text.size() > max_text_size) throw OverLimit(fmt::format("it has a name of over {} KiB", max_text_size >> 10));
+  return std::string(text);
+}
+
 void encode_strings(ByteWriter& out, const std::vector<std::string>& strings) {
   out.varint(strings.size());
   for (const std::string& text : strings) out.string(text);
@@ -17,7 +27,7 @@ void encode_strings(ByteWriter& out, const std::vector<std::string>& strings) {
 
 std::vector<std::string> decode_strings(ByteReader& in) {
   std::vector<std::string> strings;
-  for (std::size_t left = in.count(); left > 0; --left) strings.emplace_back(in.string());
+  for (std::size_t left = in.count(); left > 0; --left) strings.push_back(decode_text(in));
   return strings;
 }
 
@@ -39,10 +49,10 @@ RecordingInfo decode_info(ByteReader& in) {
   ByteReader record(in.string());
   RecordingInfo info;
   info.system = static_cast<System>(record.varint(number(System::Windows)));
-  info.prof_version = record.string();
-  info.sampler = record.string();
+  info.prof_version = decode_text(record);
+  info.sampler = decode_text(record);
   info.command = decode_strings(record);
-  info.target = record.string();
+  info.target = decode_text(record);
   info.started_unix_seconds = static_cast<std::int64_t>(record.varint());
   info.rate_hz = static_cast<std::uint32_t>(record.varint(1'000'000'000));
   if (info.rate_hz == 0) throw Error("the sampling rate is zero");
@@ -98,15 +108,15 @@ Module decode_module(ByteReader& in) {
   Module module;
   const std::uint64_t kind = record.varint();
   module.kind = kind <= number(ModuleKind::Probes) ? static_cast<ModuleKind>(kind) : ModuleKind::Unknown;
-  module.path = record.string();
-  module.identity.build_id = record.string();
+  module.path = decode_text(record);
+  module.identity.build_id = decode_text(record);
   module.identity.pe_timestamp = record.varint32();
   module.identity.pe_image_size = record.varint32();
-  module.identity.pdb_guid = record.string();
+  module.identity.pdb_guid = decode_text(record);
   module.identity.pdb_age = record.varint32();
-  module.identity.code_hash = record.string();
-  module.pdb_path = record.string();
-  module.debug_link = record.string();
+  module.identity.code_hash = decode_text(record);
+  module.pdb_path = decode_text(record);
+  module.debug_link = decode_text(record);
   module.debug_link_crc = record.varint32();
   module.preferred_base = record.varint();
   return module;
@@ -121,7 +131,7 @@ void encode(ByteWriter& out, const Process& process) {
 
 Process decode_process(ByteReader& in) {
   ByteReader record(in.string());
-  return {Pid{record.varint32()}, std::string(record.string())};
+  return {Pid{record.varint32()}, decode_text(record)};
 }
 
 void encode(ByteWriter& out, const Thread& thread) {
@@ -134,7 +144,7 @@ void encode(ByteWriter& out, const Thread& thread) {
 
 Thread decode_thread(ByteReader& in) {
   ByteReader record(in.string());
-  return {ProcessId{record.varint32()}, Tid{record.varint32()}, std::string(record.string())};
+  return {ProcessId{record.varint32()}, Tid{record.varint32()}, decode_text(record)};
 }
 
 }  // namespace prof::store

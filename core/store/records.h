@@ -20,6 +20,7 @@ Module decode_module(ByteReader& in);
 Process decode_process(ByteReader& in);
 Thread decode_thread(ByteReader& in);
 
+std::string decode_text(ByteReader& in);
 void encode_strings(ByteWriter& out, const std::vector<std::string>& strings);
 std::vector<std::string> decode_strings(ByteReader& in);
 

@@ -33,11 +33,11 @@ void encode_verdict(ByteWriter& out, const ModuleSymbols& symbols) {
 void decode_verdict(ByteReader& in, ModuleSymbols& symbols) {
   ByteReader record(in.string());
   symbols.status = static_cast<SymbolStatus>(record.varint(number(SymbolStatus::Missing)));
-  symbols.source = record.string();
+  symbols.source = decode_text(record);
   for (std::size_t left = record.count(); left > 0; --left) {
-    symbols.tried.push_back({std::string(record.string()), std::string(record.string())});
+    symbols.tried.push_back({decode_text(record), decode_text(record)});
   }
-  symbols.advice = record.string();
+  symbols.advice = decode_text(record);
   symbols.built_unix_seconds = static_cast<std::int64_t>(record.varint());
   symbols.lists_every_function = record.varint(1) == 1;
 }
@@ -53,8 +53,8 @@ void encode_files(ByteWriter& out, const ModuleSymbols& symbols) {
 
 void decode_files(ByteReader& in, ModuleSymbols& symbols) {
   for (std::size_t left = in.count(); left > 0; --left) {
-    symbols.files.add({std::string(in.string()), static_cast<ChecksumKind>(in.varint(number(ChecksumKind::Sha256))),
-                       std::string(in.string())});
+    symbols.files.add(
+        {decode_text(in), static_cast<ChecksumKind>(in.varint(number(ChecksumKind::Sha256))), decode_text(in)});
   }
 }
 
@@ -74,7 +74,7 @@ void encode_functions(ByteWriter& out, const ModuleSymbols& symbols) {
 }
 
 void decode_functions(ByteReader& in, ModuleSymbols& symbols) {
-  for (std::size_t left = in.count(); left > 0; --left) symbols.symbols.add({std::string(in.string())});
+  for (std::size_t left = in.count(); left > 0; --left) symbols.symbols.add({decode_text(in)});
   std::uint64_t start = 0;
   for (const SymbolId id : symbols.symbols.ids()) {
     Symbol& symbol = symbols.symbols[id];
@@ -156,7 +156,7 @@ void encode(ByteWriter& out, const SymbolRequest& request) {
 }
 
 SymbolRequest decode_symbol_request(ByteReader& in) {
-  SymbolRequest request{decode_module(in), std::string(in.string()), decode_strings(in), decode_strings(in)};
+  SymbolRequest request{decode_module(in), decode_text(in), decode_strings(in), decode_strings(in)};
   for (auto* list : {&request.addresses, &request.function_starts}) {
     list->resize(in.count());
     std::ranges::generate(*list, [&] { return in.varint(); });

@@ -13,6 +13,7 @@
 #include <array>
 #include <cstddef>
 
+#include "core/record/probe_code.h"
 #include "platform/linux/jit_code.h"
 
 namespace prof::platform {
@@ -143,6 +144,7 @@ Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::option
   if (auto source = source_of(pid, region, mapped_at))
     return {region.start, region.end, region.file_offset, std::move(source)};
   if (region.path == "[vsyscall]") return {region.start, region.end};
+  if (region.path == "[uprobes]") return {region.start, region.end, 0, std::make_shared<ProbeCode>()};
   // A runtime maps code very often, and an ID is not reused within a second.
   JitSource& jit = jit_sources_[pid];
   if (Clock::now() - jit.checked > std::chrono::seconds(1)) {

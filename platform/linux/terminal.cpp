@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -33,6 +34,9 @@ void write_stream(Stream stream, std::string_view bytes) {
   throw Error(std::string("cannot write to standard output: ") + std::strerror(errno), "send it somewhere else");
 }
 
-std::string read_standard_input() { return read_all(STDIN_FILENO).value_or(""); }
+std::string read_standard_input(std::size_t size) {
+  std::string bytes(size, '\0');
+  return std::fread(bytes.data(), 1, size, stdin) == size ? bytes : "";
+}
 
 }  // namespace prof::platform

@@ -14,7 +14,7 @@
 namespace prof::platform {
 namespace {
 
-class File final : public ByteSink {
+class File final : public WritableFile {
  public:
   explicit File(int fd) : file_(fd) {
     if (!file_) throw std::system_error(errno, std::generic_category());
@@ -24,15 +24,22 @@ class File final : public ByteSink {
     if (!write_all(file_.get(), bytes)) throw std::system_error(errno, std::generic_category());
   }
 
+  std::optional<std::string> contents_if_deleted() override {
+    struct stat status{};
+    if (fstat(file_.get(), &status) != 0 || status.st_nlink > 0) return std::nullopt;
+    lseek(file_.get(), 0, SEEK_SET);
+    return read_all(file_.get());
+  }
+
  private:
   Descriptor file_;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSink> create_file(const std::string& path, Access access) {
+std::unique_ptr<WritableFile> create_file(const std::string& path, Access access) {
   const mode_t mode = access == Access::OwnerOnly ? 0600 : 0666;
-  const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  const int fd = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   auto file = std::make_unique<File>(fd);
   if (const std::optional<User> user = sudo_user()) std::ignore = fchown(fd, user->uid, user->gid);
   return file;
@@ -42,7 +49,7 @@ void move_file(const std::string& from, const std::string& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) throw std::system_error(errno, std::generic_category());
 }
 
-std::unique_ptr<ByteSink> open_device(const std::string& path) {
+std::unique_ptr<WritableFile> open_device(const std::string& path) {
   struct stat status{};
   // A link that another user planted is replaced, not followed.
   if (lstat(path.c_str(), &status) != 0 ||

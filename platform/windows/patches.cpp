@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/record/probe_code.h"
 #include "core/store/byte_writer.h"
 
 namespace prof::platform {
@@ -14,16 +15,6 @@ namespace {
 constexpr std::size_t stub_room = 96;
 constexpr std::size_t counter_room = 64;  // a cache line
 constexpr std::uint64_t allocation_unit = 64 << 10;
-
-class StubSource final : public ModuleSource {
- public:
-  const std::string& path() const override { return module_.path; }
-  std::optional<Module> description() const override { return module_; }
-  const std::string& readable_path() override { return module_.pdb_path; }
-
- private:
-  Module module_ = probes_module();
-};
 
 bool has_shadow_stack(HANDLE process) {
   constexpr auto shadow_stack_policy = static_cast<PROCESS_MITIGATION_POLICY>(15);
@@ -66,7 +57,7 @@ Patches::Patches(Pid pid, std::uint64_t base, const ProbePlan& plan, Suspender& 
       !VirtualProtectEx(process_.handle(), reinterpret_cast<void*>(start), stubs.size(), PAGE_EXECUTE_READ, &earlier)) {
     refuse("make code");
   }
-  events.push({{}, CodeMapped{pid, {start, start + stubs.size(), 0, std::make_shared<StubSource>()}}});
+  events.push({{}, CodeMapped{pid, {start, start + stubs.size(), 0, std::make_shared<ProbeCode>()}}});
 
   for (int attempts_left = 20;; --attempts_left, Sleep(1)) {
     const bool is_done = rewrite([&](std::string& code, const std::vector<std::uint64_t>& rips) {

@@ -46,6 +46,14 @@ void write_stream(Stream stream, std::string_view bytes) {
   throw Error("cannot write to standard output: " + error_text(reason), "send it somewhere else");
 }
 
-std::string read_standard_input() { return read_all(GetStdHandle(STD_INPUT_HANDLE)); }
+std::string read_standard_input(std::size_t size) {
+  std::string bytes(size, '\0');
+  for (DWORD done = 0, part = 0; done < size; done += part) {
+    if (!ReadFile(GetStdHandle(STD_INPUT_HANDLE), &bytes[done], static_cast<DWORD>(size - done), &part, nullptr) ||
+        part == 0)
+      return {};
+  }
+  return bytes;
+}
 
 }  // namespace prof::platform

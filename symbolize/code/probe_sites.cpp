@@ -77,6 +77,17 @@ void plan_uprobes(ProbeSite& site, const Code& code, const std::set<std::uint64_
   }
 }
 
+// Each probed instruction, the byte after its breakpoint, and wherever it leads.
+void add_edges(std::vector<std::uint64_t>& edges, const ProbeSite& site, const Code& code, bool is_timed) {
+  for (const Instruction& instruction : code) {
+    if (is_timed && instruction.flow == Flow::Call) edges.push_back(instruction.end());
+    const bool is_exit = is_timed && std::ranges::find(site.exits, instruction.address) != site.exits.end();
+    if (instruction.address != site.probe && !is_exit) continue;
+    edges.insert(edges.end(),
+                 {instruction.address, instruction.address + 1, instruction.target.value_or(instruction.end())});
+  }
+}
+
 void plan_patch(ProbeSite& site, const Code& code, const std::set<std::uint64_t>& targets) {
   move_first_instructions(site, code);
   if (site.left_alone.empty() &&
@@ -86,7 +97,7 @@ void plan_patch(ProbeSite& site, const Code& code, const std::set<std::uint64_t>
 
 }  // namespace
 
-ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymbols& symbols,
+ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymbols& symbols, bool is_timed,
                       const std::function<bool(const std::string&)>& is_wanted) {
   const Disassembler disassembler;
   const auto code_of = [&](const Symbol& symbol) {
@@ -129,6 +140,7 @@ ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymb
     // Each turn of such a loop would count as a call.
     if (leads_to(entry, 1)) site.left_alone = branches_in;
     if (site.left_alone.empty()) (module.kind == ModuleKind::Pe ? plan_patch : plan_uprobes)(site, code, targets);
+    if (site.probe != 0) add_edges(plan.probe_edges, site, code, is_timed);
   }
   return plan;
 }

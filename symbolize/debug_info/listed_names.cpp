@@ -23,7 +23,7 @@ std::optional<std::uint64_t> take_hex(std::string_view& line) {
 
 }  // namespace
 
-std::vector<SymbolTable::Entry> kernel_symbols(std::string_view list, const std::vector<std::uint64_t>& addresses) {
+std::vector<SymbolTable::Entry> kernel_symbols(std::string_view list) {
   std::vector<std::pair<std::uint64_t, std::string_view>> symbols;
   for (std::string_view line : split(list, '\n')) {
     const std::optional<std::uint64_t> address = take_hex(line);
@@ -33,14 +33,11 @@ std::vector<SymbolTable::Entry> kernel_symbols(std::string_view list, const std:
 
   constexpr std::uint64_t longest_function = 1 << 20;  // the last symbol of a module is followed by a void
   std::vector<SymbolTable::Entry> entries;
-  for (const std::uint64_t address : addresses) {
-    const auto next =
-        std::ranges::upper_bound(symbols, address, {}, &std::pair<std::uint64_t, std::string_view>::first);
-    if (next == symbols.begin() || next == symbols.end()) continue;
-    const auto& [start, rest] = *std::prev(next);
+  for (std::size_t next = 1; next < symbols.size(); ++next) {
+    const auto& [start, rest] = symbols[next - 1];
+    const std::uint64_t size = std::min(symbols[next].first - start, longest_function);
     const bool is_code = std::string_view("tTwW").find(rest.front()) != std::string_view::npos;
-    if (!is_code || address - start > longest_function || (!entries.empty() && entries.back().start == start)) continue;
-    entries.push_back({std::string(rest.substr(2, rest.find('\t') - 2)), start, next->first - start});
+    if (is_code && size > 0) entries.push_back({std::string(rest.substr(2, rest.find('\t') - 2)), start, size});
   }
   return entries;
 }

@@ -26,7 +26,7 @@ ModuleNames find_kernel_names(const SymbolRequest& request) {
     return {.tried = {{list, "this is not the machine and boot that were recorded"}},
             .advice = "the kernel can be named only where it was recorded, before a restart"};
   }
-  std::vector<SymbolTable::Entry> entries = kernel_symbols(read_stream(list), request.addresses);
+  std::vector<SymbolTable::Entry> entries = kernel_symbols(read_stream(list));
   if (!entries.empty()) return listed_in(list, std::move(entries));
   return {
       .tried = {{list, "it hides its addresses from this user"}},

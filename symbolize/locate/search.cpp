@@ -90,16 +90,11 @@ std::optional<std::string> Search::try_server(const SearchPath::Server& server, 
     path = (server.cache.empty() ? fetcher_->cache_folder() : server.cache) + '/' + file;
     if (fs::exists(path) && try_paths({path}, accept)) return path;
     partial = fmt::format("{}.{:08x}.part", path, std::random_device()());
-    const std::string folder(folder_of(path));
-    if (const std::error_code failure = fs::create_directories(folder)) {
-      throw Error(fmt::format("cannot make the cache folder '{}': {}", folder, failure.message()));
-    }
     fetcher_->download(server.url, file, partial);
     accept(partial);
     return fs::rename(partial, path) ? partial : path;
   } catch (const Error& error) {
-    std::ignore = fs::remove(partial);
-    std::ignore = fs::remove(folder_of(path));  // if that leaves it empty
+    if (!fs::remove(partial, false)) std::ignore = fs::remove(folder_of(path));  // if that leaves it empty
     note_failure(server.url + '/' + file, error);
     return std::nullopt;
   }

@@ -47,5 +47,6 @@ class Figures {
 };
 
 inline constexpr int rounds = 3;
+inline constexpr int many_rounds = 5;  // for figures that a few percent decide
 
 }  // namespace prof::test

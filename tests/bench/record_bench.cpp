@@ -31,7 +31,8 @@ Arguments perf_record(const Arguments& options) {
          Arguments{"--"};
 }
 
-void add_perf_stacks(Figures& figures, const Workbench& bench) {
+// Returns the number of samples.
+double add_perf_stacks(Figures& figures, const Workbench& bench) {
   double samples = 0;
   double whole = 0;
   const std::string script =
@@ -49,6 +50,7 @@ void add_perf_stacks(Figures& figures, const Workbench& bench) {
   }
   figures.add("complete stacks, %", "perf", 100 * whole / samples);
   figures.add("bytes a sample", "perf", static_cast<double>(std::filesystem::file_size(bench / "perf.data")) / samples);
+  return samples;
 }
 
 void compare_with_perf(const std::string& title, const Arguments& command) {
@@ -56,6 +58,7 @@ void compare_with_perf(const std::string& title, const Arguments& command) {
   Figures figures(title);
   for (int round = 0; round < rounds; ++round) {
     const double alone = Span(output_of(timed(command), bench.path())).seconds();
+    double own_cpu_seconds = 0;
     for (const std::string tool : {"prof", "perf"}) {
       const bool is_prof = tool == "prof";
       const Usage usage = measure(
@@ -64,6 +67,7 @@ void compare_with_perf(const std::string& title, const Arguments& command) {
       output_of(is_prof ? bench.prof({"report", "--view", "top-down"})
                         : Arguments{"perf", "report", "--stdio", "--no-inline"},
                 bench.path());
+      if (is_prof) own_cpu_seconds = usage.own_cpu_seconds;
       const Span span(usage.outcome.out);
       figures.add("exit to report, s", tool, unix_seconds() - span.end);
       figures.add("target's time, x alone", tool, span.seconds() / alone);
@@ -76,7 +80,11 @@ void compare_with_perf(const std::string& title, const Arguments& command) {
     figures.add("bytes a sample", "prof",
                 static_cast<double>(std::filesystem::file_size(bench / "prof.data")) / report.samples());
     figures.add("lost samples", "prof", report.json.at("lost_samples"));
-    if (round == 0) add_perf_stacks(figures, bench);
+    figures.add("CPU for each sample, us", "prof", 1e6 * own_cpu_seconds / report.samples());
+    const double samples = add_perf_stacks(figures, bench);
+    const Footprint import =
+        footprint({"samply", "import", "perf.data", "--save-only", "-o", "samply.json"}, bench.path());
+    figures.add("CPU for each sample, us", "samply import", 1e6 * import.cpu_seconds / samples);
   }
 }
 
@@ -91,24 +99,50 @@ TEST_CASE("python") {
                      "range(60000)]).encode())"});
 }
 
+Arguments plugin_host(unsigned threads, int stack_kb) {
+  return Workbench().host({"load", workload("libplugin.so"), "pad", std::to_string(stack_kb << 10), "parallel",
+                           std::to_string(threads), "6000"});
+}
+
+TEST_CASE("plugin") {
+  compare_with_perf("a plugin host on every core", plugin_host(std::thread::hardware_concurrency(), 0));
+}
+
 TEST_CASE("slowdown") {
   const Workbench bench;
-  const std::string cores = std::to_string(std::thread::hardware_concurrency());
-  Figures figures("plugin host, x alone");
-  for (int round = 0; round < rounds; ++round) {
-    for (const auto& [row, threads] :
-         {std::pair<std::string, std::string>("one core busy", "1"), {"every core busy", cores}}) {
-      const Arguments host = timed(bench.host({"load", bench.plugin(), "parallel", threads, "3000"}));
-      const double alone = Span(output_of(host)).seconds();
-      for (const auto& [column, recorder] : {std::pair("perf, no stacks", perf_record({})),
-                                             {"prof", bench.prof({"record", "--"})},
-                                             {"prof by ptrace", bench.prof({"record", "--sampler", "ptrace", "--"})}}) {
-        figures.add(row, column, Span(output_of(recorder + host, bench.path())).seconds() / alone);
-      }
+  const unsigned cores = std::thread::hardware_concurrency();
+  Figures figures("plugin host's time, x that under perf with no stacks");
+  for (int round = 0; round < many_rounds; ++round) {
+    // A thread's own first frames and data take about 4 KB.
+    for (const auto& [row, host] : {std::pair("one core busy", plugin_host(1, 0)),
+                                    {"every core busy", plugin_host(cores, 0)},
+                                    {"every core, 16 KB stacks", plugin_host(cores, 12)},
+                                    {"every core, 60 KB stacks", plugin_host(cores, 56)}}) {
+      const auto seconds = [&bench, command = timed(host)](const Arguments& recorder) {
+        return Span(output_of(recorder + command, bench.path())).seconds();
+      };
+      const double with_perf = seconds(perf_record({}));
+      figures.add(row, "prof", seconds(bench.prof({"record", "--"})) / with_perf);
+      figures.add(row, "alone", seconds({}) / with_perf);
+      if (std::string_view(row).ends_with("busy"))
+        figures.add(row, "prof by ptrace", seconds(bench.prof({"record", "--sampler", "ptrace", "--"})) / with_perf);
     }
   }
-  bench.record({"load", bench.plugin(), "threads", cores, "2"}, {"-F", "10000"});
-  figures.add("samples lost at 10 kHz on every core", "prof", bench.report().json.at("lost_samples"));
+}
+
+TEST_CASE("endurance") {
+  const Workbench bench;
+  const std::string cores = std::to_string(std::thread::hardware_concurrency());
+  Figures figures("plugin host on every core");
+  for (int round = 0; round < rounds; ++round) {
+    bench.record({"load", bench.plugin(), "threads", cores, "3"}, {"-F", "10000"});
+    figures.add("samples lost at 10 kHz", "prof", bench.report().json.at("lost_samples"));
+  }
+  for (const std::string seconds : {"3", "30"}) {
+    const Arguments host = bench.host({"load", bench.plugin(), "threads", cores, seconds});
+    figures.add("recorder's peak memory in " + seconds + " s, MB", "prof",
+                measure(bench.prof({"record", "--"}) + host, bench.path()).own_peak_mb);
+  }
 }
 
 // What waiting for a module costs among so many idle processes, and how much of a later load is missed.

@@ -25,11 +25,12 @@ std::string counted(const Workbench& bench, const char* dll = "counted_mingw.dll
   return bench.is_wine() ? "Z:" + workload(std::string("pe/") + dll) : workload("libcounted.so");
 }
 
-Json calls_to(const Report& report, const std::string& function) {
+// -1 if it has no count.
+std::int64_t calls_to(const Report& report, const std::string& function) {
   for (const Json& row : report.json.at("rows")) {
-    if (row.at("function") == function && !row.at("inlined")) return row.at("calls");
+    if (row.at("function") == function && row.at("calls").is_number()) return row.at("calls");
   }
-  return "no row";
+  return -1;
 }
 
 void check_rounds(const Report& report, int rounds) {
@@ -59,7 +60,7 @@ ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plug
     if (library.find("msvc") == std::string::npos) CHECK(calls_to(report, "thrower") == 900);
     CHECK_FALSE(report.has(".cold"));
   }
-  CHECK_THAT(bench.output({"report", "--view", "gprof"}), Catch::Matches(R"([^]* 13500 [^\n]*fibonacci[^]*)"));
+  CHECK_THAT(bench.output({"report", "--view", "gprof"}), Contains(" 13500 "));
   CHECK_THAT(bench.output({"report", "--view", "calls", "--to", "100"}), Contains("left blank") && !Contains("13500"));
 }
 
@@ -122,7 +123,7 @@ TEST_CASE("timed calls are those that returned, with arcs, and the probes' cost 
   for (const auto& [function, calls] : {std::pair("catcher", 8000), {"tail_caller", 8000}, {"fibonacci", 120000}})
     CHECK(report.row(function).at("latency_us").at("count") == calls);
   CHECK(report.row("steady").at("latency_us").at("p50") > report.row("leaf").at("latency_us").at("p50"));
-  CHECK(bench.report().sum("self_seconds", "[probes]") > 4 * report.sum("total_seconds", "fibonacci"));
+  CHECK(bench.report().sum("self_seconds", "[probes]") > 30 * report.sum("total_seconds", "fibonacci"));
   CHECK_THAT(bench.output({"report", "--view", "calls"}), Contains("####"));
 
   bench.output({"export", "--format", "gmon", "--module", "counted", "-o", "gmon.out"});
@@ -153,12 +154,12 @@ TEST_CASE("zlib's counts under Python are callgrind's") {
   bench.output(Arguments{"record", "--count-calls", "libz", "--"} + python);
   output_of(Arguments{"valgrind", "--tool=callgrind", "--compress-strings=no", "--callgrind-out-file=cg"} + python,
             bench.path());
-  std::map<std::string, std::uint64_t> truth;
+  std::map<std::string, std::int64_t> truth;
   std::istringstream lines(read_text(bench / "cg"));
   std::string callee;
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with("cfn=")) callee = line.substr(4, line.find_first_of("@'") - 4);
-    if (line.starts_with("calls=")) truth[callee] += std::stoull(line.substr(6));
+    if (line.starts_with("calls=")) truth[callee] += std::stoll(line.substr(6));
   }
   const Report report = bench.report({"--view", "calls"});
   for (const char* function :

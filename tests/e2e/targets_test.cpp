@@ -108,9 +108,9 @@ ON_BOTH_SYSTEMS("with --wall a sleep shows as waiting, and without it does not")
   const Arguments words{"load", bench.plugin(), "run", "0.3", "sleep", "2"};
   bench.record(words, {"--wall"});
   const Report report = bench.report();
-  CHECK(
-      report.row(bench.is_wine() ? "NtWaitForMultipleObjects" : "clock_nanosleep").at("total_waiting_seconds").get<double>() ==
-      Approx(2).epsilon(0.05));
+  CHECK(report.row(bench.is_wine() ? "NtWaitForMultipleObjects" : "clock_nanosleep")
+            .at("total_waiting_seconds")
+            .get<double>() == Approx(2).epsilon(0.05));
   CHECK(report.sum("total_waiting_seconds", "plugin_round") < 0.05);
   CHECK(report.sum("total_seconds", "plugin_round") == Approx(0.3).epsilon(0.25));
   CHECK(share_with(bench.folded({"--time", "waiting"}), "[truncated]") < 0.02);

@@ -46,7 +46,7 @@ Outcome run(const Arguments& command, const std::string& folder = ".");
 // Its standard output. Throws, with its standard error, unless it exits with 0.
 std::string output_of(const Arguments& command, const std::string& folder = ".");
 
-// The command line of this build's prof with these arguments.
+// The command line of this build's prof, or of $PROF_UNDER_TEST, with these arguments.
 Arguments prof_command(Arguments arguments);
 
 }  // namespace prof::test

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 #include <thread>
@@ -77,7 +78,8 @@ std::string output_of(const Arguments& command, const std::string& folder) {
 }
 
 Arguments prof_command(Arguments arguments) {
-  arguments.insert(arguments.begin(), build_path("prof"));
+  const char* other = std::getenv("PROF_UNDER_TEST");
+  arguments.insert(arguments.begin(), other ? other : build_path("prof"));
   return arguments;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include <map>
@@ -9,6 +10,12 @@
 
 #include "tests/support/locations.h"
 #include "tests/support/program.h"
+
+// Catch2 would take a JSON value for a range of itself, without end.
+template <>
+struct Catch::StringMaker<nlohmann::json> {
+  static std::string convert(const nlohmann::json& value) { return value.dump(); }
+};
 
 namespace prof::test {
 

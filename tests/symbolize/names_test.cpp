@@ -48,12 +48,11 @@ TEST_CASE("in a perf map later lines win, and bad lines cost only themselves") {
 
 TEST_CASE("kernel symbols run to the next, and hidden addresses name nothing") {
   const auto entries =
-      kernel_symbols("ffff1000 T vfs_read\nffff1200 t ext4_go\t[ext4]\nffff1300 D data\nffff1400 T end\n",
-                     {0xffff11ff, 0xffff1200, 0xffff1300});
+      kernel_symbols("ffff1000 T vfs_read\nffff1200 t ext4_go\t[ext4]\nffff1300 D data\nffff1400 T end\n");
   REQUIRE(entries.size() == 2);
   CHECK(entries[0].name == "vfs_read");
   CHECK(entries[1].name == "ext4_go");
-  CHECK(kernel_symbols("00000000 T vfs_read\n00000000 T end\n", {0xffff1000}).empty());
+  CHECK(kernel_symbols("00000000 T vfs_read\n00000000 T end\n").empty());
 }
 
 TEST_CASE("a symbol path has folders, stores, caches and servers") {
@@ -111,7 +110,7 @@ TEST_CASE("DLLs of both toolchains give names and lines") {
   const std::string path = pe_workload(GENERATE("pdb_plugin.dll", "gnu_plugin.dll"));
   const std::uint64_t entry = export_address(PeImage(path), "plugin_round");
   const ModuleSymbols symbols =
-      resolve_symbols({.module = describe_binary(path), .addresses = {entry}, .function_list_limit = 100});
+      Resolver().resolve({.module = describe_binary(path), .addresses = {entry}, .function_list_limit = 100});
   CHECK(symbols.status == SymbolStatus::Full);
   const Location& location = symbols.locations.at(entry).back();
   CHECK(symbols.symbols[location.symbol].name == "plugin_round");
@@ -129,7 +128,7 @@ TEST_CASE("in a stripped DLL an export does not name the code after it") {
   for (std::size_t at = 0; (at = code.bytes.find("\x48\x0f\xaf", at + 1)) != std::string_view::npos;)
     loops.push_back(code.start + at);
   REQUIRE(loops.size() == 8);
-  const ModuleSymbols symbols = resolve_symbols({.module = describe_binary(path), .addresses = loops});
+  const ModuleSymbols symbols = Resolver().resolve({.module = describe_binary(path), .addresses = loops});
   CHECK(symbols.status == SymbolStatus::ExportsOnly);
   for (const Symbol& symbol : symbols.symbols)
     CHECK_THAT(symbol.name, Catch::Matches(R"(hidden_\w+\.dll\+0x[0-9a-f]+\.\.0x[0-9a-f]+)"));

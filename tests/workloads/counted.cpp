@@ -23,6 +23,14 @@ FUNCTION unsigned tail_caller(unsigned number) { return leaf(number * 1000003); 
 // About 8 microseconds.
 EXPORTED void steady(unsigned /*number*/) { BURN(2000); }
 
+// For the benchmarks: next to nothing, and the same with one atomic add.
+EXPORTED void cheap(unsigned number) { __asm__ volatile("" ::"r"(number * 2654435761U)); }
+
+EXPORTED void atomic_add(unsigned /*number*/) {
+  static unsigned long long counter = 0;
+  __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+}
+
 #ifdef __cpp_exceptions
 FUNCTION void thrower(unsigned number) {
   if (number % 4 == 0) throw 1;

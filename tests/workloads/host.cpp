@@ -6,6 +6,7 @@
 //   rounds N                calls it N times
 //   threads N SECONDS       `run` on N threads at once, each named "worker"
 //   parallel N ROUNDS       `rounds` on N threads at once
+//   pad BYTES               makes the stacks of `parallel` that much larger
 //   churn N                 `run 0.01` on N threads, one after another
 //   bursts N                N times: `run 0.002`, then sleep for 8 ms
 //   sleepers N              starts N threads that sleep until the end
@@ -18,6 +19,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -69,6 +71,7 @@ class Script {
         {"rounds", [&] { run_rounds(round_, count()); }},
         {"threads", [&] { threads(); }},
         {"parallel", [&] { parallel(); }},
+        {"pad", [&] { padding_ = count(); }},
         {"churn", [&] { repeat([&] { on_threads(1, [&] { run_for(round_, 0.01); }); }); }},
         {"bursts", [&] { repeat([&] { burst(); }); }},
         {"sleepers", [&] { repeat([] { std::thread(sleep_for, 3600).detach(); }); }},
@@ -106,7 +109,11 @@ class Script {
 
   void parallel() {
     const int width = count();
-    on_threads(width, [round = round_, rounds = count()] { run_rounds(round, rounds); });
+    on_threads(width, [this, rounds = count()] {
+      void* padding = std::memset(__builtin_alloca(padding_), 0, padding_);
+      run_rounds(round_, rounds);
+      __asm__ volatile("" ::"r"(padding) : "memory");
+    });
   }
 
   void burst() const {
@@ -139,6 +146,7 @@ class Script {
   std::size_t next_ = 0;
   void* library_ = nullptr;
   Round round_ = nullptr;
+  std::size_t padding_ = 0;
   double last_clock_ = 0;
 };
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+// Scripts that complete commands, options and their values. Commands with no summary are left out.
+namespace prof::cli {
+
+std::string bash_completion(const std::vector<Command>& commands);
+std::string zsh_completion(const std::vector<Command>& commands);
+
+}  // namespace prof::cli

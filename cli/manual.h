@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+// What --help says, in other forms. Commands with no summary are left out.
+namespace prof::cli {
+
+std::string man_page(const std::vector<Command>& commands);
+std::string markdown_reference(const std::vector<Command>& commands);
+
+}  // namespace prof::cli

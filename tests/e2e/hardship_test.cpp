@@ -1,0 +1,133 @@
+// Whatever befalls the recorder, the target is unharmed and the samples so far can be read.
+
+#include <catch2/catch.hpp>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "core/store/chunk.h"
+#include "tests/support/web_server.h"
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Catch::Matchers::Contains;
+using namespace std::chrono_literals;
+
+ON_BOTH_SYSTEMS("a recording that is deleted meanwhile is written again, whole") {
+  Program recorder(
+      bench.prof(Arguments{"record", "--"} +
+                 bench.host_for_prof({"load", bench.plugin(), "run", "1", "say", "half", "await", "go", "run", "0.5"})),
+      bench.path());
+  recorder.wait_for_output("half");
+  fs::remove(bench / "prof.data");
+  bench.touch("go");
+  CHECK(recorder.wait().status == 0);
+  CHECK_THAT(recorder.err(), Contains("was deleted"));
+  CHECK_THAT(bench.run_prof({"report"}).err, !Contains("damaged") && !Contains("has no end"));
+  CHECK(bench.report({"--module", bench.plugin_name()}).seconds() == Approx(1.5).epsilon(0.15));
+}
+
+TEST_CASE("a recording whose folder is deleted goes to the temporary folder") {
+  const Workbench bench;
+  fs::create_directory(bench / "gone");
+  const Outcome outcome = run(
+      Arguments{"env", "TMPDIR=" + bench.path()} + bench.prof({"record", "-o", "gone/a.data", "--", "sh", "-c",
+                                                               "until [ -e gone/a.data ] && rm -r gone; do :; done"}),
+      bench.path());
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.err, Contains("wrote " + bench / "prof-"));
+}
+
+TEST_CASE("SIGHUP ends a recording with a whole file") {
+  const Workbench bench;
+  Program host(bench.host({"load", bench.plugin(), "pid", "run", "600"}));
+  Program recorder(Arguments{"env", "--default-signal=HUP"} + bench.prof({"record", "-p", Workbench::pid_of(host)}),
+                   bench.path());
+  bench.await_recording();
+  std::this_thread::sleep_for(500ms);
+  recorder.signal(SIGHUP);
+  CHECK(recorder.wait().status == 0);
+  CHECK(host.is_running());
+  CHECK(bench.run_prof({"report", "--module", "plugin"}).err.empty());
+}
+
+TEST_CASE("a stopped recorder does not hold its target, and counts what it lost") {
+  const Workbench bench;
+  Program host(bench.host({"load", bench.plugin(), "pid", "await", "prof.data", "run", "0.3", "say", "begun", "await",
+                           "go", "run", "1", "say", "done"}),
+               bench.path());
+  Program recorder(bench.prof({"record", "-p", Workbench::pid_of(host)}), bench.path());
+  host.wait_for_output("begun");
+  recorder.signal(SIGSTOP);
+  bench.touch("go");
+  CHECK(host.wait().status == 0);
+  recorder.signal(SIGCONT);
+  CHECK(recorder.wait().status == 0);
+  const Report report = bench.report();
+  CHECK(report.json.at("lost_samples") > 500);
+  CHECK(report.samples() + report.json.at("lost_samples").get<double>() == Approx(1300).epsilon(0.1));
+}
+
+TEST_CASE("a storm of fork, exec and dlopen is followed") {
+  const Workbench bench;
+  Arguments words;
+  for (int turn = 0; turn < 1000; ++turn) {
+    words = words + Arguments{"load", workload(turn % 2 == 0 ? "libalpha.so" : "libdelta.so"), "rounds", "1", "unload"};
+    if (turn % 4 == 0) words = words + Arguments{"child", "load", bench.plugin(), "rounds", "8", "end"};
+  }
+  CHECK_THAT(bench.record(words + Arguments{"say", "survived"}).out, Contains("survived"));
+  CHECK_FALSE(bench.report({"--module", "alpha"}).has("delta::"));
+  CHECK_FALSE(bench.report({"--module", "delta"}).has("alpha::"));
+  check_split(bench.report({"--module", "plugin"}), 0.05);
+  CHECK(bench.report().sum("self_seconds", "[unknown]") < 0.01 * bench.report().seconds());
+}
+
+TEST_CASE("a debug file that is rebuilt during the recording is not used") {
+  const Workbench bench;
+  output_of({"sh", "-ec",
+             R"(objcopy --only-keep-debug "$0" p.debug; objcopy --only-keep-debug "$1" other.debug
+                objcopy --strip-all --add-gnu-debuglink=p.debug "$0" libp.so; touch -d yesterday p.debug)",
+             workload("libalpha.so"), workload("libdelta.so")},
+            bench.path());
+  bench.record({"load", "./libp.so", "run", "0.5", "sleep", "1", "copy", "other.debug", "p.debug", "run", "0.1"});
+  CHECK_THAT(bench.output({"symbols"}), Contains("mismatch"));
+  CHECK_FALSE(bench.report().has("delta::"));
+}
+
+TEST_CASE("a recording holds neither stack bytes nor the environment") {
+  const Workbench bench;
+  // The environment lies at the top of the first thread's stack, so every sample's copy has it.
+  output_of(Arguments{"env", "-i", "PASSWORD=opensesame"} +
+                bench.prof(Arguments{"record", "--"} + bench.host({"load", bench.plugin(), "run", "0.2"})),
+            bench.path());
+  const std::string bytes = read_text(bench / "prof.data");
+  std::string payloads;
+  for (const store::Chunk& chunk : store::find_chunks(bytes).chunks) payloads += chunk.payload().value();
+  CHECK_THAT(payloads, Contains("dsp::six") && !Contains("opensesame"));
+}
+
+TEST_CASE("root does not write through another user's link to a folder") {
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  fs::create_directory(bench / "precious");
+  output_of(OrdinaryUser::command({"ln", "-s", "precious", "planted"}), bench.path());
+  fs::create_symlink("planted", bench / "own");
+  const bool is_root = geteuid() == 0;
+  for (const char* output : {"planted/a.data", "own/a.data"}) {
+    const Outcome outcome = bench.run_prof({"record", "-o", output, "--", "true"});
+    CHECK_THAT(outcome.err, Contains(is_root ? "root does not write through it" : "wrote"));
+  }
+  const std::string verdict = output_of(Arguments{"env", "XDG_CACHE_HOME=" + bench / "planted"} +
+                                        bench.prof({"symbols", workload("libhidden.so"), "--symbol-path",
+                                                    "http://127.0.0.1:" + WebServer([](auto&&...) {}).port()}));
+  CHECK_THAT(verdict, Contains(is_root ? "root does not write through it" : "could not be reached"));
+  CHECK(fs::is_empty(bench / "precious") == is_root);
+}
+
+}  // namespace
+}  // namespace prof::test

@@ -1,0 +1,129 @@
+// The docs' commands, the man page and the shells' completion.
+
+#include <catch2/catch.hpp>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/text/replace.h"
+#include "core/text/split.h"
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Catch::Matchers::Contains;
+
+// A page's commands are the lines of its `sh` blocks, and those after "$ " in its `console` blocks.
+std::string commands_in(const std::string& page) {
+  std::string script;
+  std::string_view block;
+  for (const std::string_view line : split(page, '\n')) {
+    if (line.starts_with("    prof ")) FAIL("a command outside a block is not run: " << line);
+    if (line.starts_with("```")) {
+      block = line.substr(3);
+    } else if ((block == "sh" && !line.starts_with("./dev")) || (block == "console" && line.starts_with("$ "))) {
+      script.append(line.substr(block == "sh" ? 0 : 2)) += '\n';
+    }
+  }
+  return script;
+}
+
+// What the docs assume: a host that loads foo.dll, and a reader who presses Ctrl-C after a while. Nothing here cares
+// that foo.dll is an ELF file.
+constexpr const char* stage = R"(
+prof() {
+  if [[ $1 == record && " $* " != *' -- '* && " $* " != *' -d '* ]]; then set -- "$@" -d 0.4; fi
+  if [[ $* == *-calls* && $EUID != 0 ]]; then set -- record -- ./host; fi
+  if [[ $* == *'view calls'* && $EUID != 0 ]]; then set -- report; fi
+  BROWSER=true "$PROF" "$@"
+}
+sudo() { "$@"; }
+rebuild() { :; }
+set -ex
+)";
+
+TEST_CASE("the docs' commands work") {
+  std::vector<fs::path> pages(fs::directory_iterator(source_path("docs")), {});
+  pages.emplace_back(source_path("README.md"));
+  std::size_t size = 0;
+  for (const fs::path& page : pages) {
+    const std::string script = page.extension() == ".md" ? commands_in(read_text(page)) : "";
+    if (script.empty()) continue;
+    size += script.size();
+    const Workbench bench;
+    fs::copy_file(bench.plugin(), bench / "foo.dll");
+    write_text(bench / "job.py",
+               "import json\nfor n in range(3): json.loads(json.dumps([{'n': i} for i in range(99999)]))");
+    write_text(bench / "host", "#!/bin/sh\nexec " + workload("host") + " load ./foo.dll rounds 500\n");
+    fs::permissions(bench / "host", fs::perms::owner_all);
+    Program host(bench.host({"load", "./foo.dll", "pid", "bursts", "100000"}), bench.path());
+    bench.record({"load", "./foo.dll", "run", "0.1"});
+    const Outcome outcome = run(
+        {"env", "PROF=" + build_path("prof"), "bash", "-c", stage + replaced(script, "PID", Workbench::pid_of(host))},
+        bench.path());
+    INFO(page << '\n' << outcome.err);
+    CHECK(outcome.status == 0);
+  }
+  CHECK(size > 1000);
+}
+
+TEST_CASE("docs/reference.md is what --help says") {
+  const std::string page = output_of(prof_command({"internal-manual", "markdown"}));
+  if (std::getenv("PROF_UPDATE_GOLDEN")) write_text(source_path("docs/reference.md"), page);
+  CHECK(page == read_text(source_path("docs/reference.md")));
+}
+
+TEST_CASE("man shows the page without a warning") {
+  const Outcome outcome = run({"env", "LC_ALL=C", "MANWIDTH=200", "man", "--warnings", "-l", build_path("prof.1")});
+  CHECK(outcome.err.empty());
+  CHECK_THAT(outcome.out, Contains("--count-calls MODULE") && Contains("prof diff [OPTIONS] BEFORE AFTER"));
+}
+
+const std::vector<std::pair<std::string, std::string>> completions{{"prof rep", "report"},
+                                                                   {"prof report --vi", "--view"},
+                                                                   {"prof report --view bot", "bottom-up"},
+                                                                   {"prof export --format spe", "speedscope"},
+                                                                   {"prof control res", "resume"},
+                                                                   {"prof diff bef", "before.data"},
+                                                                   {"prof record -- whoam", "whoami"}};
+
+TEST_CASE("bash completes commands, options, values and files") {
+  const Workbench bench;
+  bench.touch("before.data");
+  output_of({"shellcheck", build_path("prof.bash")});
+  for (const auto& [typed, word] : completions) {
+    CHECK(output_of({"bash", "-c",
+                     R"(. "$0"; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+                        _prof prof "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[0]}")",
+                     build_path("prof.bash"), typed},
+                    bench.path()) == word + '\n');
+  }
+}
+
+TEST_CASE("zsh completes commands, options, values and files") {
+  const Workbench bench;
+  bench.touch("before.data");
+  fs::copy_file(build_path("prof.zsh"), bench / "_prof");
+  // Completion needs a terminal. Each line is typed at one, completed, and then echoed.
+  Arguments command{"timeout", "60", "zsh", "-fc", R"(
+    zmodload zsh/zpty
+    zpty shell TERM=vt100 zsh -fi
+    zpty -w shell 'bindkey -e; fpath=($PWD $fpath); autoload -U compinit; compinit -uD; echo $((6 * 7))ready'
+    zpty -r shell seen '*42ready*'
+    for typed; do
+      zpty -w shell "$typed"$'\t\001''echo >>lines '$'\005''; echo $((6 * 7))done'
+      zpty -r shell seen '*42done*'
+    done
+    cat lines)", "zsh"};
+  std::string expected;
+  for (const auto& [typed, word] : completions) {
+    command.push_back(typed);
+    expected += typed.substr(0, typed.rfind(' ') + 1) + word + '\n';
+  }
+  CHECK(output_of(command, bench.path()) == expected);
+}
+
+}  // namespace
+}  // namespace prof::test

@@ -1,0 +1,20 @@
+// Perf maps and the kernel's symbols, and the shortening and matching of the names in them.
+
+#include "core/query/name_match.h"
+#include "core/text/function_name.h"
+#include "core/text/printable.h"
+#include "symbolize/debug_info/listed_names.h"
+#include "tests/fuzz/fuzz_target.h"
+
+void prof::test::try_input(std::string_view bytes) {
+  for (const auto parse : {jit_symbols, kernel_symbols}) {
+    const std::vector<SymbolTable::Entry> entries = parse(bytes);
+    const SymbolTable table(entries);
+    for (const SymbolTable::Entry& entry : entries) {
+      table.find(entry.start + entry.size / 2);
+      printable(short_name(entry.name));
+      match_function(entries.front().name, entry.name);
+      match_module(entries.front().name, entry.name);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+// An ELF or PE file's headers, symbol tables and unwind tables. The file's own bytes serve as the stack.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "platform/linux/descriptor.h"
+#include "symbolize/debug_info/elf_symbols.h"
+#include "symbolize/debug_info/pe_symbols.h"
+#include "symbolize/unwind/cfi/cfi_unwinder.h"
+#include "symbolize/unwind/pdata/pdata_unwinder.h"
+#include "tests/fuzz/fuzz_target.h"
+#include "tests/symbolize/unwind/pe_module.h"
+
+namespace prof::test {
+namespace {
+
+void unwind_everywhere(Unwinder&& unwinder, const AddressSpace& space, std::uint64_t base, std::string_view stack) {
+  ThreadSnapshot thread{.stack = std::string(stack.substr(0, 512))};
+  thread.registers.values.fill(0x7000'0040);
+  thread.registers[Register::Rsp] = 0x7000'0000;
+  std::vector<UnwoundFrame> frames;
+  for (std::uint64_t offset = 0x1000; offset < 0x1600; offset += 7) {
+    thread.registers[Register::Rip] = base + offset;
+    thread.knows_all_registers = offset % 3 != 0;
+    frames.clear();
+    unwinder.unwind(space, thread, frames);
+  }
+}
+
+}  // namespace
+
+void try_input(std::string_view bytes) {
+  const platform::Descriptor file(memfd_create("fuzz", 0));
+  platform::write_all(file.get(), bytes);
+  const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+  constexpr std::uint64_t base = 0x1000'0000;
+  AddressSpace space;
+  space.map(pe_mapping(base, "fuzz", path));
+  if (bytes.starts_with("MZ")) {
+    unwind_everywhere(PdataUnwinder(), space, base, bytes);
+    const PeImage image(path);
+    image.exported_functions();
+    return;
+  }
+  unwind_everywhere(CfiUnwinder(), space, base, bytes);
+  const ElfImage image(path);
+  for (const ElfTable table : {ElfTable::Static, ElfTable::Dynamic})
+    SymbolTable(elf_symbols(image, table)).function_addresses();
+  plt_symbols(image);
+}
+
+}  // namespace prof::test

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Unpacks each package outside the checkout, and records and reports with it. So too for `cmake --install`.
+#
+# Usage: try_packages.sh PACKAGES_DIR     from the checkout's root, with Wine ready
+set -euo pipefail
+
+packages=$(realpath "${1:?}")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cmake --install build/linux --prefix "$scratch/installed" >/dev/null
+busy=(-O2 -g -I. tests/workloads/{busy,plugin}.cpp)
+x86_64-w64-mingw32-g++-posix "${busy[@]}" -static -o "$scratch/busy.exe"
+g++ "${busy[@]}" -o "$scratch/busy"
+cd "$scratch"
+dpkg-deb --extract "$packages"/*.deb deb
+tar xf "$packages"/*.tar.gz
+unzip -q "$packages"/*.zip
+
+# try TARGET PROF...
+try() {
+  "${@:2}" record -- "$1" 2>log || { cat log >&2; return 1; }
+  "${@:2}" report >report.txt
+  grep -q dsp::six report.txt
+  echo "package: ${*: -1} records and reports" >&2
+}
+
+for prefix in installed deb/usr prof-*-linux-x86_64; do
+  try ./busy "$prefix/bin/prof"
+  ls "$prefix"/share/{man/man1/prof.1,bash-completion/completions/prof,zsh/vendor-completions/_prof} >/dev/null
+  ls "$prefix"/share/doc/prof/{README.md,docs/guides.md,licences/{LLVM.txt,elfutils.txt,common/LGPL-3}} >/dev/null
+done
+try busy.exe wine prof-*-windows-x86_64/prof.exe
+ls prof-*-windows-x86_64/{README.md,licences/{LLVM,MinGW-w64,GCC,zlib}.txt} >/dev/null
