@@ -59,6 +59,8 @@ void explain_binary(const SymbolsOptions& options, const ViewOptions& view) {
   request.addresses.erase(std::unique(request.addresses.begin(), request.addresses.end()), request.addresses.end());
   const ModuleSymbols symbols = ChildSymbolizer().resolve(request).value_or(ModuleSymbols{});
   print(addresses.empty() ? symbols_view({{request.module, symbols}}, view) : addresses_view(symbols, addresses, view));
+  if (!addresses.empty() && !symbols.advice.empty())
+    print_note(fmt::format("{}: {}", request.module.name(), symbols.advice));
 }
 
 // The recording's own bytes stay as they are, so nothing that a newer prof wrote is lost.

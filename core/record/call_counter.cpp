@@ -60,7 +60,6 @@ bool CallCounter::place(Pid pid, const LoadedCode& code, bool waits) {
 }
 
 void CallCounter::poll(Sampler& sampler, bool is_paused) {
-  prober_->serve();
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || (Clock::now() < next_look_ && is_paused == is_paused_)) return;
   next_look_ = Clock::now() + 120ms;

@@ -90,8 +90,6 @@ class Prober {
 
   // For a launched command that has not yet begun. It uses only means that the system undoes when prof dies.
   virtual void hold_at_loads(Pid pid, OnLoad on_load) = 0;
-  // Called many times a second, by the thread that launched the command.
-  virtual void serve() {}
   virtual void release() = 0;
 
   virtual std::vector<LoadedCode> loaded(Pid pid) = 0;

@@ -30,7 +30,8 @@ bool has_shadow_stack(HANDLE process) {
 
 }  // namespace
 
-Patches::Patches(Pid pid, std::uint64_t base, const ProbePlan& plan, Suspender& suspender, EventQueue& events)
+Patches::Patches(Pid pid, std::uint64_t base, const ProbePlan& plan, bool may_be_running, Suspender& suspender,
+                 EventQueue& events)
     : process_(pid, PROCESS_VM_OPERATION | PROCESS_VM_WRITE),
       base_(base),
       plan_(plan),
@@ -60,7 +61,7 @@ Patches::Patches(Pid pid, std::uint64_t base, const ProbePlan& plan, Suspender& 
   events.push({{}, CodeMapped{pid, {start, start + stubs.size(), 0, std::make_shared<ProbeCode>()}}});
 
   for (int attempts_left = 20;; --attempts_left, Sleep(1)) {
-    const bool is_done = rewrite([&](std::string& code, const std::vector<std::uint64_t>& rips) {
+    const bool is_done = rewrite(may_be_running, [&](std::string& code, const std::vector<std::uint64_t>& rips) {
       const auto is_busy = [&](const ProbeSite& site) {
         return std::ranges::any_of(
             rips, [&](std::uint64_t rip) { return rip - base - site.entry - 1 < site.original.size() - 1; });
@@ -140,12 +141,12 @@ std::string Patches::stub_of(std::size_t site, std::uint64_t address) const {
 }
 
 template <class Change>
-bool Patches::rewrite(const Change& change) {
+bool Patches::rewrite(bool stops_threads, const Change& change) {
   std::vector<Handle> threads;
   std::vector<Suspender::Grip> stopped;
   std::vector<std::uint64_t> rips;
   // A thread that has not been stopped yet can start another.
-  for (std::size_t known = 1; known != stopped.size();) {
+  for (std::size_t known = 1; stops_threads && known != stopped.size();) {
     known = stopped.size();
     for (Handle& thread : process_.open_threads(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION |
                                                 THREAD_SET_INFORMATION)) {
@@ -180,7 +181,7 @@ bool Patches::is_in_place() {
 void Patches::restore() {
   if (jumps_.empty()) return;
   if (!process_.has_ended() && is_in_place()) {
-    rewrite([&](std::string& code, const std::vector<std::uint64_t>& /*rips*/) {
+    rewrite(true, [&](std::string& code, const std::vector<std::uint64_t>& /*rips*/) {
       bool has_any = false;
       for (std::size_t index = 0; index < jumps_.size(); ++index) {
         const std::size_t offset = plan_.sites[index].entry - plan_.code_start;

@@ -16,7 +16,8 @@ namespace prof::platform {
 class Patches final : public PlacedProbes {
  public:
   // Throws Error if the process allows no new code, or there is no room for it near the module.
-  Patches(Pid pid, std::uint64_t base, const ProbePlan& plan, Suspender& suspender, EventQueue& events);
+  Patches(Pid pid, std::uint64_t base, const ProbePlan& plan, bool may_be_running, Suspender& suspender,
+          EventQueue& events);
   ~Patches() override;
 
   bool is_in_place() override;
@@ -29,7 +30,7 @@ class Patches final : public PlacedProbes {
   // With every thread stopped, calls change(code, rips) on a copy of the module's code, and writes that back if it says
   // so.
   template <class Change>
-  bool rewrite(const Change& change);
+  bool rewrite(bool stops_threads, const Change& change);
   void restore();
 
   RemoteProcess process_;

@@ -101,6 +101,12 @@ std::uint64_t RemoteProcess::birth() const {
   return ticks_of(times[0]);
 }
 
+void RemoteProcess::clear_debugged_flag() const {
+  const BYTE no = 0;
+  WriteProcessMemory(handle(), reinterpret_cast<void*>(environment_block_ + offsetof(PEB, BeingDebugged)), &no, 1,
+                     nullptr);
+}
+
 bool RemoteProcess::read(std::uint64_t address, void* bytes, std::size_t size) const {
   return ReadProcessMemory(handle(), reinterpret_cast<const void*>(address), bytes, size, nullptr) != 0;
 }

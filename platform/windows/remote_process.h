@@ -33,6 +33,9 @@ class RemoteProcess {
   // In units of 100 ns.
   std::uint64_t birth() const;
 
+  // Clears the flag that IsDebuggerPresent reads. It needs the right to write.
+  void clear_debugged_flag() const;
+
   bool read(std::uint64_t address, void* bytes, std::size_t size) const;
   template <class Value>
   std::optional<Value> read(std::uint64_t address) const {

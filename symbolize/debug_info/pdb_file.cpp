@@ -118,15 +118,20 @@ std::vector<SymbolTable::Entry> PdbFile::public_functions() const {
 
 std::string PdbFile::inlinee_name(cv::TypeIndex inlinee) const {
   cv::LazyRandomTypeCollection& ids = stream_or_throw(file_->getPDBIpiStream()).typeCollection();
-  const std::optional<cv::CVType> id = ids.tryGetType(inlinee);
+  // LLVM does not check an index against the end of its table.
+  const auto is_in = [](cv::LazyRandomTypeCollection& table, cv::TypeIndex index) {
+    return !index.isSimple() && !index.isDecoratedItemId() && index.toArrayIndex() < table.capacity();
+  };
+  const std::optional<cv::CVType> id = is_in(ids, inlinee) ? ids.tryGetType(inlinee) : std::nullopt;
   if (id && id->kind() == cv::LF_MFUNC_ID) {
     const auto method = decoded<cv::MemberFuncIdRecord>(*id);
     cv::LazyRandomTypeCollection& types = stream_or_throw(file_->getPDBTpiStream()).typeCollection();
+    if (!is_in(types, method.getClassType())) return method.getName().str();
     return (types.getTypeName(method.getClassType()) + "::" + method.getName()).str();
   }
   if (!id || id->kind() != cv::LF_FUNC_ID) return {};
   const auto function = decoded<cv::FuncIdRecord>(*id);
-  if (function.getParentScope().isNoneType()) return function.getName().str();
+  if (!is_in(ids, function.getParentScope())) return function.getName().str();
   return (ids.getTypeName(function.getParentScope()) + "::" + function.getName()).str();
 }
 

@@ -1,19 +1,15 @@
 #include "symbolize/debug_info/pdb_object.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/DebugInfo/CodeView/DebugChecksumsSubsection.h>
 #include <llvm/DebugInfo/CodeView/DebugInlineeLinesSubsection.h>
 #include <llvm/DebugInfo/CodeView/DebugLinesSubsection.h>
 #include <llvm/DebugInfo/CodeView/SymbolDeserializer.h>
-#include <llvm/DebugInfo/MSF/MappedBlockStream.h>
-#include <llvm/DebugInfo/PDB/Native/DbiStream.h>
-#include <llvm/DebugInfo/PDB/Native/ModuleDebugStream.h>
-#include <llvm/DebugInfo/PDB/Native/PDBFile.h>
 
 #include <algorithm>
 
 #include "core/store/byte_reader.h"
-#include "symbolize/image/llvm_file.h"
+#include "symbolize/debug_info/pdb_imports.h"
+#include "symbolize/debug_info/pdb_tables.h"
 
 namespace prof {
 namespace {
@@ -27,23 +23,15 @@ Record decoded(const cv::CVSymbol& symbol) {
   return value_or_throw(cv::SymbolDeserializer::deserializeAs<Record>(symbol));
 }
 
-template <class Table>
-Table parsed(const cv::DebugSubsectionRecord& subsection) {
-  Table table;
-  throw_if_failed(table.initialize(llvm::BinaryStreamReader(subsection.getRecordData())));
-  return table;
-}
-
 class ObjectReader {
  public:
-  ObjectReader(const PdbFile& file, PdbObject& object) : file_(file), object_(object) {}
+  ObjectReader(const PdbFile& file, PdbObject& object) : file_(file), object_(object), imports_(file) {}
 
   void read(const cv::DebugSubsectionRecord& subsection) {
     if (subsection.kind() == cv::DebugSubsectionKind::Lines)
       read_lines(parsed<cv::DebugLinesSubsectionRef>(subsection));
-    if (subsection.kind() == cv::DebugSubsectionKind::FileChecksums) {
-      read_files(parsed<cv::DebugChecksumsSubsectionRef>(subsection));
-    }
+    if (subsection.kind() == cv::DebugSubsectionKind::FileChecksums) object_.files = source_files_in(file_, subsection);
+    if (subsection.kind() == cv::DebugSubsectionKind::CrossScopeImports) imports_.read_table(subsection);
     if (subsection.kind() != cv::DebugSubsectionKind::InlineeLines) return;
     for (const cv::InlineeSourceLine& entry : parsed<cv::DebugInlineeLinesSubsectionRef>(subsection)) {
       declarations_[entry.Header->Inlinee] = {entry.Header->FileID, entry.Header->SourceLineNum};
@@ -102,16 +90,6 @@ class ObjectReader {
     std::vector<std::uint8_t> annotations;
   };
 
-  void read_files(const cv::DebugChecksumsSubsectionRef& table) {
-    for (auto entry = table.begin(); entry != table.end(); ++entry) {
-      SourceFile& source = object_.files[entry.offset()];
-      source.path = file_.string_at(entry->FileNameOffset);
-      if (entry->Kind > cv::FileChecksumKind::SHA256) continue;
-      source.checksum_kind = static_cast<ChecksumKind>(entry->Kind);
-      source.checksum = llvm::toHex(entry->Checksum, /*LowerCase=*/true);
-    }
-  }
-
   void read_lines(const cv::DebugLinesSubsectionRef& table) {
     const std::uint64_t start = file_.address_of(table.header()->RelocSegment, table.header()->RelocOffset);
     std::vector<std::pair<std::uint32_t, Place>> rows;
@@ -165,7 +143,11 @@ class ObjectReader {
     const std::string_view annotations = in.bytes(in.remaining());
     std::vector<PdbObject::InlinedCall>& calls = object_.functions[current_].inlined;
     pending_.push_back({current_, calls.size(), {annotations.begin(), annotations.end()}});
-    calls.push_back({inlinee, depth_++, declarations_[inlinee]});
+    const PdbImports::Inlinee* imported = inlinee.isDecoratedItemId() ? imports_.find(inlinee) : nullptr;
+    // The reference is far above any key that the object's own files have.
+    if (imported && declarations_.emplace(inlinee, Place{inlinee.getIndex(), imported->line}).second)
+      object_.files[inlinee.getIndex()] = imported->file;
+    calls.push_back({imported ? imported->id : inlinee, depth_++, declarations_[inlinee]});
   }
 
   // They are a small program. Each change of address starts a row, which runs to the next unless it is given a size.
@@ -184,7 +166,7 @@ class ObjectReader {
       offset += advance;
       end_row(base + offset);
       row_start = base + offset;
-      row = place;
+      row = call.declaration.line == 0 ? Place{place.file} : place;  // lines count from the declaration's
     };
 
     const cv::BinaryAnnotationIterator end;
@@ -210,6 +192,7 @@ class ObjectReader {
 
   const PdbFile& file_;
   PdbObject& object_;
+  PdbImports imports_;
   std::map<cv::TypeIndex, Place> declarations_;
   std::map<std::size_t, std::vector<std::uint64_t>> separated_;
   std::vector<Pending> pending_;
@@ -217,20 +200,10 @@ class ObjectReader {
   std::size_t depth_ = 0;
 };
 
-std::optional<llvm::pdb::ModuleDebugStreamRef> open_stream(const PdbFile& file, std::uint16_t number) {
-  if (number >= file.dbi().modules().getModuleCount()) return std::nullopt;
-  const llvm::pdb::DbiModuleDescriptor descriptor = file.dbi().modules().getModuleDescriptor(number);
-  if (descriptor.getModuleStreamIndex() == llvm::pdb::kInvalidStreamIndex) return std::nullopt;
-  llvm::pdb::ModuleDebugStreamRef stream(
-      descriptor, value_or_throw(file.streams().safelyCreateIndexedStream(descriptor.getModuleStreamIndex())));
-  throw_if_failed(stream.reload());
-  return stream;
-}
-
 }  // namespace
 
 void index_pdb_object(const PdbFile& file, std::uint16_t number, RangeIndex<std::uint16_t>& index) {
-  const auto stream = open_stream(file, number);
+  const auto stream = open_pdb_object(file, number);
   if (!stream) return;
   PdbObject object;
   ObjectReader reader(file, object);
@@ -242,7 +215,7 @@ void index_pdb_object(const PdbFile& file, std::uint16_t number, RangeIndex<std:
 
 PdbObject read_pdb_object(const PdbFile& file, std::uint16_t number) {
   PdbObject object;
-  const auto stream = open_stream(file, number);
+  const auto stream = open_pdb_object(file, number);
   if (!stream) return object;
   ObjectReader reader(file, object);
   for (const cv::DebugSubsectionRecord& subsection : stream->subsections()) reader.read(subsection);

@@ -109,12 +109,12 @@ TEST_CASE("zsh completes commands, options, values and files") {
   // Completion needs a terminal. Each line is typed at one, completed, and then echoed.
   Arguments command{"timeout", "60", "zsh", "-fc", R"(
     zmodload zsh/zpty
-    zpty shell TERM=vt100 zsh -fi
+    zpty shell TERM=xterm zsh -fi
     zpty -w shell 'bindkey -e; fpath=($PWD $fpath); autoload -U compinit; compinit -uD; echo $((6 * 7))ready'
-    zpty -r shell seen '*42ready*'
+    until zpty -r shell seen && [[ $seen == *42ready* ]]; do :; done
     for typed; do
       zpty -w shell "$typed"$'\t\001''echo >>lines '$'\005''; echo $((6 * 7))done'
-      zpty -r shell seen '*42done*'
+      until zpty -r shell seen && [[ $seen == *42done* ]]; do :; done
     done
     cat lines)", "zsh"};
   std::string expected;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 
 #include "core/text/file_name.h"
 #include "core/text/function_name.h"
+#include "core/text/replace.h"
 #include "core/text/split.h"
 #include "symbolize/locate/open_binary.h"
 #include "symbolize/unwind/pdata/function_table.h"
@@ -88,6 +90,8 @@ Chains ask_elfutils(const std::string& binary) {
 bool is_same_function(const std::string& ours, const std::string& theirs, bool is_outermost, bool has_aliases) {
   // Of a function's several symbols, such as `free` and `__libc_free`, each tool picks another.
   if (is_outermost && has_aliases) return true;
+  // LLVM cannot name a function that Microsoft's linker inlined from another object.
+  if (theirs == "<unknown UDT>") return true;
   // A hot-patch prolog lies before the range that DWARF gives, and only its symbol names it.
   if (is_outermost && theirs.empty()) return true;
   return std::ranges::any_of(split(ours, '\n'), [&](std::string_view name) {
@@ -137,6 +141,16 @@ void compare(const Chains& ours, const Chains& theirs, bool has_aliases, bool is
   CHECK(differences == Arguments{});
 }
 
+// Lines by address. All the code is in the first section, at 0x1000.
+std::multimap<std::uint64_t, unsigned> line_table(const std::string& binary) {
+  std::istringstream text(output_of({"sh", "-c", R"(llvm-pdbutil-19 dump -l "$0" | grep -oE ' [0-9]+ [0-9A-F]{8} ')",
+                                     std::filesystem::path(binary).replace_extension(".pdb")}));
+  std::multimap<std::uint64_t, unsigned> rows;
+  for (std::uint64_t line = 0, offset = 0; text >> std::dec >> line >> std::hex >> offset;)
+    rows.emplace(0x1000 + offset, line);
+  return rows;
+}
+
 Arguments microsoft_binaries() {
   Arguments binaries;
   for (const auto& entry : std::filesystem::directory_iterator(node_path("node-pty/prebuilds/win32-x64"))) {
@@ -178,8 +192,45 @@ TEST_CASE("a dwz'd Debian package's names, lines and inline chains are those of 
 TEST_CASE("Microsoft's PDBs give llvm-symbolizer's names, lines and inline chains") {
   for (const std::string& binary : microsoft_binaries()) {
     CAPTURE(binary);
-    compare(ask_prof(binary), ask_llvm(binary), false, true);
+    const Chains ours = ask_prof(binary);
+    Chains theirs = ask_llvm(binary);
+    // LLVM's lookup errs where several rows start at one address, where a function's lines are in several files, and
+    // where functions were folded into one. There the PDB's own table, as llvm-pdbutil prints it, is the judge.
+    const std::multimap<std::uint64_t, unsigned> rows = line_table(binary);
+    const Arguments addresses = code_addresses(binary, address_count);
+    std::size_t corrected = 0;
+    for (std::size_t index = 0; index < ours.size(); ++index) {
+      if (ours[index].empty() || theirs[index].empty()) continue;
+      const Place& own = ours[index].back();
+      Place& other = theirs[index].back();
+      if (own.line == 0 || own.line == other.line) continue;
+      const auto [row, end] =
+          rows.equal_range(std::prev(rows.upper_bound(std::stoull(addresses[index], nullptr, 16)))->first);
+      if (std::none_of(row, end, [&](const auto& entry) { return entry.second == own.line; })) continue;
+      other = {other.function, own.file, own.line};
+      ++corrected;
+    }
+    CHECK(corrected < ours.size() / 100);
+    compare(ours, theirs, false, true);
   }
+}
+
+// LLVM does not follow these references. The names and lines are those of winpty's source, which the package has.
+TEST_CASE("a function that Microsoft's linker inlined from another object has its name and line") {
+  std::size_t checked = 0;
+  for (const std::vector<Place>& chain : ask_prof(node_path("node-pty/prebuilds/win32-x64/winpty.dll"))) {
+    for (std::size_t depth = 0; depth + 1 < chain.size(); ++depth) {
+      const std::string file = replaced(chain[depth].file, "\\", "/");
+      if (!file.ends_with("/shared/Buffer.cc") || !chain.back().file.ends_with("winpty.cc")) continue;
+      const std::string source = read_text(node_path("node-pty" + file.substr(file.find("/deps/winpty/"))));
+      const std::vector<std::string_view> lines = split(source, '\n');
+      std::size_t start = chain[depth].line - 1;
+      while (lines.at(start).find("Buffer::") == std::string_view::npos || lines[start].starts_with(' ')) --start;
+      CHECK_THAT(std::string(lines[start]), Catch::Contains(chain[depth].function));
+      ++checked;
+    }
+  }
+  CHECK(checked > 10);
 }
 
 TEST_CASE("every .pdata entry of Microsoft's binaries parses") {

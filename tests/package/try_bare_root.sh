@@ -21,6 +21,7 @@ in_root() {
     exec env -i PATH=/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive chroot "$0" bash -eo pipefail -c "$1"' \
     "$root" "$1"
 }
+# shellcheck disable=SC2016 # it is for Perl
 in_root 'apt-get -qq update; apt-get -qq install --no-install-recommends /prof.deb >/dev/null
   cd /tmp; prof record -- perl -e "\$sum += \$_ for 1 .. 1e7"; prof report --module perl --limit 5 | grep Perl_'
 in_root '/clone/dev demo 2>/tmp/log | grep dsp::six || { tail -n40 /tmp/log; false; }'

@@ -8,7 +8,10 @@
 
 FUNCTION unsigned leaf(unsigned number) { return number * 2654435761U >> 7; }
 
-FUNCTION unsigned never(unsigned number) { return leaf(number) * leaf(number + 1); }
+FUNCTION unsigned never(unsigned number) {
+  STAY_ON_STACK();
+  return leaf(number) * leaf(number + 1);
+}
 
 FUNCTION unsigned fibonacci(unsigned number) {
   const unsigned result = number < 2 ? number : fibonacci(number - 1) + fibonacci(number - 2);
