@@ -1,6 +1,7 @@
 #include "symbolize/resolve.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -64,8 +65,8 @@ std::optional<std::vector<std::uint64_t>> function_addresses(const ModuleNames& 
   if (limit == 0 || names.sources.empty()) return std::nullopt;
   std::vector<std::uint64_t> addresses;
   // The last sources are the cheapest to list, so a module that is too large is seen before its DWARF is read.
-  for (auto source = names.sources.rbegin(); source != names.sources.rend(); ++source) {
-    const std::vector<std::uint64_t> more = (*source)->function_addresses();
+  for (const auto& source : std::views::reverse(names.sources)) {
+    const std::vector<std::uint64_t> more = source->function_addresses();
     addresses.insert(addresses.end(), more.begin(), more.end());
     std::ranges::sort(addresses);
     addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "core/export/assets.h"
@@ -68,14 +69,14 @@ class Timeline {
          stack = profile.stacks[stack].caller)
       chain.push_back(stack);
     std::uint32_t node = bundle.cut_after == 0 ? node_of_[stack] : 1;
-    for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
-      const std::span<const PlaceId> places = selection_.functions().places_of(profile.stacks[*link].frame);
+    for (const StackId link : std::views::reverse(chain)) {
+      const std::span<const PlaceId> places = selection_.functions().places_of(profile.stacks[link].frame);
       for (const PlaceId place : places.first(selection_.filter().keeps_inlined ? places.size() : 1)) {
         tree_.varint(nodes_ - node);
         tree_.varint(number(place));
         node = nodes_++;
       }
-      if (bundle.cut_after == 0) node_of_[*link] = node;
+      if (bundle.cut_after == 0) node_of_[link] = node;
     }
     return node;
   }

@@ -1,4 +1,5 @@
 #include <map>
+#include <ranges>
 #include <span>
 #include <unordered_map>
 
@@ -71,8 +72,7 @@ class PprofWriter {
 
   void add_sample(const Bundle& bundle, const Path& path) {
     std::vector<std::uint64_t> locations;
-    for (auto callee = path.callees.rbegin(); callee != path.callees.rend(); ++callee)
-      locations.push_back(location({&*callee, 1}));
+    for (const Step& callee : std::views::reverse(path.callees)) locations.push_back(location({&callee, 1}));
     for (std::size_t end = path.steps.size(), start = end; start-- > 0;) {
       if (functions_[path.steps[start].function].is_inlined) continue;
       locations.push_back(location(std::span(path.steps).subspan(start, end - start)));
@@ -102,9 +102,9 @@ class PprofWriter {
     const Frame& frame = profile_.frames[steps.back().frame];
     Message message;
     message.number(1, entry->second).number(2, mapping(frame.module)).number(3, frame.lookup_address());
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      const Place& place = functions_[step->place];
-      const Function& function = functions_[step->function];
+    for (const Step& step : std::views::reverse(steps)) {
+      const Place& place = functions_[step.place];
+      const Function& function = functions_[step.function];
       message.message(
           4, Message()
                  .number(1, function_id(function.name, place.path(), function.symbol ? function.symbol->line : 0))

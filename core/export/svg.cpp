@@ -110,7 +110,7 @@ Export to_svg(const Selection& selection) {
         room < 3 ? "" : xml_text(cut_to_width(name, room)));
   }
   return {fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1200 {0}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="11" fill="#16191d">
+<svg xmlns="http://www.w3.org/2000/svg" width="1200" height="{0}" viewBox="0 0 1200 {0}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="11" fill="#16191d">
 <style>.title{{font:bold 14px sans-serif}} #status{{fill:#59636e}} .frame{{cursor:pointer}} .frame rect{{stroke:#fff;stroke-width:.4}} .frame:hover rect{{stroke:#000;stroke-width:1}} .found rect{{fill:#f05be0}} .outer{{opacity:.55}} .hidden{{display:none}}</style>
 <rect width="1200" height="{0}" fill="#fff"/>
 {1}<script><![CDATA[

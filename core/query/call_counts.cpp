@@ -11,7 +11,7 @@ double quantile_ns(const Latency& latency, std::uint64_t count, double share) {
   double rank = share * static_cast<double>(count);
   for (const auto& [low, calls] : latency.buckets) {
     if (rank <= static_cast<double>(calls)) {
-      const auto width = static_cast<double>(std::bit_floor(low) / 32);
+      const auto width = static_cast<double>(std::bit_floor(low) >> 5);
       return std::min(static_cast<double>(low) + width * rank / static_cast<double>(calls),
                       static_cast<double>(latency.longest_ns));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "core/query/call_counts.h"
@@ -33,12 +34,12 @@ std::vector<std::size_t> strong_components(const CallGraph& graph) {
     }
   }
   std::vector<std::size_t> component(graph.entries.size(), none);
-  for (auto root = finished.rbegin(); root != finished.rend(); ++root) {
-    for (std::vector<std::size_t> pending{*root}; !pending.empty();) {
+  for (const std::size_t root : std::views::reverse(finished)) {
+    for (std::vector<std::size_t> pending{root}; !pending.empty();) {
       const std::size_t entry = pending.back();
       pending.pop_back();
       if (component[entry] != none) continue;
-      component[entry] = *root;
+      component[entry] = root;
       for (const std::size_t arc : graph.entries[entry].callers) pending.push_back(graph.arcs[arc].caller);
     }
   }

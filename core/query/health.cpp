@@ -20,7 +20,7 @@ std::optional<std::string> clock_note(const Selection& selection) {
   const double sampled = selection.whole_recording().seconds();
   const bool misses_system_time = !profile.info.covers_kernel && system >= 0.01 * clock && system > 0;
   if (std::abs(clock - sampled) <= 0.05 * clock && !misses_system_time) return std::nullopt;
-  const std::string both = fmt::format("CPU clock {:.3f} s, sampled {:.3f} s", clock, sampled);
+  std::string both = fmt::format("CPU clock {:.3f} s, sampled {:.3f} s", clock, sampled);
   if (misses_system_time) {
     return fmt::format(
         "{}: {:.3f} s of system time is not shown, as sampling the kernel needs root or kernel.perf_event_paranoid=1",

@@ -154,6 +154,8 @@ std::string gprof_data(const Selection& selection, const ViewOptions& options, c
                            {"calls", count_or_null(entry.calls)}});
     std::vector<Record> callers;
     std::vector<Record> callees;
+    callers.reserve(entry.callers.size());
+    callees.reserve(entry.callees.size());
     for (const std::size_t arc : entry.callers)
       callers.push_back(arc_record(selection, graph, graph.arcs[arc], graph.arcs[arc].caller));
     for (const std::size_t arc : entry.callees)

@@ -42,6 +42,7 @@ std::string symbols_view(const std::vector<Verdict>& verdicts, const ViewOptions
   for (const Verdict& verdict : verdicts) {
     text += (text.empty() ? "" : "\n") + text_of(verdict, options.style);
     std::vector<Record> tried;
+    tried.reserve(verdict.symbols.tried.size());
     for (const FailedAttempt& attempt : verdict.symbols.tried)
       tried.push_back({{"path", attempt.path}, {"reason", attempt.reason}});
     modules.push_back({{"name", std::string(verdict.module.name())},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <queue>
+#include <ranges>
 
 #include "core/query/call_tree.h"
 #include "core/report/labels.h"
@@ -92,8 +93,8 @@ class TreeText {
     const std::vector<std::uint32_t>& children = tree_.nodes[parent].children;
     if (!std::ranges::all_of(children, [&](std::uint32_t child) -> bool { return chosen_[child]; }))
       pending_.push_back({parent, level, true});
-    for (auto child = children.rbegin(); child != children.rend(); ++child) {
-      if (chosen_[*child]) pending_.push_back({*child, level});
+    for (const std::uint32_t child : std::views::reverse(children)) {
+      if (chosen_[child]) pending_.push_back({child, level});
     }
   }
 
@@ -210,8 +211,8 @@ std::string tree_data(const Selection& selection, const ViewOptions& options, co
   };
   std::vector<Pending> pending;
   const auto push_children = [&](const Node& node, std::optional<std::uint64_t> row, std::size_t depth) {
-    for (auto child = node.children.rbegin(); child != node.children.rend(); ++child) {
-      if (chosen[*child]) pending.push_back({*child, row, depth});
+    for (const std::uint32_t child : std::views::reverse(node.children)) {
+      if (chosen[child]) pending.push_back({child, row, depth});
     }
   };
   std::vector<Record> rows;

@@ -71,7 +71,8 @@ std::string cut_to_width(std::string_view utf8, std::size_t width) {
     room -= width_of(utf8[head]);
   }
   std::size_t tail = utf8.size();
-  for (std::size_t index = tail; index-- > head && room >= width_of(utf8[index]);) {
+  for (std::size_t index = tail; index-- > head;) {
+    if (room < width_of(utf8[index])) break;
     room -= width_of(utf8[index]);
     if (!continues_letter(utf8[index])) tail = index;
   }

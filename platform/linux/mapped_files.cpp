@@ -12,6 +12,7 @@
 
 #include <array>
 #include <cstddef>
+#include <ranges>
 
 #include "core/record/probe_code.h"
 #include "platform/linux/jit_code.h"
@@ -100,12 +101,12 @@ Descriptor rebuild_from_memory(Pid pid, const MemoryRegion& code) {
   bool has_header = false;
   const std::vector<MemoryRegion> regions = read_regions(pid).value_or(std::vector<MemoryRegion>{});
   // Backwards, because a page that two segments share is unchanged only in the earlier one.
-  for (auto region = regions.rbegin(); region != regions.rend(); ++region) {
-    if (region->inode != code.inode || region->end - region->start > all_copies) continue;
-    std::string bytes(region->end - region->start, '\0');
-    const ssize_t size = pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(region->start));
-    if (size <= 0 || pwrite(image.get(), bytes.data(), size, static_cast<off_t>(region->file_offset)) != size) continue;
-    has_header = has_header || (region->file_offset == 0 && bytes.starts_with(ELFMAG));
+  for (const MemoryRegion& region : std::views::reverse(regions)) {
+    if (region.inode != code.inode || region.end - region.start > all_copies) continue;
+    std::string bytes(region.end - region.start, '\0');
+    const ssize_t size = pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(region.start));
+    if (size <= 0 || pwrite(image.get(), bytes.data(), size, static_cast<off_t>(region.file_offset)) != size) continue;
+    has_header = has_header || (region.file_offset == 0 && bytes.starts_with(ELFMAG));
   }
   const auto clear = [&](std::size_t offset, std::size_t size) {
     const std::uint64_t zero = 0;

@@ -18,7 +18,8 @@ void check(const fs::path& folder, int links_left) {
   fs::path so_far;
   for (const fs::path& part : folder) {
     struct stat status{};
-    if (lstat((so_far /= part).c_str(), &status) != 0) return;
+    so_far /= part;
+    if (lstat(so_far.c_str(), &status) != 0) return;
     if (!S_ISLNK(status.st_mode)) continue;
     if (status.st_uid != 0 && status.st_uid != sudo_user().value_or(User{}).uid) {
       throw Error(fmt::format("'{}' is a link that belongs to user {}, and root does not write through it",

@@ -48,6 +48,7 @@ void WatchedProcess::list_threads(bool are_new) {
     if (auto known = threads_.extract(tid)) {
       live.insert(std::move(known));
     } else if (!handle.is_signalled()) {
+      // NOLINTNEXTLINE(modernize-make-unique): a WatchedThread cannot be moved into place
       Entry& entry = *(live[tid] = std::unique_ptr<Entry>(new Entry{{process_, std::move(handle), are_new, tools_}}));
       entry.name = entry.thread.name();
       events_.push({start, ThreadStarted{process_.pid(), tid, entry.name}});

@@ -145,7 +145,7 @@ void WatchedThread::find_stack() {
 std::optional<ThreadSnapshot> WatchedThread::take_snapshot() {
   if (stack_high_ == 0) find_stack();
   CONTEXT state{};
-  state.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+  state.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;  // NOLINT(misc-redundant-expression)
   std::size_t size = 0;
 
   last_stop_ = Clock::now();

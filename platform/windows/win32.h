@@ -43,7 +43,7 @@ inline std::uint64_t ticks_of(FILETIME time) { return std::uint64_t{time.dwHighD
 template <class Function>
 Function* find_function(const wchar_t* dll, const char* name) {
   const HMODULE library = LoadLibraryExW(dll, nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32);
-  return library ? reinterpret_cast<Function*>(reinterpret_cast<void*>(GetProcAddress(library, name))) : nullptr;
+  return library ? reinterpret_cast<Function*>(reinterpret_cast<void (*)()>(GetProcAddress(library, name))) : nullptr;
 }
 
 inline bool is_wine() { return find_function<void()>(L"ntdll.dll", "wine_get_version") != nullptr; }

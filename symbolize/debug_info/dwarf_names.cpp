@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "core/text/file_name.h"
@@ -25,9 +26,9 @@ RangeIndex<llvm::DWARFDie> index_inlined_calls(llvm::DWARFDie function) {
     }
   }
   RangeIndex<llvm::DWARFDie> calls;
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {  // the deepest first
-    if (entry->getTag() != dw::DW_TAG_inlined_subroutine) continue;
-    for (const llvm::DWARFAddressRange& range : ranges_of(*entry)) calls.add(range.LowPC, range.HighPC, *entry);
+  for (const auto& entry : std::views::reverse(entries)) {  // the deepest first
+    if (entry.getTag() != dw::DW_TAG_inlined_subroutine) continue;
+    for (const llvm::DWARFAddressRange& range : ranges_of(entry)) calls.add(range.LowPC, range.HighPC, entry);
   }
   calls.seal();
   return calls;

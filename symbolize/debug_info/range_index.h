@@ -31,7 +31,8 @@ class RangeIndex {
 
   const Range* find(std::uint64_t address) const {
     auto range = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
-    while (range != ranges_.begin() && (--range)->reach > address) {
+    while (range != ranges_.begin() && std::prev(range)->reach > address) {
+      --range;
       if (address < range->end) return &*range;
     }
     return nullptr;

@@ -110,7 +110,7 @@ TEST_CASE("zsh completes commands, options, values and files") {
   Arguments command{"timeout", "60", "zsh", "-fc", R"(
     zmodload zsh/zpty
     zpty shell TERM=xterm zsh -fi
-    zpty -w shell 'bindkey -e; fpath=($PWD $fpath); autoload -U compinit; compinit -uD; echo $((6 * 7))ready'
+    zpty -w shell 'bindkey -e; fpath=($PWD $fpath); autoload -U compinit; compinit -u -D; echo $((6 * 7))ready'
     until zpty -r shell seen && [[ $seen == *42ready* ]]; do :; done
     for typed; do
       zpty -w shell "$typed"$'\t\001''echo >>lines '$'\005''; echo $((6 * 7))done'

@@ -8,8 +8,8 @@
 #include "core/store/reader.h"
 #include "tests/fuzz/fuzz_target.h"
 
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size,
-                                        std::size_t room);  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
 
 // A changed byte would only ever meet a checksum, so most changes are made to a payload, which is then packed again.
 // NOLINTNEXTLINE(readability-identifier-naming)

@@ -57,6 +57,9 @@
     frame.group.addEventListener("mouseleave", () => (status.textContent = resting));
   }
 
+  // It fills the window's width and scrolls, but never shrinks to where its text cannot be read.
+  document.documentElement.style.cssText = "width:100%;min-width:1000px;height:auto";
+
   const holder = document.createElementNS("http://www.w3.org/2000/svg", "foreignObject");
   for (const [name, value] of Object.entries({ x: 1010, y: 6, width: 184, height: 26 })) {
     holder.setAttribute(name, String(value));

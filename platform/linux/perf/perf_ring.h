@@ -1,5 +1,7 @@
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -8,8 +10,6 @@
 #include <vector>
 
 #include "platform/linux/descriptor.h"
-
-struct perf_event_mmap_page;
 
 namespace prof::platform {
 

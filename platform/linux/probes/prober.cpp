@@ -34,7 +34,8 @@ struct Measured {
 std::int32_t median_ns(const std::optional<Latency>& latency, std::uint64_t calls) {
   std::uint64_t seen = 0;
   for (const auto& [low, count] : latency.value_or(Latency{}).buckets) {
-    if (2 * (seen += count) >= calls) return static_cast<std::int32_t>(low + low / 64);
+    seen += count;
+    if (2 * seen >= calls) return static_cast<std::int32_t>(low + low / 64);
   }
   return 0;
 }
@@ -112,9 +113,8 @@ class UprobeProber final : public Prober {
       // This leads to the mapped file even if it has been replaced, but only root may follow it.
       std::string location = proc_path(pid, fmt::format("map_files/{:x}-{:x}", region.start, region.end));
       struct stat status{};
-      if (stat(location.c_str(), &status) != 0 &&
-          stat((location = proc_path(pid, "root" + region.path)).c_str(), &status) != 0)
-        continue;
+      if (stat(location.c_str(), &status) != 0) location = proc_path(pid, "root" + region.path);
+      if (stat(location.c_str(), &status) != 0) continue;
       all.push_back({std::string(without_deleted_mark(region.path)), location, region.inode,
                      region.inode ^ status.st_mtim.tv_sec << 32 ^ status.st_mtim.tv_nsec});
     }

@@ -49,11 +49,11 @@ StackEnd CfiUnwinder::unwind(const AddressSpace& space, const ThreadSnapshot& th
         }
         break;
     }
+    if (!caller) break;
     // A signal can be handled on another stack, and vfork keeps its return address in a register.
-    if (!caller ||
-        !(site.rule.is_signal_frame || caller->rsp > registers.rsp || (depth == 0 && caller->rsp == registers.rsp))) {
-      break;
-    }
+    const bool goes_outward =
+        site.rule.is_signal_frame || caller->rsp > registers.rsp || (depth == 0 && caller->rsp == registers.rsp);
+    if (!goes_outward) break;
     registers = *caller;
   }
   return StackEnd::Truncated;

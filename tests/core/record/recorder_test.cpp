@@ -48,6 +48,7 @@ class Story {
   const Profile& profile() const { return profile_; }
   std::vector<std::string> places() const {
     std::vector<std::string> all;
+    all.reserve(profile_.samples.size());
     for (const Sample& sample : profile_.samples) {
       all.push_back(profile_.processes[profile_.threads[sample.thread].process].name + ' ' +
                     profile_.modules[profile_.frames[profile_.stacks[sample.stack].frame].module].path);

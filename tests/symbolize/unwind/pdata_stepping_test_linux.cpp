@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <ranges>
 
 #include "symbolize/unwind/pdata/pdata_unwinder.h"
 #include "tests/symbolize/unwind/pe_module.h"
@@ -105,7 +106,7 @@ class Stepper {
     std::vector<UnwoundFrame> frames;
     if (unwinder_.unwind(space_, thread_, frames) != StackEnd::Root) return false;
     std::vector<std::uint64_t> truth{thread_.registers[Register::Rip]};
-    for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) truth.push_back(call->return_address);
+    for (const auto& call : std::views::reverse(calls_)) truth.push_back(call.return_address);
     return std::ranges::equal(frames, truth, [&](const UnwoundFrame& frame, std::uint64_t address) {
       const Mapping& mapping = *space_.find(address);
       return frame.source == mapping.source.get() && frame.address == address - mapping.start;

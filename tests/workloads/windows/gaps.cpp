@@ -32,7 +32,7 @@ void stop_repeatedly(DWORD tid) {
   int count = 0;
   for (; WaitForSingleObject(thread, 2) == WAIT_TIMEOUT; ++count) {
     CONTEXT state{};
-    state.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+    state.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;  // NOLINT(misc-redundant-expression)
     SuspendThread(thread);
     GetThreadContext(thread, &state);
     ResumeThread(thread);

@@ -34,7 +34,8 @@ void* load(const std::string& path) {
 void unload(void* library) { FreeLibrary(static_cast<HMODULE>(library)); }
 
 Round find(void* library, const std::string& name) {
-  return reinterpret_cast<Round>(reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name.c_str())));
+  return reinterpret_cast<Round>(
+      reinterpret_cast<void (*)()>(GetProcAddress(static_cast<HMODULE>(library), name.c_str())));
 }
 
 double thread_seconds() { return seconds_of(GetThreadTimes, GetCurrentThread()); }
@@ -43,7 +44,7 @@ unsigned process_id() { return GetCurrentProcessId(); }
 
 void name_thread(const std::string& name) {
   using Describe = HRESULT(WINAPI*)(HANDLE, const wchar_t*);
-  reinterpret_cast<Describe>(reinterpret_cast<void*>(GetProcAddress(
+  reinterpret_cast<Describe>(reinterpret_cast<void (*)()>(GetProcAddress(
       GetModuleHandleW(L"kernelbase.dll"), "SetThreadDescription")))(GetCurrentThread(), wide(name).c_str());
 }
 
