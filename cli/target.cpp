@@ -43,7 +43,7 @@ void Target::wait_for_first(const RecordPlan& plan, Operator& user) {
       print_status(fmt::format("waiting for {} (Ctrl-C stops)", plan.wanted->text()));
     }
     line.show(fmt::format("prof: waited {:.0f} s", to_seconds(start_ - waiting_since)));
-    std::this_thread::sleep_for(std::chrono::milliseconds(25));
+    std::this_thread::sleep_for(std::chrono::milliseconds(45));
     user.poll();
     if (user.controls().stop) throw finder_->nothing_found();
   }

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <unordered_map>
 
+#include "core/flat_map.h"
 #include "core/profile/profile.h"
 
 namespace prof {
@@ -20,14 +20,10 @@ class Interner {
   StackId intern(Stack stack);
 
  private:
-  struct FrameHash {
-    std::size_t operator()(const Frame& frame) const noexcept;
-  };
-
   Profile& profile_;
   std::multimap<std::string, ModuleId> modules_by_path_;
-  std::unordered_map<Frame, FrameId, FrameHash> frames_;
-  std::unordered_map<std::uint64_t, StackId> stacks_;
+  FlatMap<std::uint64_t, FrameId> frames_;  // by a hash, or by the next free number after it
+  FlatMap<std::uint64_t, StackId> stacks_;
 };
 
 }  // namespace prof

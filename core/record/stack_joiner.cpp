@@ -17,7 +17,7 @@ StackJoiner::Result StackJoiner::add(Interner& interner, std::span<const Link> l
   const std::uint64_t rsp = thread.registers[Register::Rsp];
   if (is_whole) {
     bytes_start_ = rsp;
-    bytes_ = thread.stack;
+    bytes_.assign(thread.stack, 0, links.front().stack_pointer - rsp);  // the copy can run on far past the root
     return {extend(interner, 0, links)};
   }
   const std::optional<Joint> joint = find_joint(links, thread);
@@ -63,7 +63,7 @@ StackId StackJoiner::extend(Interner& interner, std::size_t kept, std::span<cons
   known_.erase(shared_end, known_.end());
   StackId stack = known_.empty() ? whole_root : known_.back().stack;
   for (; link != links.end(); ++link) {
-    StackId& callers = callers_.try_emplace(key_of(*link), stack).first->second;
+    StackId& callers = callers_.try_emplace(key_of(*link), stack).first.value();
     if (callers != stack) callers = truncated_root;
     stack = interner.intern(Stack{stack, interner.intern(link->frame)});
     known_.push_back({*link, stack});

@@ -4,9 +4,9 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "core/flat_map.h"
 #include "core/profile/interner.h"
 #include "core/record/thread_snapshot.h"
 
@@ -54,7 +54,7 @@ class StackJoiner {
   std::uint64_t bytes_start_ = 0;
   std::string bytes_;
   // The callers of each link that has been seen; truncated_root once they have differed.
-  std::unordered_map<std::uint64_t, StackId> callers_;
+  FlatMap<std::uint64_t, StackId> callers_;
 };
 
 }  // namespace prof

@@ -30,7 +30,10 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
   for (const std::string& argument : arguments) argv.push_back(argument.c_str());
   argv.push_back(nullptr);
 
-  const pid_t child = fork();
+  // After fork(), the recorder would take a fault on each of its pages. The child only makes system calls, and prof has
+  // no signal handlers that could run in it.
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  const pid_t child = vfork();
   if (child < 0) throw_start_error();
   if (child > 0) return child;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -46,6 +49,7 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
   execv("/proc/self/exe", const_cast<char**>(argv.data()));
   _exit(127);
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
 }
 
 }  // namespace

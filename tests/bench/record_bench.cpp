@@ -38,13 +38,13 @@ double add_perf_stacks(Figures& figures, const Workbench& bench) {
   const std::string script =
       output_of({"perf", "script", "--no-inline", "--max-stack", "1000", "-F", "comm,ip,sym"}, bench.path());
   std::string_view last;
+  bool has_root = false;
   for (const std::string_view line : split(script, '\n')) {
+    for (const std::string_view root : {" _start", "_dl_start_user", "clone3", "__clone"})
+      has_root = has_root || line.ends_with(root);
     if (line.empty() && !last.empty()) {
       ++samples;
-      whole += last.ends_with("_start") || last.ends_with("_dl_start_user") || last.ends_with("clone3") ||
-                       last.ends_with("clone")
-                   ? 1
-                   : 0;
+      whole += std::exchange(has_root, false) ? 1 : 0;
     }
     last = line;
   }

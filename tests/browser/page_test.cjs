@@ -24,7 +24,9 @@ withPage(file, async (page) => {
   const box = page.locator(".flame button", { hasText: "dsp::three" }).first();
   const before = (await box.boundingBox()).width;
   await box.click();
-  assert.ok((await box.boundingBox()).width > 2 * before);
+  const root = page.locator(".flame button", { hasText: "plugin_round" }).first();
+  assert.ok(before < 0.5 * (await page.viewportSize()).width);
+  assert.equal((await box.boundingBox()).width, (await root.boundingBox()).width);
   assert.match(await page.textContent("#details"), /Callers.*plugin_round.*the line of three/s);
   await page.keyboard.press("ArrowUp");
   assert.equal(await page.textContent(".flame :focus"), "plugin_round");

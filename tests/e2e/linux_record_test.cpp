@@ -122,7 +122,9 @@ TEST_CASE("a target that aborts has a profile all the same") {
 
 TEST_CASE("a command inherits prof's own signal mask and limits") {
   const Workbench bench;
-  const Arguments command{"sh", "-c", "grep -E '^Sig(Blk|Ign)' /proc/$$/status; ulimit -n; ls /proc/$$/fd"};
+  const Arguments command =
+      GENERATE(Arguments{"grep", "-hE", "^(SigBlk|SigIgn|Max open files)", "/proc/self/status", "/proc/self/limits"},
+               Arguments{"ls", "/proc/self/fd"});
   const Arguments limit{"prlimit", "--nofile=500:"};
   CHECK(output_of(limit + bench.prof(Arguments{"record", "--"} + command), bench.path()) == output_of(limit + command));
 }

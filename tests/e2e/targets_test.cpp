@@ -1,12 +1,14 @@
 // Finding the target, pausing, the whole machine, and waiting.
 
 #include <catch2/catch.hpp>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
 #include <thread>
 
+#include "platform/linux/descriptor.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
@@ -166,6 +168,16 @@ TEST_CASE("only its owner can control a recording") {
   if (geteuid() == 0) CHECK_THAT(outcome.err, Contains("another user"));
 }
 
+int count_opens(const std::string& path, const std::function<void()>& action) {
+  const platform::Descriptor watcher(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  // Equal events in a row are merged, so the closes between them are asked for too.
+  REQUIRE(inotify_add_watch(watcher.get(), path.c_str(), IN_OPEN | IN_ACCESS | IN_CLOSE) >= 0);
+  action();
+  int opens = 0;
+  for (inotify_event event{}; read(watcher.get(), &event, sizeof event) > 0;) opens += event.mask == IN_OPEN ? 1 : 0;
+  return opens;
+}
+
 TEST_CASE("1,000 threads and 500 short processes are recorded under the default limit on open files") {
   const Workbench bench;
   const Arguments limit{"prlimit", "--nofile=1024:"};
@@ -174,9 +186,13 @@ TEST_CASE("1,000 threads and 500 short processes are recorded under the default 
   CHECK(bench.report({"--group-by", "thread"}).json.at("rows").size() == 1001);
   host.signal(SIGKILL);
 
-  const Arguments loop{"sh", "-c", R"(for n in $(seq 500); do "$0" load "$1" rounds 10; done)", workload("host"),
-                       bench.plugin()};
-  output_of(limit + bench.prof(Arguments{"record", "--"} + loop), bench.path());
+  std::filesystem::copy(bench.plugin(), bench / "libplugin.so");
+  const Arguments loop{"sh", "-c", R"(for n in $(seq 500); do "$0" load ./libplugin.so rounds 10; done)",
+                       workload("host")};
+  const int opens = count_opens(bench / "libplugin.so",
+                                [&] { output_of(limit + bench.prof(Arguments{"record", "--"} + loop), bench.path()); });
+  CHECK(opens > 450);
+  CHECK(opens < 500 + 20);  // so prof read it once, and not for each process
   CHECK(bench.report({"--module", "plugin", "--group-by", "process"}).json.at("rows").size() > 450);
   CHECK(bench.report({"--module", "plugin", "--group-by", "module"}).json.at("rows").size() == 1);
 }

@@ -2,11 +2,18 @@
 
 #include "tests/workloads/burn.h"
 
-EXPORTED unsigned cold_export(unsigned number) { return number + 1; }
+// GCC would otherwise put the static functions first.
+#ifdef __clang__
+#define IN_ORDER
+#else
+#define IN_ORDER __attribute__((no_reorder))
+#endif
 
-static SEPARATE void hot_leaf() { BURN(20000); }
+EXPORTED IN_ORDER unsigned cold_export(unsigned number) { return number + 1; }
 
-static SEPARATE void hot_caller() {
+static SEPARATE IN_ORDER void hot_leaf() { BURN(20000); }
+
+static SEPARATE IN_ORDER void hot_caller() {
   BURN(20000);
   hot_leaf();
   STAY_ON_STACK();

@@ -70,7 +70,7 @@ Rings open_rings(std::uint32_t rate_hz) {
   constexpr std::size_t smallest = 2 * bytes_a_sample;
   constexpr std::size_t all_rings = std::size_t{1} << 30;
   const std::size_t tenth_of_a_second = std::bit_ceil(rate_hz / 10 * bytes_a_sample);
-  const std::size_t largest = std::min<std::size_t>(32 << 20, std::bit_floor(all_rings / online_cpus().size()));
+  const std::size_t largest = std::min<std::size_t>(64 << 20, std::bit_floor(all_rings / online_cpus().size()));
   const std::size_t wanted = std::max<std::size_t>(std::min(tenth_of_a_second, largest), 1 << 20);
 
   for (std::size_t size = wanted; size >= smallest; size /= 2) {

@@ -38,6 +38,7 @@ struct CfiModule::Tables {
       : descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), can_open_debug_frame(has_debug_frame) {
     elf_version(EV_CURRENT);
     file = elf_begin(descriptor, ELF_C_READ, nullptr);
+    put_search_table_first(file);
     eh_frame = dwarf_getcfi_elf(file);
   }
   Tables(const Tables&) = delete;
@@ -108,9 +109,9 @@ std::uint64_t CfiModule::bias(const Mapping& mapping) const {
   return best ? file_start + best->file_offset - best->address : file_start;
 }
 
-const CfiModule::Site& CfiModule::site_at(std::uint64_t address) {
+CfiModule::Site CfiModule::site_at(std::uint64_t address) {
   const auto [entry, is_new] = sites_.try_emplace(address);
-  if (is_new && is_readable()) entry->second = find_site(address);
+  if (is_new && is_readable()) entry.value() = find_site(address);
   return entry->second;
 }
 

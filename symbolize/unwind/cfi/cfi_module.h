@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/flat_map.h"
 #include "core/record/address_space.h"
 #include "symbolize/image/elf_image.h"
 #include "symbolize/unwind/cfi/function_starts.h"
@@ -33,7 +34,7 @@ class CfiModule {
   // What to take from an address in the mapping to get the module's own address.
   std::uint64_t bias(const Mapping& mapping) const;
   // Worked out once for each address.
-  const Site& site_at(std::uint64_t address);
+  Site site_at(std::uint64_t address);
   // Fewer bytes, or none, where the file has no more.
   std::string read(std::uint64_t address, std::size_t size);
 
@@ -58,7 +59,7 @@ class CfiModule {
   Range lazy_stubs_;
   std::vector<Range> stubs_;
   std::unique_ptr<Tables> tables_;
-  std::unordered_map<std::uint64_t, Site> sites_;
+  FlatMap<std::uint64_t, Site> sites_;
   std::unordered_map<std::uint64_t, std::string> pages_;  // by file offset
 };
 

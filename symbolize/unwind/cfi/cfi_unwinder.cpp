@@ -8,13 +8,13 @@ namespace prof {
 
 StackEnd CfiUnwinder::unwind(const AddressSpace& space, const ThreadSnapshot& thread,
                              std::vector<UnwoundFrame>& frames) {
-  static constexpr CfiModule::Site site_in_no_file;
   FrameRegisters registers{thread.registers[Register::Rip], thread.registers[Register::Rsp]};
   if (thread.knows_all_registers) registers.rbp = thread.registers[Register::Rbp];
   std::optional<LibunwindCursor> libunwind;
   const Mapping* mapping = nullptr;
   CfiModule* module = nullptr;
   std::uint64_t bias = 0;
+  std::size_t fetched = 0;
 
   for (std::size_t depth = 0; depth < max_stack_depth; ++depth) {
     const std::uint64_t inside = registers.rip - (registers.is_return_address ? 1 : 0);
@@ -24,11 +24,17 @@ StackEnd CfiUnwinder::unwind(const AddressSpace& space, const ThreadSnapshot& th
       module = mapping && mapping->source ? &modules_.load(*mapping->source) : nullptr;
       bias = module ? module->bias(*mapping) : 0;
     }
-    const CfiModule::Site& site = module ? module->site_at(inside - bias) : site_in_no_file;
+    const CfiModule::Site site = module ? module->site_at(inside - bias) : CfiModule::Site{};
     // A handler returns to the first byte of the signal trampoline, which made no call.
     const UnwoundFrame& frame =
         frames.emplace_back(module ? mapping->source.get() : nullptr, registers.rip - bias, site.function_start,
                             registers.is_return_address && !site.rule.is_signal_frame, registers.rsp);
+
+    // Another core made the copy, and each step would wait for its own cache line.
+    for (const std::uint64_t ahead = registers.rsp - thread.registers[Register::Rsp] + 2048;
+         fetched < std::min<std::uint64_t>(ahead, thread.stack.size()); fetched += 64) {
+      __builtin_prefetch(thread.stack.data() + fetched);
+    }
 
     std::optional<FrameRegisters> caller;
     switch (site.rule.kind) {

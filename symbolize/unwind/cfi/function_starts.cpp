@@ -75,6 +75,13 @@ std::vector<std::uint64_t> starts_in_search_table(const SearchTable& table, std:
   return starts;
 }
 
+void put_search_table_first(Elf* file) {
+  Elf_Scn* frames = find_section(file, ".eh_frame");
+  Elf_Scn* table = find_section(file, ".eh_frame_hdr");
+  if (frames && table && elf_ndxscn(frames) < elf_ndxscn(table))
+    std::swap(*elf64_getshdr(frames), *elf64_getshdr(table));
+}
+
 std::vector<std::uint64_t> starts_in_section(Elf* file, std::string_view name) {
   Elf_Scn* section = find_section(file, name);
   Elf_Data* data = section ? elf_getdata(section, nullptr) : nullptr;

@@ -20,6 +20,9 @@ struct SearchTable {
 // Nothing unless it is in the form that all linkers write.
 std::optional<SearchTable> find_search_table(std::string_view header, std::uint64_t header_address);
 std::vector<std::uint64_t> starts_in_search_table(const SearchTable& table, std::string_view header);
+// libdw overlooks a table that comes after .eh_frame, where gold puts it, and then reads every FDE. This swaps the two
+// section headers, in memory. Call it before either section is read.
+void put_search_table_first(Elf* file);
 
 // For a file with no search table, by reading .eh_frame or .debug_frame whole.
 std::vector<std::uint64_t> starts_in_section(Elf* file, std::string_view name);

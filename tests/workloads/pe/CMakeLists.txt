@@ -33,7 +33,7 @@ pe_dll(pdb_plugin MSVC ${plugin} -g -gcodeview -DNAMESPACE=alpha)
 pe_dll(gnu_plugin MINGW ${plugin} -g -DNAMESPACE=delta -Wl,--image-base,0x300000000)
 pe_dll(gnu_alpha MINGW ${plugin} -g -DNAMESPACE=alpha -Wl,--image-base,0x300000000)
 pe_dll(hidden_msvc MSVC SOURCES ../hidden.cpp FLAGS -O2)
-pe_dll(hidden_mingw MINGW SOURCES ../hidden.cpp FLAGS -O2 -fno-toplevel-reorder -s)
+pe_dll(hidden_mingw MINGW SOURCES ../hidden.cpp FLAGS -O2 -s)
 pe_dll(counted_msvc MSVC SOURCES ../counted.cpp FLAGS -O2 -g -gcodeview)
 # This one throws, so it has the whole runtime.
 add_custom_command(OUTPUT "${out}/counted_mingw.dll" DEPENDS ../counted.cpp ${headers} VERBATIM
