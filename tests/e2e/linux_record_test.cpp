@@ -132,7 +132,9 @@ TEST_CASE("a command inherits prof's own signal mask and limits") {
 TEST_CASE("what the system refuses gets its cause and the next step") {
   const Workbench bench;
   const OrdinaryUser user(bench);
-  const Outcome denied = run(OrdinaryUser::command({"./prof", "record", "-p", "1"}), bench.path());
+  Program host(bench.host({"pid", "sleep", "600"}));
+  const std::string not_theirs = geteuid() == 0 ? Workbench::pid_of(host) : "1";
+  const Outcome denied = run(OrdinaryUser::command({"./prof", "record", "-p", not_theirs}), bench.path());
   CHECK(denied.status == 1);
   CHECK_THAT(denied.err, Contains("EACCES") && Contains("sudo"));
 
