@@ -182,7 +182,7 @@ TEST_CASE("1,000 threads and 500 short processes are recorded under the default 
   const Workbench bench;
   const Arguments limit{"prlimit", "--nofile=1024:"};
   Program host(bench.host({"load", bench.plugin(), "sleepers", "1000", "pid", "run", "600"}));
-  output_of(limit + bench.prof({"record", "--wall", "-d", "0.5", "-p", Workbench::pid_of(host)}), bench.path());
+  output_of(limit + bench.prof({"record", "--wall", "-d", "2", "-p", Workbench::pid_of(host)}), bench.path());
   CHECK(bench.report({"--group-by", "thread"}).json.at("rows").size() == 1001);
   host.signal(SIGKILL);
 

@@ -21,7 +21,7 @@ fuzz() {
   local log=build/fuzz/findings/$1.log
   if "build/fuzz/tests/fuzz/$1" -max_total_time="$seconds" -timeout=20 -rss_limit_mb=2048 \
     -artifact_prefix="build/fuzz/findings/$1-" "$corpus/$1" >"$log" 2>&1; then
-    echo "$1: $(tail -n1 "$log")"
+    echo "$1: $(grep ^Done "$log")"
   else
     tail -n60 "$log" >&2
     return 1

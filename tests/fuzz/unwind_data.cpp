@@ -50,3 +50,7 @@ void try_input(std::string_view bytes) {
 }
 
 }  // namespace prof::test
+
+// libelf 0.188 itself loses the section names of some damaged files. The unit tests under ASan see prof's own leaks.
+// NOLINTNEXTLINE(readability-identifier-naming): LeakSanitizer asks for it by this name
+extern "C" const char* __lsan_default_suppressions() { return "leak:libelf.so"; }
