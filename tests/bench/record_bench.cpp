@@ -158,7 +158,8 @@ void measure_waiting(const Workbench& bench, int processes) {
     const double before = cpu_seconds_of(recorder.pid());
     std::this_thread::sleep_for(std::chrono::seconds(2));
     figures.add("CPU while waiting, % of a core", "prof", 100 * (cpu_seconds_of(recorder.pid()) - before) / 2);
-    const double busy = clock_in(output_of(bench.host({"copy", bench.plugin(), "awaited.dll", "sleep", "0.5", "load",
+    const std::string delay = std::to_string(0.5 + 0.06 * round);  // so that the load meets prof's looks at any phase
+    const double busy = clock_in(output_of(bench.host({"copy", bench.plugin(), "awaited.dll", "sleep", delay, "load",
                                                        "./awaited.dll", "clock", "run", "1", "clock"}),
                                            bench.path()));
     bench.output({"control", "stop"});
