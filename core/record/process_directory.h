@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -27,6 +28,8 @@ class ProcessDirectory {
   // Those that are new since the last call, or may have begun another program or loaded a module. It is cheap when
   // there are none.
   virtual std::vector<ProcessEntry> changed() = 0;
+  // How often to ask, so that waiting costs little and sampling still begins within a quarter of a second.
+  virtual std::chrono::milliseconds interval() const = 0;
 
   // What would let this user inspect the others.
   virtual std::string how_to_inspect_all() const = 0;

@@ -64,7 +64,7 @@ void TargetFinder::look() {
   if (start < next_look_) return;
   for (const ProcessEntry& process : directory_.changed()) consider(process);
   // However slow a look is, the sampler keeps half the time.
-  next_look_ = start + std::max<Nanoseconds>(std::chrono::milliseconds(180), 2 * (Clock::now() - start));
+  next_look_ = start + std::max<Nanoseconds>(directory_.interval(), 2 * (Clock::now() - start));
 }
 
 void TargetFinder::consider(const ProcessEntry& process) {

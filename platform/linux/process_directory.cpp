@@ -48,6 +48,8 @@ class ProcDirectory final : public ProcessDirectory {
     return entries;
   }
 
+  std::chrono::milliseconds interval() const override { return std::chrono::milliseconds(180); }
+
   std::string how_to_inspect_all() const override {
     return geteuid() == 0 ? "that needs CAP_SYS_PTRACE" : "run prof with sudo to include them";
   }
