@@ -12,14 +12,16 @@
 namespace prof {
 namespace {
 
+std::string build_tag(const ModuleIdentity& id) { return (id.build_id + id.pdb_guid + id.code_hash).substr(0, 6); }
+
 // The name, or as much of the path or identity as tells the module from its namesakes.
 std::string module_label(const Profile& profile, const Module& module) {
   std::set<std::string_view> paths;
-  std::size_t builds = 0;
+  std::multiset<std::string> builds;
   for (const Module& other : profile.modules) {
     if (other.name() != module.name() || other.kind != module.kind || !module.has_binary()) continue;
     paths.insert(other.path);
-    builds += other.path == module.path ? 1 : 0;
+    if (other.path == module.path) builds.insert(build_tag(other.identity));
   }
   std::string label(module.name());
   if (paths.size() > 1) {
@@ -28,8 +30,11 @@ std::string module_label(const Profile& profile, const Module& module) {
     label = std::ranges::count_if(paths, [&](std::string_view path) { return path.ends_with(tail); }) > 1 ? module.path
                                                                                                           : tail;
   }
-  const ModuleIdentity& id = module.identity;
-  return builds > 1 ? fmt::format("{}@{:.6}", label, id.build_id + id.pdb_guid + id.code_hash) : label;
+  if (builds.size() <= 1) return label;
+  // A DLL that is linked again can keep its code, or its PDB's GUID.
+  const std::string tag = build_tag(module.identity);
+  return builds.count(tag) > 1 ? fmt::format("{}@{}-{:x}", label, tag, module.identity.pe_timestamp)
+                               : label + '@' + tag;
 }
 
 }  // namespace

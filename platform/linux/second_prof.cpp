@@ -31,8 +31,8 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
   argv.push_back(nullptr);
 
   // After fork(), the recorder would take a fault on each of its pages. The child only makes system calls, and prof has
-  // no signal handlers that could run in it.
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  // no signal handlers that could run in it. posix_spawn() could not set its limits.
+  // NOLINTBEGIN(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
   const pid_t child = vfork();
   if (child < 0) throw_start_error();
   if (child > 0) return child;
@@ -49,7 +49,7 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
   execv("/proc/self/exe", const_cast<char**>(argv.data()));
   _exit(127);
-  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  // NOLINTEND(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <winternl.h>
 
 #include <array>
+#include <cstddef>
+#include <cstring>
 
 #include "core/error.h"
 #include "platform/windows/security.h"
@@ -122,6 +124,20 @@ std::uint64_t RemoteProcess::list_head() {
   return list_head_ = loader == 0 ? 0 : loader + load_order_list;
 }
 
+std::uint32_t RemoteProcess::checksum_at(std::uint64_t image_base) const {
+  struct Headers {
+    IMAGE_DOS_HEADER dos;
+    std::array<char, 960> rest;
+  };
+  const Headers headers = read<Headers>(image_base).value_or(Headers{});
+  const std::size_t offset =
+      static_cast<std::uint32_t>(headers.dos.e_lfanew) + offsetof(IMAGE_NT_HEADERS64, OptionalHeader.CheckSum);
+  std::uint32_t checksum = 0;
+  if (offset + sizeof checksum <= sizeof headers)
+    std::memcpy(&checksum, reinterpret_cast<const char*>(&headers) + offset, sizeof checksum);
+  return checksum;
+}
+
 std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
   constexpr std::size_t most = 1 << 14;
   const std::uint64_t head = list_head();
@@ -130,7 +146,8 @@ std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
   for (std::uint64_t at = head == 0 ? 0 : read<std::uint64_t>(head).value_or(0); at != head || head == 0;) {
     const std::optional<LoaderEntry> entry = at == 0 ? std::nullopt : read<LoaderEntry>(at);
     if (!entry || entry->previous != previous || images.size() == most) return std::nullopt;
-    images.push_back({entry->base, entry->size, entry->timestamp, text_at(entry->path.address, entry->path.bytes)});
+    images.push_back({entry->base, entry->size, entry->timestamp, checksum_at(entry->base),
+                      text_at(entry->path.address, entry->path.bytes)});
     previous = std::exchange(at, entry->next);
   }
   return images;
@@ -141,7 +158,7 @@ std::string RemoteProcess::last_image_mark() {
   const std::optional<LoaderEntry> entry = last == 0 ? std::nullopt : read<LoaderEntry>(last);
   if (!entry) return {};
   // A DLL that takes another's place often gets the same address for its entry too.
-  return fmt::format("{} {} {} {} {}", last, entry->base, entry->size, entry->timestamp,
+  return fmt::format("{} {} {} {} {} {}", last, entry->base, entry->size, entry->timestamp, checksum_at(entry->base),
                      text_at(entry->path.address, entry->path.bytes));
 }
 

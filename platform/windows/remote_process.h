@@ -14,6 +14,7 @@ struct LoadedImage {
   std::uint64_t base = 0;
   std::uint32_t size = 0;
   std::uint32_t timestamp = 0;
+  std::uint32_t checksum = 0;  // tells builds apart whose linker wrote no timestamp, or the same
   std::string path;
 
   bool operator==(const LoadedImage&) const = default;
@@ -45,13 +46,14 @@ class RemoteProcess {
 
   // The loader's list, the program first. Nothing if it has not been made yet, or changed while it was read.
   std::optional<std::vector<LoadedImage>> images();
-  // Changes whenever a module is loaded, as that goes to the end of the list. It takes three reads.
+  // Changes whenever a module is loaded, as that goes to the end of the list. It takes four reads.
   std::string last_image_mark();
 
   std::vector<Handle> open_threads(DWORD access) const;
 
  private:
   std::uint64_t list_head();
+  std::uint32_t checksum_at(std::uint64_t image_base) const;
   std::string text_at(std::uint64_t address, std::size_t bytes) const;
 
   Pid pid_;

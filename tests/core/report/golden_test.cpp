@@ -80,6 +80,18 @@ TEST_CASE("a 200-frame stack reads at 100 columns, and is never cut without a wi
   CHECK_THAT(top_down_view(selection, {.min_percent = 0}), Catch::Contains("level155") && !Catch::Contains("hidden"));
 }
 
+TEST_CASE("builds of a module at one path get different labels, also if their code is the same") {
+  Profile profile = profile_of({{"a!f", 1}, {"b!g", 1}, {"c!h", 1}});
+  std::uint32_t timestamp = 0;
+  for (const ModuleId id : profile.modules.ids()) {
+    profile.modules[id] = {ModuleKind::Pe, "foo.dll"};
+    profile.modules[id].identity = {.pe_timestamp = ++timestamp, .code_hash = timestamp < 3 ? "11111111" : "22222222"};
+  }
+  CHECK_THAT(top_down_view(Selection(profile, {}), {}), Catch::Contains("foo.dll@111111-1 ") &&
+                                                            Catch::Contains("foo.dll@111111-2 ") &&
+                                                            Catch::Contains("foo.dll@222222 "));
+}
+
 TEST_CASE("an ambiguous function lists the choices") {
   const Profile profile = profile_of({{"a::mix(int)", 1}, {"b::mix(int)", 2}});
   const Selection selection(profile, {});

@@ -30,8 +30,10 @@ pe_dll(handwritten MSVC SOURCES handwritten.s FLAGS -Wno-unused-command-line-arg
 
 set(plugin SOURCES ../plugin.cpp FLAGS -O2)
 pe_dll(pdb_plugin MSVC ${plugin} -g -gcodeview -DNAMESPACE=alpha)
-pe_dll(gnu_plugin MINGW ${plugin} -g -DNAMESPACE=delta -Wl,--image-base,0x300000000)
-pe_dll(gnu_alpha MINGW ${plugin} -g -DNAMESPACE=alpha -Wl,--image-base,0x300000000)
+# These two have other code, but the same address, size and timestamp.
+set(twin -g -Wl,--image-base,0x300000000,--no-insert-timestamp)
+pe_dll(gnu_plugin MINGW ${plugin} ${twin} -DNAMESPACE=delta)
+pe_dll(gnu_alpha MINGW ${plugin} ${twin} -DNAMESPACE=alpha -DSIX=7)
 pe_dll(hidden_msvc MSVC SOURCES ../hidden.cpp FLAGS -O2)
 pe_dll(hidden_mingw MINGW SOURCES ../hidden.cpp FLAGS -O2 -s)
 pe_dll(counted_msvc MSVC SOURCES ../counted.cpp FLAGS -O2 -g -gcodeview)
