@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/record_options.h"
-#include "core/record/call_counter.h"
+#include "core/calls/call_counter.h"
 
 namespace prof::cli {
 

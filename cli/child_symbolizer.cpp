@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/base/text/printable.h"
 #include "core/store/symbol_records.h"
-#include "core/text/printable.h"
 
 namespace prof::cli {
 namespace {

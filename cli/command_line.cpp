@@ -9,7 +9,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/version.h"
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace prof::cli {
 namespace {

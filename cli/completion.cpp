@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text/replace.h"
-#include "core/text/split.h"
+#include "core/base/text/replace.h"
+#include "core/base/text/split.h"
 
 namespace prof::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "core/text/printable.h"
+#include "core/base/text/printable.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {

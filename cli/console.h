@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 // Results go to standard output, and everything else to standard error.
 namespace prof::cli {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "cli/child_symbolizer.h"
+#include "core/base/text/function_name.h"
 #include "core/record/naming.h"
-#include "core/text/function_name.h"
 #include "symbolize/code/disassembler.h"
 #include "symbolize/locate/open_binary.h"
 

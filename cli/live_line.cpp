@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/text/letters.h"
+#include "core/base/text/letters.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {

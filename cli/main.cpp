@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "core/error.h"
+#include "core/base/error.h"
 #include "platform/startup.h"
 
 int main(int argc, char** argv) {

@@ -6,10 +6,10 @@
 
 #include "cli/child_symbolizer.h"
 #include "cli/console.h"
+#include "core/base/text/path.h"
 #include "core/query/health.h"
 #include "core/record/naming.h"
 #include "core/store/reader.h"
-#include "core/text/path.h"
 
 namespace prof::cli {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "cli/console.h"
-#include "core/text/nearest.h"
+#include "core/base/text/nearest.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {

@@ -6,8 +6,8 @@
 #include <charconv>
 
 #include "cli/query_options.h"
-#include "core/error.h"
-#include "core/text/nearest.h"
+#include "core/base/error.h"
+#include "core/base/text/nearest.h"
 
 namespace prof::cli {
 namespace {

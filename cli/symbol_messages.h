@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/store/byte_writer.h"
+#include "core/base/byte_writer.h"
 
 // What ChildSymbolizer and its children say to each other: a kind, a 64-bit size, and that many bytes.
 namespace prof::cli {

@@ -6,7 +6,7 @@
 
 #include "cli/operator.h"
 #include "cli/record_options.h"
-#include "core/record/call_counter.h"
+#include "core/calls/call_counter.h"
 #include "core/record/target_finder.h"
 
 namespace prof::cli {

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <string>
 
-#include "core/error.h"
-#include "core/text/letters.h"
-#include "core/text/path.h"
+#include "core/base/error.h"
+#include "core/base/text/letters.h"
+#include "core/base/text/path.h"
 
 // What both systems' control channels share.
 namespace prof::platform {

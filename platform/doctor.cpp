@@ -1,6 +1,6 @@
 #include "platform/doctor.h"
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "platform/make_prober.h"
 #include "platform/make_sampler.h"
 

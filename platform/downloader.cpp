@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "core/text/file_name.h"
-#include "core/text/path.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/path.h"
 #include "platform/http.h"
 #include "platform/planted_links.h"
 #include "platform/writable_file.h"

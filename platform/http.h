@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 // Each system's way to the network. Its libraries are loaded only when one of these is called.
 namespace prof::platform {

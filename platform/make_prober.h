@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "core/calls/probes.h"
 #include "core/record/event_queue.h"
-#include "core/record/probes.h"
 
 namespace prof::platform {
 

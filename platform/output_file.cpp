@@ -5,9 +5,9 @@
 #include <random>
 #include <system_error>
 
-#include "core/error.h"
-#include "core/text/file_name.h"
-#include "core/text/path.h"
+#include "core/base/error.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/path.h"
 #include "platform/planted_links.h"
 
 namespace prof::platform {

@@ -3,10 +3,10 @@
 #include <map>
 #include <set>
 
+#include "core/base/text/printable.h"
 #include "core/export/formats.h"
 #include "core/query/call_counts.h"
 #include "core/report/view.h"
-#include "core/text/printable.h"
 
 namespace prof {
 namespace {

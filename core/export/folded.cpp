@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/text/printable.h"
 #include "core/export/formats.h"
-#include "core/text/printable.h"
 
 namespace prof {
 

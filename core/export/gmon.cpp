@@ -5,10 +5,10 @@
 #include <map>
 #include <set>
 
-#include "core/error.h"
+#include "core/base/byte_writer.h"
+#include "core/base/error.h"
 #include "core/export/formats.h"
 #include "core/query/call_counts.h"
-#include "core/store/byte_writer.h"
 
 // GNU gprof's gmon.out: a header, then histogram records and arc records, for one binary's own addresses.
 namespace prof {

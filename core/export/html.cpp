@@ -5,6 +5,8 @@
 #include <ranges>
 #include <set>
 
+#include "core/base/byte_writer.h"
+#include "core/base/text/printable.h"
 #include "core/export/assets.h"
 #include "core/export/formats.h"
 #include "core/export/gzip.h"
@@ -13,8 +15,6 @@
 #include "core/query/hotspots.h"
 #include "core/report/labels.h"
 #include "core/report/view.h"
-#include "core/store/byte_writer.h"
-#include "core/text/printable.h"
 
 // The page's data is gzipped and in base64, so no name can be taken for markup. page/data.js describes its layout.
 namespace prof {

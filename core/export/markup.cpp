@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "core/base/text/printable.h"
 #include "core/query/health.h"
-#include "core/text/printable.h"
 
 namespace prof {
 

@@ -3,10 +3,10 @@
 #include <span>
 #include <unordered_map>
 
+#include "core/base/byte_writer.h"
+#include "core/base/text/printable.h"
 #include "core/export/formats.h"
 #include "core/export/gzip.h"
-#include "core/store/byte_writer.h"
-#include "core/text/printable.h"
 
 // pprof's profile.proto. The field numbers are given where they are used.
 namespace prof {

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/text/letters.h"
+#include "core/base/text/printable.h"
 #include "core/export/assets.h"
 #include "core/export/formats.h"
 #include "core/export/markup.h"
 #include "core/query/call_tree.h"
 #include "core/report/labels.h"
 #include "core/report/view.h"
-#include "core/text/letters.h"
-#include "core/text/printable.h"
 
 namespace prof {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "core/flat_map.h"
+#include "core/base/flat_map.h"
 #include "core/profile/profile.h"
 
 namespace prof {

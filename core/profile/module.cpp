@@ -4,7 +4,7 @@
 #include <array>
 #include <cctype>
 
-#include "core/text/file_name.h"
+#include "core/base/text/file_name.h"
 
 namespace prof {
 

@@ -6,11 +6,11 @@
 #include <map>
 #include <set>
 
+#include "core/base/text/file_name.h"
+#include "core/base/text/function_name.h"
+#include "core/base/text/letters.h"
 #include "core/query/call_counts.h"
 #include "core/query/significance.h"
-#include "core/text/file_name.h"
-#include "core/text/function_name.h"
-#include "core/text/letters.h"
 
 namespace prof {
 namespace {

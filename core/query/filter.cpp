@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "core/error.h"
+#include "core/base/error.h"
+#include "core/base/text/function_name.h"
+#include "core/base/text/nearest.h"
 #include "core/query/cost.h"
 #include "core/query/name_match.h"
-#include "core/text/function_name.h"
-#include "core/text/nearest.h"
 
 namespace prof {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <map>
 
-#include "core/text/nearest.h"
-#include "core/text/split.h"
+#include "core/base/text/nearest.h"
+#include "core/base/text/split.h"
 
 namespace prof {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.h"
-#include "core/text/file_name.h"
-#include "core/text/function_name.h"
+#include "core/base/error.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/function_name.h"
 
 namespace prof {
 namespace {

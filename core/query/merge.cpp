@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/text/file_name.h"
-#include "core/text/letters.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/letters.h"
 
 namespace prof {
 

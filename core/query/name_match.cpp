@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <string>
 
-#include "core/text/file_name.h"
-#include "core/text/function_name.h"
-#include "core/text/letters.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/function_name.h"
+#include "core/base/text/letters.h"
 
 namespace prof {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace prof {
 namespace {

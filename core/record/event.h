@@ -8,9 +8,9 @@
 #include <variant>
 #include <vector>
 
+#include "core/calls/probes.h"
 #include "core/profile/profile.h"
 #include "core/record/address_space.h"
-#include "core/record/probes.h"
 #include "core/record/thread_snapshot.h"
 
 // What a sampler tells the recorder, in the same terms on every system.

@@ -5,8 +5,8 @@
 #include <future>
 #include <thread>
 
-#include "core/text/file_name.h"
-#include "core/text/letters.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/letters.h"
 
 namespace prof {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/record/call_tally.h"
+#include "core/calls/call_tally.h"
 
 namespace prof {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/flat_map.h"
+#include "core/base/flat_map.h"
 #include "core/profile/interner.h"
 #include "core/record/thread_snapshot.h"
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "core/base/text/file_name.h"
+#include "core/base/text/nearest.h"
 #include "core/query/name_match.h"
-#include "core/text/file_name.h"
-#include "core/text/nearest.h"
 
 namespace prof {
 

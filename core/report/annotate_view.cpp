@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "core/base/text/file_name.h"
+#include "core/base/text/letters.h"
 #include "core/report/labels.h"
-#include "core/text/file_name.h"
-#include "core/text/letters.h"
 
 namespace prof {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/query/hotspots.h"
 #include "core/report/labels.h"
 #include "core/report/view.h"

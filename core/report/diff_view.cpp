@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text/function_name.h"
+#include "core/base/text/function_name.h"
 
 namespace prof {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/text/printable.h"
+#include "core/base/text/printable.h"
 
 namespace prof {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "core/base/text/printable.h"
 #include "core/query/call_graph.h"
 #include "core/report/labels.h"
-#include "core/text/printable.h"
 
 namespace prof {
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "core/text/file_name.h"
-#include "core/text/function_name.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/function_name.h"
 
 namespace prof {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/base/text/printable.h"
 #include "core/query/health.h"
-#include "core/text/printable.h"
 
 namespace prof {
 namespace {

@@ -5,10 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/text/letters.h"
+#include "core/base/text/printable.h"
+#include "core/base/text/split.h"
 #include "core/profile/ids.h"
-#include "core/text/letters.h"
-#include "core/text/printable.h"
-#include "core/text/split.h"
 
 namespace prof {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/base/text/letters.h"
 #include "core/query/health.h"
-#include "core/text/letters.h"
 
 namespace prof {
 

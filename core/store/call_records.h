@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/byte_reader.h"
+#include "core/base/byte_writer.h"
 #include "core/profile/calls.h"
-#include "core/store/byte_reader.h"
-#include "core/store/byte_writer.h"
 
 // The encoding of measured calls. Decoding throws Error for bad data, but does not know which frames exist.
 namespace prof::store {

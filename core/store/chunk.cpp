@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "core/error.h"
-#include "core/store/byte_reader.h"
-#include "core/store/byte_writer.h"
+#include "core/base/byte_reader.h"
+#include "core/base/byte_writer.h"
+#include "core/base/error.h"
 #include "core/store/limits.h"
 
 namespace prof::store {

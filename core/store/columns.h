@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
+#include "core/base/byte_reader.h"
+#include "core/base/byte_writer.h"
 #include "core/profile/profile.h"
-#include "core/store/byte_reader.h"
-#include "core/store/byte_writer.h"
 
 // The encoding of the things that a recording has many of: a count, then one column for each field, which
 // compresses far better than rows do. A later minor version can add columns at the end.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 // What a reader accepts. Each limit is far above what prof writes, and they may only ever be raised.
 namespace prof::store {

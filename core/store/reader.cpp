@@ -9,11 +9,11 @@
 #include <future>
 #include <span>
 
-#include "core/error.h"
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
+#include "core/base/error.h"
+#include "core/base/text/path.h"
 #include "core/store/limits.h"
 #include "core/store/profile_assembler.h"
-#include "core/text/path.h"
 
 namespace prof::store {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/byte_reader.h"
+#include "core/base/byte_writer.h"
 #include "core/profile/profile.h"
-#include "core/store/byte_reader.h"
-#include "core/store/byte_writer.h"
 
 // The encoding of the things that a recording has few of. Each is prefixed with its length, so that a later minor
 // version can add fields at its end. Decoding throws Error for bad data.

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/byte_reader.h"
+#include "core/base/byte_writer.h"
 #include "core/profile/symbols.h"
 #include "core/record/symbolizer.h"
-#include "core/store/byte_reader.h"
-#include "core/store/byte_writer.h"
 
 // The encoding of a module's names, for the recording and for the pipe from the child that reads debug files.
 // Decoding throws Error for bad data; every ID in what it returns is valid.

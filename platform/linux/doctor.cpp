@@ -9,8 +9,8 @@
 #include <cstring>
 #include <filesystem>
 
-#include "platform/linux/perf/perf_event.h"
-#include "platform/linux/proc_files.h"
+#include "platform/linux/processes/proc_files.h"
+#include "platform/linux/sampling/perf/perf_event.h"
 
 namespace prof::platform {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "core/error.h"
-#include "platform/windows/security.h"
-#include "platform/windows/spawn.h"
-#include "platform/windows/suspension.h"
+#include "core/base/error.h"
+#include "platform/windows/processes/security.h"
+#include "platform/windows/processes/spawn.h"
+#include "platform/windows/processes/suspension.h"
 
 namespace prof::platform {
 

@@ -1,6 +1,6 @@
 #include "symbolize/code/frame_size.h"
 
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
 #include "symbolize/code/encoding.h"
 
 namespace prof {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/record/probes.h"
+#include "core/calls/probes.h"
 #include "symbolize/code/disassembler.h"
 
 namespace prof {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "core/text/function_name.h"
+#include "core/base/text/function_name.h"
 #include "symbolize/code/disassembler.h"
 #include "symbolize/code/encoding.h"
 #include "symbolize/code/moved_code.h"

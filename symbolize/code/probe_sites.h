@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "core/calls/probes.h"
 #include "core/profile/symbols.h"
-#include "core/record/probes.h"
 #include "symbolize/image/image.h"
 
 namespace prof {

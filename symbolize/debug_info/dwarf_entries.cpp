@@ -2,7 +2,7 @@
 
 #include <llvm/DebugInfo/DWARF/DWARFFormValue.h>
 
-#include "core/text/file_name.h"
+#include "core/base/text/file_name.h"
 #include "symbolize/image/slices.h"
 
 namespace prof {

@@ -6,7 +6,7 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "core/text/file_name.h"
+#include "core/base/text/file_name.h"
 #include "symbolize/debug_info/demangle.h"
 #include "symbolize/debug_info/dwarf_units.h"
 

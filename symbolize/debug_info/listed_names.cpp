@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "core/text/split.h"
+#include "core/base/text/split.h"
 
 namespace prof {
 namespace {

@@ -4,7 +4,7 @@
 #include <llvm/DebugInfo/CodeView/DebugInlineeLinesSubsection.h>
 #include <llvm/DebugInfo/PDB/Native/DbiStream.h>
 
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
 #include "symbolize/debug_info/pdb_tables.h"
 
 namespace prof {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/error.h"
-#include "core/text/file_name.h"
+#include "core/base/error.h"
+#include "core/base/text/file_name.h"
 #include "symbolize/debug_info/pdb_object.h"
 
 namespace prof {

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
 #include "symbolize/debug_info/pdb_imports.h"
 #include "symbolize/debug_info/pdb_tables.h"
 

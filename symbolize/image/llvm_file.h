@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 // Between LLVM's ways of opening files and failing, and ours.
 namespace prof {

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/image/slices.h"
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/base/byte_reader.h"
 #include "core/profile/module.h"
-#include "core/store/byte_reader.h"
 
 // Parts of a binary's bytes, at offsets that the binary itself gave. What lies outside is empty.
 namespace prof {

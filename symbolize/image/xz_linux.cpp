@@ -1,6 +1,6 @@
 #include <lzma.h>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "symbolize/image/xz.h"
 
 namespace prof {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text/file_name.h"
+#include "core/base/text/file_name.h"
 #include "symbolize/debug_info/dwarf_names.h"
 #include "symbolize/debug_info/elf_symbols.h"
 #include "symbolize/image/slices.h"

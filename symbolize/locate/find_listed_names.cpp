@@ -1,6 +1,6 @@
 #include <llvm/Support/MemoryBuffer.h>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "symbolize/debug_info/listed_names.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/locate/module_names.h"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "core/text/file_name.h"
-#include "core/text/letters.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/letters.h"
 #include "symbolize/debug_info/dwarf_names.h"
 #include "symbolize/debug_info/pdb_names.h"
 #include "symbolize/debug_info/pe_symbols.h"

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "core/text/split.h"
+#include "core/base/text/split.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/locate/search.h"
 

@@ -10,8 +10,8 @@
 #include <algorithm>
 #include <random>
 
-#include "core/text/file_name.h"
-#include "core/text/split.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/split.h"
 
 namespace prof {
 namespace {

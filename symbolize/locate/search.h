@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/record/fetcher.h"
 #include "symbolize/locate/module_names.h"
 #include "symbolize/locate/search_path.h"

@@ -1,7 +1,7 @@
 #include "symbolize/locate/search_path.h"
 
-#include "core/text/letters.h"
-#include "core/text/split.h"
+#include "core/base/text/letters.h"
+#include "core/base/text/split.h"
 
 namespace prof {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "platform/linux/perf/perf_event.h"
+#include "platform/linux/sampling/perf/perf_event.h"
 #include "tests/bench/measure.h"
 
 namespace prof::test {

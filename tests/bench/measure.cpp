@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "core/report/text_table.h"
-#include "platform/linux/proc_files.h"
+#include "platform/linux/processes/proc_files.h"
 
 namespace prof::test {
 

@@ -6,7 +6,7 @@
 #include <sstream>
 #include <thread>
 
-#include "core/text/split.h"
+#include "core/base/text/split.h"
 #include "tests/bench/measure.h"
 
 namespace prof::test {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/text/replace.h"
-#include "core/text/split.h"
+#include "core/base/text/replace.h"
+#include "core/base/text/split.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {

@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <sstream>
 
-#include "core/text/file_name.h"
-#include "core/text/function_name.h"
-#include "core/text/replace.h"
-#include "core/text/split.h"
+#include "core/base/text/file_name.h"
+#include "core/base/text/function_name.h"
+#include "core/base/text/replace.h"
+#include "core/base/text/split.h"
 #include "symbolize/locate/open_binary.h"
 #include "symbolize/unwind/pdata/function_table.h"
 #include "tests/support/addresses.h"

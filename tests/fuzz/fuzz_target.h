@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 // Each file of this folder is a libFuzzer program, and defines this. An Error is a fair answer to bad input; any other
 // exception, a sanitiser's report or a hang is a finding.

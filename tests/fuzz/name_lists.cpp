@@ -1,8 +1,8 @@
 // Perf maps and the kernel's symbols, and the shortening and matching of the names in them.
 
+#include "core/base/text/function_name.h"
+#include "core/base/text/printable.h"
 #include "core/query/name_match.h"
-#include "core/text/function_name.h"
-#include "core/text/printable.h"
 #include "symbolize/debug_info/listed_names.h"
 #include "tests/fuzz/fuzz_target.h"
 

@@ -1,9 +1,9 @@
 // A ring's records, and what is made of them up to the recorder's queue.
 
-#include "platform/linux/perf/perf_records.h"
+#include "platform/linux/sampling/perf/perf_records.h"
 
-#include "core/store/byte_reader.h"
-#include "platform/linux/perf/task_tracker.h"
+#include "core/base/byte_reader.h"
+#include "platform/linux/sampling/perf/task_tracker.h"
 #include "tests/fuzz/fuzz_target.h"
 
 void prof::test::try_input(std::string_view bytes) {

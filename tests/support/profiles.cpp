@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/text/split.h"
 #include "core/profile/interner.h"
 #include "core/store/writer.h"
-#include "core/text/split.h"
 
 namespace prof::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "core/text/path.h"
+#include "core/base/text/path.h"
 
 namespace prof::test {
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "core/text/split.h"
+#include "core/base/text/split.h"
 #include "tests/support/tolerance.h"
 #include "tests/support/workbench.h"
 

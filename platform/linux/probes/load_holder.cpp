@@ -10,8 +10,8 @@
 #include <csignal>
 #include <future>
 
-#include "platform/linux/attach_errors.h"
-#include "platform/linux/proc_files.h"
+#include "platform/linux/processes/proc_files.h"
+#include "platform/linux/sampling/attach_errors.h"
 
 namespace prof::platform {
 namespace {

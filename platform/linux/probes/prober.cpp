@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
-#include "core/text/split.h"
+#include "core/base/error.h"
+#include "core/base/text/split.h"
 #include "platform/linux/probes/load_holder.h"
 #include "platform/linux/probes/uprobes.h"
-#include "platform/linux/proc_files.h"
+#include "platform/linux/processes/proc_files.h"
 #include "platform/make_prober.h"
 
 // Empty functions, on which prof measures its own probes. The kernel emulates the first instruction of one, and

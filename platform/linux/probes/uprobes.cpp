@@ -12,8 +12,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "platform/linux/perf/perf_event.h"
-#include "platform/linux/proc_files.h"
+#include "platform/linux/processes/proc_files.h"
+#include "platform/linux/sampling/perf/perf_event.h"
 
 namespace prof::platform {
 namespace {

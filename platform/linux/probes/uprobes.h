@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/record/probes.h"
+#include "core/calls/probes.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/probes/bpf_programs.h"
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/flat_map.h"
+#include "core/base/flat_map.h"
 #include "core/record/address_space.h"
 #include "symbolize/image/elf_image.h"
 #include "symbolize/unwind/cfi/function_starts.h"

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
 #include "symbolize/image/slices.h"
 
 namespace prof {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
 #include "symbolize/code/encoding.h"
 
 namespace prof {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
 
 namespace prof {
 namespace {

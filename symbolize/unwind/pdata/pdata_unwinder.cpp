@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "symbolize/code/encoding.h"
 #include "symbolize/unwind/pdata/code_patterns.h"
 #include "symbolize/unwind/pdata/frame_cursor.h"

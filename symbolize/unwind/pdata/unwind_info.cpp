@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/store/byte_reader.h"
+#include "core/base/byte_reader.h"
 
 namespace prof {
 namespace {

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/query/call_tree.h"
 #include "core/query/health.h"
 #include "core/query/hotspots.h"

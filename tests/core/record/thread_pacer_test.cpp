@@ -1,4 +1,4 @@
-#include "core/record/thread_pacer.h"
+#include "core/record/polling/thread_pacer.h"
 
 #include <catch2/catch.hpp>
 

@@ -5,9 +5,9 @@
 
 #include <set>
 
+#include "core/base/text/split.h"
 #include "core/export/formats.h"
 #include "core/report/view.h"
-#include "core/text/split.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {

@@ -4,11 +4,11 @@
 
 #include <cstdlib>
 
+#include "core/base/text/letters.h"
+#include "core/base/text/split.h"
 #include "core/export/formats.h"
 #include "core/report/annotate_view.h"
 #include "core/report/diff_view.h"
-#include "core/text/letters.h"
-#include "core/text/split.h"
 #include "tests/support/locations.h"
 #include "tests/support/profiles.h"
 #include "tests/support/scratch.h"

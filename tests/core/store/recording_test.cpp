@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/report/view.h"
 #include "core/store/reader.h"
 #include "core/store/writer.h"

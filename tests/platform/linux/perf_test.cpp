@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "core/error.h"
-#include "platform/linux/perf/record_merger.h"
-#include "platform/linux/perf/task_tracker.h"
+#include "core/base/error.h"
+#include "platform/linux/sampling/perf/record_merger.h"
+#include "platform/linux/sampling/perf/task_tracker.h"
 
 namespace prof::platform {
 namespace {

@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/open_recording.h"
+#include "cli/query_options.h"
+#include "core/base/text/split.h"
+#include "core/query/health.h"
+#include "core/report/diff_view.h"
+
+namespace prof::cli {
+namespace {
+
+struct DiffOptions {
+  std::array<std::string, 2> inputs;
+  std::string work;
+  std::string per;
+  std::optional<double> fail_above;
+  FilterOptions filters;
+  OutputOptions output;
+};
+
+std::array<double, 2> parse_work(const std::string& text) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  std::array<double, 2> work{};
+  for (std::size_t side = 0; side < work.size(); ++side) {
+    const std::string number(parts.size() == work.size() ? parts[side] : "");
+    char* end = nullptr;
+    work[side] = std::strtod(number.c_str(), &end);
+    if (*end != '\0' || !std::isfinite(work[side]) || work[side] <= 0) {
+      throw Error(fmt::format("--work needs two amounts above zero, not '{}'", text), "for example: --work 1000,1200",
+                  ExitStatus::Usage);
+    }
+  }
+  return work;
+}
+
+double calls_to(const std::string& name, const Selection& selection, const std::string& path) {
+  const MeasuredCalls measured(selection);
+  std::uint64_t calls = 0;
+  for (const FunctionId id : find_functions(name, selection.functions(), selection.resolved().chosen_modules)) {
+    // A function's split-off part is called only by the function itself.
+    if (selection.functions()[id].name.find(".part") == std::string::npos) calls += measured.calls(id).value_or(0);
+  }
+  if (calls > 0) return static_cast<double>(calls);
+  throw Error(fmt::format("'{}' has no counted calls to {}", path, name),
+              measured.why_blank().empty()
+                  ? "record with --count-calls MODULE, or give the amounts of work with --work N,M"
+                  : measured.why_blank());
+}
+
+Selection select(const Profile& profile, const Filter& filter, const std::string& path) {
+  try {
+    return {profile, filter};
+  } catch (const Error& error) {
+    throw Error(fmt::format("in '{}', {}", path, error.what()), error.hint(), error.status());
+  }
+}
+
+int run(const DiffOptions& options) {
+  const auto& [before_path, after_path] = options.inputs;
+  if (after_path.empty())
+    throw Error("diff needs two recordings", "for example: prof diff prof.data.old prof.data", ExitStatus::Usage);
+  if (!options.per.empty() && !options.work.empty())
+    throw Error("both --per and --work were given", "choose one", ExitStatus::Usage);
+  if (options.fail_above.value_or(0) < 0)
+    throw Error("--fail-above needs a percentage from 0", "for example: --fail-above 5", ExitStatus::Usage);
+  const ViewOptions view = options.output.view_options();
+  std::array<double, 2> work = options.work.empty() ? std::array{1.0, 1.0} : parse_work(options.work);
+
+  const Profile old_profile = open_recording(before_path, options.filters.symbol_paths);
+  const Profile new_profile = open_recording(after_path, options.filters.symbol_paths);
+  Filter filter = options.filters.filter_of_one_time(old_profile.info.covers_waiting ? old_profile : new_profile);
+  // The cost of a call is the time under it.
+  if (!options.per.empty() && filter.functions.empty()) filter.functions = {options.per};
+  const Selection before = select(old_profile, filter, before_path);
+  const Selection after = select(new_profile, filter, after_path);
+  if (!options.per.empty())
+    work = {calls_to(options.per, before, before_path), calls_to(options.per, after, after_path)};
+
+  const Diff result = diff(before, after, work[0], work[1]);
+  const std::string unit = !options.per.empty() ? "call to " + options.per : options.work.empty() ? "" : "unit of work";
+  print(diff_view(result, filter.modules.empty() ? "All" : after.module_names(), unit, view));
+  for (const auto& [side, path] : {std::pair(&before, before_path), std::pair(&after, after_path)}) {
+    for (const std::string& note : health_notes(*side)) print_note(fmt::format("{}: {}", path, note));
+    warn_of_missing_symbols(*side, path);
+  }
+  if (old_profile.info.covers_kernel != new_profile.info.covers_kernel)
+    print_warning("only one of the recordings has time in the kernel");
+
+  const Change& all = result.selection;
+  if (!options.fail_above || !all.is_significant || all.after <= all.before * (1 + *options.fail_above / 100)) return 0;
+  print_status(fmt::format("the time grew significantly, by more than {}%", *options.fail_above));
+  return static_cast<int>(ExitStatus::Regression);
+}
+
+}  // namespace
+
+Command diff_command() {
+  const auto options = std::make_shared<DiffOptions>();
+  return {.name = "diff",
+          .summary = "Compare two recordings, function by function",
+          .options =
+              joined({{{"BEFORE", "", "The earlier recording", &options->inputs[0]},
+                       {"AFTER", "", "The later one", &options->inputs[1]},
+                       {"--work", "N,M", "The units of work in each; compare the cost of one unit", &options->work},
+                       {"--per", "FUNCTION", "Compare the cost of each counted call to this function", &options->per},
+                       {"--fail-above", "PERCENT", "Exit with 3 if the time grew significantly by more than this",
+                        &options->fail_above}},
+                      options->output.options(),
+                      options->filters.options()}),
+          .examples =
+              "  prof diff prof.data.old prof.data --module foo\n"
+              "  prof diff before.data after.data --work 1000,1200    the runs did different amounts of work\n"
+              "  prof diff main.data branch.data --module foo --fail-above 5\n",
+          .run = [options] { return run(*options); }};
+}
+
+}  // namespace prof::cli

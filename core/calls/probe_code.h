@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/calls/probes.h"
+#include "core/record/module_source.h"
+
+namespace prof {
+
+// Code that probes add to a target: prof's stubs on Windows, and on Linux the page in which the kernel single-steps.
+class ProbeCode final : public ModuleSource {
+ public:
+  const std::string& path() const override { return module_.path; }
+  std::optional<Module> description() const override { return module_; }
+  const std::string& readable_path() override { return module_.pdb_path; }
+
+ private:
+  Module module_ = probes_module();
+};
+
+}  // namespace prof

@@ -1,0 +1,70 @@
+#include "platform/writable_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <tuple>
+
+#include "platform/linux/descriptor.h"
+#include "platform/linux/processes/invoking_user.h"
+
+namespace prof::platform {
+namespace {
+
+class File final : public WritableFile {
+ public:
+  explicit File(int fd) : file_(fd) {
+    if (!file_) throw std::system_error(errno, std::generic_category());
+  }
+
+  void write(std::string_view bytes) override {
+    if (!write_all(file_.get(), bytes)) throw std::system_error(errno, std::generic_category());
+  }
+
+  std::optional<std::string> contents_if_deleted() override {
+    struct stat status{};
+    if (fstat(file_.get(), &status) != 0 || status.st_nlink > 0) return std::nullopt;
+    lseek(file_.get(), 0, SEEK_SET);
+    return read_all(file_.get());
+  }
+
+ private:
+  Descriptor file_;
+};
+
+}  // namespace
+
+std::unique_ptr<WritableFile> create_file(const std::string& path, Access access) {
+  const mode_t mode = access == Access::OwnerOnly ? 0600 : 0666;
+  const int fd = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  auto file = std::make_unique<File>(fd);
+  if (const std::optional<User> user = sudo_user()) std::ignore = fchown(fd, user->uid, user->gid);
+  return file;
+}
+
+void move_file(const std::string& from, const std::string& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) throw std::system_error(errno, std::generic_category());
+}
+
+std::unique_ptr<WritableFile> open_device(const std::string& path) {
+  struct stat status{};
+  // A link that another user planted is replaced, not followed.
+  if (lstat(path.c_str(), &status) != 0 ||
+      (S_ISLNK(status.st_mode) && status.st_uid != geteuid() && status.st_uid != 0))
+    return nullptr;
+  if (stat(path.c_str(), &status) != 0) return nullptr;
+  // /dev/stdout and its like lead to a regular file when the stream is redirected, and must not be replaced.
+  const bool names_a_stream =
+      path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  if (!names_a_stream && !S_ISCHR(status.st_mode) && !S_ISFIFO(status.st_mode)) {
+    if (S_ISREG(status.st_mode)) return nullptr;
+    throw std::system_error(std::make_error_code(std::errc::not_supported));
+  }
+  // Without O_NONBLOCK, a pipe that nobody reads would hold prof here for ever.
+  return std::make_unique<File>(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,144 @@
+#include "platform/linux/processes/child_command.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <map>
+#include <thread>
+
+#include "core/base/error.h"
+#include "platform/linux/descriptor.h"
+#include "platform/linux/processes/proc_files.h"
+#include "platform/linux/processes/signal_mask.h"
+
+namespace prof::platform {
+namespace {
+
+using namespace std::chrono_literals;
+
+const rlimit& given_file_limit() {
+  static const rlimit given = [] {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit;
+  }();
+  return given;
+}
+
+[[noreturn]] void run_in_child(const char* const* argv, Pipe& go, const Pipe& failure) {
+  go.write_end = {};
+  char byte = 0;
+  if (read(go.read_end.get(), &byte, 1) != 1) _exit(static_cast<int>(ExitStatus::RecorderFailure));
+  setrlimit(RLIMIT_NOFILE, &given_file_limit());
+  const sigset_t blocked = signals_that_prof_blocks();
+  sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
+  execvp(argv[0], const_cast<char**>(argv));
+  const char reason = static_cast<char>(errno);
+  write_all(failure.write_end.get(), {&reason, 1});
+  _exit(static_cast<int>(ExitStatus::CommandCannotRun));
+}
+
+Error exec_error(const std::string& program, int reason) {
+  const std::string cause = fmt::format("cannot run '{}': {}", program, std::strerror(reason));
+  if (reason != ENOENT)
+    return Error(cause, "check that it is a program that you may run", ExitStatus::CommandCannotRun);
+  std::string hint = "check its spelling, or give its full path";
+  if (access(program.c_str(), F_OK) == 0) {
+    hint = program.find('/') == std::string::npos ? fmt::format("it is not on PATH: write ./{}", program)
+                                                  : "the file exists, so its interpreter or loader is missing";
+  }
+  return Error(cause, hint, ExitStatus::CommandNotFound);
+}
+
+// Each with its start time, so that a reused ID is never signalled.
+std::map<Pid, std::uint64_t> family_of(Pid root) {
+  std::multimap<Pid, std::pair<Pid, std::uint64_t>> children;
+  std::map<Pid, std::uint64_t> family;
+  for (const Pid pid : list_pids()) {
+    const std::optional<TaskStatus> status = read_status(pid);
+    if (!status) continue;
+    children.insert({status->parent, {pid, status->start_ticks}});
+    if (pid == root) family[pid] = status->start_ticks;
+  }
+  for (std::vector<Pid> pending{root}; !pending.empty();) {
+    auto [child, end] = children.equal_range(pending.back());
+    pending.pop_back();
+    for (; child != end; ++child) {
+      if (family.insert(child->second).second) pending.push_back(child->second.first);
+    }
+  }
+  return family;
+}
+
+}  // namespace
+
+void raise_open_file_limit() {
+  const rlimit raised{given_file_limit().rlim_max, given_file_limit().rlim_max};
+  setrlimit(RLIMIT_NOFILE, &raised);
+}
+
+ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_exec) {
+  std::vector<const char*> argv(command.size() + 1);
+  std::ranges::transform(command, argv.begin(), &std::string::c_str);
+  given_file_limit();
+  Pipe go = make_pipe();
+  Pipe failure = make_pipe();
+
+  const pid_t child = fork();
+  if (child < 0) throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)), "check `ulimit -u`");
+  if (child == 0) run_in_child(argv.data(), go, failure);
+  pid_ = static_cast<Pid>(child);
+  failure.write_end = {};
+  try {
+    before_exec(pid_);
+    write_all(go.write_end.get(), "!");
+    const std::string reason = read_all(failure.read_end.get()).value_or("");
+    if (!reason.empty()) throw exec_error(command.front(), static_cast<unsigned char>(reason.front()));
+  } catch (...) {
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+    throw;
+  }
+}
+
+bool ChildCommand::has_exited() const {
+  siginfo_t info{};
+  if (status_ || waitid(P_PID, number(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) return true;
+  return info.si_pid != 0 && info.si_code != CLD_TRAPPED;
+}
+
+std::optional<int> ChildCommand::wait(std::chrono::milliseconds patience) {
+  for (const Clock::time_point end = Clock::now() + patience; !status_; std::this_thread::sleep_for(5ms)) {
+    int status = 0;
+    if (waitpid(static_cast<pid_t>(pid_), &status, WNOHANG) != 0) {
+      return status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    }
+    if (Clock::now() >= end) break;
+  }
+  return status_;
+}
+
+void ChildCommand::terminate() {
+  if (status_) return;
+  std::map<Pid, std::uint64_t> family = family_of(pid_);
+  const auto signal_survivors = [&](int signal) {
+    std::erase_if(family, [&](const auto& member) {
+      const std::optional<TaskStatus> status = read_status(member.first);
+      const bool is_gone = !status || (status->has_ended() && status->threads <= 1);
+      return is_gone || status->start_ticks != member.second || kill(static_cast<pid_t>(member.first), signal) != 0;
+    });
+    return !family.empty();
+  };
+  signal_survivors(SIGTERM);
+  for (const Clock::time_point end = Clock::now() + 2s; signal_survivors(0) && Clock::now() < end;) {
+    std::this_thread::sleep_for(10ms);
+  }
+  signal_survivors(SIGKILL);
+}
+
+}  // namespace prof::platform

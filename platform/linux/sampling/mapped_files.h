@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "core/record/event.h"
+#include "platform/linux/descriptor.h"
+#include "platform/linux/processes/proc_files.h"
+
+namespace prof::platform {
+
+// Gets hold of the files that targets map as code, each once. It assumes that it is told of a mapping at once: a
+// file that has been replaced by then is rebuilt from the target's memory, or else given up as unreadable.
+class MappedFiles {
+ public:
+  MappedFiles();
+
+  // `mapped_at` is nothing for a region that was found in /proc.
+  Mapping mapping_of(Pid pid, const MemoryRegion& region, std::optional<Clock::time_point> mapped_at = {});
+
+ private:
+  std::shared_ptr<ModuleSource> source_of(Pid pid, const MemoryRegion& region, std::optional<Clock::time_point> when);
+  std::shared_ptr<ModuleSource> hold(const std::string& path, const std::string& location, Descriptor file);
+
+  // A path, a device, an inode, a size and a modification time.
+  using Key = std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::int64_t>;
+  std::map<Key, std::shared_ptr<ModuleSource>> sources_;
+  struct JitSource {
+    std::shared_ptr<ModuleSource> source;
+    std::uint64_t birth = 0;
+    Clock::time_point checked;
+  };
+  std::map<Pid, JitSource> jit_sources_;
+  std::uint64_t descriptors_left_;
+  std::shared_ptr<std::int64_t> copy_bytes_left_;
+};
+
+}  // namespace prof::platform

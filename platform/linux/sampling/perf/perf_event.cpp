@@ -1,0 +1,93 @@
+#include "platform/linux/sampling/perf/perf_event.h"
+
+#include <fmt/core.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <ctime>
+
+#include "core/base/text/split.h"
+#include "platform/linux/processes/proc_files.h"
+#include "platform/linux/sampling/perf/perf_records.h"
+
+namespace prof::platform {
+
+perf_event_attr silent_event() {
+  perf_event_attr event{};
+  event.size = sizeof event;
+  event.type = PERF_TYPE_SOFTWARE;
+  event.config = PERF_COUNT_SW_DUMMY;
+  event.sample_type = perf_common_fields;
+  event.sample_id_all = 1;
+  event.exclude_kernel = 1;
+  event.exclude_hv = 1;
+  event.use_clockid = 1;
+  event.clockid = CLOCK_MONOTONIC;
+  return event;
+}
+
+perf_event_attr sampling_event(std::uint32_t rate_hz, bool with_kernel) {
+  constexpr std::uint32_t largest_stack_copy = 65528;
+  perf_event_attr event = silent_event();
+  event.config = PERF_COUNT_SW_CPU_CLOCK;
+  event.freq = 1;
+  event.sample_freq = rate_hz;
+  event.sample_type = perf_sample_fields;
+  event.sample_regs_user = perf_register_mask;
+  event.sample_stack_user = largest_stack_copy;
+  event.exclude_kernel = event.exclude_callchain_kernel = !with_kernel;
+  event.exclude_callchain_user = 1;
+  event.exclude_idle = 1;
+  return event;
+}
+
+perf_event_attr task_event() {
+  perf_event_attr event = silent_event();
+  event.mmap = 1;
+  event.mmap2 = 1;
+  event.comm = 1;
+  event.comm_exec = 1;
+  event.task = 1;
+  return event;
+}
+
+Descriptor open_event(const perf_event_attr& event, int thread, int cpu) {
+  return Descriptor(syscall(SYS_perf_event_open, &event, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC));
+}
+
+std::vector<int> online_cpus() {
+  std::vector<int> cpus;
+  const std::string list =
+      read_file("/sys/devices/system/cpu/online").value_or(fmt::format("0-{}", sysconf(_SC_NPROCESSORS_ONLN) - 1));
+  for (std::string_view range : split(list, ',')) {
+    std::string_view end = range.substr(range.find('-') + 1);
+    const std::uint64_t last = take_number(end);
+    for (std::uint64_t cpu = take_number(range); cpu <= last; ++cpu) cpus.push_back(static_cast<int>(cpu));
+  }
+  return cpus;
+}
+
+Error perf_refusal(int reason, std::uint32_t rate_hz) {
+  const std::string failure = fmt::format("perf_event_open: {} ({})", std::strerror(reason), strerrorname_np(reason));
+  const std::int64_t highest_rate = read_setting("kernel/perf_event_max_sample_rate").value_or(rate_hz);
+  if (reason == EINVAL && rate_hz > highest_rate) {
+    return Error(fmt::format("the kernel refuses {} Hz: {}", rate_hz, failure),
+                 fmt::format("use -F {} or less, or raise the limit: sudo sysctl kernel.perf_event_max_sample_rate={}",
+                             highest_rate, rate_hz));
+  }
+  const std::optional<std::int64_t> paranoid = read_setting("kernel/perf_event_paranoid");
+  std::string hint = "the kernel cannot sample on its CPU clock; prof needs Linux 4.1 or later, with perf events";
+  if (paranoid > 2 && (reason == EACCES || reason == EPERM)) {
+    hint = fmt::format("kernel.perf_event_paranoid is {}; allow it with: sudo sysctl kernel.perf_event_paranoid=2",
+                       *paranoid);
+  } else if (paranoid && (reason == EACCES || reason == EPERM || reason == ENOSYS)) {
+    hint = "a seccomp filter or a security module denies it; in Docker, allow it with --cap-add PERFMON";
+  } else if (reason == EMFILE) {
+    hint = "raise the limit on open files: ulimit -Hn";
+  }
+  return Error("perf events are not available: " + failure, hint);
+}
+
+}  // namespace prof::platform

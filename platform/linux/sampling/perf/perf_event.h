@@ -1,0 +1,38 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/profile/profile.h"
+#include "platform/linux/descriptor.h"
+
+namespace prof::platform {
+
+inline constexpr int every_process = -1;
+inline constexpr int this_thread = 0;
+
+// An event that records nothing, on the clock that all of prof's events share.
+perf_event_attr silent_event();
+// Samples on the CPU clock, with registers and the user stack.
+perf_event_attr sampling_event(std::uint32_t rate_hz, bool with_kernel);
+// Records mappings of code, and the starts, names and ends of threads.
+perf_event_attr task_event();
+
+// On failure the result is empty, and errno says why.
+Descriptor open_event(const perf_event_attr& event, int thread, int cpu);
+
+std::vector<int> online_cpus();
+
+// The user may have no perf events at all, as opposed to none of the kind asked for.
+class PerfForbidden : public Error {
+ public:
+  using Error::Error;
+};
+
+// Why perf_event_open failed with this errno on prof itself, and what would allow it.
+Error perf_refusal(int reason, std::uint32_t rate_hz);
+
+}  // namespace prof::platform

@@ -1,0 +1,176 @@
+#include "platform/windows/processes/remote_process.h"
+
+#include <fmt/core.h>
+#include <winternl.h>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+
+#include "core/base/error.h"
+#include "platform/windows/processes/security.h"
+
+namespace prof::platform {
+namespace {
+
+struct RemoteString {
+  std::uint16_t bytes;
+  std::uint16_t room;
+  std::uint64_t address;
+};
+
+// LDR_DATA_TABLE_ENTRY, which has had this layout in every 64-bit Windows.
+struct LoaderEntry {
+  std::uint64_t next;
+  std::uint64_t previous;
+  std::array<std::uint64_t, 4> other_lists;
+  std::uint64_t base;
+  std::uint64_t entry_point;
+  std::uint32_t size;
+  RemoteString path;
+  RemoteString name;
+  std::array<std::uint64_t, 3> state;
+  std::uint32_t timestamp;
+};
+
+constexpr std::uint64_t load_order_list = 0x10;  // in PEB_LDR_DATA
+
+bool is_protected(Pid pid) {
+  const Handle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, number(pid)));
+  constexpr auto protection_class = static_cast<PROCESSINFOCLASS>(61);
+  std::uint8_t level = 0;
+  return process && NtQueryInformationProcess(process.get(), protection_class, &level, sizeof level, nullptr) >= 0 &&
+         level != 0;
+}
+
+Error open_error(Pid pid, DWORD reason) {
+  if (reason == ERROR_INVALID_PARAMETER)
+    return Error(fmt::format("no such process: {}", number(pid)), "it may have ended; `prof ps` lists those that run");
+  if (is_protected(pid)) {
+    return Error(fmt::format("process {} is a protected process", number(pid)),
+                 "Windows lets no profiler open one, even when elevated: load the DLL in another host");
+  }
+  return Error(
+      fmt::format("cannot attach to process {}: {}", number(pid), error_text(reason)),
+      enable_debug_privilege()
+          ? "prof is elevated already, so security software or the process itself denies this"
+          : "it is elevated, a service, or another user's: run prof from an elevated prompt (Run as administrator)");
+}
+
+void check_machine(Pid pid, HANDLE process) {
+  USHORT own = IMAGE_FILE_MACHINE_UNKNOWN;
+  USHORT native = IMAGE_FILE_MACHINE_AMD64;
+  BOOL is_32_bit = FALSE;
+  if (const auto ask = find_function<BOOL WINAPI(HANDLE, USHORT*, USHORT*)>(L"kernel32.dll", "IsWow64Process2"))
+    ask(process, &own, &native);
+  IsWow64Process(process, &is_32_bit);
+  if (native == IMAGE_FILE_MACHINE_AMD64 && own == IMAGE_FILE_MACHINE_UNKNOWN && !is_32_bit) return;
+  throw Error(fmt::format("process {} is {}, which is not supported", number(pid),
+                          native == IMAGE_FILE_MACHINE_AMD64 ? "32-bit" : "on ARM"),
+              "prof profiles x86-64 programs on x86-64 Windows: use a 64-bit host and DLL");
+}
+
+}  // namespace
+
+RemoteProcess::RemoteProcess(Pid pid, DWORD more_access)
+    : pid_(pid),
+      handle_(
+          OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ | SYNCHRONIZE | more_access, FALSE, number(pid))) {
+  if (!handle_) throw open_error(pid, GetLastError());
+  // Windows ignores the low two bits of an ID.
+  if (GetProcessId(handle()) != number(pid)) throw open_error(pid, ERROR_INVALID_PARAMETER);
+  check_machine(pid, handle());
+  PROCESS_BASIC_INFORMATION basics{};
+  NtQueryInformationProcess(handle(), ProcessBasicInformation, &basics, sizeof basics, nullptr);
+  environment_block_ = reinterpret_cast<std::uint64_t>(basics.PebBaseAddress);
+}
+
+std::string RemoteProcess::program_path() const {
+  std::wstring path(32768, L'\0');
+  auto size = static_cast<DWORD>(path.size());
+  return QueryFullProcessImageNameW(handle(), 0, path.data(), &size) ? narrow({path.data(), size}) : "";
+}
+
+std::string RemoteProcess::command_line() const {
+  const auto parameters = read<std::uint64_t>(environment_block_ + offsetof(PEB, ProcessParameters));
+  const auto text = read<RemoteString>(parameters.value_or(0) + offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine));
+  return text ? text_at(text->address, text->bytes) : "";
+}
+
+std::uint64_t RemoteProcess::birth() const {
+  std::array<FILETIME, 4> times{};
+  GetProcessTimes(handle(), &times[0], &times[1], &times[2], &times[3]);
+  return ticks_of(times[0]);
+}
+
+void RemoteProcess::clear_debugged_flag() const {
+  const BYTE no = 0;
+  WriteProcessMemory(handle(), reinterpret_cast<void*>(environment_block_ + offsetof(PEB, BeingDebugged)), &no, 1,
+                     nullptr);
+}
+
+bool RemoteProcess::read(std::uint64_t address, void* bytes, std::size_t size) const {
+  return ReadProcessMemory(handle(), reinterpret_cast<const void*>(address), bytes, size, nullptr) != 0;
+}
+
+std::string RemoteProcess::text_at(std::uint64_t address, std::size_t bytes) const {
+  std::wstring text(bytes / 2, L'\0');
+  return read(address, text.data(), 2 * text.size()) ? narrow(text) : "";
+}
+
+std::uint64_t RemoteProcess::list_head() {
+  if (list_head_ != 0) return list_head_;
+  const std::uint64_t loader = read<std::uint64_t>(environment_block_ + offsetof(PEB, Ldr)).value_or(0);
+  return list_head_ = loader == 0 ? 0 : loader + load_order_list;
+}
+
+std::uint32_t RemoteProcess::checksum_at(std::uint64_t image_base) const {
+  struct Headers {
+    IMAGE_DOS_HEADER dos;
+    std::array<char, 960> rest;
+  };
+  const Headers headers = read<Headers>(image_base).value_or(Headers{});
+  const std::size_t offset =
+      static_cast<std::uint32_t>(headers.dos.e_lfanew) + offsetof(IMAGE_NT_HEADERS64, OptionalHeader.CheckSum);
+  std::uint32_t checksum = 0;
+  if (offset + sizeof checksum <= sizeof headers)
+    std::memcpy(&checksum, reinterpret_cast<const char*>(&headers) + offset, sizeof checksum);
+  return checksum;
+}
+
+std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
+  constexpr std::size_t most = 1 << 14;
+  const std::uint64_t head = list_head();
+  std::vector<LoadedImage> images;
+  std::uint64_t previous = head;
+  for (std::uint64_t at = head == 0 ? 0 : read<std::uint64_t>(head).value_or(0); at != head || head == 0;) {
+    const std::optional<LoaderEntry> entry = at == 0 ? std::nullopt : read<LoaderEntry>(at);
+    if (!entry || entry->previous != previous || images.size() == most) return std::nullopt;
+    images.push_back({entry->base, entry->size, entry->timestamp, checksum_at(entry->base),
+                      text_at(entry->path.address, entry->path.bytes)});
+    previous = std::exchange(at, entry->next);
+  }
+  return images;
+}
+
+std::string RemoteProcess::last_image_mark() {
+  const std::uint64_t last = list_head() == 0 ? 0 : read<std::uint64_t>(list_head() + sizeof last).value_or(0);
+  const std::optional<LoaderEntry> entry = last == 0 ? std::nullopt : read<LoaderEntry>(last);
+  if (!entry) return {};
+  // A DLL that takes another's place often gets the same address for its entry too.
+  return fmt::format("{} {} {} {} {} {}", last, entry->base, entry->size, entry->timestamp, checksum_at(entry->base),
+                     text_at(entry->path.address, entry->path.bytes));
+}
+
+std::vector<Handle> RemoteProcess::open_threads(DWORD access) const {
+  // The documented snapshot lists every thread of the machine, which is too slow to do many times a second.
+  static const auto next_thread =
+      find_function<LONG NTAPI(HANDLE, HANDLE, ACCESS_MASK, ULONG, ULONG, HANDLE*)>(L"ntdll.dll", "NtGetNextThread");
+  std::vector<Handle> threads;
+  for (HANDLE next = nullptr;
+       next_thread(handle(), threads.empty() ? nullptr : threads.back().get(), access, 0, 0, &next) >= 0;)
+    threads.emplace_back(next);
+  return threads;
+}
+
+}  // namespace prof::platform

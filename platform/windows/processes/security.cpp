@@ -1,0 +1,59 @@
+#include "platform/windows/processes/security.h"
+
+#include <sddl.h>
+
+#include <array>
+
+namespace prof::platform {
+namespace {
+
+Handle token_of(HANDLE process, DWORD access) {
+  HANDLE token = nullptr;
+  OpenProcessToken(process, access, &token);
+  return Handle(token);
+}
+
+struct TokenOwner {
+  TOKEN_USER user{};
+  std::array<char, SECURITY_MAX_SID_SIZE> room{};
+
+  explicit TokenOwner(HANDLE process) {
+    DWORD size = 0;
+    GetTokenInformation(token_of(process, TOKEN_QUERY).get(), TokenUser, this, sizeof *this, &size);
+  }
+};
+
+}  // namespace
+
+OwnerOnly::OwnerOnly() {
+  const TokenOwner owner(GetCurrentProcess());
+  wchar_t* user = nullptr;
+  if (!owner.user.User.Sid || !ConvertSidToStringSidW(owner.user.User.Sid, &user)) return;
+  const std::wstring rules = std::wstring(L"D:P(A;;FA;;;SY)(A;;FA;;;BA)(A;;FA;;;") + user + L")";
+  LocalFree(user);
+  ConvertStringSecurityDescriptorToSecurityDescriptorW(rules.c_str(), SDDL_REVISION_1,
+                                                       &attributes_.lpSecurityDescriptor, nullptr);
+}
+
+bool enable_debug_privilege() {
+  const Handle token = token_of(GetCurrentProcess(), TOKEN_ADJUST_PRIVILEGES);
+  TOKEN_PRIVILEGES wanted{1, {{{}, SE_PRIVILEGE_ENABLED}}};
+  // The call succeeds even for a privilege that is not held.
+  return LookupPrivilegeValueW(nullptr, L"SeDebugPrivilege", &wanted.Privileges[0].Luid) &&
+         AdjustTokenPrivileges(token.get(), FALSE, &wanted, 0, nullptr, nullptr) &&
+         GetLastError() != ERROR_NOT_ALL_ASSIGNED;
+}
+
+std::string user_name_of(HANDLE process) {
+  const TokenOwner owner(process);
+  std::array<wchar_t, 256> name{};
+  std::array<wchar_t, 256> domain{};
+  DWORD name_size = name.size();
+  DWORD domain_size = domain.size();
+  SID_NAME_USE kind{};
+  const bool is_known = owner.user.User.Sid && LookupAccountSidW(nullptr, owner.user.User.Sid, name.data(), &name_size,
+                                                                 domain.data(), &domain_size, &kind);
+  return is_known ? narrow(name.data()) : "";
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+
+#include "core/record/address_space.h"
+#include "platform/windows/processes/remote_process.h"
+
+namespace prof::platform {
+
+// Finds the file of each loaded image, once. It keeps no file open, so that a DLL can be rebuilt as soon as its host
+// lets go of it; the user's own DLLs are copied when they are first sampled instead.
+class ImageFiles {
+ public:
+  Mapping mapping_of(const RemoteProcess& process, const LoadedImage& image);
+
+ private:
+  // A path, the image's headers, and the time at which its file was written.
+  std::map<std::tuple<std::string, std::string, std::uint64_t>, std::shared_ptr<ModuleSource>> sources_;
+};
+
+}  // namespace prof::platform
