@@ -13,8 +13,8 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t most_prepared = 8;
 
-std::unique_ptr<platform::SecondProf> start_child() {
-  return std::make_unique<platform::SecondProf>(std::vector<std::string>{resolve_command_name});
+std::unique_ptr<platform::HelperProcess> start_child() {
+  return std::make_unique<platform::HelperProcess>(std::vector<std::string>{resolve_command_name});
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ ChildSymbolizer::~ChildSymbolizer() {
 
 void ChildSymbolizer::prepare(SymbolRequest request) {
   // An open PDB could not be linked again during the recording, and a perf map is still growing.
-  if (request.module.kind != ModuleKind::Elf && request.module.kind != ModuleKind::Kernel) return;
+  if (request.module.kind() != ModuleKind::Elf && request.module.kind() != ModuleKind::Kernel) return;
   const std::lock_guard lock(mutex_);
   auto entry =
       std::ranges::find_if(prepared_, [&](const Prepared& own) { return own.request.module == request.module; });
@@ -57,7 +57,7 @@ void ChildSymbolizer::prepare_in_turn() {
     next->is_pending = false;
     next->is_busy = true;
     const SymbolRequest request = next->request;
-    std::unique_ptr<platform::SecondProf> child = std::move(next->child);
+    std::unique_ptr<platform::HelperProcess> child = std::move(next->child);
     lock.unlock();
     try {
       if (!child) child = start_child();
@@ -72,7 +72,7 @@ void ChildSymbolizer::prepare_in_turn() {
   }
 }
 
-std::unique_ptr<platform::SecondProf> ChildSymbolizer::take_prepared(const Module& module) {
+std::unique_ptr<platform::HelperProcess> ChildSymbolizer::take_prepared(const Module& module) {
   std::unique_lock lock(mutex_);
   is_resolving_ = true;
   const auto entry = std::ranges::find_if(prepared_, [&](const Prepared& own) { return own.request.module == module; });
@@ -82,7 +82,7 @@ std::unique_ptr<platform::SecondProf> ChildSymbolizer::take_prepared(const Modul
   return std::move(entry->child);
 }
 
-std::optional<std::string> ChildSymbolizer::ask(platform::SecondProf& child, SymbolMessage kind,
+std::optional<std::string> ChildSymbolizer::ask(platform::HelperProcess& child, SymbolMessage kind,
                                                 const SymbolRequest& request, const std::function<bool()>& gives_up) {
   std::string question;
   {
@@ -117,7 +117,7 @@ std::optional<ModuleSymbols> ChildSymbolizer::resolve(const SymbolRequest& reque
   const auto deadline = std::chrono::steady_clock::now() + 10min;
   const auto is_late = [&] { return std::chrono::steady_clock::now() > deadline; };
   try {
-    std::unique_ptr<platform::SecondProf> child = take_prepared(request.module);
+    std::unique_ptr<platform::HelperProcess> child = take_prepared(request.module);
     if (!child) child = start_child();
     const auto answer = ask(*child, SymbolMessage::Resolve, request, [&] { return interrupted_() || is_late(); });
     if (!answer && is_late()) throw Error("its symbols were still being read after ten minutes");

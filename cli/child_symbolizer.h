@@ -14,7 +14,7 @@
 #include "cli/live_line.h"
 #include "cli/symbol_messages.h"
 #include "core/record/symbolizer.h"
-#include "platform/second_prof.h"
+#include "platform/helper_process.h"
 
 namespace prof::cli {
 
@@ -36,13 +36,13 @@ class ChildSymbolizer final : public Symbolizer {
     SymbolRequest request;
     bool is_pending = false;
     bool is_busy = false;
-    std::unique_ptr<platform::SecondProf> child;
+    std::unique_ptr<platform::HelperProcess> child;
   };
 
   void prepare_in_turn();
-  std::unique_ptr<platform::SecondProf> take_prepared(const Module& module);
+  std::unique_ptr<platform::HelperProcess> take_prepared(const Module& module);
   // The child's answer, or nothing if `gives_up` said so first. Throws Error if the child ended.
-  std::optional<std::string> ask(platform::SecondProf& child, SymbolMessage kind, const SymbolRequest& request,
+  std::optional<std::string> ask(platform::HelperProcess& child, SymbolMessage kind, const SymbolRequest& request,
                                  const std::function<bool()>& gives_up);
 
   std::function<bool()> interrupted_;

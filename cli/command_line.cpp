@@ -66,7 +66,7 @@ Error unknown_command(const std::vector<Command>& commands, const std::string& n
     if (!command.summary.empty()) names += (names.empty() ? "" : ", ") + command.name;
   }
   return Error(name.empty() ? "no command given" : "there is no command '" + name + "'",
-               "the commands are " + names + "; see `prof --help`", ExitStatus::Usage);
+               "the commands are " + names + "; see `prof --help`", ErrorKind::Usage);
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ int run_command_line(const std::vector<Command>& commands, const std::vector<std
     return 0;
   } catch (const CLI::ParseError& failure) {
     const std::string help = chosen == commands.end() ? "prof --help" : "prof " + name + " --help";
-    throw Error(failure.what(), "see `" + help + "`", ExitStatus::Usage);
+    throw Error(failure.what(), "see `" + help + "`", ErrorKind::Usage);
   }
   if (chosen == commands.end()) throw unknown_command(commands, "");
   if (own_end != arguments.end()) rest->insert(rest->end(), own_end + 1, arguments.end());

@@ -4,13 +4,14 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "core/base/error.h"
+#include "core/base/exit_status.h"
 #include "platform/startup.h"
 
 int main(int argc, char** argv) {
   using namespace prof;
   const auto fail = [](const Error& error) {
     cli::print_error(error);
-    return static_cast<int>(error.status());
+    return static_cast<int>(exit_status_of(error));
   };
   try {
     std::vector<cli::Command> commands{

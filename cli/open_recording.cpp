@@ -65,7 +65,7 @@ void list_every_function(Profile& profile, const Filter& filter, const std::vect
 void refuse_to_overwrite(const std::string& output, const std::string& input) {
   std::error_code ignored;
   if (output.empty() || !std::filesystem::equivalent(to_native_path(output), to_native_path(input), ignored)) return;
-  throw Error(fmt::format("-o {} would replace the recording itself", output), "name another file", ExitStatus::Usage);
+  throw Error(fmt::format("-o {} would replace the recording itself", output), "name another file", ErrorKind::Usage);
 }
 
 std::string file_argument(const std::string& path) {

@@ -35,7 +35,7 @@ Filter FilterOptions::filter() const {
   if (filter.from_seconds.value_or(0) < 0 ||
       (filter.to_seconds && *filter.to_seconds <= filter.from_seconds.value_or(0))) {
     throw Error("--from and --to leave no time between them", "give seconds from the start, such as --from 2 --to 5",
-                ExitStatus::Usage);
+                ErrorKind::Usage);
   }
   return filter;
 }
@@ -62,7 +62,7 @@ ViewOptions OutputOptions::view_options() const {
   if (full_names) view.style.width.reset();
   if (limit && *limit < 1)
     throw Error(fmt::format("--limit {} leaves no row", *limit), "give a number of rows, such as --limit 20",
-                ExitStatus::Usage);
+                ErrorKind::Usage);
   view.limit = limit;
   return view;
 }

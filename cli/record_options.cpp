@@ -16,7 +16,7 @@ constexpr std::int64_t max_rate_hz = 1'000'000'000;
 constexpr double max_duration_seconds = 1e9;
 
 [[noreturn]] void refuse(const std::string& cause, const std::string& hint) {
-  throw Error(cause, hint, ExitStatus::Usage);
+  throw Error(cause, hint, ErrorKind::Usage);
 }
 
 std::vector<Pid> parse_pids(const std::vector<std::string>& lists) {

@@ -91,7 +91,7 @@ struct AbsentFetcher final : Fetcher {
 };
 
 ModuleNames find_names(const SymbolRequest& request, Fetcher* fetcher) {
-  switch (request.module.kind) {
+  switch (request.module.kind()) {
     case ModuleKind::Elf:
       return find_elf_names(request, fetcher);
     case ModuleKind::Pe:

@@ -24,7 +24,7 @@ struct AnnotateOptions {
 
 int run(const AnnotateOptions& options) {
   if (options.function.empty())
-    throw Error("no function was given", "for example: prof annotate mix; `prof report` lists them", ExitStatus::Usage);
+    throw Error("no function was given", "for example: prof annotate mix; `prof report` lists them", ErrorKind::Usage);
   const ViewOptions view = options.output.view_options();
   Filter filter = options.filters.filter();
   filter.keeps_inlined = true;

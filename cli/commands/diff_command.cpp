@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
+#include "core/base/exit_status.h"
 #include "core/base/text/split.h"
 #include "core/query/health.h"
 #include "core/report/diff_view.h"
@@ -33,7 +34,7 @@ std::array<double, 2> parse_work(const std::string& text) {
     work[side] = std::strtod(number.c_str(), &end);
     if (*end != '\0' || !std::isfinite(work[side]) || work[side] <= 0) {
       throw Error(fmt::format("--work needs two amounts above zero, not '{}'", text), "for example: --work 1000,1200",
-                  ExitStatus::Usage);
+                  ErrorKind::Usage);
     }
   }
   return work;
@@ -57,18 +58,18 @@ Selection select(const Profile& profile, const Filter& filter, const std::string
   try {
     return {profile, filter};
   } catch (const Error& error) {
-    throw Error(fmt::format("in '{}', {}", path, error.what()), error.hint(), error.status());
+    throw Error(fmt::format("in '{}', {}", path, error.what()), error.hint(), error.kind());
   }
 }
 
 int run(const DiffOptions& options) {
   const auto& [before_path, after_path] = options.inputs;
   if (after_path.empty())
-    throw Error("diff needs two recordings", "for example: prof diff prof.data.old prof.data", ExitStatus::Usage);
+    throw Error("diff needs two recordings", "for example: prof diff prof.data.old prof.data", ErrorKind::Usage);
   if (!options.per.empty() && !options.work.empty())
-    throw Error("both --per and --work were given", "choose one", ExitStatus::Usage);
+    throw Error("both --per and --work were given", "choose one", ErrorKind::Usage);
   if (options.fail_above.value_or(0) < 0)
-    throw Error("--fail-above needs a percentage from 0", "for example: --fail-above 5", ExitStatus::Usage);
+    throw Error("--fail-above needs a percentage from 0", "for example: --fail-above 5", ErrorKind::Usage);
   const ViewOptions view = options.output.view_options();
   std::array<double, 2> work = options.work.empty() ? std::array{1.0, 1.0} : parse_work(options.work);
 

@@ -53,10 +53,10 @@ int run(const ExportOptions& options) {
   const Writer writer = choose_writer(options);
   const bool to_standard_output = options.output.empty() || options.output == "-";
   if (options.sample_arcs && writer.name != "gmon")
-    throw Error("--sample-arcs is for --format gmon", "leave it out", ExitStatus::Usage);
+    throw Error("--sample-arcs is for --format gmon", "leave it out", ErrorKind::Usage);
   if (writer.binary_file && to_standard_output && platform::is_terminal(platform::Stream::Out)) {
     throw Error(fmt::format("{} is a binary format, which is not written to a terminal", writer.name),
-                fmt::format("add -o {}", writer.binary_file), ExitStatus::Usage);
+                fmt::format("add -o {}", writer.binary_file), ErrorKind::Usage);
   }
   refuse_to_overwrite(options.output, options.input);
 

@@ -25,7 +25,7 @@ struct MergeOptions {
 int run(const MergeOptions& options) {
   if (options.inputs.empty() || options.output.empty()) {
     throw Error("merge needs recordings and -o", "for example: prof merge a.data b.data -o both.data",
-                ExitStatus::Usage);
+                ErrorKind::Usage);
   }
   platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
   store::Writer writer(file);

@@ -10,6 +10,7 @@
 #include "cli/record_options.h"
 #include "cli/target.h"
 #include "cli/version.h"
+#include "core/base/exit_status.h"
 #include "core/query/health.h"
 #include "core/record/session.h"
 #include "platform/make_sampler.h"
@@ -49,7 +50,7 @@ void sample(Session& session, Sampler& sampler, EventQueue& events, Schedule sch
   };
   schedule.keep_going = [&] {
     user.poll();
-    if (counter) counter->poll(sampler, user.controls().paused);
+    if (counter) counter->poll([&](Pid pid) { return sampler.is_attached(pid); }, user.controls().paused);
     return !user.controls().stop && target.keep_going();
   };
   if (counter) schedule.on_end = [&] { counter->finish(); };
@@ -133,9 +134,10 @@ int run(const RecordOptions& options) {
   try {
     return record(options, plan);
   } catch (const Error& error) {
+    if (plan.command.empty()) throw;
+    print_error(error);
     // Status 1 could be the command's own.
-    if (plan.command.empty() || error.status() != ExitStatus::Failure) throw;
-    throw Error(error.what(), error.hint(), ExitStatus::RecorderFailure);
+    return static_cast<int>(exit_status_of(error, ExitStatus::RecorderFailure));
   }
 }
 

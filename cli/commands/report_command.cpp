@@ -27,7 +27,7 @@ ViewOptions view_options(const ReportOptions& options) {
   ViewOptions view = options.output.view_options();
   const bool is_tree = options.view == "top-down" || options.view == "bottom-up";
   const auto refuse_unless = [](bool is_fine, const char* cause, const char* hint) {
-    if (!is_fine) throw Error(cause, hint, ExitStatus::Usage);
+    if (!is_fine) throw Error(cause, hint, ErrorKind::Usage);
   };
   if (!options.group_by.empty()) view.keys = GroupKeys::parse(options.group_by);
   view.min_percent = options.min_percent;

@@ -6,7 +6,7 @@
 #include "cli/symbol_messages.h"
 #include "core/store/symbol_records.h"
 #include "platform/downloader.h"
-#include "platform/second_prof.h"
+#include "platform/helper_process.h"
 #include "platform/terminal.h"
 #include "symbolize/resolve.h"
 

@@ -39,7 +39,7 @@ std::vector<std::uint64_t> parse_addresses(const std::vector<std::string>& lists
       const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), addresses.emplace_back(), 16);
       if (failure != std::errc() || end != text.data() + text.size()) {
         throw Error(fmt::format("--address needs hexadecimal numbers, not '{}'", list), "for example: --address 0x1a40",
-                    ExitStatus::Usage);
+                    ErrorKind::Usage);
       }
     }
   }
@@ -47,7 +47,7 @@ std::vector<std::uint64_t> parse_addresses(const std::vector<std::string>& lists
 }
 
 void explain_binary(const SymbolsOptions& options, const ViewOptions& view) {
-  if (options.update) throw Error("--update is for a recording, not a binary", "leave it out", ExitStatus::Usage);
+  if (options.update) throw Error("--update is for a recording, not a binary", "leave it out", ErrorKind::Usage);
   const std::vector<std::uint64_t> addresses = parse_addresses(options.addresses);
   SymbolRequest request{
       .module = describe_binary(options.input), .symbol_paths = options.symbol_paths, .addresses = addresses};
@@ -78,7 +78,7 @@ void explain_recording(const SymbolsOptions& options, const ViewOptions& view) {
   const std::string bytes = store::read_bytes(options.input);
   if (!options.addresses.empty())
     throw Error("--address is for a binary, not a recording", "for example: prof symbols foo.dll --address 0x1a40",
-                ExitStatus::Usage);
+                ErrorKind::Usage);
   store::Recording recording = store::parse(bytes, options.input);
   for (const std::string& warning : recording.warnings) print_warning(warning);
   Profile& profile = recording.profile;

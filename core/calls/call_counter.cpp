@@ -59,7 +59,7 @@ bool CallCounter::place(Pid pid, const LoadedCode& code, bool waits) {
   return true;
 }
 
-void CallCounter::poll(Sampler& sampler, bool is_paused) {
+void CallCounter::poll(const std::function<bool(Pid)>& is_sampled, bool is_paused) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || (Clock::now() < next_look_ && is_paused == is_paused_)) return;
   next_look_ = Clock::now() + 120ms;
@@ -72,7 +72,7 @@ void CallCounter::poll(Sampler& sampler, bool is_paused) {
 
   for (auto entry = placements_.begin(); entry != placements_.end();) {
     const Pid pid = entry->first.first;
-    if (sampler.is_attached(pid) && (!entry->second.probes || entry->second.probes->is_in_place())) {
+    if (is_sampled(pid) && (!entry->second.probes || entry->second.probes->is_in_place())) {
       ++entry;
       continue;
     }
@@ -85,7 +85,7 @@ void CallCounter::poll(Sampler& sampler, bool is_paused) {
       holders_.insert(process.pid);
   }
   std::erase_if(holders_, [&](Pid pid) {
-    if (!sampler.is_attached(pid)) return false;
+    if (!is_sampled(pid)) return false;
     bool is_done = true;
     for (const LoadedCode& code : prober_->loaded(pid))
       is_done = (!is_wanted(code.path) || place(pid, code, false)) && is_done;
@@ -106,7 +106,7 @@ void CallCounter::take(Pid pid, Placement& placement) {
   std::vector<SiteReading> readings = std::exchange(placement.probes, nullptr)->take();
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const ProbeSite& site = placement.plan->sites[index];
-    if (!site.left_alone.empty()) readings[index].left_alone = site.left_alone;
+    if (!site.skip_reason.empty()) readings[index].skip_reason = site.skip_reason;
     calls_by_name_[base_name(site.name)] += readings[index].calls;
     counted.functions.emplace_back(site.entry, std::move(readings[index]));
   }

@@ -9,7 +9,6 @@
 #include "core/calls/probes.h"
 #include "core/record/event_queue.h"
 #include "core/record/process_directory.h"
-#include "core/record/sampler.h"
 
 namespace prof {
 
@@ -27,7 +26,7 @@ class CallCounter {
   // For a launched command that has not yet begun.
   void hold(Pid pid, bool is_paused);
   // Between rounds of sampling.
-  void poll(Sampler& sampler, bool is_paused);
+  void poll(const std::function<bool(Pid)>& is_sampled, bool is_paused);
   void finish();
 
  private:

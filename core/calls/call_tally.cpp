@@ -12,7 +12,7 @@ ModuleId module_id(const Profile& profile, Interner& interner, const Module& mod
   std::optional<ModuleId> best;
   for (const ModuleId id : profile.modules.ids()) {
     const Module& known = profile.modules[id];
-    if (is_same_build(known.identity, module.identity) && lower_case(known.name()) == lower_case(module.name()) &&
+    if (is_same_build(known, module) && lower_case(known.name()) == lower_case(module.name()) &&
         (!best || known.path == module.path))
       best = id;
   }
@@ -43,7 +43,7 @@ void add_counted_calls(Profile& profile, Interner& interner, const CallsCounted&
     const FrameId entry = interner.intern(Frame{module, address, address});
     if (positions.emplace(entry, positions.size()).second) counts.functions.push_back({entry});
     ProbedFunction& function = counts.functions[positions[entry]];
-    if (!reading.left_alone.empty()) function.left_alone = reading.left_alone;
+    if (!reading.skip_reason.empty()) function.skip_reason = reading.skip_reason;
     function.calls += reading.calls;
     for (const auto& [caller, calls] : reading.own_callers)
       function.callers[interner.intern(Frame{module, caller, {}, true})] += calls;

@@ -10,10 +10,11 @@ class ProbeCode final : public ModuleSource {
  public:
   const std::string& path() const override { return module_.path; }
   std::optional<Module> description() const override { return module_; }
-  const std::string& readable_path() override { return module_.pdb_path; }
+  const std::string& readable_path() override { return no_file_; }
 
  private:
   Module module_ = probes_module();
+  std::string no_file_;
 };
 
 }  // namespace prof

@@ -15,13 +15,13 @@
 // Counting calls: symbolize/ chooses the sites, as plain data, and platform/ puts probes there.
 namespace prof {
 
-inline Module probes_module() { return {ModuleKind::Probes, "[probes]"}; }
+inline Module probes_module() { return {ProbesOrigin{}, "[probes]"}; }
 
 // One function's. Addresses are the module's own.
 struct ProbeSite {
   std::string name;
   std::uint64_t entry = 0;
-  std::string left_alone;  // why it cannot be probed safely; empty if it can
+  std::string skip_reason;  // why it cannot be probed safely; empty if it can
 
   // For uprobes. The probe is at the entry, or just past instructions that cannot have one.
   std::uint64_t probe = 0;
@@ -62,7 +62,7 @@ struct LoadedCode {
 };
 
 struct SiteReading {
-  std::string left_alone;
+  std::string skip_reason;
   std::uint64_t calls = 0;
   std::map<std::uint64_t, std::uint64_t> own_callers;    // by return address in the module's terms
   std::map<std::uint64_t, std::uint64_t> other_callers;  // by return address in the process

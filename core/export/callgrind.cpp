@@ -32,16 +32,16 @@ class Names {
 std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& selection) {
   std::map<FunctionId, std::map<PlaceId, LineCost>> costs;
   std::vector<Step> steps;
-  selection.for_each_path([&](const Bundle& bundle, const Path& path) {
+  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
     steps = path.steps;
     steps.insert(steps.end(), path.callees.begin(), path.callees.end());
     // Only the outermost call of a function has the time, so that recursion counts once.
     std::set<FunctionId> entered{steps.front().function};
     for (std::size_t at = 1; at < steps.size(); ++at) {
       Nanoseconds& time = costs[steps[at - 1].function][steps[at - 1].place].calls[steps[at].function];
-      if (entered.insert(steps[at].function).second) time += bundle.cost.running;
+      if (entered.insert(steps[at].function).second) time += stack_total.cost.running;
     }
-    costs[steps.back().function][steps.back().place].self += bundle.cost.running;
+    costs[steps.back().function][steps.back().place].self += stack_total.cost.running;
   });
   return costs;
 }

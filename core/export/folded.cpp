@@ -15,13 +15,13 @@ Export to_folded(const Selection& selection) {
   }
   std::map<std::string, Nanoseconds> stacks;
   std::string line;
-  selection.for_each_path([&](const Bundle& bundle, const Path& path) {
+  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
     line = path.is_truncated ? "[truncated];" : "";
     for (const auto* steps : {&path.steps, &path.callees}) {
       for (const Step& step : *steps) line.append(names[step.function]) += ';';
     }
     line.pop_back();
-    stacks[line] += bundle.cost.running;
+    stacks[line] += stack_total.cost.running;
   });
 
   Export result;

@@ -31,7 +31,7 @@ ModuleId only_module(const Selection& selection) {
   if (modules.size() == 1) return modules.front();
   throw Error("gmon.out covers exactly one binary",
               names.empty() ? "choose a program or library with --module" : "choose one with --module: " + names,
-              ExitStatus::Usage);
+              ErrorKind::Usage);
 }
 
 // gprof gives a bin to the function that has its second byte, so a function's odd last byte goes to the bin before.
@@ -88,13 +88,14 @@ Arcs sampled_arcs(const Selection& selection) {
   const Profile& profile = selection.profile();
   const Functions& functions = selection.functions();
   Arcs arcs;
-  selection.for_each_path([&](const Bundle& bundle, const Path& path) {
+  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
     std::set<std::pair<FunctionId, FunctionId>> counted;
     const Step* caller = nullptr;
     for (const Step& step : path.steps) {
       if (functions[step.function].is_inlined) continue;
       if (caller && counted.emplace(caller->function, step.function).second) {
-        arcs[{profile.frames[caller->frame].lookup_address(), functions[step.function].start}] += bundle.cost.samples;
+        arcs[{profile.frames[caller->frame].lookup_address(), functions[step.function].start}] +=
+            stack_total.cost.samples;
       }
       caller = &step;
     }
@@ -132,9 +133,9 @@ Export to_gmon(const Selection& selection, bool sample_arcs) {
   const ModuleId module = only_module(selection);
   std::map<std::uint64_t, Nanoseconds> times;
   Nanoseconds external{};
-  selection.for_each_path([&](const Bundle& bundle, const Path& path) {
+  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
     const bool is_own = !path.is_external && profile.frames[path.steps.back().frame].module == module;
-    (is_own ? times[bin_of(selection, path.steps.back().frame)] : external) += bundle.cost.running;
+    (is_own ? times[bin_of(selection, path.steps.back().frame)] : external) += stack_total.cost.running;
   });
   std::map<std::uint64_t, std::uint64_t> counts;
   PeriodCounter periods(profile.info.period());
@@ -149,7 +150,7 @@ Export to_gmon(const Selection& selection, bool sample_arcs) {
     result.notes.emplace_back("its arcs hold sample counts, which gprof will show as calls; they are not calls");
   ByteWriter out;
   out.bytes("gmon\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"sv);
-  const std::uint64_t base = profile.modules[module].preferred_base;
+  const std::uint64_t base = profile.modules[module].preferred_base();
   write_histogram(out, std::move(counts), base, profile.info.rate_hz);
   const Arcs arcs = sample_arcs ? sampled_arcs(selection) : measured_arcs(selection, module, result.notes);
   write_arcs(out, arcs, base);

@@ -42,12 +42,12 @@ class Timeline {
     std::int64_t last_time = 0;
     std::int64_t last_weight = 0;
     for (const Sample& sample : selection.profile().samples) {
-      const std::optional<Bundle> kept = selection.bundle_of(sample);
+      const std::optional<StackTotal> kept = selection.total_of(sample);
       if (!kept) continue;
       ++samples_;
       const std::int64_t microseconds = sample.time.count() / 1000;
       times_.delta(microseconds - std::exchange(last_time, microseconds));
-      weights_.delta(sample.weight.count() - std::exchange(last_weight, sample.weight.count()));
+      weights_.delta(sample.value - std::exchange(last_weight, sample.value));
       threads_.varint(2 * number(sample.thread) + (kept->cost.samples == 0 ? 1 : 0));
       stacks_.varint(node_of(*kept));
     }
@@ -61,14 +61,15 @@ class Timeline {
   }
 
  private:
-  std::uint32_t node_of(const Bundle& bundle) {
+  std::uint32_t node_of(const StackTotal& stack_total) {
     const Profile& profile = selection_.profile();
     std::vector<StackId> chain;
-    StackId stack = bundle.stack;
-    for (; !is_root(stack) && (bundle.cut_after == 0 ? node_of_[stack] == 0 : chain.size() < bundle.cut_after);
+    StackId stack = stack_total.stack;
+    for (;
+         !is_root(stack) && (stack_total.cut_after == 0 ? node_of_[stack] == 0 : chain.size() < stack_total.cut_after);
          stack = profile.stacks[stack].caller)
       chain.push_back(stack);
-    std::uint32_t node = bundle.cut_after == 0 ? node_of_[stack] : 1;
+    std::uint32_t node = stack_total.cut_after == 0 ? node_of_[stack] : 1;
     for (const StackId link : std::views::reverse(chain)) {
       const std::span<const PlaceId> places = selection_.functions().places_of(profile.stacks[link].frame);
       for (const PlaceId place : places.first(selection_.filter().keeps_inlined ? places.size() : 1)) {
@@ -76,7 +77,7 @@ class Timeline {
         tree_.varint(number(place));
         node = nodes_++;
       }
-      if (bundle.cut_after == 0) node_of_[link] = node;
+      if (stack_total.cut_after == 0) node_of_[link] = node;
     }
     return node;
   }
@@ -135,7 +136,7 @@ std::vector<Record> module_records(const Selection& selection, const Labels& lab
                        {"colour", colours[id]},
                        {"chosen", bool{selection.resolved().chosen_modules[id]}},
                        {"excluded", bool{selection.resolved().excluded_modules[id]}},
-                       {"kernel", profile.modules[id].kind == ModuleKind::Kernel},
+                       {"kernel", profile.modules[id].kind() == ModuleKind::Kernel},
                        {"status", std::string(status_name(status_of(profile, id)))},
                        {"advice", symbols == profile.symbols.end() ? "" : symbols->second.advice}});
   }

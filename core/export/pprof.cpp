@@ -51,7 +51,7 @@ class PprofWriter {
                                                                 : "cpu",
                                     "nanoseconds");
     out_.message(1, value_type("samples", "count")).message(1, time);
-    selection_.for_each_path([&](const Bundle& bundle, const Path& path) { add_sample(bundle, path); });
+    selection_.for_each_path([&](const StackTotal& stack_total, const Path& path) { add_sample(stack_total, path); });
     out_.number(9, profile_.info.started_unix_seconds * std::uint64_t{1'000'000'000})
         .number(10, profile_.totals.duration.count());
     out_.message(11, time).number(12, profile_.info.period().count());
@@ -70,7 +70,7 @@ class PprofWriter {
     return Message().number(1, type_text).number(2, text(unit));
   }
 
-  void add_sample(const Bundle& bundle, const Path& path) {
+  void add_sample(const StackTotal& stack_total, const Path& path) {
     std::vector<std::uint64_t> locations;
     for (const Step& callee : std::views::reverse(path.callees)) locations.push_back(location({&callee, 1}));
     for (std::size_t end = path.steps.size(), start = end; start-- > 0;) {
@@ -80,11 +80,11 @@ class PprofWriter {
     }
     if (path.is_truncated) locations.push_back(truncated_location());
 
-    const Thread& thread = profile_.threads[bundle.thread];
+    const Thread& thread = profile_.threads[stack_total.thread];
     const Process& process = profile_.processes[thread.process];
     Message sample;
     sample.numbers(1, locations)
-        .numbers(2, {bundle.cost.samples, static_cast<std::uint64_t>(bundle.cost.running.count())});
+        .numbers(2, {stack_total.cost.samples, static_cast<std::uint64_t>(stack_total.cost.running.count())});
     for (const auto& [key, value] : {std::pair("process", process.name),
                                      {"pid", std::to_string(prof::number(process.pid))},
                                      {"thread", thread.name},
@@ -143,7 +143,7 @@ class PprofWriter {
     const bool has_lines = symbols != profile_.symbols.end() && symbols->second.status == SymbolStatus::Full;
     Message message;
     message.number(1, entry->second).number(3, ~std::uint64_t{0}).number(5, text(module.path));
-    message.number(6, text(module.identity.build_id + module.identity.pdb_guid)).number(7, 1);
+    message.number(6, text(std::string(module.linker_id()))).number(7, 1);
     out_.message(3, message.number(8, has_lines).number(9, has_lines).number(10, has_lines));
     return entry->second;
   }

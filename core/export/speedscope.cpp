@@ -32,20 +32,20 @@ Export to_speedscope(const Selection& selection) {
   std::map<ThreadId, Timeline> timelines;
   Path path;
   for (const Sample& sample : profile.samples) {
-    const std::optional<Bundle> bundle = selection.bundle_of(sample);
-    if (!bundle) continue;
+    const std::optional<StackTotal> stack_total = selection.total_of(sample);
+    if (!stack_total) continue;
     Timeline& timeline = timelines[sample.thread];
-    timeline.total += sample.weight;
+    timeline.total += sample.duration();
     if (std::exchange(timeline.last, sample.stack) == sample.stack) {
-      timeline.weights.back() += sample.weight.count();
+      timeline.weights.back() += sample.value;
       continue;
     }
-    selection.expand(*bundle, path);
+    selection.expand(*stack_total, path);
     std::vector<std::size_t> stack(path.is_truncated ? 1 : 0);
     for (const Step& step : path.steps) stack.push_back(frame(step.function));
     for (const Step& step : path.callees) stack.push_back(frame(step.function));
     timeline.stacks += fmt::format("{}[{}]", timeline.weights.empty() ? "" : ",", fmt::join(stack, ","));
-    timeline.weights.push_back(sample.weight.count());
+    timeline.weights.push_back(sample.value);
   }
 
   const Labels labels(selection, true);

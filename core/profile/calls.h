@@ -24,7 +24,7 @@ struct Latency {
 
 struct ProbedFunction {
   FrameId entry{};
-  std::string left_alone;  // why it was not probed; empty if it was
+  std::string skip_reason;  // why it was not probed; empty if it was
   std::uint64_t calls = 0;
   std::map<FrameId, std::uint64_t> callers;  // by return address; empty where the system does not tell
   std::optional<Latency> latency;

@@ -10,6 +10,37 @@ namespace prof {
 
 std::string_view Module::name() const { return file_name_of(path); }
 
+std::string_view Module::linker_id() const {
+  if (kind() == ModuleKind::Elf) return elf().build_id;
+  return kind() == ModuleKind::Pe ? std::string_view(pe().pdb.guid) : "";
+}
+
+std::string_view Module::identity() const {
+  if (!linker_id().empty()) return linker_id();
+  switch (kind()) {
+    case ModuleKind::Elf:
+      return elf().code_hash;
+    case ModuleKind::Pe:
+      return pe().code_hash;
+    case ModuleKind::Kernel:
+      return std::get<KernelOrigin>(origin).boot_id;
+    case ModuleKind::Jit:
+      return std::get<JitOrigin>(origin).process_key;
+    default:
+      return {};
+  }
+}
+
+DebugLink Module::debug_link() const {
+  if (kind() == ModuleKind::Elf) return elf().debug_link;
+  return kind() == ModuleKind::Pe ? pe().debug_link : DebugLink{};
+}
+
+bool is_same_build(const Module& left, const Module& right) {
+  if (left.kind() != right.kind() || left.identity().empty() || left.identity() != right.identity()) return false;
+  return left.kind() != ModuleKind::Pe || left.pe().pdb.age == right.pe().pdb.age;
+}
+
 bool is_system_path(std::string_view path) {
   constexpr std::array linux_folders{"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib", "/bin/", "/sbin/", "["};
   if (std::ranges::any_of(linux_folders, [&](const char* folder) { return path.starts_with(folder); })) return true;

@@ -3,58 +3,112 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <variant>
 
 namespace prof {
 
-// The values are stored in recordings.
-enum class ModuleKind : std::uint8_t {
-  Unknown = 0,  // code in no file, or a module whose record was lost. Addresses are the process's own
-  Elf = 1,      // addresses are the ELF file's virtual addresses
-  Pe = 2,       // addresses are RVAs
-  Kernel = 3,
-  Jit = 4,     // code that one process made at run time. Addresses are the process's own
-  Probes = 5,  // stands for the cost of counting calls
+// Where a module's code came from. That decides what its addresses mean, what tells one build from another, and where
+// its names are sought. A field that the binary lacks is empty or zero, and so are all if it could not be read.
+// Byte strings are in lower-case hex unless a comment says otherwise.
+
+// Code in no file, or a module whose record was lost. Addresses are the process's own.
+struct UnknownOrigin {
+  bool operator==(const UnknownOrigin&) const = default;
 };
 
-// Tells one build of a module from every other. A field that the binary lacks is empty or zero.
-// Byte strings are in lower-case hex, except the GUID, which is written as symbol stores write it.
-struct ModuleIdentity {
+// A .gnu_debuglink section: the name and CRC-32 of the file to which the debug information was moved.
+struct DebugLink {
+  std::string file_name;
+  std::uint32_t crc = 0;
+
+  bool operator==(const DebugLink&) const = default;
+};
+
+// Addresses are the file's virtual addresses.
+struct ElfOrigin {
   std::string build_id;
-  std::uint32_t pe_timestamp = 0;
-  std::uint32_t pe_image_size = 0;
-  std::string pdb_guid;  // 32 upper-case hex digits
-  std::uint32_t pdb_age = 0;
-  std::string code_hash;  // only when there is neither a build ID nor a PDB GUID
+  std::string code_hash;  // of its executable segments; only when it has no build ID
+  DebugLink debug_link;
 
-  // False when the binary could not be read. No file can then be matched to the module.
-  bool is_known() const { return *this != ModuleIdentity{}; }
-  bool operator==(const ModuleIdentity&) const = default;
+  bool operator==(const ElfOrigin&) const = default;
 };
 
-// Whether two binaries have the same code at the same addresses. Stripping a PE file changes its timestamp and size.
-inline bool is_same_build(const ModuleIdentity& left, const ModuleIdentity& right) {
-  return left.is_known() && left.build_id == right.build_id && left.pdb_guid == right.pdb_guid &&
-         left.pdb_age == right.pdb_age && left.code_hash == right.code_hash;
-}
+// A PE file's RSDS record. GNU ld's --build-id writes one too, with no path.
+struct PdbReference {
+  std::string guid;  // 32 upper-case hex digits, as symbol stores write it
+  std::uint32_t age = 0;
+  std::string path;
+
+  bool operator==(const PdbReference&) const = default;
+};
+
+// Addresses are RVAs.
+struct PeOrigin {
+  std::uint32_t timestamp = 0;
+  std::uint32_t image_size = 0;
+  std::uint64_t preferred_base = 0;  // tools that read the file itself add it to each RVA
+  PdbReference pdb;
+  std::string code_hash;  // of its executable sections; only when it has no PDB GUID
+  DebugLink debug_link;
+
+  bool operator==(const PeOrigin&) const = default;
+};
+
+// The kernel's image, or one of its modules. Addresses are the kernel's own, and change at each boot.
+struct KernelOrigin {
+  std::string boot_id;  // as /proc gives it
+
+  bool operator==(const KernelOrigin&) const = default;
+};
+
+// Code that one process made at run time. Addresses are that process's own.
+struct JitOrigin {
+  std::string process_key;  // any text that no other process of the recording has
+  std::string perf_map_path;
+
+  bool operator==(const JitOrigin&) const = default;
+};
+
+// Stands for the cost of counting calls. It has no addresses.
+struct ProbesOrigin {
+  bool operator==(const ProbesOrigin&) const = default;
+};
+
+using ModuleOrigin = std::variant<UnknownOrigin, ElfOrigin, PeOrigin, KernelOrigin, JitOrigin, ProbesOrigin>;
+
+// ModuleOrigin's alternatives, in the same order. The values are stored in recordings.
+enum class ModuleKind : std::uint8_t { Unknown = 0, Elf = 1, Pe = 2, Kernel = 3, Jit = 4, Probes = 5 };
 
 // One build of an executable or library, at one path.
 struct Module {
-  ModuleKind kind = ModuleKind::Unknown;
+  ModuleOrigin origin;
   std::string path;  // as the target knew it, or a bracketed label such as "[vdso]"
-  ModuleIdentity identity;
 
-  // What the binary says of its debug file, so that symbols can be found without the binary.
-  std::string pdb_path;  // for JIT code, its perf map
-  std::string debug_link;
-  std::uint32_t debug_link_crc = 0;
-
-  std::uint64_t preferred_base = 0;  // of a PE file: tools that read the file itself add it to each RVA
+  ModuleKind kind() const { return static_cast<ModuleKind>(origin.index()); }
+  // These two assume that kind.
+  const ElfOrigin& elf() const { return std::get<ElfOrigin>(origin); }
+  const PeOrigin& pe() const { return std::get<PeOrigin>(origin); }
 
   std::string_view name() const;
-  bool can_have_names() const { return kind != ModuleKind::Unknown && kind != ModuleKind::Probes; }
-  bool has_binary() const { return kind == ModuleKind::Elf || kind == ModuleKind::Pe; }
+  bool can_have_names() const { return kind() != ModuleKind::Unknown && kind() != ModuleKind::Probes; }
+  bool has_binary() const { return kind() == ModuleKind::Elf || kind() == ModuleKind::Pe; }
+
+  // What its linker wrote to tell it from other builds: a build ID or a PDB GUID. Empty if it has neither.
+  std::string_view linker_id() const;
+  // That, or else whatever stands in for it: a hash of its code, its boot, or its process. It is empty when the binary
+  // could not be read; no file can then be matched to the module.
+  std::string_view identity() const;
+  // Empty for a module that has none, or is of a kind that cannot have one.
+  DebugLink debug_link() const;
+  // 0 except for a PE file.
+  std::uint64_t preferred_base() const { return kind() == ModuleKind::Pe ? pe().preferred_base : 0; }
+
   bool operator==(const Module&) const = default;
 };
+
+// Whether two binaries have the same code at the same addresses. A PE file's timestamp and size play no part, because
+// stripping it changes them.
+bool is_same_build(const Module& left, const Module& right);
 
 // Whether a path of either system lies where the operating system and its packages keep their binaries.
 bool is_system_path(std::string_view path);

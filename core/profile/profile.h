@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "core/base/clock.h"
 #include "core/profile/calls.h"
 #include "core/profile/ids.h"
+#include "core/profile/metric.h"
 #include "core/profile/module.h"
 #include "core/profile/symbols.h"
 
@@ -16,14 +18,10 @@
 // Every ID in a Profile is valid in it, also after reading a damaged file.
 namespace prof {
 
-using Nanoseconds = std::chrono::nanoseconds;
-
-inline double to_seconds(Nanoseconds time) { return std::chrono::duration<double>(time).count(); }
-
 // One code address, bound to the module that was there when the sample was taken.
 struct Frame {
   ModuleId module{};
-  std::uint64_t address = 0;                    // in the module's own terms: see ModuleKind
+  std::uint64_t address = 0;                    // in the module's own terms: see ModuleOrigin
   std::optional<std::uint64_t> function_start;  // from the unwind tables
   bool is_return_address = false;
 
@@ -61,17 +59,17 @@ struct Thread {
   bool operator==(const Thread&) const = default;
 };
 
-enum class ThreadState : std::uint8_t { Running = 0, Waiting = 1 };
-
 struct Sample {
-  Nanoseconds time{};    // since sampling began
-  Nanoseconds weight{};  // the thread's time that this sample stands for
+  Nanoseconds time{};      // since sampling began
+  std::int64_t value = 0;  // how much of its metric this sample stands for, in the metric's unit
   ThreadId thread{};
   StackId stack{};  // never a root
-  ThreadState state = ThreadState::Running;
+  MetricId metric = running_time;
   // Unless 0, only this many inner frames were unwound; their callers were taken from an earlier stack.
   std::uint32_t joined_after = 0;
 
+  // Its value, if its metric is a time.
+  Nanoseconds duration() const { return Nanoseconds(value); }
   bool operator==(const Sample&) const = default;
 };
 
@@ -85,7 +83,7 @@ struct RecordingInfo {
   std::vector<std::string> command;  // empty when attached
   std::string target;                // when attached: in words, such as "process 4242"
   std::int64_t started_unix_seconds = 0;
-  std::uint32_t rate_hz = 997;  // as asked for. Weights, not this, give the time
+  std::uint32_t rate_hz = 997;  // as asked for. The samples' values, not this, give the time
   bool covers_kernel = true;    // time in the kernel was sampled too
   bool covers_waiting = false;  // blocked threads were sampled too
 
@@ -118,6 +116,7 @@ struct Profile {
   RecordingInfo info;
   RecordingTotals totals;
 
+  Table<MetricId, Metric> metrics = time_metrics();
   Table<ModuleId, Module> modules;
   Table<FrameId, Frame> frames;
   Table<StackId, Stack> stacks{2};

@@ -48,7 +48,7 @@ MeasuredCalls::MeasuredCalls(const Selection& selection) : bias_ns_(selection.pr
 
 std::optional<std::uint64_t> MeasuredCalls::calls(FunctionId function) const {
   const auto found = functions_.find(function);
-  if (found == functions_.end() || !found->second->left_alone.empty()) return std::nullopt;
+  if (found == functions_.end() || !found->second->skip_reason.empty()) return std::nullopt;
   return found->second->calls;
 }
 

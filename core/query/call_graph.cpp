@@ -52,12 +52,12 @@ class GraphBuilder {
       : selection_(selection), entry_of_(selection.functions().size(), none) {}
 
   CallGraph build(bool all_functions) && {
-    for_each_chain([&](const Bundle& bundle) { add_functions(bundle); });
+    for_each_chain([&](const StackTotal& stack_total) { add_functions(stack_total); });
     std::vector<Hotspot> functions;
     if (all_functions) add_unsampled_functions(selection_, functions);
     for (const Hotspot& row : functions) entry(*row.code.function);
     add_calls();
-    if (add_cycles()) for_each_chain([&](const Bundle& bundle) { add_to_cycles(bundle); });
+    if (add_cycles()) for_each_chain([&](const StackTotal& stack_total) { add_to_cycles(stack_total); });
     sort();
     return std::move(graph_);
   }
@@ -66,13 +66,13 @@ class GraphBuilder {
   template <class Visit>
   void for_each_chain(const Visit& visit) {
     const Functions& functions = selection_.functions();
-    selection_.for_each_path([&](const Bundle& bundle, const Path& path) {
+    selection_.for_each_path([&](const StackTotal& stack_total, const Path& path) {
       chain_.clear();
       for (const Step& step : path.steps) chain_.push_back(entry(step.function));
       for (const Step& step : path.callees) chain_.push_back(entry(step.function));
       if (path.is_external && path.callees.empty()) chain_.push_back(entry(functions[functions.excluded()].function));
       ++visits_;
-      visit(bundle);
+      visit(stack_total);
     });
   }
 
@@ -103,11 +103,11 @@ class GraphBuilder {
     if (std::exchange(stamps[index], visits_) != visits_) (is_self ? items[index].self : items[index].children) += cost;
   }
 
-  void add_functions(const Bundle& bundle) {
+  void add_functions(const StackTotal& stack_total) {
     for (std::size_t at = 0; at < chain_.size(); ++at) {
       const bool is_self = chain_[at] == chain_.back();
-      charge(graph_.entries, entry_stamps_, chain_[at], is_self, bundle.cost);
-      if (at > 0) charge(graph_.arcs, arc_stamps_, arc(chain_[at - 1], chain_[at]), is_self, bundle.cost);
+      charge(graph_.entries, entry_stamps_, chain_[at], is_self, stack_total.cost);
+      if (at > 0) charge(graph_.arcs, arc_stamps_, arc(chain_[at - 1], chain_[at]), is_self, stack_total.cost);
     }
   }
 
@@ -137,16 +137,16 @@ class GraphBuilder {
   }
 
   // A stack passes through a cycle in one piece.
-  void add_to_cycles(const Bundle& bundle) {
+  void add_to_cycles(const StackTotal& stack_total) {
     for (std::size_t at = 0; at < chain_.size(); ++at) {
       const std::size_t cycle = cycle_of_[chain_[at]];
       if (cycle == none) continue;
       const bool is_self = cycle_of_[chain_.back()] == cycle;
-      charge(graph_.entries, entry_stamps_, cycle, is_self, bundle.cost);
+      charge(graph_.entries, entry_stamps_, cycle, is_self, stack_total.cost);
       if (at > 0 && cycle_of_[chain_[at - 1]] != cycle)
-        charge(graph_.arcs, arc_stamps_, arc(chain_[at - 1], cycle), is_self, bundle.cost);
+        charge(graph_.arcs, arc_stamps_, arc(chain_[at - 1], cycle), is_self, stack_total.cost);
       if (at + 1 < chain_.size() && cycle_of_[chain_[at + 1]] != cycle) {
-        charge(graph_.arcs, arc_stamps_, arc(cycle, chain_[at + 1]), chain_[at + 1] == chain_.back(), bundle.cost);
+        charge(graph_.arcs, arc_stamps_, arc(cycle, chain_[at + 1]), chain_[at + 1] == chain_.back(), stack_total.cost);
       }
     }
   }

@@ -35,12 +35,12 @@ class TreeBuilder {
     tree_.nodes.emplace_back();
   }
 
-  void add(const Bundle& bundle, const Path& path, CallTree::Direction direction, bool has_entry_points) {
+  void add(const StackTotal& stack_total, const Path& path, CallTree::Direction direction, bool has_entry_points) {
     at_ = 0;
-    cost_ = bundle.cost;
+    cost_ = stack_total.cost;
     tree_.nodes[0].times.total += cost_;
     if (grouping_.keys().has_task()) {
-      const TaskGroupId task = grouping_.group_of(bundle.thread);
+      const TaskGroupId task = grouping_.group_of(stack_total.thread);
       enter(Kind::Task, number(task)).task = grouping_[task];
     }
     chain_.clear();
@@ -132,8 +132,9 @@ CallTree call_tree(const Selection& selection, CallTree::Direction direction, Gr
   keys.function = keys.function || !keys.has_code();
   TreeBuilder builder(selection, keys);
   const bool has_entry_points = !selection.filter().modules.empty();
-  selection.for_each_path(
-      [&](const Bundle& bundle, const Path& path) { builder.add(bundle, path, direction, has_entry_points); });
+  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
+    builder.add(stack_total, path, direction, has_entry_points);
+  });
   return std::move(builder).finish();
 }
 

@@ -13,8 +13,8 @@ struct Cost {
   Nanoseconds waiting{};
   double squares = 0;  // of the running samples' weights in seconds, which gives the sum's variance
 
-  static Cost of(Nanoseconds weight, ThreadState state) {
-    if (state == ThreadState::Waiting) return {.waiting = weight};
+  static Cost of(Nanoseconds weight, MetricId metric) {
+    if (metric == waiting_time) return {.waiting = weight};
     return {1, weight, {}, to_seconds(weight) * to_seconds(weight)};
   }
 

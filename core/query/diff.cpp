@@ -85,14 +85,15 @@ class Matcher {
     const Functions& functions = sides_[side]->functions();
     Table<FunctionId, std::optional<std::size_t>> known(functions.size());
     const auto pair_at = [&](FunctionId id) { return *(known[id] = known[id] ? known[id] : pair_of(functions, id)); };
-    std::vector<const Bundle*> counted;
-    sides_[side]->for_each_path([&](const Bundle& bundle, const Path& path) {
+    std::vector<const StackTotal*> counted;
+    sides_[side]->for_each_path([&](const StackTotal& stack_total, const Path& path) {
       for (const Step& step : path.steps) {
         const std::size_t index = pair_at(step.function);
         counted.resize(pairs_.size());
-        if (std::exchange(counted[index], &bundle) != &bundle) pairs_[index].times[side].total += bundle.cost;
+        if (std::exchange(counted[index], &stack_total) != &stack_total)
+          pairs_[index].times[side].total += stack_total.cost;
       }
-      pairs_[pair_at(path.steps.back().function)].times[side].self += bundle.cost;
+      pairs_[pair_at(path.steps.back().function)].times[side].self += stack_total.cost;
     });
     const MeasuredCalls measured(*sides_[side]);
     for (const auto& probed : measured.functions()) {

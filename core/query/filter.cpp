@@ -46,7 +46,7 @@ void mark_modules(const std::vector<std::string>& names, const Profile& profile,
     for (const Module& module : profile.modules) known[std::string(module.name())];
     for (const Sample& sample : profile.samples) {
       const Module& module = profile.modules[profile.frames[profile.stacks[sample.stack].frame].module];
-      known[std::string(module.name())] += sample.weight;
+      known[std::string(module.name())] += sample.duration();
     }
     throw no_match("module", typed, known);
   }
@@ -72,7 +72,7 @@ void keep_threads(std::string_view what, const std::vector<std::string>& names, 
     if (!found.empty()) continue;
     Known known;
     Table<ThreadId, Nanoseconds> times(profile.threads.size());
-    for (const Sample& sample : profile.samples) times[sample.thread] += sample.weight;
+    for (const Sample& sample : profile.samples) times[sample.thread] += sample.duration();
     for (const ThreadId id : profile.threads.ids()) {
       const Identity own = identify(profile.threads[id]);
       known[own.name.empty() ? std::to_string(own.id) : fmt::format("{} {}", own.name, own.id)] += times[id];

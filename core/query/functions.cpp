@@ -11,7 +11,7 @@ Functions::Functions(const Profile& profile) : profile_(profile) {
     frame_starts_.push_back(frame_places_.size());
   }
   for (const ModuleId module : profile.modules.ids()) {
-    if (profile.modules[module].kind == ModuleKind::Kernel && !kernel_entry_) {
+    if (profile.modules[module].kind() == ModuleKind::Kernel && !kernel_entry_) {
       kernel_entry_ = place_of(functions_.add({"[kernel]", module}));
     }
   }

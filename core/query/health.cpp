@@ -43,8 +43,8 @@ std::vector<ModuleShare> module_shares(const Profile& profile) {
   Table<StackId, Nanoseconds> by_stack(profile.stacks.size());
   Nanoseconds all{};
   for (const Sample& sample : profile.samples) {
-    by_stack[sample.stack] += sample.weight;
-    all += sample.weight;
+    by_stack[sample.stack] += sample.duration();
+    all += sample.duration();
   }
   std::vector<ModuleShare> shares;
   for (const ModuleId id : profile.modules.ids()) shares.push_back({id});
@@ -93,7 +93,7 @@ std::optional<std::string> symbol_warning(const Profile& profile, const std::map
     if (!module.can_have_names() || module.path == "[vdso]") continue;
     constexpr std::array what{"", "has names but no lines", "has only another build's debug file",
                               "has names only for its exports", "has no names"};
-    const bool is_jit = module.kind == ModuleKind::Jit;
+    const bool is_jit = module.kind() == ModuleKind::Jit;
     lacks.push_back(fmt::format(
         "{} {}", module.name(),
         is_jit ? "has no names, which its runtime can give (node --perf-basic-prof, DOTNET_PerfMapEnabled=1)"
@@ -109,11 +109,11 @@ std::optional<std::string> symbol_warning(const Profile& profile, const std::map
 std::optional<std::string> symbol_warning(const Selection& selection) {
   const Profile& profile = selection.profile();
   std::map<ModuleId, Nanoseconds> times;
-  for (const Bundle& bundle : selection.bundles()) {
-    for (StackId stack = bundle.stack; !is_root(stack); stack = profile.stacks[stack].caller) {
+  for (const StackTotal& stack_total : selection.stack_totals()) {
+    for (StackId stack = stack_total.stack; !is_root(stack); stack = profile.stacks[stack].caller) {
       const ModuleId module = profile.frames[profile.stacks[stack].frame].module;
       if (!selection.shows(module)) continue;
-      times[module] += bundle.cost.running;
+      times[module] += stack_total.cost.running;
       break;
     }
   }

@@ -7,20 +7,21 @@ namespace prof {
 
 std::vector<Hotspot> hotspots(const Selection& selection, GroupKeys keys) {
   const Grouping grouping(selection, keys);
-  std::map<TaskGroupId, std::vector<const Bundle*>> bundles_by_task;
-  for (const Bundle& bundle : selection.bundles()) bundles_by_task[grouping.group_of(bundle.thread)].push_back(&bundle);
+  std::map<TaskGroupId, std::vector<const StackTotal*>> stack_totals_by_task;
+  for (const StackTotal& stack_total : selection.stack_totals())
+    stack_totals_by_task[grouping.group_of(stack_total.thread)].push_back(&stack_total);
 
   struct Slot {
     std::size_t row = 0;  // counted from 1, and stale if it is from an earlier task
-    const Bundle* counted = nullptr;
+    const StackTotal* counted = nullptr;
   };
   Table<CodeGroupId, Slot> slots(grouping.code_groups());
   std::vector<Hotspot> rows;
   Path path;
-  for (const auto& [task, bundles] : bundles_by_task) {
+  for (const auto& [task, stack_totals] : stack_totals_by_task) {
     const std::size_t earlier_rows = rows.size();
-    for (const Bundle* bundle : bundles) {
-      selection.expand(*bundle, path);
+    for (const StackTotal* stack_total : stack_totals) {
+      selection.expand(*stack_total, path);
       for (const Step& step : path.steps) {
         const CodeGroupId group = grouping.group_of(step.place);
         Slot& slot = slots[group];
@@ -29,8 +30,8 @@ std::vector<Hotspot> hotspots(const Selection& selection, GroupKeys keys) {
           slot.row = rows.size();
         }
         Times& times = rows[slot.row - 1].times;
-        if (std::exchange(slot.counted, bundle) != bundle) times.total += bundle->cost;
-        if (&step == &path.steps.back()) (path.is_external ? times.external : times.self) += bundle->cost;
+        if (std::exchange(slot.counted, stack_total) != stack_total) times.total += stack_total->cost;
+        if (&step == &path.steps.back()) (path.is_external ? times.external : times.self) += stack_total->cost;
       }
     }
   }

@@ -39,8 +39,8 @@ std::vector<FunctionId> choose_function(const Selection& selection, const std::s
   };
   Table<FunctionId, bool> is_sampled(functions.size());
   Table<StackId, bool> is_seen(selection.profile().stacks.size());
-  for (const Bundle& bundle : selection.bundles()) {
-    for (StackId stack = bundle.stack; !is_root(stack) && !is_seen[stack];
+  for (const StackTotal& stack_total : selection.stack_totals()) {
+    for (StackId stack = stack_total.stack; !is_root(stack) && !is_seen[stack];
          stack = selection.profile().stacks[stack].caller) {
       is_seen[stack] = true;
       for (const PlaceId place : functions.places_of(selection.profile().stacks[stack].frame))
@@ -95,17 +95,17 @@ FunctionLines function_lines(const Selection& selection, const std::vector<Funct
   std::map<std::string_view, FunctionLines::File> own;
   std::map<std::string_view, FunctionLines::File> inlined;
 
-  for (const Bundle& bundle : selection.bundles()) {
+  for (const StackTotal& stack_total : selection.stack_totals()) {
     std::set<const Line*> counted;  // a recursive call counts once
-    for (StackId stack = bundle.stack; !is_root(stack); stack = profile.stacks[stack].caller) {
+    for (StackId stack = stack_total.stack; !is_root(stack); stack = profile.stacks[stack].caller) {
       const FrameId frame = profile.stacks[stack].frame;
       const std::span<const PlaceId> places = index.places_of(frame);
       const auto first = std::ranges::find_if(places, is_wanted);
       if (first == places.end()) continue;
       const auto charge = [&](Line& line) {
         if (!counted.insert(&line).second) return;
-        line.total += bundle.cost;
-        if (stack == bundle.stack) line.self += bundle.cost;
+        line.total += stack_total.cost;
+        if (stack == stack_total.stack) line.self += stack_total.cost;
       };
       charge(result.whole);
       charge(result.instructions[index.host_of(frame)][profile.frames[frame].lookup_address()]);

@@ -10,11 +10,12 @@
 namespace prof {
 
 ModuleId Merger::module_for(Module module) {
-  if (module.kind == ModuleKind::Jit)
-    module.identity.code_hash = std::to_string(parts_);  // its addresses are one run's
+  // Generated code is never shared, even with a process of another recording that had the same key.
+  if (auto* jit = std::get_if<JitOrigin>(&module.origin))
+    jit->process_key = fmt::format("{}/{}", parts_, jit->process_key);
   for (const ModuleId id : result_.modules.ids()) {
     const Module& known = result_.modules[id];
-    if (known.kind == module.kind && module.has_binary() && is_same_build(known.identity, module.identity) &&
+    if (known.kind() == module.kind() && module.has_binary() && is_same_build(known, module) &&
         lower_case(known.name()) == lower_case(module.name()))
       return id;
   }
@@ -127,7 +128,7 @@ void Merger::add_calls(const Profile& part, const Table<FrameId, FrameId>& frame
     ProbedFunction& sum = probed_[frames[function.entry]];
     sum.entry = frames[function.entry];
     sum.calls += function.calls;
-    if (!function.left_alone.empty()) sum.left_alone = function.left_alone;
+    if (!function.skip_reason.empty()) sum.skip_reason = function.skip_reason;
     for (const auto& [caller, calls] : function.callers) sum.callers[frames[caller]] += calls;
   }
 }

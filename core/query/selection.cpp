@@ -16,31 +16,33 @@ constexpr std::uint8_t in_module = 1;
 constexpr std::uint8_t in_function = 2;
 constexpr std::uint8_t truncated = 4;
 
-// Finds the bundle of a sample. Most stacks are seen on one thread only, and those need no hashing.
+// Finds the StackTotal of a sample. Most stacks are seen on one thread only, and those need no hashing.
 class BundleIndex {
  public:
-  BundleIndex(std::vector<Bundle>& bundles, std::size_t stacks) : bundles_(bundles), latest_(stacks, none) {}
+  BundleIndex(std::vector<StackTotal>& stack_totals, std::size_t stacks)
+      : stack_totals_(stack_totals), latest_(stacks, none) {}
 
-  void add(const Bundle& part) {
+  void add(const StackTotal& part) {
     std::uint32_t& latest = latest_[part.stack];
-    if (latest == none || bundles_[latest].thread != part.thread || bundles_[latest].cut_after != part.cut_after) {
-      if (latest != none) earlier_[key_of(bundles_[latest])] = latest;
+    if (latest == none || stack_totals_[latest].thread != part.thread ||
+        stack_totals_[latest].cut_after != part.cut_after) {
+      if (latest != none) earlier_[key_of(stack_totals_[latest])] = latest;
       const auto known = latest == none ? earlier_.end() : earlier_.find(key_of(part));
-      latest = known == earlier_.end() || bundles_[known->second].cut_after != part.cut_after
-                   ? static_cast<std::uint32_t>(bundles_.size())
+      latest = known == earlier_.end() || stack_totals_[known->second].cut_after != part.cut_after
+                   ? static_cast<std::uint32_t>(stack_totals_.size())
                    : known->second;
-      if (latest == bundles_.size()) bundles_.push_back({part.thread, part.stack, part.cut_after});
+      if (latest == stack_totals_.size()) stack_totals_.push_back({part.thread, part.stack, part.cut_after});
     }
-    bundles_[latest].cost += part.cost;
+    stack_totals_[latest].cost += part.cost;
   }
 
  private:
   static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
-  static std::uint64_t key_of(const Bundle& bundle) {
-    return std::uint64_t{number(bundle.thread)} << 32 | number(bundle.stack);
+  static std::uint64_t key_of(const StackTotal& stack_total) {
+    return std::uint64_t{number(stack_total.thread)} << 32 | number(stack_total.stack);
   }
 
-  std::vector<Bundle>& bundles_;
+  std::vector<StackTotal>& stack_totals_;
   Table<StackId, std::uint32_t> latest_;
   std::unordered_map<std::uint64_t, std::uint32_t> earlier_;
 };
@@ -79,33 +81,33 @@ Selection::Selection(const Profile& profile, Filter filter)
       stack_marks_[id] = stack_marks_[profile.stacks[id].caller] | frame_marks_[profile.stacks[id].frame];
   }
 
-  BundleIndex index(bundles_, profile.stacks.size());
+  BundleIndex index(stack_totals_, profile.stacks.size());
   for (const Sample& sample : profile.samples) {
     whole_ += cost_of(sample).value_or(Cost{});
-    const std::optional<Bundle> kept = bundle_of(sample);
+    const std::optional<StackTotal> kept = total_of(sample);
     if (!kept) continue;
     index.add(*kept);
     total_ += kept->cost;
     if (kept->cut_after != 0 || (stack_marks_[sample.stack] & truncated) != 0) truncated_samples_ += kept->cost.samples;
     if (sample.joined_after != 0 && filter_.keeps_joins) joined_samples_ += kept->cost.samples;
   }
-  if (bundles_.empty() && profile.calls.functions.empty()) throw empty_selection(profile, filter_);
+  if (stack_totals_.empty() && profile.calls.functions.empty()) throw empty_selection(profile, filter_);
 }
 
 std::optional<Cost> Selection::cost_of(const Sample& sample) const {
-  if (!filter_.measure) return Cost::of(sample.weight, sample.state);
-  const Measure own = sample.state == ThreadState::Running ? Measure::Running : Measure::Waiting;
+  if (!filter_.measure) return Cost::of(sample.duration(), sample.metric);
+  const Measure own = sample.metric == running_time ? Measure::Running : Measure::Waiting;
   if (filter_.measure != own && filter_.measure != Measure::Both) return std::nullopt;
-  return Cost::of(sample.weight, ThreadState::Running);
+  return Cost::of(sample.duration(), running_time);
 }
 
-std::optional<Bundle> Selection::bundle_of(const Sample& sample) const {
+std::optional<StackTotal> Selection::total_of(const Sample& sample) const {
   const std::uint32_t cut_after = filter_.keeps_joins ? 0 : sample.joined_after;
   if (!resolved_.threads[sample.thread] || !passes(sample.stack, cut_after)) return std::nullopt;
   if (filter_.from_seconds && to_seconds(sample.time) < *filter_.from_seconds) return std::nullopt;
   if (filter_.to_seconds && to_seconds(sample.time) >= *filter_.to_seconds) return std::nullopt;
   const std::optional<Cost> cost = cost_of(sample);
-  return cost ? std::optional(Bundle{sample.thread, sample.stack, cut_after, *cost}) : std::nullopt;
+  return cost ? std::optional(StackTotal{sample.thread, sample.stack, cut_after, *cost}) : std::nullopt;
 }
 
 bool Selection::passes(StackId stack, std::uint32_t cut_after) const {
@@ -116,7 +118,7 @@ bool Selection::passes(StackId stack, std::uint32_t cut_after) const {
   return (marks & needed_marks_) == needed_marks_;
 }
 
-void Selection::expand(const Bundle& bundle, Path& path) const {
+void Selection::expand(const StackTotal& stack_total, Path& path) const {
   path.steps.clear();
   path.callees.clear();
   path.is_external = false;
@@ -124,8 +126,9 @@ void Selection::expand(const Bundle& bundle, Path& path) const {
 
   // The walk is from the innermost frame outward, so each run of a hidden module ends at its entry.
   std::optional<ModuleId> last_callee_module;
-  StackId stack = bundle.stack;
-  for (std::uint32_t depth = 0; !is_root(stack) && (bundle.cut_after == 0 || depth < bundle.cut_after); ++depth) {
+  StackId stack = stack_total.stack;
+  for (std::uint32_t depth = 0; !is_root(stack) && (stack_total.cut_after == 0 || depth < stack_total.cut_after);
+       ++depth) {
     const FrameId frame = profile_.stacks[stack].frame;
     stack = profile_.stacks[stack].caller;
     const ModuleId module = profile_.frames[frame].module;
@@ -138,11 +141,12 @@ void Selection::expand(const Bundle& bundle, Path& path) const {
       if (resolved_.excluded_modules[module]) continue;
       if (path.callees.size() < 2 && last_callee_module != module) path.callees.emplace_back();
       last_callee_module = module;
-      const bool is_kernel = profile_.modules[module].kind == ModuleKind::Kernel;
+      const bool is_kernel = profile_.modules[module].kind() == ModuleKind::Kernel;
       path.callees.back() = step_at(is_kernel ? *functions_.kernel_entry() : places.front(), frame);
     }
   }
-  if (path.steps.empty()) path.steps.push_back(step_at(functions_.excluded(), profile_.stacks[bundle.stack].frame));
+  if (path.steps.empty())
+    path.steps.push_back(step_at(functions_.excluded(), profile_.stacks[stack_total.stack].frame));
   if (path.callees.size() == 2 && path.callees[0].function == path.callees[1].function) path.callees.pop_back();
   path.is_truncated = stack != whole_root;
   std::ranges::reverse(path.steps);

@@ -29,7 +29,7 @@ struct Path {
 };
 
 // All the kept samples of one stack on one thread.
-struct Bundle {
+struct StackTotal {
   ThreadId thread{};
   StackId stack{};
   std::uint32_t cut_after = 0;  // unless 0, only this many inner frames count
@@ -47,7 +47,7 @@ class Selection {
   const Functions& functions() const { return functions_; }
   const Filter& filter() const { return filter_; }
   const ResolvedFilter& resolved() const { return resolved_; }
-  const std::vector<Bundle>& bundles() const { return bundles_; }
+  const std::vector<StackTotal>& stack_totals() const { return stack_totals_; }
 
   const Cost& total() const { return total_; }
   const Cost& whole_recording() const { return whole_; }
@@ -60,20 +60,20 @@ class Selection {
   // The chosen modules' names, as "a.so, b.so"; empty without --module.
   std::string module_names() const;
 
-  void expand(const Bundle& bundle, Path& path) const;
+  void expand(const StackTotal& stack_total, Path& path) const;
 
-  // Calls visit(bundle, path) for each bundle.
+  // Calls visit(stack_total, path) for each StackTotal.
   template <class Visit>
   void for_each_path(const Visit& visit) const {
     Path path;
-    for (const Bundle& bundle : bundles_) {
-      expand(bundle, path);
-      visit(bundle, path);
+    for (const StackTotal& stack_total : stack_totals_) {
+      expand(stack_total, path);
+      visit(stack_total, path);
     }
   }
 
-  // The sample alone as a bundle, if it is kept.
-  std::optional<Bundle> bundle_of(const Sample& sample) const;
+  // The sample alone as a StackTotal, if it is kept.
+  std::optional<StackTotal> total_of(const Sample& sample) const;
 
  private:
   bool passes(StackId stack, std::uint32_t cut_after) const;
@@ -89,7 +89,7 @@ class Selection {
   Table<StackId, std::uint8_t> stack_marks_;
   std::uint8_t needed_marks_ = 0;
 
-  std::vector<Bundle> bundles_;
+  std::vector<StackTotal> stack_totals_;
   Cost total_;
   Cost whole_;
   std::uint64_t truncated_samples_ = 0;

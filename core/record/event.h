@@ -16,8 +16,6 @@
 // What a sampler tells the recorder, in the same terms on every system.
 namespace prof {
 
-using Clock = std::chrono::steady_clock;
-
 // A process was attached to, was born, or began a new program. Whatever had this pid before is over.
 struct ProcessStarted {
   Pid pid{};
@@ -74,7 +72,7 @@ struct ThreadSampled {
   Pid pid{};
   Tid tid{};
   Nanoseconds weight{};
-  ThreadState state = ThreadState::Running;
+  MetricId metric = running_time;
   ThreadSnapshot snapshot;  // rip is 0 when the thread's user-mode state is not known
   // Innermost first. If there are any, the snapshot is the state in which the thread entered the kernel.
   std::vector<std::uint64_t> kernel_frames;

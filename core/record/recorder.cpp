@@ -27,14 +27,14 @@ void Recorder::apply(const ThreadSampled& event, Nanoseconds time) {
     if (const auto last = last_waits_.find(event.tid); last != last_waits_.end()) {
       profile_.samples.push_back(last->second);
       profile_.samples.back().time = time;
-      profile_.samples.back().weight = event.weight;
+      profile_.samples.back().value = event.weight.count();
     }
     return;
   }
   const auto [stack, joined_after] = whole_stack(event);
-  const Sample sample{time,  event.weight, processes_.sampled_thread(event.pid, event.tid),
-                      stack, event.state,  joined_after};
-  if (event.state == ThreadState::Waiting) last_waits_[event.tid] = sample;
+  const Sample sample{time,  event.weight.count(), processes_.sampled_thread(event.pid, event.tid),
+                      stack, event.metric,         joined_after};
+  if (event.metric == waiting_time) last_waits_[event.tid] = sample;
   if (event.weight > Nanoseconds{}) profile_.samples.push_back(sample);
   if (event.awaits_weight) unweighed_[event.tid].push_back(sample);
 }
@@ -46,7 +46,7 @@ void Recorder::apply(const SamplesWeighed& event, Nanoseconds /*time*/) {
     const auto sample = std::ranges::find(waiting.mapped(), time - start_, &Sample::time);
     if (sample == waiting.mapped().end()) continue;
     profile_.samples.push_back(
-        {sample->time, weight, sample->thread, sample->stack, ThreadState::Running, sample->joined_after});
+        {sample->time, weight.count(), sample->thread, sample->stack, running_time, sample->joined_after});
   }
 }
 
@@ -97,7 +97,7 @@ bool Recorder::is_probe_cost(const ThreadSampled& event) {
   };
   if (std::ranges::any_of(probes_->kernel_entries, is_trap)) return true;
   const Frame frame = frame_at(processes_.address_space(event.pid), event.snapshot.registers[Register::Rip]);
-  return profile_.modules[frame.module].kind == ModuleKind::Probes ||
+  return profile_.modules[frame.module].kind() == ModuleKind::Probes ||
          probe_edges_.contains({frame.module, frame.address});
 }
 

@@ -75,8 +75,8 @@ void Session::flush() {
   writer_.append(profile_);
   written_samples_ += profile_.samples.size();
   for (const Sample& sample : profile_.samples) {
-    if (sample.state == ThreadState::Running)
-      time_by_module_[profile_.frames[profile_.stacks[sample.stack].frame].module] += sample.weight;
+    if (sample.metric == running_time)
+      time_by_module_[profile_.frames[profile_.stacks[sample.stack].frame].module] += sample.duration();
   }
   profile_.samples.clear();
 }

@@ -23,7 +23,7 @@ std::vector<Row> rows_of(const Selection& selection, const MeasuredCalls& measur
   std::vector<Row> rows;
   Table<ModuleId, bool> is_probed(selection.profile().modules.size());
   for (const auto& [id, function] : measured.functions()) {
-    rows.push_back({id, measured.calls(id), function->left_alone});
+    rows.push_back({id, measured.calls(id), function->skip_reason});
     is_probed[*functions[id].module] = true;
   }
   for (const FunctionId id : functions.ids()) {

@@ -12,16 +12,16 @@
 namespace prof {
 namespace {
 
-std::string build_tag(const ModuleIdentity& id) { return (id.build_id + id.pdb_guid + id.code_hash).substr(0, 6); }
+std::string build_tag(const Module& module) { return std::string(module.identity().substr(0, 6)); }
 
 // The name, or as much of the path or identity as tells the module from its namesakes.
 std::string module_label(const Profile& profile, const Module& module) {
   std::set<std::string_view> paths;
   std::multiset<std::string> builds;
   for (const Module& other : profile.modules) {
-    if (other.name() != module.name() || other.kind != module.kind || !module.has_binary()) continue;
+    if (other.name() != module.name() || other.kind() != module.kind() || !module.has_binary()) continue;
     paths.insert(other.path);
-    if (other.path == module.path) builds.insert(build_tag(other.identity));
+    if (other.path == module.path) builds.insert(build_tag(other));
   }
   std::string label(module.name());
   if (paths.size() > 1) {
@@ -32,9 +32,10 @@ std::string module_label(const Profile& profile, const Module& module) {
   }
   if (builds.size() <= 1) return label;
   // A DLL that is linked again can keep its code, or its PDB's GUID.
-  const std::string tag = build_tag(module.identity);
-  return builds.count(tag) > 1 ? fmt::format("{}@{}-{:x}", label, tag, module.identity.pe_timestamp)
-                               : label + '@' + tag;
+  const std::string tag = build_tag(module);
+  return builds.count(tag) > 1
+             ? fmt::format("{}@{}-{:x}", label, tag, module.kind() == ModuleKind::Pe ? module.pe().timestamp : 0)
+             : label + '@' + tag;
 }
 
 }  // namespace

@@ -8,10 +8,11 @@
 namespace prof {
 namespace {
 
-std::string identity_of(const ModuleIdentity& identity) {
-  if (!identity.build_id.empty()) return "build ID " + identity.build_id;
-  if (!identity.pdb_guid.empty()) return fmt::format("GUID {} age {}", identity.pdb_guid, identity.pdb_age);
-  return identity.code_hash.empty() ? "" : "hash " + identity.code_hash;
+std::string identity_of(const Module& module) {
+  if (module.identity().empty()) return {};
+  if (module.linker_id().empty()) return fmt::format("hash {}", module.identity());
+  if (module.kind() == ModuleKind::Pe) return fmt::format("GUID {} age {}", module.pe().pdb.guid, module.pe().pdb.age);
+  return fmt::format("build ID {}", module.linker_id());
 }
 
 std::string text_of(const Verdict& verdict, const TextStyle& style) {
@@ -24,7 +25,7 @@ std::string text_of(const Verdict& verdict, const TextStyle& style) {
   const auto add = [&](const char* name, const std::string& value, Tone tone) {
     if (!value.empty()) text += paragraph(fmt::format("  {:<8}{}", name, value), style, tone);
   };
-  const std::string identity = identity_of(verdict.module.identity);
+  const std::string identity = identity_of(verdict.module);
   if (verdict.module.has_binary())
     add("binary", identity.empty() ? verdict.module.path : fmt::format("{} ({})", verdict.module.path, identity),
         Tone::Dim);
@@ -47,7 +48,7 @@ std::string symbols_view(const std::vector<Verdict>& verdicts, const ViewOptions
       tried.push_back({{"path", attempt.path}, {"reason", attempt.reason}});
     modules.push_back({{"name", std::string(verdict.module.name())},
                        {"path", verdict.module.path},
-                       {"identity", text_or_null(identity_of(verdict.module.identity))},
+                       {"identity", text_or_null(identity_of(verdict.module))},
                        {"share", verdict.share ? Value(*verdict.share) : Value()},
                        {"status", std::string(status_name(verdict.symbols.status))},
                        {"source", text_or_null(verdict.symbols.source)},

@@ -40,7 +40,7 @@ void encode(ByteWriter& out, const CallCounts& counts) {
   out.varint(counts.functions.size());
   for (const ProbedFunction& function : counts.functions) {
     out.varint(number(function.entry));
-    out.string(function.left_alone);
+    out.string(function.skip_reason);
     out.varint(function.calls);
     encode_counts(out, function.callers);
     out.varint(function.latency ? 1 : 0);

@@ -1,6 +1,8 @@
 #include "core/store/columns.h"
 
+#include <algorithm>
 #include <limits>
+#include <stdexcept>
 
 namespace prof::store {
 namespace {
@@ -87,24 +89,27 @@ std::vector<Stack> decode_stacks(ByteReader& in, std::uint32_t first_id) {
 }
 
 void encode_samples(ByteWriter& out, std::span<const Sample> samples) {
+  // Every reader takes the values of this chunk type for nanoseconds, so other metrics need a type of their own.
+  if (std::ranges::any_of(samples, [](const Sample& sample) { return sample.metric > waiting_time; }))
+    throw std::logic_error("a Samples chunk can hold only running and waiting time");
   out.varint(samples.size());
   encode_deltas(out, samples, [](const Sample& sample) { return sample.time.count(); });
-  encode_deltas(out, samples, [](const Sample& sample) { return sample.weight.count(); });
+  encode_deltas(out, samples, [](const Sample& sample) { return sample.value; });
   encode_deltas(out, samples, [](const Sample& sample) { return sample.thread; });
   encode_deltas(out, samples, [](const Sample& sample) { return sample.stack; });
-  for (const Sample& sample : samples) out.varint(sample.state == ThreadState::Waiting ? waiting_flag : 0);
+  for (const Sample& sample : samples) out.varint(sample.metric == waiting_time ? waiting_flag : 0);
   for (const Sample& sample : samples) out.varint(sample.joined_after);
 }
 
 std::vector<Sample> decode_samples(ByteReader& in) {
   std::vector<Sample> samples(in.varint(max_batch_size));
   decode_deltas(in, samples, &Sample::time, max_time);
-  decode_deltas(in, samples, &Sample::weight, max_weight);
+  decode_deltas(in, samples, &Sample::value, max_weight);
   decode_deltas(in, samples, &Sample::thread, max_id);
   decode_deltas(in, samples, &Sample::stack, max_id);
   for (Sample& sample : samples) {
     if (is_root(sample.stack)) throw Error("a sample has no stack");
-    sample.state = (in.varint() & waiting_flag) != 0 ? ThreadState::Waiting : ThreadState::Running;
+    sample.metric = (in.varint() & waiting_flag) != 0 ? waiting_time : running_time;
   }
   for (Sample& sample : samples) sample.joined_after = in.varint32();
   return samples;

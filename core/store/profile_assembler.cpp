@@ -79,7 +79,7 @@ void ProfileAssembler::add_samples(const std::vector<Sample>& samples) {
   constexpr Nanoseconds max_total_weight{std::int64_t{1} << 62};
   Nanoseconds total = total_weight_;
   for (const Sample& sample : samples) {
-    total += sample.weight;
+    total += sample.duration();
     if (total > max_total_weight) throw Error("the samples add up to more than a century");
   }
   total_weight_ = total;

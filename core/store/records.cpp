@@ -86,42 +86,6 @@ RecordingTotals decode_totals(ByteReader& in) {
   return totals;
 }
 
-void encode(ByteWriter& out, const Module& module) {
-  ByteWriter record;
-  record.varint(number(module.kind));
-  record.string(module.path);
-  record.string(module.identity.build_id);
-  record.varint(module.identity.pe_timestamp);
-  record.varint(module.identity.pe_image_size);
-  record.string(module.identity.pdb_guid);
-  record.varint(module.identity.pdb_age);
-  record.string(module.identity.code_hash);
-  record.string(module.pdb_path);
-  record.string(module.debug_link);
-  record.varint(module.debug_link_crc);
-  record.varint(module.preferred_base);
-  out.string(record.data());
-}
-
-Module decode_module(ByteReader& in) {
-  ByteReader record(in.string());
-  Module module;
-  const std::uint64_t kind = record.varint();
-  module.kind = kind <= number(ModuleKind::Probes) ? static_cast<ModuleKind>(kind) : ModuleKind::Unknown;
-  module.path = decode_text(record);
-  module.identity.build_id = decode_text(record);
-  module.identity.pe_timestamp = record.varint32();
-  module.identity.pe_image_size = record.varint32();
-  module.identity.pdb_guid = decode_text(record);
-  module.identity.pdb_age = record.varint32();
-  module.identity.code_hash = decode_text(record);
-  module.pdb_path = decode_text(record);
-  module.debug_link = decode_text(record);
-  module.debug_link_crc = record.varint32();
-  module.preferred_base = record.varint();
-  return module;
-}
-
 void encode(ByteWriter& out, const Process& process) {
   ByteWriter record;
   record.varint(number(process.pid));

@@ -18,7 +18,7 @@ std::vector<Trial> trials() {
           {"safety if prof is killed",
            [] {
              const Handle self(OpenThread(THREAD_ALL_ACCESS, FALSE, GetCurrentThreadId()));
-             return Suspender().grip(self.get(), GetCurrentThreadId()).state_change
+             return Suspender().open(self.get(), GetCurrentThreadId()).state_change
                         ? "the kernel undoes suspensions"
                         : "a guardian process undoes suspensions";
            }},

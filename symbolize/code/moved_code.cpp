@@ -74,11 +74,11 @@ void move_first_instructions(ProbeSite& site, const std::vector<Instruction>& co
     site.original += instruction.bytes;
     const bool returns_inside = instruction.flow == Flow::Call && site.original.size() < jump_size;
     if (returns_inside || !move(site, instruction)) {
-      site.left_alone = "its first instructions cannot be moved";
+      site.skip_reason = "its first instructions cannot be moved";
       return;
     }
   }
-  if (site.original.size() < jump_size) site.left_alone = "it is too short to patch";
+  if (site.original.size() < jump_size) site.skip_reason = "it is too short to patch";
   add(site, "\xe9", Kind::Relative, site.entry + site.original.size());
 }
 

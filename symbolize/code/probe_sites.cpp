@@ -66,9 +66,9 @@ void plan_uprobes(ProbeSite& site, const Code& code, const std::set<std::uint64_
     return !is_unfit_for_uprobe(instruction) || instruction.flow != Flow::Next;
   });
   if (probe == code.end() || is_unfit_for_uprobe(*probe)) {
-    site.left_alone = "the kernel cannot probe its first instruction";
+    site.skip_reason = "the kernel cannot probe its first instruction";
   } else if (targets.upper_bound(site.entry) != targets.upper_bound(probe->address)) {
-    site.left_alone = branches_in;
+    site.skip_reason = branches_in;
   } else {
     site.probe = probe->address;
     site.is_emulated = is_emulated(*probe);
@@ -90,9 +90,9 @@ void add_edges(std::vector<std::uint64_t>& edges, const ProbeSite& site, const C
 
 void plan_patch(ProbeSite& site, const Code& code, const std::set<std::uint64_t>& targets) {
   move_first_instructions(site, code);
-  if (site.left_alone.empty() &&
+  if (site.skip_reason.empty() &&
       targets.upper_bound(site.entry) != targets.lower_bound(site.entry + site.original.size()))
-    site.left_alone = branches_in;
+    site.skip_reason = branches_in;
 }
 
 }  // namespace
@@ -132,14 +132,14 @@ ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymb
         return instruction.flow != Flow::Call && instruction.target && *instruction.target - start < size;
       });
     };
-    if (code.empty()) site.left_alone = "it has no known extent";
+    if (code.empty()) site.skip_reason = "it has no known extent";
     for (auto [part, end] = cold_parts.equal_range(without_clone_suffix(symbol->name)); part != end; ++part) {
       if (leads_to(part->second->start, part->second->size))
         std::ranges::copy(code_of(*part->second), std::back_inserter(code));
     }
     // Each turn of such a loop would count as a call.
-    if (leads_to(entry, 1)) site.left_alone = branches_in;
-    if (site.left_alone.empty()) (module.kind == ModuleKind::Pe ? plan_patch : plan_uprobes)(site, code, targets);
+    if (leads_to(entry, 1)) site.skip_reason = branches_in;
+    if (site.skip_reason.empty()) (module.kind() == ModuleKind::Pe ? plan_patch : plan_uprobes)(site, code, targets);
     if (site.probe != 0) add_edges(plan.probe_edges, site, code, is_timed);
   }
   return plan;

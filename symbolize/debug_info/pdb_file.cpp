@@ -55,7 +55,8 @@ Record decoded(const cv::CVType& type) {
 
 PdbFile::PdbFile(const std::string& path) {
   std::unique_ptr<llvm::MemoryBuffer> bytes = map_file(path);
-  if (bytes->getBuffer().starts_with("BSJB")) throw Error(portable_pdb);
+  if (bytes->getBuffer().starts_with("BSJB"))
+    throw Error("it is a portable PDB, for .NET code", "", ErrorKind::ManagedCode);
   if (!bytes->getBuffer().starts_with("Microsoft C/C++ MSF 7.00")) throw Error("it is not a PDB");
   file_ = std::make_unique<pdb::PDBFile>(
       path, std::make_unique<llvm::MemoryBufferByteStream>(std::move(bytes), llvm::endianness::little), memory_);

@@ -18,8 +18,6 @@ class PDBFile;
 
 namespace prof {
 
-inline constexpr const char* portable_pdb = "it is a portable PDB, for .NET code";
-
 // What a PDB says of the whole binary. Addresses are RVAs. Any call throws Error if it meets damage.
 class PdbFile {
  public:

@@ -87,9 +87,9 @@ std::string ElfImage::build_id() const {
 }
 
 Module ElfImage::describe() const {
-  Module module{.kind = ModuleKind::Elf, .identity = {.build_id = build_id()}};
-  if (const Section* link = section(".gnu_debuglink")) read_debug_link(link->bytes, module);
-  if (!module.identity.build_id.empty()) return module;
+  ElfOrigin origin{.build_id = build_id()};
+  if (const Section* link = section(".gnu_debuglink")) origin.debug_link = parse_debug_link(link->bytes);
+  if (!origin.build_id.empty()) return {origin};
 
   std::string hashes;
   for (const Segment& segment : segments_) {
@@ -98,8 +98,8 @@ Module ElfImage::describe() const {
     const std::size_t header_size = segment.file_offset == 0 ? sizeof(elf::Elf64_Ehdr) : 0;
     hashes += std::to_string(llvm::xxh3_64bits(from(bytes_at(segment.address), header_size)));
   }
-  module.identity.code_hash = fmt::format("{:016x}", llvm::xxh3_64bits(hashes));
-  return module;
+  origin.code_hash = fmt::format("{:016x}", llvm::xxh3_64bits(hashes));
+  return {origin};
 }
 
 std::string_view ElfImage::bytes_at(std::uint64_t address) const {

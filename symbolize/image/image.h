@@ -13,12 +13,12 @@ class ObjectFile;
 
 namespace prof {
 
-// An x86-64 executable, library or separate debug file on disk. Addresses are module addresses: see ModuleKind.
+// An x86-64 executable, library or separate debug file on disk. Addresses are module addresses: see ModuleOrigin.
 class Image {
  public:
   virtual ~Image() = default;
 
-  // The file's kind, identity and links to debug files; the path is left empty.
+  // The file's origin; the path is left empty.
   virtual Module describe() const = 0;
 
   // The file's bytes from an address to the end of its section or segment; empty where the file has none.

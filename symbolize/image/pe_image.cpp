@@ -59,8 +59,8 @@ void PeImage::read_headers() {
   const auto header = in.fixed<coff_file_header>();
   if (header.Machine != coff::IMAGE_FILE_MACHINE_AMD64) {
     // An assembly for any processor is marked as 32-bit.
-    throw Error(file.find("BSJB") != std::string_view::npos ? dotnet_assembly
-                                                            : "it is not for x86-64, which alone is supported");
+    if (file.find("BSJB") != std::string_view::npos) throw Error("it is a .NET assembly", "", ErrorKind::ManagedCode);
+    throw Error("it is not for x86-64, which alone is supported");
   }
   timestamp_ = header.TimeDateStamp;
 
@@ -81,28 +81,27 @@ void PeImage::read_headers() {
 }
 
 Module PeImage::describe() const {
-  Module module{.kind = ModuleKind::Pe,
-                .identity = {.pe_timestamp = timestamp_, .pe_image_size = image_size_},
-                .preferred_base = preferred_base_};
-  read_pdb_reference(module);
+  PeOrigin origin{timestamp_, image_size_, preferred_base_, pdb_reference()};
   const auto link = std::ranges::find(sections_, ".gnu_debuglink", &Section::name);
-  if (link != sections_.end()) read_debug_link(link->bytes, module);
-  if (module.identity.pdb_guid.empty()) module.identity.code_hash = code_hash();
-  return module;
+  if (link != sections_.end()) origin.debug_link = parse_debug_link(link->bytes);
+  if (origin.pdb.guid.empty()) origin.code_hash = code_hash();
+  return {origin};
 }
 
-void PeImage::read_pdb_reference(Module& module) const {
+PdbReference PeImage::pdb_reference() const {
   using llvm::object::debug_directory;
   for (ByteReader entries(directory(coff::DEBUG_DIRECTORY)); entries.remaining() >= sizeof(debug_directory);) {
     const auto entry = entries.fixed<debug_directory>();
     if (entry.Type != coff::IMAGE_DEBUG_TYPE_CODEVIEW) continue;
     ByteReader record(from(file_->getBuffer(), entry.PointerToRawData).substr(0, entry.SizeOfData));
     if (record.remaining() < sizeof(llvm::codeview::PDB70DebugInfo) || record.bytes(4) != "RSDS") continue;
-    module.identity.pdb_guid = guid_text(record.bytes(16));
-    module.identity.pdb_age = record.fixed<std::uint32_t>();
-    module.pdb_path = up_to_nul(record.bytes(record.remaining()));
-    return;
+    PdbReference pdb;
+    pdb.guid = guid_text(record.bytes(16));
+    pdb.age = record.fixed<std::uint32_t>();
+    pdb.path = up_to_nul(record.bytes(record.remaining()));
+    return pdb;
   }
+  return {};
 }
 
 std::string_view PeImage::file_bytes() const { return file_->getBuffer(); }

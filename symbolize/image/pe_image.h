@@ -66,7 +66,7 @@ class PeImage final : public Image {
 
   void read_headers();
   std::string_view directory(std::size_t index) const;
-  void read_pdb_reference(Module& module) const;
+  PdbReference pdb_reference() const;
   std::string code_hash() const;
 
   std::unique_ptr<llvm::MemoryBuffer> file_;
@@ -79,9 +79,7 @@ class PeImage final : public Image {
   std::vector<Section> sections_;
 };
 
-inline constexpr const char* dotnet_assembly = "it is a .NET assembly";
-
-// A GUID's sixteen bytes as ModuleIdentity::pdb_guid spells them.
+// A GUID's sixteen bytes as PdbReference::guid spells them.
 std::string guid_text(std::string_view bytes);
 
 }  // namespace prof

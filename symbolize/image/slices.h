@@ -16,13 +16,12 @@ inline std::string_view from(std::string_view bytes, std::uint64_t offset) {
 
 inline std::string_view up_to_nul(std::string_view bytes) { return bytes.substr(0, bytes.find('\0')); }
 
-// Notes the contents of a .gnu_debuglink section, which ELF and PE share.
-inline void read_debug_link(std::string_view section, Module& module) {
+// The contents of a .gnu_debuglink section, which ELF and PE share: a name, padding to four bytes, and a checksum.
+inline DebugLink parse_debug_link(std::string_view section) {
   const std::string_view name = up_to_nul(section);
   ByteReader checksum(from(section, (name.size() + 4) / 4 * 4));
-  if (checksum.remaining() < sizeof module.debug_link_crc) return;
-  module.debug_link = name;
-  module.debug_link_crc = checksum.fixed<std::uint32_t>();
+  if (checksum.remaining() < sizeof(DebugLink::crc)) return {};
+  return {std::string(name), checksum.fixed<std::uint32_t>()};
 }
 
 }  // namespace prof

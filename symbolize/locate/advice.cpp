@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/text/file_name.h"
 #include "symbolize/debug_info/pdb_file.h"
 
@@ -22,7 +20,7 @@ std::string general_advice(const Search& search, const ModuleNames& names) {
                        update_hint);
   }
   if (names.binary || names.status == SymbolStatus::NamesOnly) return {};
-  if (!search.module().identity.is_known()) {
+  if (search.module().identity().empty()) {
     return "its file was gone, unreadable or not for x86-64 while it was recorded: restart the program, and record "
            "again";
   }
@@ -33,7 +31,7 @@ std::string general_advice(const Search& search, const ModuleNames& names) {
 }
 
 std::string gnu_advice(const Search& search, const ModuleNames& names, bool is_profiling_build) {
-  if (const std::string& link = search.module().debug_link; !link.empty()) {
+  if (const std::string link = search.module().debug_link().file_name; !link.empty()) {
     return fmt::format("its debug information was moved to {}: put that file beside it, or in a folder, {}", link,
                        update_hint);
   }
@@ -63,23 +61,21 @@ std::string elf_advice(const Search& search, const ModuleNames& names, const Elf
 
 std::string pe_advice(const Search& search, const ModuleNames& names, const PeImage* binary) {
   if (names.status == SymbolStatus::Full || !names.advice.empty()) return names.advice;
-  const auto is_dotnet = [](const FailedAttempt& attempt) {
-    return attempt.reason == portable_pdb || attempt.reason == dotnet_assembly;
-  };
-  if ((binary && binary->is_dotnet_assembly()) || std::ranges::any_of(names.tried, is_dotnet)) return dotnet_advice;
+  if ((binary && binary->is_dotnet_assembly()) || search.met_managed_code()) return dotnet_advice;
   const Module& module = search.module();
-  if (!module.pdb_path.empty() && names.status == SymbolStatus::NamesOnly)
+  if (!module.pe().pdb.path.empty() && names.status == SymbolStatus::NamesOnly)
     return "its code was compiled without /Zi or /Z7: add one, which does not slow it, for statics and lines";
-  if (!module.pdb_path.empty() && search.debug_mismatch().empty()) {
+  if (!module.pe().pdb.path.empty() && search.debug_mismatch().empty()) {
     if (is_system_path(module.path)) {
       return "it is part of Windows: set _NT_SYMBOL_PATH to srv* and the address of Microsoft's symbol server, then "
              "run `prof symbols --update`";
     }
     return fmt::format("no usable {} was found: put the one from this build beside the binary, or in a folder, {}",
-                       file_name_of(module.pdb_path), update_hint);
+                       file_name_of(module.pe().pdb.path), update_hint);
   }
   if (std::string advice = general_advice(search, names); !advice.empty()) return advice;
-  if (binary && !binary->is_from_gnu_linker() && module.debug_link.empty() && names.status != SymbolStatus::NamesOnly) {
+  if (binary && !binary->is_from_gnu_linker() && module.debug_link().file_name.empty() &&
+      names.status != SymbolStatus::NamesOnly) {
     return "it was linked without /DEBUG: compile with /Zi, and link with /DEBUG:FULL /OPT:REF, which does not slow it";
   }
   return gnu_advice(search, names, binary && binary->file_bytes().find("gmon.out\0"sv) != std::string_view::npos);

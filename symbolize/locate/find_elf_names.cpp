@@ -34,7 +34,7 @@ class ElfSearch {
   void run() {
     if (has_dwarf(binary_)) {
       debug_ = binary_;
-    } else if (search_.module().identity.is_known()) {
+    } else if (!search_.module().identity().empty()) {
       if (binary_) names_.tried.push_back({names_.source, "it has no debug information"});
       find_debug_file();
     }
@@ -65,19 +65,19 @@ class ElfSearch {
 
   static ElfPointer open_build(const std::string& path, const std::string& build_id) {
     auto image = std::make_shared<const ElfImage>(path);
-    const std::string found = image->describe().identity.build_id;
+    const std::string found = image->describe().elf().build_id;
     if (found == build_id) return image;
-    throw Mismatch(fmt::format("it is from another build: its build ID is {}, and the binary's is {}",
-                               found.empty() ? "missing" : found, build_id.empty() ? "missing" : build_id));
+    throw other_build(fmt::format("its build ID is {}, and the binary's is {}", found.empty() ? "missing" : found,
+                                  build_id.empty() ? "missing" : build_id));
   }
 
   void find_debug_file() {
     const Module& module = search_.module();
-    const std::string& id = module.identity.build_id;
+    const std::string& id = module.elf().build_id;
     const Search::Accept accept = [&](const std::string& path) {
       ElfPointer image = open_build(path, id);
       // An unstripped copy of a binary with no build ID has the same code; a debug file has only its checksum.
-      if (id.empty() && image->describe().identity != module.identity) search_.check_debug_link(*image);
+      if (id.empty() && !is_same_build(image->describe(), module)) search_.check_debug_link(*image);
       image->object();
       if (has_section(image, ".symtab") && !symbol_file_) symbol_file_ = image;
       if (!has_dwarf(image)) throw Error("it has no debug information");
@@ -88,7 +88,7 @@ class ElfSearch {
     for (const std::string& folder : search_.folders()) {
       for (const char* suffix : {"", ".debug"}) paths.push_back(fmt::format("{}/{}{}", folder, module.name(), suffix));
     }
-    if (module.debug_link.empty() && !id.empty() && !is_system_path(module.path))
+    if (module.debug_link().file_name.empty() && !id.empty() && !is_system_path(module.path))
       paths.push_back(module.path + ".debug");
     std::optional<std::string> path = search_.try_paths(paths, accept);
     if (!path) path = search_.try_debuginfod(id, accept);

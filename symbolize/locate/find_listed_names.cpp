@@ -22,7 +22,7 @@ ModuleNames listed_in(const std::string& source, std::vector<SymbolTable::Entry>
 
 ModuleNames find_kernel_names(const SymbolRequest& request) {
   constexpr const char* list = "/proc/kallsyms";
-  if (read_stream("/proc/sys/kernel/random/boot_id") != request.module.identity.code_hash + '\n') {
+  if (read_stream("/proc/sys/kernel/random/boot_id") != std::get<KernelOrigin>(request.module.origin).boot_id + '\n') {
     return {.tried = {{list, "this is not the machine and boot that were recorded"}},
             .advice = "the kernel can be named only where it was recorded, before a restart"};
   }
@@ -34,11 +34,12 @@ ModuleNames find_kernel_names(const SymbolRequest& request) {
 }
 
 ModuleNames find_jit_names(const SymbolRequest& request) {
+  const std::string& perf_map = std::get<JitOrigin>(request.module.origin).perf_map_path;
   try {
     if (request.held_path.empty()) throw Error("the process wrote no such file that belongs to its user or to root");
-    return listed_in(request.module.pdb_path, jit_symbols(map_file(request.held_path)->getBuffer()));
+    return listed_in(perf_map, jit_symbols(map_file(request.held_path)->getBuffer()));
   } catch (const Error& error) {
-    return {.tried = {{request.module.pdb_path, error.what()}},
+    return {.tried = {{perf_map, error.what()}},
             .advice =
                 "this code was made at run time; have the runtime name it: node --perf-basic-prof, "
                 "DOTNET_PerfMapEnabled=1, java -XX:+PreserveFramePointer with `jcmd PID Compiler.perfmap`, or python "

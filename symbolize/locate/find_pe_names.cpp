@@ -34,8 +34,8 @@ class PeSearch {
   void run() {
     const Module& module = search_.module();
     // GNU ld's --build-id writes the same record as for a PDB, with no name.
-    if (!module.pdb_path.empty()) find_pdb();
-    if (names_.status != SymbolStatus::Full && module.identity.is_known()) read_gnu_names();
+    if (!module.pe().pdb.path.empty()) find_pdb();
+    if (names_.status != SymbolStatus::Full && !module.identity().empty()) read_gnu_names();
     if (binary_) {
       guarded(binary_path_, [&] {
         add(exports_ = bounded_by_code(export_symbols(*binary_), *binary_), SymbolStatus::ExportsOnly, binary_path_);
@@ -96,7 +96,7 @@ class PeSearch {
 
   std::vector<std::string> pdb_paths(const std::string& name, const std::string& key) const {
     const Module& module = search_.module();
-    std::vector<std::string> paths{module.pdb_path, std::string(folder_of(module.path)) + name};
+    std::vector<std::string> paths{module.pe().pdb.path, std::string(folder_of(module.path)) + name};
     if (binary_) paths.push_back(std::string(folder_of(binary_path_)) + name);
     for (const std::string& folder : search_.request().program_folders) paths.push_back(folder + name);
     for (const std::string& folder : search_.folders()) {
@@ -111,22 +111,21 @@ class PeSearch {
   }
 
   void find_pdb() {
-    const ModuleIdentity& identity = search_.module().identity;
+    const PdbReference& wanted = search_.module().pe().pdb;
     std::shared_ptr<const PdbFile> pdb;
     SymbolEntries publics;
     const Search::Accept accept = [&](const std::string& path) {
       auto file = std::make_shared<const PdbFile>(path);
-      if (file->guid() != identity.pdb_guid || file->age() != identity.pdb_age) {
-        throw Mismatch(
-            fmt::format("it is from another build: it has GUID {} age {}, and the binary asks for GUID {} age {}",
-                        file->guid(), file->age(), identity.pdb_guid, identity.pdb_age));
+      if (file->guid() != wanted.guid || file->age() != wanted.age) {
+        throw other_build(fmt::format("it has GUID {} age {}, and the binary asks for GUID {} age {}", file->guid(),
+                                      file->age(), wanted.guid, wanted.age));
       }
       if (file->is_remapped()) throw Error("its binary was reordered after linking (OMAP), which is not supported");
       publics = file->public_functions();
       pdb = std::move(file);
     };
-    const std::string name(file_name_of(search_.module().pdb_path));
-    const std::string key = fmt::format("{}{:X}", identity.pdb_guid, identity.pdb_age);
+    const std::string name(file_name_of(wanted.path));
+    const std::string key = fmt::format("{}{:X}", wanted.guid, wanted.age);
     std::optional<std::string> path = search_.try_paths(pdb_paths(name, key), accept);
     if (!path) path = search_.try_servers({name, key, name}, accept);
     if (!path) return;
@@ -151,11 +150,12 @@ class PeSearch {
     PePointer file = binary_;
     std::string path = binary_path_;
     if (!has_dwarf(binary_)) {
-      if (binary_ && search_.module().pdb_path.empty())
+      if (binary_ && search_.module().pe().pdb.path.empty())
         names_.tried.push_back({binary_path_, "it has no debug information"});
       std::vector<std::string> paths = search_.debug_link_paths();
       for (const std::string& folder : search_.folders()) {
-        if (search_.module().pdb_path.empty()) paths.push_back(fmt::format("{}/{}", folder, search_.module().name()));
+        if (search_.module().pe().pdb.path.empty())
+          paths.push_back(fmt::format("{}/{}", folder, search_.module().name()));
       }
       path = search_.try_paths(paths, [&](const std::string& candidate) { file = open_debug_file(candidate); })
                  .value_or(path);
@@ -175,7 +175,7 @@ class PeSearch {
 
   PePointer open_debug_file(const std::string& path) const {
     auto image = std::make_shared<const PeImage>(path);
-    if (!is_same_build(image->describe().identity, search_.module().identity)) search_.check_debug_link(*image);
+    if (!is_same_build(image->describe(), search_.module())) search_.check_debug_link(*image);
     return image;
   }
 

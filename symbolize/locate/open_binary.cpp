@@ -1,6 +1,7 @@
 #include "symbolize/locate/open_binary.h"
 
 #include <fmt/core.h>
+#include <llvm/Support/xxhash.h>
 
 #include "symbolize/image/elf_image.h"
 #include "symbolize/image/llvm_file.h"
@@ -25,8 +26,9 @@ Module describe_binary(const std::string& path) {
     module.path = path;
     return module;
   } catch (const Error& error) {
-    // It gets a verdict, although prof cannot read it.
-    if (error.what() == std::string_view(dotnet_assembly)) return {ModuleKind::Pe, path, {.code_hash = "0"}};
+    // An assembly still gets a verdict. prof cannot find its code, so the hash is of the whole file.
+    if (error.kind() == ErrorKind::ManagedCode)
+      return {PeOrigin{.code_hash = fmt::format("{:016x}", llvm::xxh3_64bits(map_file(path)->getBuffer()))}, path};
     throw Error(fmt::format("cannot read '{}': {}", path, error.what()),
                 "name a whole x86-64 program or library, or a recording");
   }
@@ -36,8 +38,8 @@ std::shared_ptr<const Image> find_binary(const SymbolRequest& request) {
   const Module& module = request.module;
   ModuleNames names;
   Search search(request, nullptr, names);
-  if (module.kind == ModuleKind::Elf) search.find_binary<ElfImage>();
-  if (module.kind == ModuleKind::Pe) search.find_binary<PeImage>();
+  if (module.kind() == ModuleKind::Elf) search.find_binary<ElfImage>();
+  if (module.kind() == ModuleKind::Pe) search.find_binary<PeImage>();
   if (names.binary) return names.binary;
   if (names.tried.empty())
     throw Error(fmt::format("{} has no binary to read", module.name()), "choose a function of a program or library");

@@ -43,7 +43,7 @@ bool is_network_path(std::string_view path) {
 Search::Search(const SymbolRequest& request, Fetcher* fetcher, ModuleNames& names)
     : request_(request), fetcher_(fetcher), names_(names) {
   for (const std::string& list : request.symbol_paths) path_.add(list);
-  if (request.module.kind != ModuleKind::Pe) return;
+  if (request.module.kind() != ModuleKind::Pe) return;
   path_.add(environment("_NT_SYMBOL_PATH"));
   path_.add(environment("_NT_ALT_SYMBOL_PATH"));
 }
@@ -56,7 +56,8 @@ bool Search::may_open(const std::string& path) const {
 }
 
 void Search::note_failure(const std::string& path, const Error& error) {
-  if (dynamic_cast<const Mismatch*>(&error) && debug_mismatch_.empty()) debug_mismatch_ = path + ": " + error.what();
+  if (error.kind() == ErrorKind::OtherBuild && debug_mismatch_.empty()) debug_mismatch_ = path + ": " + error.what();
+  if (error.kind() == ErrorKind::ManagedCode) met_managed_code_ = true;
   names_.tried.push_back({path, error.what()});
 }
 
@@ -121,17 +122,16 @@ std::optional<std::string> Search::try_debuginfod(const std::string& build_id, c
 }
 
 bool Search::find_binary(const std::function<std::shared_ptr<const Image>(const std::string&)>& open) {
-  const ModuleIdentity& identity = module().identity;
   const Accept accept = [&](const std::string& path) {
     std::shared_ptr<const Image> image = open(path);
-    if (!is_same_build(image->describe().identity, identity)) {
+    if (!is_same_build(image->describe(), module())) {
       binary_was_replaced_ = binary_was_replaced_ || path == module().path;
       throw Error("it is another build than the one recorded");
     }
     names_.binary = std::move(image);
     names_.built_unix_seconds = modified_unix_seconds(path);
   };
-  if (!identity.is_known()) {
+  if (module().identity().empty()) {
     names_.tried.push_back({module().path, "it could not be read while recording, so no file can be matched to it"});
     return false;
   }
@@ -145,8 +145,8 @@ bool Search::find_binary(const std::function<std::shared_ptr<const Image>(const 
   std::vector<std::string> paths{module().path};
   for (const std::string& folder : folders()) {
     paths.push_back(fmt::format("{}/{}", folder, name));
-    if (module().kind != ModuleKind::Pe || !fs::is_directory(paths.back())) continue;
-    paths.back() += fmt::format("/{:08X}{:x}/{}", identity.pe_timestamp, identity.pe_image_size, name);
+    if (module().kind() != ModuleKind::Pe || !fs::is_directory(paths.back())) continue;
+    paths.back() += fmt::format("/{:08X}{:x}/{}", module().pe().timestamp, module().pe().image_size, name);
   }
   names_.source = try_paths(paths, accept).value_or("");
   if (names_.binary) seen_ = {names_.source};
@@ -154,7 +154,7 @@ bool Search::find_binary(const std::function<std::shared_ptr<const Image>(const 
 }
 
 std::vector<std::string> Search::debug_link_paths() const {
-  const std::string link(file_name_of(module().debug_link));
+  const std::string link(file_name_of(module().debug_link().file_name));
   if (link.empty()) return {};
   const std::string folder(folder_of(module().path));
   std::vector<std::string> paths{folder + link, folder + ".debug/" + link};
@@ -165,9 +165,9 @@ std::vector<std::string> Search::debug_link_paths() const {
 
 void Search::check_debug_link(const Image& image) const {
   const std::uint32_t checksum = llvm::crc32(llvm::arrayRefFromStringRef(image.file_bytes()));
-  if (checksum == module().debug_link_crc) return;
-  throw Mismatch(fmt::format("it is from another build: its checksum is {:08x}, and the binary asks for {:08x}",
-                             checksum, module().debug_link_crc));
+  if (checksum == module().debug_link().crc) return;
+  throw other_build(
+      fmt::format("its checksum is {:08x}, and the binary asks for {:08x}", checksum, module().debug_link().crc));
 }
 
 }  // namespace prof

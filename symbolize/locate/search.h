@@ -14,11 +14,10 @@
 
 namespace prof {
 
-// Thrown for a debug file that is sound, but belongs to another build.
-class Mismatch : public Error {
- public:
-  using Error::Error;
-};
+// For a debug file that is sound, but belongs to another build. `evidence` says how that is known.
+inline Error other_build(const std::string& evidence) {
+  return Error("it is from another build: " + evidence, "", ErrorKind::OtherBuild);
+}
 
 // One module's search for its files. It keeps the account of what was tried, and it alone decides what may be opened:
 // paths come from binaries and recordings, which anyone may have made.
@@ -53,6 +52,8 @@ class Search {
   void note_failure(const std::string& path, const Error& error);
   // The first reason for which a file was taken for another build's; empty if none was.
   const std::string& debug_mismatch() const { return debug_mismatch_; }
+  // Whether a file that was tried turned out to be for .NET code.
+  bool met_managed_code() const { return met_managed_code_; }
   bool binary_was_replaced() const { return binary_was_replaced_; }
 
  private:
@@ -67,6 +68,7 @@ class Search {
   SearchPath path_;
   std::set<std::string> seen_;
   std::string debug_mismatch_;
+  bool met_managed_code_ = false;
   bool binary_was_replaced_ = false;
 };
 

@@ -19,7 +19,7 @@ void write_stretched(Profile profile, std::size_t count, const std::string& path
   profile.totals = {};
   for (Sample& sample : profile.samples) {
     sample = real[random() % real.size()];
-    sample.time = profile.totals.duration += sample.weight + Nanoseconds(random() % 20'000);
+    sample.time = profile.totals.duration += sample.duration() + Nanoseconds(random() % 20'000);
   }
   write_text(path, recording_of(profile));
 }

@@ -26,7 +26,7 @@ TEST_CASE("GNU gprof reads gmon.out with the right times, also past 65,535 sampl
   const Workbench bench;
   bench.record({"load", bench.plugin(), "run", "2"});
   Profile longer = store::read(bench / "prof.data").profile;
-  for (Sample& sample : longer.samples) sample.weight *= 1000;
+  for (Sample& sample : longer.samples) sample.value *= 1000;
   write_text(bench / "longer.data", recording_of(longer));
 
   for (const char* file : {"prof.data", "longer.data"}) {

@@ -45,7 +45,7 @@ Chains ask_prof(const std::string& binary) {
 
 // It crashes on a few addresses of Microsoft's PDBs. Those get an empty chain, and it is started again after them.
 Chains ask_llvm(const std::string& binary, const std::string& names = "linkage") {
-  const Arguments addresses = code_addresses(binary, address_count, describe_binary(binary).preferred_base);
+  const Arguments addresses = code_addresses(binary, address_count, describe_binary(binary).preferred_base());
   const std::string script =
       R"(ulimit -c 0; printf '%s\n' "$@" | LLVM_DISABLE_SYMBOLIZATION=1 llvm-symbolizer-19 --no-debuginfod --output-style=JSON --obj "$0" --functions=)" +
       names;

@@ -50,8 +50,8 @@ Json verdict(const Workbench& bench, const Arguments& options = {}, const Argume
 }
 
 std::string store_path(const Workbench& bench) {
-  const ModuleIdentity identity = describe_binary(bench / "p.dll").identity;
-  return "p.pdb/" + identity.pdb_guid + std::to_string(identity.pdb_age) + "/p.pdb";
+  const PdbReference pdb = describe_binary(bench / "p.dll").pe().pdb;
+  return "p.pdb/" + pdb.guid + std::to_string(pdb.age) + "/p.pdb";
 }
 
 TEST_CASE("each way of building a library gets its verdict, and advice in its toolchain's terms") {

@@ -12,7 +12,7 @@ namespace prof::test {
 Arguments code_addresses(const std::string& binary, std::size_t count, std::uint64_t base) {
   std::uint64_t start = 0;
   std::uint64_t size = 0;
-  if (describe_binary(binary).kind == ModuleKind::Elf) {
+  if (describe_binary(binary).kind() == ModuleKind::Elf) {
     const ElfImage image(binary);
     std::tie(start, size) = std::pair(image.section(".text")->address, image.section(".text")->size);
   } else {

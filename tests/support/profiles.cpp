@@ -24,7 +24,8 @@ class Builder {
       stack = frame == "..." ? truncated_root : interner_.intern(Stack{stack, frame_of(frame)});
     }
     for (; count > 0; --count) {
-      profile_.samples.push_back({profile_.totals.duration, std::chrono::milliseconds(1), thread, stack});
+      profile_.samples.push_back(
+          {profile_.totals.duration, Nanoseconds(std::chrono::milliseconds(1)).count(), thread, stack});
       profile_.totals.duration += std::chrono::milliseconds(1);
     }
   }
@@ -41,7 +42,7 @@ class Builder {
     if (!is_new) return entry->second;
     const std::size_t mark = text.find('!');
     const std::string name(mark == std::string_view::npos ? "host" : text.substr(0, mark));
-    const ModuleId module = interner_.intern(Module{ModuleKind::Elf, "/opt/" + name, {.build_id = "ab"}});
+    const ModuleId module = interner_.intern(Module{ElfOrigin{.build_id = "ab"}, "/opt/" + name});
     ModuleSymbols& symbols = profile_.symbols[module];
     symbols.status = SymbolStatus::Full;
     if (symbols.files.empty()) symbols.files.add({"/src/" + name + ".cpp"});

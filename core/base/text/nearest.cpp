@@ -49,7 +49,7 @@ std::size_t choose(std::string_view what, std::string_view typed, const std::vec
   for (const std::size_t index : nearest(typed, choices, choices.size()))
     list += (list.empty() ? "" : ", ") + choices[index];
   throw Error(typed.empty() ? fmt::format("no {} was given", what) : fmt::format("there is no {} '{}'", what, typed),
-              "choose from: " + list, ExitStatus::Usage);
+              "choose from: " + list, ErrorKind::Usage);
 }
 
 }  // namespace prof

@@ -119,7 +119,7 @@ Uprobes::Uprobes(const UprobeMethod& method, Pid pid, const std::string& path, c
   Points exits;
   for (std::uint64_t number = 0; number < plan.sites.size(); ++number) {
     const ProbeSite& site = plan.sites[number];
-    if (!site.left_alone.empty()) continue;
+    if (!site.skip_reason.empty()) continue;
     entries.offsets.push_back(site.probe + plan.file_offset_bias);
     entries.cookies.push_back(number | (site.is_emulated ? 0 : stepped_flag));
     for (const std::uint64_t exit : site.exits) exits.offsets.push_back(exit + plan.file_offset_bias);

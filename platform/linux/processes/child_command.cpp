@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "core/base/error.h"
+#include "core/base/exit_status.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/processes/proc_files.h"
 #include "platform/linux/processes/signal_mask.h"
@@ -45,14 +46,13 @@ const rlimit& given_file_limit() {
 
 Error exec_error(const std::string& program, int reason) {
   const std::string cause = fmt::format("cannot run '{}': {}", program, std::strerror(reason));
-  if (reason != ENOENT)
-    return Error(cause, "check that it is a program that you may run", ExitStatus::CommandCannotRun);
+  if (reason != ENOENT) return Error(cause, "check that it is a program that you may run", ErrorKind::CommandCannotRun);
   std::string hint = "check its spelling, or give its full path";
   if (access(program.c_str(), F_OK) == 0) {
     hint = program.find('/') == std::string::npos ? fmt::format("it is not on PATH: write ./{}", program)
                                                   : "the file exists, so its interpreter or loader is missing";
   }
-  return Error(cause, hint, ExitStatus::CommandNotFound);
+  return Error(cause, hint, ErrorKind::CommandNotFound);
 }
 
 // Each with its start time, so that a reused ID is never signalled.

@@ -56,7 +56,8 @@ void check_attachable(Pid pid) {
 }
 
 Error no_such_process(Pid pid) {
-  return Error(fmt::format("no such process: {}", number(pid)), "it may have ended; `prof ps` lists those that run");
+  return Error(fmt::format("no such process: {}", number(pid)), "it may have ended; `prof ps` lists those that run",
+               ErrorKind::NoSuchProcess);
 }
 
 Error attach_refusal(Pid pid, std::string_view call, int reason) {

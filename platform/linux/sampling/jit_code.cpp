@@ -30,13 +30,11 @@ class JitCode final : public ModuleSource {
     owner_ = static_cast<uid_t>(take_number(user));  // the effective one
     name_ = fmt::format("perf-{}.map", ids.empty() ? std::to_string(number(pid)) : ids.substr(ids.rfind('\t') + 1));
     start_ticks_ = read_status(pid).value_or(TaskStatus{}).start_ticks;
-    identity_ = fmt::format("{}-{}", number(pid), start_ticks_);
+    process_key_ = fmt::format("{}-{}", number(pid), start_ticks_);
   }
 
   const std::string& path() const override { return path_; }
-  std::optional<Module> description() const override {
-    return Module{ModuleKind::Jit, path_, {.code_hash = identity_}, "/tmp/" + name_};
-  }
+  std::optional<Module> description() const override { return Module{JitOrigin{process_key_, "/tmp/" + name_}, path_}; }
 
   const std::string& readable_path() override {
     if (file_) return location_;
@@ -57,7 +55,7 @@ class JitCode final : public ModuleSource {
   std::string name_;
   uid_t owner_ = 0;
   std::uint64_t start_ticks_ = 0;
-  std::string identity_;
+  std::string process_key_;
   Descriptor file_;
   std::string location_;
 };

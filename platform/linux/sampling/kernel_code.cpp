@@ -12,7 +12,7 @@ namespace prof::platform {
 std::vector<KernelCodeFound> find_kernel_code() {
   const std::string boot = read_file("/proc/sys/kernel/random/boot_id").value_or("");
   const auto kernel_module = [&](std::string path) {
-    return Module{ModuleKind::Kernel, std::move(path), {.code_hash = boot.substr(0, boot.find('\n'))}};
+    return Module{KernelOrigin{boot.substr(0, boot.find('\n'))}, std::move(path)};
   };
   std::vector<KernelCodeFound> code{{0, std::numeric_limits<std::uint64_t>::max(), kernel_module("vmlinux")}};
 

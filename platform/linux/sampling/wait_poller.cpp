@@ -45,7 +45,7 @@ void WaitPoller::tick(const std::vector<std::pair<Pid, Tid>>& threads, const Rec
       snapshot->stack.clear();
     }
     thread.last_report = Clock::now();
-    receive({thread.last_report, ThreadSampled{pid, tid, elapsed, ThreadState::Waiting, std::move(*snapshot)}});
+    receive({thread.last_report, ThreadSampled{pid, tid, elapsed, waiting_time, std::move(*snapshot)}});
   }
   for (auto& [tid, thread] : threads_) {
     if (!thread.is_listed) report_rest(tid, thread, receive);
@@ -68,7 +68,7 @@ void WaitPoller::report_rest(Tid tid, Watched& thread, const Receive& receive) {
   receive({thread.last_report, ThreadSampled{.pid = thread.pid,
                                              .tid = tid,
                                              .weight = std::exchange(thread.unreported, {}),
-                                             .state = ThreadState::Waiting,
+                                             .metric = waiting_time,
                                              .repeats_wait = true}});
 }
 

@@ -45,8 +45,8 @@ Patches::Patches(Pid pid, std::uint64_t base, const ProbePlan& plan, bool may_be
   for (std::size_t index = 0; index < plan.sites.size(); ++index) {
     const ProbeSite& site = plan.sites[index];
     if (site.fakes_call && !may_fake_calls)
-      readings_[index].left_alone = "it starts with a call, which a shadow stack does not let be moved";
-    if (!site.left_alone.empty() || !readings_[index].left_alone.empty()) continue;
+      readings_[index].skip_reason = "it starts with a call, which a shadow stack does not let be moved";
+    if (!site.skip_reason.empty() || !readings_[index].skip_reason.empty()) continue;
     stub_of(index, start + index * stub_room).copy(&stubs[index * stub_room], stub_room);
     ByteWriter jump;
     jump.bytes("\xe9");
@@ -67,16 +67,16 @@ Patches::Patches(Pid pid, std::uint64_t base, const ProbePlan& plan, bool may_be
             rips, [&](std::uint64_t rip) { return rip - base - site.entry - 1 < site.original.size() - 1; });
       };
       if (attempts_left > 0 && std::ranges::any_of(plan.sites, [&](const ProbeSite& site) {
-            return site.left_alone.empty() && is_busy(site);
+            return site.skip_reason.empty() && is_busy(site);
           }))
         return false;
       for (std::size_t index = 0; index < plan.sites.size(); ++index) {
         const ProbeSite& site = plan.sites[index];
         if (jumps_[index].empty()) continue;
         if (code.compare(site.entry - plan.code_start, site.original.size(), site.original) != 0)
-          readings_[index].left_alone = "something else has changed it in memory";
-        if (is_busy(site)) readings_[index].left_alone = "a thread stayed in its first bytes";
-        if (!readings_[index].left_alone.empty()) jumps_[index].clear();
+          readings_[index].skip_reason = "something else has changed it in memory";
+        if (is_busy(site)) readings_[index].skip_reason = "a thread stayed in its first bytes";
+        if (!readings_[index].skip_reason.empty()) jumps_[index].clear();
         code.replace(site.entry - plan.code_start, jumps_[index].size(), jumps_[index]);
       }
       return true;
@@ -111,7 +111,7 @@ void Patches::map_counters() {
 std::uint64_t Patches::allocate_stubs(std::size_t size) const {
   const std::uint64_t step = (size + allocation_unit - 1) / allocation_unit * allocation_unit;
   const std::uint64_t above =
-      (base_ + plan_.module.identity.pe_image_size + allocation_unit - 1) / allocation_unit * allocation_unit;
+      (base_ + plan_.module.pe().image_size + allocation_unit - 1) / allocation_unit * allocation_unit;
   for (std::uint64_t distance = 0; distance < (1 << 30); distance += std::max(step, distance / 16 / step * step)) {
     for (const std::uint64_t address : {base_ - step - distance, above + distance}) {
       if (address != 0 && VirtualAllocEx(process_.handle(), reinterpret_cast<void*>(address), size,

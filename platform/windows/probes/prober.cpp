@@ -70,7 +70,7 @@ class PatchProber final : public Prober {
 std::unique_ptr<Prober> make_prober(bool times_calls, EventQueue& events) {
   if (times_calls)
     throw Error("--time-calls is not available on Windows",
-                "use --count-calls: `prof report --view calls` then gives each call's mean time", ExitStatus::Usage);
+                "use --count-calls: `prof report --view calls` then gives each call's mean time", ErrorKind::Usage);
   return std::make_unique<PatchProber>(events);
 }
 

@@ -13,12 +13,12 @@ constexpr UINT terminated_status = 128 + 15;  // as after SIGTERM on Linux
 Error start_error(const std::string& program, DWORD reason) {
   const std::string cause = fmt::format("cannot run '{}': {}", program, error_text(reason));
   if (reason == ERROR_FILE_NOT_FOUND || reason == ERROR_PATH_NOT_FOUND) {
-    return Error(cause, "check its spelling, or give its full path", ExitStatus::CommandNotFound);
+    return Error(cause, "check its spelling, or give its full path", ErrorKind::CommandNotFound);
   }
   return Error(cause,
                reason == elevation_required ? "run prof from an elevated prompt"
                                             : "check that it is a 64-bit program that you may run",
-               ExitStatus::CommandCannotRun);
+               ErrorKind::CommandCannotRun);
 }
 
 void set_job_limits(const Handle& job, DWORD flags) {

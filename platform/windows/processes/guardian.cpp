@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "core/base/error.h"
+#include "core/base/exit_status.h"
 #include "platform/windows/processes/security.h"
 #include "platform/windows/processes/spawn.h"
 

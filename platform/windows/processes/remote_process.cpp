@@ -45,7 +45,8 @@ bool is_protected(Pid pid) {
 
 Error open_error(Pid pid, DWORD reason) {
   if (reason == ERROR_INVALID_PARAMETER)
-    return Error(fmt::format("no such process: {}", number(pid)), "it may have ended; `prof ps` lists those that run");
+    return Error(fmt::format("no such process: {}", number(pid)), "it may have ended; `prof ps` lists those that run",
+                 ErrorKind::NoSuchProcess);
   if (is_protected(pid)) {
     return Error(fmt::format("process {} is a protected process", number(pid)),
                  "Windows lets no profiler open one, even when elevated: load the DLL in another host");

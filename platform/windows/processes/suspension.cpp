@@ -19,7 +19,7 @@ Suspender::Suspender()
   if (!create_state_change_ || !change_state_) guardian();
 }
 
-Suspender::Grip Suspender::grip(HANDLE thread, DWORD tid) {
+SuspendHandle Suspender::open(HANDLE thread, DWORD tid) {
   HANDLE state_change = nullptr;
   if (!change_state_ || !create_state_change_ ||
       create_state_change_(&state_change, change_state_access, nullptr, thread, 0) < 0) {
@@ -29,20 +29,23 @@ Suspender::Grip Suspender::grip(HANDLE thread, DWORD tid) {
   return {thread, tid, Handle(state_change)};
 }
 
-bool Suspender::suspend(const Grip& grip) {
-  if (grip.state_change) return change_state_(grip.state_change.get(), grip.thread, to_suspended, nullptr, 0, 0) >= 0;
-  if (!guardian_->push(grip.tid)) return false;
-  if (SuspendThread(grip.thread) != static_cast<DWORD>(-1)) return true;
+std::optional<Suspender::Suspension> Suspender::suspend(const SuspendHandle& handle) {
+  if (handle.state_change) {
+    if (change_state_(handle.state_change.get(), handle.thread, to_suspended, nullptr, 0, 0) < 0) return std::nullopt;
+    return Suspension(*this, handle);
+  }
+  if (!guardian_->push(handle.tid)) return std::nullopt;
+  if (SuspendThread(handle.thread) != static_cast<DWORD>(-1)) return Suspension(*this, handle);
   guardian_->pop();
-  return false;
+  return std::nullopt;
 }
 
-void Suspender::resume(const Grip& grip) {
-  if (grip.state_change) {
-    change_state_(grip.state_change.get(), grip.thread, to_running, nullptr, 0, 0);
+void Suspender::resume(const SuspendHandle& handle) {
+  if (handle.state_change) {
+    change_state_(handle.state_change.get(), handle.thread, to_running, nullptr, 0, 0);
     return;
   }
-  ResumeThread(grip.thread);
+  ResumeThread(handle.thread);
   guardian_->pop();
 }
 

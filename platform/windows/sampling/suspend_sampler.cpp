@@ -23,7 +23,7 @@ Handle make_timer() {
 
 std::unique_ptr<Sampler> make_sampler(const SamplerOptions& options, EventQueue& events) {
   if (options.method != SamplerOptions::Method::Auto)
-    throw Error("Windows has only one sampler", "leave out --sampler", ExitStatus::Usage);
+    throw Error("Windows has only one sampler", "leave out --sampler", ErrorKind::Usage);
   return std::make_unique<SuspendSampler>(options, events);
 }
 

@@ -61,7 +61,7 @@ WatchedThread::WatchedThread(const RemoteProcess& process, Handle thread, bool i
       tools_(tools),
       thread_(std::move(thread)),
       tid_(Tid{GetThreadId(thread_.get())}),
-      grip_(tools.suspender.grip(thread_.get(), number(tid_))),
+      grip_(tools.suspender.open(thread_.get(), number(tid_))),
       pacer_(is_new ? ThreadPacer::Reading{Clock::now(),
                                            {},
                                            tools.has_cycles ? std::optional<std::uint64_t>(0) : std::nullopt}
@@ -129,7 +129,7 @@ void WatchedThread::sample(Nanoseconds interval, std::vector<Event>& events) {
   events.push_back({last_stop_, ThreadSampled{.pid = process_.pid(),
                                               .tid = tid_,
                                               .weight = is_waiting_ ? interval : 0ns,
-                                              .state = is_waiting_ ? ThreadState::Waiting : ThreadState::Running,
+                                              .metric = is_waiting_ ? waiting_time : running_time,
                                               .snapshot = std::move(*snapshot),
                                               .awaits_weight = evidence != Evidence::Waiting}});
 }
@@ -149,7 +149,8 @@ std::optional<ThreadSnapshot> WatchedThread::take_snapshot() {
   std::size_t size = 0;
 
   last_stop_ = Clock::now();
-  if (!tools_.suspender.suspend(grip_)) return std::nullopt;
+  auto suspension = tools_.suspender.suspend(grip_);
+  if (!suspension) return std::nullopt;
   const bool has_state = GetThreadContext(thread_.get(), &state) != 0;
   if (has_state) {
     if (state.Rsp < stack_low_ || state.Rsp >= stack_high_) find_stack();
@@ -158,7 +159,7 @@ std::optional<ThreadSnapshot> WatchedThread::take_snapshot() {
     size = std::min<std::size_t>(is_known ? stack_high_ - state.Rsp : 4096 - state.Rsp % 4096, largest_stack_copy);
     if (!process_.read(state.Rsp, tools_.buffer.data(), size)) size = 0;
   }
-  tools_.suspender.resume(grip_);
+  suspension.reset();
   tools_.governor.add_stop(Clock::now() - last_stop_);
 
   if (!has_state) return std::nullopt;
@@ -176,7 +177,7 @@ void WatchedThread::report_wait(std::vector<Event>& events) {
   events.push_back({Clock::now(), ThreadSampled{.pid = process_.pid(),
                                                 .tid = tid_,
                                                 .weight = std::exchange(unreported_wait_, {}),
-                                                .state = ThreadState::Waiting,
+                                                .metric = waiting_time,
                                                 .repeats_wait = true}});
 }
 

@@ -58,7 +58,7 @@ class WatchedThread {
   ThreadTools& tools_;
   Handle thread_;
   Tid tid_;
-  Suspender::Grip grip_;
+  SuspendHandle grip_;
   std::uint64_t environment_block_ = 0;
   std::uint64_t stack_low_ = 0;
   std::uint64_t stack_high_ = 0;

@@ -74,7 +74,7 @@ CfiModule::CfiModule(ModuleSource& source) {
     tables_ = std::make_unique<Tables>(source.readable_path(), image.section(".debug_frame") != nullptr);
     read_layout(image);
   } catch (const Error&) {
-    description_ = {ModuleKind::Elf, source.path()};  // with no identity, which the search for its names reports
+    description_ = {ElfOrigin{}, source.path()};  // with no identity, which the search for its names reports
   }
 }
 

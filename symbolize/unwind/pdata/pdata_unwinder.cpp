@@ -105,7 +105,7 @@ const PdataUnwinder::LoadedModule& PdataUnwinder::load(ModuleSource& source) {
     module.description = image.describe();
     module.table.emplace(image);
   } catch (const Error&) {
-    module.description.kind = ModuleKind::Pe;  // with no identity, which the search for its names reports
+    module.description.origin = PeOrigin{};  // with no identity, which the search for its names reports
   }
   module.description.path = source.path();
   return module;

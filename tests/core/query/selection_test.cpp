@@ -75,7 +75,7 @@ TEST_CASE("a filter that matches nothing lists the nearest names") {
 
 TEST_CASE("times come from weights, not from counts") {
   Profile profile = profile_of({{"light", 3}, {"heavy", 1}});
-  profile.samples.back().weight *= 9;
+  profile.samples.back().value *= 9;
   const Selection selection(profile, {});
   CHECK(selection.functions()[*hotspots(selection).front().code.function].name == "heavy");
   CHECK(achieved_rate_hz(selection) == Approx(1000.0 / 3));
@@ -99,7 +99,7 @@ TEST_CASE("the CPU clock is shown when it differs from the sampled time by over 
 TEST_CASE("merging adds up one build's functions, and keeps other builds and all processes apart") {
   const Profile first = profile_of({{"main;libfoo.so!mix", 3}});
   Profile other_build = first;
-  other_build.modules[ModuleId{1}].identity.build_id = "cd";
+  other_build.modules[ModuleId{1}].origin = ElfOrigin{.build_id = "cd"};
   Profile moved = first;
   moved.modules[ModuleId{1}].path = "/elsewhere/libfoo.so";
   Merger merger;

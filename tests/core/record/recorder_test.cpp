@@ -26,7 +26,7 @@ class LeafUnwinder final : public Unwinder {
     frames.push_back({mapping ? mapping->source.get() : nullptr});
     return StackEnd::Root;
   }
-  Module describe(ModuleSource& source) override { return {ModuleKind::Elf, source.path()}; }
+  Module describe(ModuleSource& source) override { return {ElfOrigin{}, source.path()}; }
 };
 
 class Story {
@@ -90,7 +90,7 @@ TEST_CASE("a sample that is weighed later keeps the module that it was taken in"
   story.map(parent, "b.dll");
   story.tell(SamplesWeighed{Tid{1}, {{first, 7ms}}});
   CHECK(story.places() == std::vector<std::string>{"host a.dll"});
-  CHECK(story.profile().samples.at(0).weight == 7ms);
+  CHECK(story.profile().samples.at(0).duration() == 7ms);
 }
 
 TEST_CASE("a full queue drops and counts samples, and nothing else") {

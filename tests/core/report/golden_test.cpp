@@ -84,8 +84,8 @@ TEST_CASE("builds of a module at one path get different labels, also if their co
   Profile profile = profile_of({{"a!f", 1}, {"b!g", 1}, {"c!h", 1}});
   std::uint32_t timestamp = 0;
   for (const ModuleId id : profile.modules.ids()) {
-    profile.modules[id] = {ModuleKind::Pe, "foo.dll"};
-    profile.modules[id].identity = {.pe_timestamp = ++timestamp, .code_hash = timestamp < 3 ? "11111111" : "22222222"};
+    profile.modules[id] = {PeOrigin{.timestamp = ++timestamp, .code_hash = timestamp < 3 ? "11111111" : "22222222"},
+                           "foo.dll"};
   }
   CHECK_THAT(top_down_view(Selection(profile, {}), {}), Catch::Contains("foo.dll@111111-1 ") &&
                                                             Catch::Contains("foo.dll@111111-2 ") &&

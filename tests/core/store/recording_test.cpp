@@ -18,15 +18,14 @@ Profile rich_profile() {
   Profile profile = profile_of(random_stacks(random));
   profile.info.covers_waiting = true;
   profile.totals = {3s, 1s, 4, CpuTime{2s, 1s}, {"a note"}};
-  profile.samples.back().state = ThreadState::Waiting;
+  profile.samples.back().metric = waiting_time;
   profile.samples.front().joined_after = 1;
-  profile.modules.add({ModuleKind::Pe,
-                       R"(C:\x\größe.dll)",
-                       {"", 5, 4096, std::string(32, 'A'), 2},
-                       "x.pdb",
-                       "x.debug",
-                       77,
-                       0x180000000});
+  profile.modules.add(
+      {PeOrigin{5, 4096, 0x180000000, {std::string(32, 'A'), 2, "x.pdb"}, "", {"x.debug", 77}}, R"(C:\x\größe.dll)"});
+  profile.modules.add({ElfOrigin{"", "0123456789abcdef", {"y.debug", 78}}, "/opt/y.so"});
+  profile.modules.add({KernelOrigin{"a-boot"}, "vmlinux"});
+  profile.modules.add({JitOrigin{"42-7", "/tmp/perf-42.map"}, "[jit]"});
+  profile.modules.add({ProbesOrigin{}, "[probes]"});
   ModuleSymbols& symbols = profile.symbols.begin()->second;
   symbols.tried = {{"a", "b"}};
   symbols.advice = "c";

@@ -102,7 +102,7 @@ TEST_CASE("a DLL can be rewritten while its frames are still being unwound") {
   const Scratch folder;
   write_text(folder / "a.dll", read_text(handwritten()));
   MadeUpProcess process(folder / "a.dll");
-  CHECK(process.describe().identity.is_known());
+  CHECK_FALSE(process.describe().identity().empty());
   write_text(folder / "a.dll", "");
   CHECK(process.unwind(at("chained_twice"), chained_frame(0)).end == StackEnd::Root);
 }
@@ -115,7 +115,7 @@ TEST_CASE("a cut DLL keeps its frame and has no identity") {
   const Unwound stack = process.unwind(base + 0x1000, {0});
   CHECK(stack.end == StackEnd::Truncated);
   CHECK(stack.frames.at(0).address == 0x1000);
-  CHECK(process.describe() == Module{.kind = ModuleKind::Pe, .path = "cut.dll"});
+  CHECK(process.describe() == Module{PeOrigin{}, "cut.dll"});
 }
 
 TEST_CASE("a corrupt DLL never stops the unwinder") {

@@ -45,7 +45,7 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Sample& sample) {
   LiveThread* thread = find(record.pid, record.tid);
   // Events on the whole machine also see the idle task, and the last moments of threads that have been reported gone.
   if (!thread && !sample.thread.kernel_frames.empty()) return;
-  if (thread && sample.thread.state == ThreadState::Running &&
+  if (thread && sample.thread.metric == running_time &&
       thread->event_of_cpu.try_emplace(record.cpu, record.event_id).first->second != record.event_id) {
     doubled_time_ += sample.thread.weight;
     return;

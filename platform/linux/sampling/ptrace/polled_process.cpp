@@ -58,7 +58,7 @@ bool PolledProcess::sample(Tid tid, const Registers& registers, bool in_call) {
   ThreadSnapshot snapshot{
       registers, read_stack(tid, rsp, std::min(largest_stack_copy, is_known ? region->end - rsp : largest_stack_copy))};
   hold({Clock::now(), ThreadSampled{pid_, tid, activity.cpu_time - std::exchange(thread.charged, activity.cpu_time),
-                                    ThreadState::Running, std::move(snapshot)}});
+                                    running_time, std::move(snapshot)}});
   return true;
 }
 

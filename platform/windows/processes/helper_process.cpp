@@ -1,4 +1,4 @@
-#include "platform/second_prof.h"
+#include "platform/helper_process.h"
 
 #include <fmt/core.h>
 
@@ -35,14 +35,14 @@ Handle make_job() {
 
 }  // namespace
 
-struct SecondProf::State {
+struct HelperProcess::State {
   Handle input;
   Handle output;
   Handle job;
   Handle child;
 };
 
-SecondProf::SecondProf(const std::vector<std::string>& arguments) {
+HelperProcess::HelperProcess(const std::vector<std::string>& arguments) {
   Pipe input = make_pipe();
   Pipe output = make_pipe();
   Handle job = make_job();
@@ -54,14 +54,14 @@ SecondProf::SecondProf(const std::vector<std::string>& arguments) {
 }
 
 // The child's files can be deleted only once it has gone.
-SecondProf::~SecondProf() {
+HelperProcess::~HelperProcess() {
   TerminateProcess(state_->child.get(), 1);
   WaitForSingleObject(state_->child.get(), INFINITE);
 }
 
-void SecondProf::send(std::string_view bytes) { write_all(state_->input.get(), bytes); }
+void HelperProcess::send(std::string_view bytes) { write_all(state_->input.get(), bytes); }
 
-bool SecondProf::receive(std::string& output) {
+bool HelperProcess::receive(std::string& output) {
   DWORD size = 0;
   if (!PeekNamedPipe(state_->output.get(), nullptr, 0, nullptr, &size, nullptr)) return false;
   if (size == 0) {
@@ -73,7 +73,7 @@ bool SecondProf::receive(std::string& output) {
   return true;
 }
 
-std::string SecondProf::ending() {
+std::string HelperProcess::ending() {
   WaitForSingleObject(state_->child.get(), INFINITE);
   DWORD status = 0;
   GetExitCodeProcess(state_->child.get(), &status);

@@ -12,11 +12,11 @@ inline constexpr std::uint64_t child_memory_limit = std::uint64_t{8} << 30;
 
 // Another prof, with pipes to its standard input and output. Its standard error is dropped and Ctrl-C does not reach
 // it. It dies with this object, and with the thread that made this object.
-class SecondProf {
+class HelperProcess {
  public:
   // Safe to call from several threads. Throws Error if it cannot be started.
-  explicit SecondProf(const std::vector<std::string>& arguments);
-  ~SecondProf();
+  explicit HelperProcess(const std::vector<std::string>& arguments);
+  ~HelperProcess();
 
   // Waits for as long as the pipe is full. It is no error if the child has ended.
   void send(std::string_view bytes);

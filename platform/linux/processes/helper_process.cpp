@@ -1,4 +1,4 @@
-#include "platform/second_prof.h"
+#include "platform/helper_process.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -54,29 +54,29 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
 
 }  // namespace
 
-struct SecondProf::State {
+struct HelperProcess::State {
   Descriptor input;
   Descriptor output;
   pid_t child = 0;  // 0 once it has been waited for
 };
 
-SecondProf::SecondProf(const std::vector<std::string>& arguments) {
+HelperProcess::HelperProcess(const std::vector<std::string>& arguments) {
   Pipe input = make_pipe();
   Pipe output = make_pipe();
   const pid_t child = spawn(arguments, input.read_end.get(), output.write_end.get());
   state_ = std::make_unique<State>(std::move(input.write_end), std::move(output.read_end), child);
 }
 
-SecondProf::~SecondProf() {
+HelperProcess::~HelperProcess() {
   if (state_->child == 0) return;
   kill(state_->child, SIGKILL);
   // On a busy machine, a thread of the lowest priority can take seconds to die.
   if (pollfd end{state_->output.get()}; poll(&end, 1, 50) > 0) waitpid(state_->child, nullptr, 0);
 }
 
-void SecondProf::send(std::string_view bytes) { write_all(state_->input.get(), bytes); }
+void HelperProcess::send(std::string_view bytes) { write_all(state_->input.get(), bytes); }
 
-bool SecondProf::receive(std::string& output) {
+bool HelperProcess::receive(std::string& output) {
   pollfd readable{state_->output.get(), POLLIN};
   if (poll(&readable, 1, 20) <= 0) return true;
   std::array<char, 65536> block;
@@ -85,7 +85,7 @@ bool SecondProf::receive(std::string& output) {
   return size > 0;
 }
 
-std::string SecondProf::ending() {
+std::string HelperProcess::ending() {
   int status = 0;
   waitpid(std::exchange(state_->child, 0), &status, 0);
   return WIFSIGNALED(status) ? fmt::format("crashed with signal {}", WTERMSIG(status))
