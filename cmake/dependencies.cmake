@@ -10,15 +10,21 @@ else()
   find_package(nlohmann_json REQUIRED)
   find_package(CLI11 REQUIRED)
   find_package(tsl-robin-map REQUIRED)
+  # protozero is headers alone, and installs no CMake package.
+  find_path(PROF_protozero_HEADERS protozero/pbf_builder.hpp REQUIRED)
+  add_library(protozero::protozero INTERFACE IMPORTED)
+  target_include_directories(protozero::protozero INTERFACE "${PROF_protozero_HEADERS}")
   if(BUILD_TESTING)
     find_package(Catch2 2.13 REQUIRED)
   endif()
   find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 endif()
 
+add_library(prof_llvm_support INTERFACE)
+target_include_directories(prof_llvm_support SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(prof_llvm_support INTERFACE LLVMSupport)
 add_library(prof_llvm INTERFACE)
-target_include_directories(prof_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(prof_llvm INTERFACE
+target_link_libraries(prof_llvm INTERFACE prof_llvm_support
   LLVMDebugInfoDWARF LLVMDebugInfoPDB LLVMObject LLVMDemangle LLVMX86Disassembler LLVMX86Desc LLVMX86Info)
 
 if(NOT WIN32)

@@ -28,7 +28,7 @@ endif()
 # The notices of what prof links, as NAME=PACKAGE. They are Debian's copyright files, with the licences that those
 # refer to.
 set(linked LLVM=llvm-19-dev fmt=libfmt-dev nlohmann-json=nlohmann-json3-dev CLI11=libcli11-dev
-           robin-map=robin-map-dev)
+           robin-map=robin-map-dev protozero=libprotozero-dev)
 if(WIN32)
   list(APPEND linked zlib=libz-mingw-w64-dev MinGW-w64=mingw-w64-common GCC=gcc-mingw-w64-base)
 else()

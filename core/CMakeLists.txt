@@ -18,5 +18,6 @@ file(COPY_FILE "${CMAKE_CURRENT_BINARY_DIR}/assets.next" "${CMAKE_CURRENT_BINARY
 
 prof_sources(sources .)
 add_library(prof_core STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp")
+# prof_unicode defines what base/text/unicode.h declares. It is built in symbolize/, which may include LLVM.
 target_link_libraries(prof_core PUBLIC prof_options fmt::fmt tsl::robin_map Threads::Threads
-                                PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
+                                PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json protozero::protozero prof_unicode)

@@ -5,6 +5,7 @@
 #include <llvm/DebugInfo/PDB/Native/DbiStream.h>
 
 #include "core/base/byte_reader.h"
+#include "core/base/text/letters.h"
 #include "symbolize/debug_info/pdb_tables.h"
 
 namespace prof {
@@ -33,9 +34,11 @@ const PdbImports::Inlinee* PdbImports::find(cv::TypeIndex reference) {
 }
 
 std::map<std::uint32_t, PdbImports::Inlinee> PdbImports::exports_of(const std::string& name) const {
+  // The names are the paths of object files, whose case Windows ignores.
+  const std::string wanted = lower_case(name);
   std::uint32_t number = 0;
   while (number < file_.object_count() &&
-         !file_.dbi().modules().getModuleDescriptor(number).getModuleName().equals_insensitive(name))
+         lower_case(file_.dbi().modules().getModuleDescriptor(number).getModuleName()) != wanted)
     ++number;
   const auto stream = open_pdb_object(file_, number);
   if (!stream) return {};

@@ -1,7 +1,6 @@
 #include "symbolize/locate/find_source.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/MD5.h>
 #include <llvm/Support/SHA1.h>
 #include <llvm/Support/SHA256.h>
@@ -11,28 +10,12 @@
 #include "core/base/text/split.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/locate/search.h"
+#include "symbolize/locate/source_encoding.h"
 
 namespace prof {
 namespace {
 
 constexpr std::size_t largest_source = 256 << 20;
-
-std::string to_utf8(std::string_view bytes) {
-  std::string text;
-  // Without a byte order mark, UTF-16 shows by the zero half of its first letter.
-  const std::string mark = bytes.size() < 2 ? "" : bytes[1] == '\0' ? "\xff\xfe" : bytes[0] == '\0' ? "\xfe\xff" : "";
-  const std::string marked = mark + std::string(bytes);
-  const llvm::ArrayRef<char> wide(marked.data(), marked.size() / 2 * 2);
-  if (llvm::hasUTF16ByteOrderMark(wide) && llvm::convertUTF16ToUTF8String(wide, text)) return text;
-
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
-  const auto* start = reinterpret_cast<const llvm::UTF8*>(bytes.data());
-  if (llvm::isLegalUTF8String(&start, start + bytes.size())) return std::string(bytes);
-  const std::vector<llvm::UTF16> latin_1(reinterpret_cast<const unsigned char*>(bytes.data()),
-                                         reinterpret_cast<const unsigned char*>(bytes.data()) + bytes.size());
-  llvm::convertUTF16ToUTF8String(latin_1, text);
-  return text;
-}
 
 std::string with_line_ends(std::string_view text, std::string_view end) {
   std::string result;
@@ -81,7 +64,7 @@ std::vector<std::string> candidates(std::string recorded, const std::vector<std:
 }  // namespace
 
 std::vector<std::string> source_lines(std::string_view bytes) {
-  std::string text = with_line_ends(to_utf8(bytes), "\n");
+  std::string text = with_line_ends(source_as_utf8(bytes), "\n");
   if (text.ends_with('\n')) text.pop_back();
   const std::vector<std::string_view> lines = split(text, '\n');
   return {lines.begin(), lines.end()};

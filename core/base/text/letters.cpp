@@ -1,35 +1,67 @@
 #include "core/base/text/letters.h"
 
 #include <algorithm>
+#include <vector>
+
+#include "core/base/text/unicode.h"
 
 namespace prof {
 namespace {
 
-bool continues_letter(char byte) { return (byte & 0xc0) == 0x80; }
+// Nearly all names are ASCII, and a report handles very many, so these functions do not ask the library about that.
+bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
+char ascii_lower_case(char byte) { return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte; }
 
-unsigned lower_of(unsigned code) {
-  const bool is_latin = code >= 0xc0 && code <= 0xde && code != 0xd7;
-  if (is_latin || (code >= 0x391 && code <= 0x3ab) || (code >= 0x410 && code <= 0x42f)) return code + 0x20;
-  return code >= 0x400 && code <= 0x40f ? code + 0x50 : code;
+struct Extent {
+  std::size_t bytes = 1;
+  std::size_t columns = 1;
+};
+
+// Of the character that the text starts with. A byte that is not UTF-8 counts as a character of one column.
+Extent first_extent(std::string_view text) {
+  const std::optional<unicode::Character> character = is_ascii(text.front()) ? std::nullopt : unicode::decode(text);
+  return character ? Extent{character->size, unicode::column_width(character->code)} : Extent{};
 }
 
-// By a letter's first byte. Those from U+3000 to U+DFFF are East Asian, and those past U+FFFF mostly emoji.
-std::size_t width_of(char lead) {
-  const auto byte = static_cast<unsigned char>(lead);
-  if (continues_letter(lead)) return 0;
-  return (byte >= 0xe3 && byte <= 0xed) || byte >= 0xf0 ? 2 : 1;
+// The pieces that the text may be cut between: each character, with the combining marks that follow it.
+std::vector<Extent> uncuttable_pieces(std::string_view text) {
+  std::vector<Extent> pieces;
+  while (!text.empty()) {
+    const Extent next = first_extent(text);
+    if (next.columns == 0 && !pieces.empty()) {
+      pieces.back().bytes += next.bytes;
+    } else {
+      pieces.push_back(next);
+    }
+    text.remove_prefix(next.bytes);
+  }
+  return pieces;
+}
+
+// As many of the pieces, from the first on, as fit in that many columns.
+template <class Iterator>
+Extent longest_run(Iterator piece, Iterator end, std::size_t columns) {
+  Extent run{0, 0};
+  for (; piece != end && run.columns + piece->columns <= columns; ++piece) {
+    run.bytes += piece->bytes;
+    run.columns += piece->columns;
+  }
+  return run;
 }
 
 }  // namespace
 
 std::string lower_case(std::string_view utf8) {
-  std::string text(utf8);
-  for (std::size_t index = 0; index < text.size(); ++index) {
-    if (text[index] >= 'A' && text[index] <= 'Z') text[index] += 'a' - 'A';
-    if ((text[index] & 0xe0) != 0xc0 || !continues_letter(text[index + 1])) continue;
-    const unsigned code = lower_of((text[index] & 0x1fU) << 6 | (text[index + 1] & 0x3fU));
-    text[index] = static_cast<char>(0xc0 | code >> 6);
-    text[index + 1] = static_cast<char>(0x80 | (code & 0x3f));
+  std::string text;
+  text.reserve(utf8.size());
+  while (!utf8.empty()) {
+    const std::optional<unicode::Character> character = is_ascii(utf8.front()) ? std::nullopt : unicode::decode(utf8);
+    if (character) {
+      text += unicode::encode(unicode::fold_case(character->code));
+    } else {
+      text += ascii_lower_case(utf8.front());
+    }
+    utf8.remove_prefix(character ? character->size : 1);
   }
   return text;
 }
@@ -59,24 +91,22 @@ bool matches_glob(std::string_view text, std::string_view pattern) {
 
 std::size_t display_width(std::string_view utf8) {
   std::size_t width = 0;
-  for (const char byte : utf8) width += width_of(byte);
+  while (!utf8.empty()) {
+    const Extent next = first_extent(utf8);
+    width += next.columns;
+    utf8.remove_prefix(next.bytes);
+  }
   return width;
 }
 
 std::string cut_to_width(std::string_view utf8, std::size_t width) {
   if (display_width(utf8) <= width) return std::string(utf8);
-  std::size_t room = std::max<std::size_t>(width, 1) - 1;
-  std::size_t head = 0;
-  for (const std::size_t for_tail = room - room * 2 / 5; room >= for_tail + width_of(utf8[head]); ++head) {
-    room -= width_of(utf8[head]);
-  }
-  std::size_t tail = utf8.size();
-  for (std::size_t index = tail; index-- > head;) {
-    if (room < width_of(utf8[index])) break;
-    room -= width_of(utf8[index]);
-    if (!continues_letter(utf8[index])) tail = index;
-  }
-  return std::string(utf8.substr(0, head)).append("…").append(utf8.substr(tail));
+  const std::vector<Extent> pieces = uncuttable_pieces(utf8);
+  const std::size_t room = std::max<std::size_t>(width, 1) - 1;  // beside the ellipsis
+  // The end of a qualified name or a path says more than its start, so the start gets only two fifths of the room.
+  const Extent head = longest_run(pieces.begin(), pieces.end(), room * 2 / 5);
+  const Extent tail = longest_run(pieces.rbegin(), pieces.rend(), room - head.columns);
+  return std::string(utf8.substr(0, head.bytes)).append("…").append(utf8.substr(utf8.size() - tail.bytes));
 }
 
 }  // namespace prof

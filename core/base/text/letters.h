@@ -5,7 +5,8 @@
 
 namespace prof {
 
-// Folds the capitals of ASCII, Latin-1, Greek and Cyrillic, for comparing names as Windows does.
+// Folds case in every script, for comparing names as Windows does; it is not for display. Bytes that are not UTF-8 stay
+// as they are. The result can be longer or shorter than the text.
 std::string lower_case(std::string_view utf8);
 
 // Whether the whole text matches a pattern in which * stands for any run of bytes and ? for one.
