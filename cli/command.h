@@ -18,7 +18,7 @@ struct Option {
   // What the target holds beforehand is the default.
   std::variant<bool*, std::string*, std::optional<std::int64_t>*, std::optional<double>*, std::vector<std::string>*>
       target;
-  std::string choices;  // the words that a shell may offer for its value, with blanks between
+  std::vector<std::string> choices;  // the words that a shell may offer for its value: see Choices
 
   bool is_positional() const { return !names.starts_with('-'); }
   bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(target); }
@@ -32,6 +32,8 @@ struct Command {
   std::vector<Option> options;
   std::string examples;  // lines indented by two spaces
   std::function<int()> run;
+
+  bool is_internal() const { return summary.empty(); }
 };
 
 inline constexpr const char* overview = "prof shows where the time goes in one library of a program, or in all of it.";

@@ -44,7 +44,7 @@ CLI::Option* bind(CLI::App& app, const Option& option, std::vector<std::string>*
 
 void add_command(CLI::App& app, const Command& command) {
   CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
-  subcommand.group(command.summary.empty() ? "" : "Commands");
+  subcommand.group(command.is_internal() ? "" : "Commands");
   subcommand.footer("Examples:\n" + command.examples);
   for (const Option& option : command.options) {
     std::visit([&](auto* target) { bind(subcommand, option, target)->type_name(option.value_name); }, option.target);
@@ -63,7 +63,7 @@ std::vector<std::string>* rest_of(const Command& command) {
 Error unknown_command(const std::vector<Command>& commands, const std::string& name) {
   std::string names;
   for (const Command& command : commands) {
-    if (!command.summary.empty()) names += (names.empty() ? "" : ", ") + command.name;
+    if (!command.is_internal()) names += (names.empty() ? "" : ", ") + command.name;
   }
   return Error(name.empty() ? "no command given" : "there is no command '" + name + "'",
                "the commands are " + names + "; see `prof --help`", ErrorKind::Usage);

@@ -10,7 +10,7 @@ Command control_command();
 Command diff_command();
 Command doctor_command();
 Command export_command();
-Command manual_command(const std::vector<Command>& commands);
+Command manual_command(std::vector<Command> commands);
 Command merge_command();
 Command ps_command();
 Command record_command();

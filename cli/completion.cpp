@@ -23,7 +23,7 @@ Value value_of(const Option& option) {
 std::string bash_action(const Option& option) {
   switch (value_of(option)) {
     case Value::Choice:
-      return fmt::format("offer=(-W '{}')", option.choices);
+      return fmt::format("offer=(-W '{}')", fmt::join(option.choices, " "));
     case Value::File:
       return "offer=(-f)";
     case Value::Folder:
@@ -55,7 +55,7 @@ std::string bash_case(const Command& command) {
 std::string zsh_action(const Option& option) {
   switch (value_of(option)) {
     case Value::Choice:
-      return '(' + option.choices + ')';
+      return fmt::format("({})", fmt::join(option.choices, " "));
     case Value::File:
       return "_files";
     case Value::Folder:
@@ -97,7 +97,6 @@ std::string bash_completion(const std::vector<Command>& commands) {
   std::string names = "--help --version";
   std::string cases;
   for (const Command& command : commands) {
-    if (command.summary.empty()) continue;
     names += ' ' + command.name;
     cases += bash_case(command);
   }
@@ -129,7 +128,6 @@ std::string zsh_completion(const std::vector<Command>& commands) {
   std::string names;
   std::string cases;
   for (const Command& command : commands) {
-    if (command.summary.empty()) continue;
     names += fmt::format("    '{}:{}'\n", command.name, zsh_text(command.summary));
     cases += zsh_case(command);
   }

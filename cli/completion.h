@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 
-// Scripts that complete commands, options and their values. Commands with no summary are left out.
+// Scripts that complete commands, options and their values.
 namespace prof::cli {
 
 std::string bash_completion(const std::vector<Command>& commands);

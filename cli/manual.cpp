@@ -38,7 +38,6 @@ std::string man_page(const std::vector<Command>& commands) {
       ".SH SYNOPSIS\n.B prof\n.I COMMAND\n[OPTIONS]\n.SH DESCRIPTION\n{}.PP\n.nf\n{}.fi\n.SH COMMANDS\n",
       version, roff(overview), roff(overview_examples));
   for (const Command& command : commands) {
-    if (command.summary.empty()) continue;
     page += fmt::format(".SS\n{}{}", roff(synopsis(command)), roff(command.summary + '.'));
     for (const Option& option : command.options)
       page += fmt::format(".TP\n.B {}{}", roff(heading(option)), roff(option.help + '.'));
@@ -56,7 +55,6 @@ std::string markdown_reference(const std::vector<Command>& commands) {
   std::string page =
       "# Commands\n\nThis page, the man page and `--help` are made from the same definitions in `cli/`.\n";
   for (const Command& command : commands) {
-    if (command.summary.empty()) continue;
     page += fmt::format("\n## {}\n\n`{}`\n\n{}.\n\n", command.name, synopsis(command), command.summary);
     if (!command.options.empty()) page += "| Argument | Meaning |\n|---|---|\n";
     for (const Option& option : command.options)

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 
-// What --help says, in other forms. Commands with no summary are left out.
+// What --help says, in other forms.
 namespace prof::cli {
 
 std::string man_page(const std::vector<Command>& commands);

@@ -5,10 +5,19 @@
 #include <cstdlib>
 
 #include "cli/console.h"
-#include "core/base/text/nearest.h"
+#include "core/base/error.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {
+namespace {
+
+Choices<Measure> kinds_of_time() {
+  return {"kind of time", {{"running", Measure::Running}, {"waiting", Measure::Waiting}, {"wall", Measure::Both}}};
+}
+
+Option full_names_option(bool& full_names) { return {"--full-names", "", "Do not shorten C++ names", &full_names}; }
+
+}  // namespace
 
 std::vector<Option> FilterOptions::options() {
   return {
@@ -19,8 +28,8 @@ std::vector<Option> FilterOptions::options() {
       {"--function", "NAME", "Keep the samples that pass through this function", &typed.functions},
       {"--from", "SECONDS", "Drop the samples before this time", &typed.from_seconds},
       {"--to", "SECONDS", "Drop the samples from this time on", &typed.to_seconds},
-      {"--time", "KIND", "Of a --wall recording, use only: running, waiting or wall (their sum)", &time,
-       "running waiting wall"},
+      {"--time", "KIND", "Of a --wall recording, use only: " + kinds_of_time().listed() + " (their sum)", &time,
+       kinds_of_time().words()},
       {"--no-inline", "", "Charge inlined functions to their hosts", &no_inline},
       {"--no-join", "", "Show stacks that were joined to earlier ones as cut", &no_join},
       symbol_path_option(symbol_paths)};
@@ -30,8 +39,7 @@ Filter FilterOptions::filter() const {
   Filter filter = typed;
   filter.keeps_inlined = !no_inline;
   filter.keeps_joins = !no_join;
-  if (!time.empty())
-    filter.measure = static_cast<Measure>(choose("kind of time", time, {"running", "waiting", "wall"}));
+  if (!time.empty()) filter.measure = kinds_of_time().parse(time);
   if (filter.from_seconds.value_or(0) < 0 ||
       (filter.to_seconds && *filter.to_seconds <= filter.from_seconds.value_or(0))) {
     throw Error("--from and --to leave no time between them", "give seconds from the start, such as --from 2 --to 5",
@@ -44,20 +52,24 @@ Filter FilterOptions::filter_of_one_time(const Profile& profile) const {
   Filter result = filter();
   if (profile.info.covers_waiting) {
     print_note(
-        fmt::format("this uses {} time; --time running, waiting or wall chooses", time.empty() ? "running" : time));
+        fmt::format("this uses {} time; --time {} chooses", time.empty() ? "running" : time, kinds_of_time().listed()));
   }
   result.measure = result.measure.value_or(Measure::Running);
   return result;
 }
 
 std::vector<Option> OutputOptions::options() {
-  return {{"--format", "FORMAT", "text (default), csv or json", &format, "text csv json"},
+  return {format_option(table_formats(), format),
           {"--limit", "N", "Show at most N rows, and say how many were left out", &limit},
-          {"--full-names", "", "Do not shorten C++ names", &full_names}};
+          full_names_option(full_names)};
+}
+
+std::vector<Option> OutputOptions::options_without_limit() {
+  return {format_option(table_formats(), format), full_names_option(full_names)};
 }
 
 ViewOptions OutputOptions::view_options() const {
-  ViewOptions view{static_cast<Format>(choose("format", format, {"text", "csv", "json"})), output_style()};
+  ViewOptions view{table_formats().parse(format), output_style()};
   view.style.full_names = full_names;
   if (full_names) view.style.width.reset();
   if (limit && *limit < 1)
@@ -71,6 +83,14 @@ TextStyle output_style() {
   const std::optional<std::size_t> width = platform::terminal_width(platform::Stream::Out);
   const char* no_colour = std::getenv("NO_COLOR");
   return {width, width && !(no_colour && *no_colour)};
+}
+
+Choices<Format> table_formats() {
+  return {"format", {{"text", Format::Text}, {"csv", Format::Csv}, {"json", Format::Json}}};
+}
+
+Option format_option(const Choices<Format>& formats, std::string& format) {
+  return {"--format", "FORMAT", formats.listed(format), &format, formats.words()};
 }
 
 Option symbol_path_option(std::vector<std::string>& paths) {

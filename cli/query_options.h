@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "core/base/text/choices.h"
 #include "core/query/filter.h"
 #include "core/report/view.h"
 
@@ -30,12 +31,17 @@ struct OutputOptions {
   std::optional<std::int64_t> limit;
 
   std::vector<Option> options();
+  // For output that is not a list of rows to be cut short.
+  std::vector<Option> options_without_limit();
   // Throws Error for bad usage.
   ViewOptions view_options() const;
 };
 
 // For standard output: a terminal's width and colours, or neither.
 TextStyle output_style();
+Choices<Format> table_formats();
+// What `format` holds now is the default.
+Option format_option(const Choices<Format>& formats, std::string& format);
 Option symbol_path_option(std::vector<std::string>& paths);
 std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists);
 

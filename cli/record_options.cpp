@@ -7,13 +7,18 @@
 
 #include "cli/query_options.h"
 #include "core/base/error.h"
-#include "core/base/text/nearest.h"
+#include "core/base/text/choices.h"
 
 namespace prof::cli {
 namespace {
 
 constexpr std::int64_t max_rate_hz = 1'000'000'000;
 constexpr double max_duration_seconds = 1e9;
+
+Choices<SamplerOptions::Method> samplers() {
+  using enum SamplerOptions::Method;
+  return {"sampler", {{"auto", Auto}, {"perf", Perf}, {"ptrace", Ptrace}}};
+}
 
 [[noreturn]] void refuse(const std::string& cause, const std::string& hint) {
   throw Error(cause, hint, ErrorKind::Usage);
@@ -80,7 +85,7 @@ std::vector<Option> RecordOptions::options() {
       {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
       {"--time-calls", "MODULE", "On Linux: count them, and time each one", &timed_modules},
       {"--function", "GLOB", "Count or time only these functions", &functions},
-      {"--sampler", "SAMPLER", "On Linux: auto (default), perf or ptrace", &sampler, "auto perf ptrace"},
+      {"--sampler", "SAMPLER", "On Linux: " + samplers().listed(sampler), &sampler, samplers().words()},
       symbol_path_option(symbol_paths),
       {"COMMAND", "", "After --: a program to run and sample, with its arguments", &command},
   };
@@ -93,7 +98,7 @@ RecordPlan RecordOptions::plan() const {
   if (output.empty() || output == "-") refuse("-o needs a file name", "for example: -o before.data");
   plan.sampler.wall = wall;
   plan.sampler.paused = paused || delay_seconds > 0;
-  plan.sampler.method = static_cast<SamplerOptions::Method>(choose("sampler", sampler, {"auto", "perf", "ptrace"}));
+  plan.sampler.method = samplers().parse(sampler);
 
   if (rate_hz) {
     if (*rate_hz < 1 || *rate_hz > max_rate_hz) {

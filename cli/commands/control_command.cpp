@@ -1,9 +1,8 @@
-#include <array>
 #include <memory>
 
 #include "cli/commands.h"
 #include "cli/open_recording.h"
-#include "core/base/text/nearest.h"
+#include "core/base/text/choices.h"
 #include "platform/control.h"
 
 namespace prof::cli {
@@ -14,18 +13,17 @@ Command control_command() {
     std::string file = default_recording;
   };
   const auto options = std::make_shared<ControlOptions>();
+  using enum platform::Request;
+  const Choices<platform::Request> actions("action", {{"pause", Pause}, {"resume", Resume}, {"stop", Stop}});
   return {.name = "control",
           .summary = "Pause, resume or stop a recording that is going on",
-          .options = {{"ACTION", "", "pause, resume or stop", &options->action, "pause resume stop"},
+          .options = {{"ACTION", "", actions.listed(), &options->action, actions.words()},
                       {"FILE", "", "The file that it records to (default prof.data)", &options->file}},
           .examples =
               "  prof record -p 4242 --paused &\n"
               "  prof control resume; ./run-the-job; prof control stop\n",
-          .run = [options] {
-            using enum platform::Request;
-            constexpr std::array requests{Pause, Resume, Stop};
-            platform::send_request(options->file,
-                                   requests[choose("action", options->action, {"pause", "resume", "stop"})]);
+          .run = [options, actions] {
+            platform::send_request(options->file, actions.parse(options->action));
             return 0;
           }};
 }

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "cli/commands.h"
@@ -8,7 +7,8 @@
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
 #include "cli/write_export.h"
-#include "core/base/text/nearest.h"
+#include "core/base/error.h"
+#include "core/base/text/choices.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {
@@ -24,47 +24,56 @@ struct ExportOptions {
   FilterOptions filters;
 };
 
-struct Writer {
-  std::string name;
-  std::function<Export(const Selection&)> write;
+struct ExportFormat {
+  Export (*write)(const Selection&, const ExportOptions&);
   const char* binary_file = nullptr;  // the usual name, for a format that is not text
+  bool takes_sample_arcs = false;
+  bool shows_waiting = false;  // beside running time; the others have room for one kind of time
 };
 
-Writer choose_writer(const ExportOptions& options) {
-  const std::vector<Writer> writers{
-      {"gprof",
-       [](const Selection& selection) { return Export{gprof_view(selection, {.style = {.full_names = true}})}; }},
-      {"gprof-cc", to_gprof_cc},
-      {"gmon", [&](const Selection& selection) { return to_gmon(selection, options.sample_arcs); }, "gmon.out"},
-      {"folded", to_folded},
-      {"pprof", to_pprof, "profile.pb.gz"},
-      {"speedscope", to_speedscope},
-      {"callgrind", to_callgrind},
-      {"svg", to_svg},
-      {"html", [&](const Selection& selection) {
-         return options.no_source ? to_html(selection, {}) : page_with_source(selection, options.source_paths);
-       }}};
-  std::vector<std::string> names(writers.size());
-  std::ranges::transform(writers, names.begin(), &Writer::name);
-  return writers[choose("--format", options.format, names)];
+template <Export (*write)(const Selection&)>
+Export without_options(const Selection& selection, const ExportOptions& /*options*/) {
+  return write(selection);
+}
+
+Export write_gprof(const Selection& selection) { return {gprof_view(selection, {.style = {.full_names = true}})}; }
+
+Export write_gmon(const Selection& selection, const ExportOptions& options) {
+  return to_gmon(selection, options.sample_arcs);
+}
+
+Export write_html(const Selection& selection, const ExportOptions& options) {
+  return options.no_source ? to_html(selection, {}) : page_with_source(selection, options.source_paths);
+}
+
+Choices<ExportFormat> formats() {
+  return {"--format",
+          {{"gprof", {.write = without_options<write_gprof>}},
+           {"gprof-cc", {.write = without_options<to_gprof_cc>}},
+           {"gmon", {.write = write_gmon, .binary_file = "gmon.out", .takes_sample_arcs = true}},
+           {"folded", {.write = without_options<to_folded>}},
+           {"pprof", {.write = without_options<to_pprof>, .binary_file = "profile.pb.gz"}},
+           {"speedscope", {.write = without_options<to_speedscope>}},
+           {"callgrind", {.write = without_options<to_callgrind>}},
+           {"svg", {.write = without_options<to_svg>}},
+           {"html", {.write = write_html, .shows_waiting = true}}}};
 }
 
 int run(const ExportOptions& options) {
-  const Writer writer = choose_writer(options);
+  const ExportFormat format = formats().parse(options.format);
   const bool to_standard_output = options.output.empty() || options.output == "-";
-  if (options.sample_arcs && writer.name != "gmon")
+  if (options.sample_arcs && !format.takes_sample_arcs)
     throw Error("--sample-arcs is for --format gmon", "leave it out", ErrorKind::Usage);
-  if (writer.binary_file && to_standard_output && platform::is_terminal(platform::Stream::Out)) {
-    throw Error(fmt::format("{} is a binary format, which is not written to a terminal", writer.name),
-                fmt::format("add -o {}", writer.binary_file), ErrorKind::Usage);
+  if (format.binary_file && to_standard_output && platform::is_terminal(platform::Stream::Out)) {
+    throw Error(fmt::format("{} is a binary format, which is not written to a terminal", options.format),
+                fmt::format("add -o {}", format.binary_file), ErrorKind::Usage);
   }
   refuse_to_overwrite(options.output, options.input);
 
   const Profile profile = open_recording(options.input, options.filters.symbol_paths);
   const Selection selection(
-      profile, writer.name == "html" ? options.filters.filter() : options.filters.filter_of_one_time(profile));
-  const Export result = writer.write(selection);
-  write_export(result, to_standard_output ? "" : options.output);
+      profile, format.shows_waiting ? options.filters.filter() : options.filters.filter_of_one_time(profile));
+  write_export(format.write(selection, options), to_standard_output ? "" : options.output);
   return 0;
 }
 
@@ -76,8 +85,7 @@ Command export_command() {
           .summary = "Write a recording as a picture, a page, or in another tool's format",
           .options = joined(
               {{{"FILE", "", "The recording (default prof.data)", &options->input},
-                {"--format", "FORMAT", "gprof, gprof-cc, gmon, folded, pprof, speedscope, callgrind, svg or html",
-                 &options->format, "gprof gprof-cc gmon folded pprof speedscope callgrind svg html"},
+                {"--format", "FORMAT", formats().listed(), &options->format, formats().words()},
                 {"-o,--output", "OUT", "Write to OUT, not to standard output", &options->output},
                 {"--sample-arcs", "", "For gmon: write sample counts where call counts belong", &options->sample_arcs},
                 {"--no-source", "", "For html: leave the source out", &options->no_source},

@@ -6,7 +6,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/query_options.h"
-#include "core/base/text/nearest.h"
 #include "core/query/name_match.h"
 #include "core/record/target_finder.h"
 #include "platform/process_directory.h"
@@ -29,7 +28,7 @@ std::vector<std::string> matching_modules(const ProcessEntry& process, const Wan
 }
 
 int run(const PsOptions& options) {
-  const auto format = static_cast<Format>(choose("format", options.format, {"text", "csv", "json"}));
+  const Format format = table_formats().parse(options.format);
   const std::unique_ptr<ProcessDirectory> directory = platform::open_process_directory();
   std::vector<ProcessEntry> processes = directory->changed();
   std::ranges::sort(processes, {}, &ProcessEntry::pid);
@@ -69,7 +68,7 @@ Command ps_command() {
   return {.name = "ps",
           .summary = "List the processes that can be profiled",
           .options = {{"--module", "NAME", "Only those that have this module loaded", &options->wanted.modules},
-                      {"--format", "FORMAT", "text (default), csv or json", &options->format, "text csv json"}},
+                      format_option(table_formats(), options->format)},
           .examples = "  prof ps\n  prof ps --module foo.dll\n",
           .run = [options] { return run(*options); }};
 }

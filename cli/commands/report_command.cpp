@@ -1,4 +1,3 @@
-#include <array>
 #include <memory>
 
 #include "cli/commands.h"
@@ -6,7 +5,8 @@
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
 #include "cli/write_export.h"
-#include "core/base/text/nearest.h"
+#include "core/base/error.h"
+#include "core/base/text/choices.h"
 #include "platform/browser.h"
 
 namespace prof::cli {
@@ -23,30 +23,56 @@ struct ReportOptions {
   OutputOptions output;
 };
 
-ViewOptions view_options(const ReportOptions& options) {
-  ViewOptions view = options.output.view_options();
-  const bool is_tree = options.view == "top-down" || options.view == "bottom-up";
-  const auto refuse_unless = [](bool is_fine, const char* cause, const char* hint) {
-    if (!is_fine) throw Error(cause, hint, ErrorKind::Usage);
-  };
-  if (!options.group_by.empty()) view.keys = GroupKeys::parse(options.group_by);
-  view.min_percent = options.min_percent;
-  view.all_functions = options.all_functions;
-  refuse_unless(options.group_by.empty() || is_tree || options.view == "hotspots", "this view has its own grouping",
-                "--group-by is for hotspots, top-down and bottom-up");
-  refuse_unless(!view.min_percent || (is_tree && *view.min_percent >= 0),
-                "--min-percent is a share, from 0, for the trees", "for example: --view top-down --min-percent 2");
-  refuse_unless(
-      !view.all_functions || (!is_tree && options.view != "summary" && view.keys.function && !view.keys.has_task()),
-      "--all-functions needs a view with one row for each function", "use it with hotspots, gprof or calls");
-  return view;
+// A view, and which of the options apply to it.
+struct View {
+  std::string (*write)(const Selection&, const ViewOptions&);
+  bool takes_group_by = false;
+  bool takes_min_percent = false;
+  bool takes_all_functions = false;
+  // gprof's layout is fixed, for the programs that read it. It has no room for notes or for a second kind of time.
+  bool has_fixed_layout = false;
+};
+
+Choices<View> views() {
+  return {"view",
+          {{"hotspots", {.write = hotspots_view, .takes_group_by = true, .takes_all_functions = true}},
+           {"top-down", {.write = top_down_view, .takes_group_by = true, .takes_min_percent = true}},
+           {"bottom-up", {.write = bottom_up_view, .takes_group_by = true, .takes_min_percent = true}},
+           {"gprof", {.write = gprof_view, .takes_all_functions = true, .has_fixed_layout = true}},
+           {"summary", {.write = summary_view}},
+           {"calls", {.write = calls_view, .takes_all_functions = true}}}};
+}
+
+std::vector<std::string> views_that(bool View::* property) {
+  const Choices<View> all = views();
+  std::vector<std::string> words = all.words();
+  std::erase_if(words, [&](const std::string& word) { return !(all.parse(word).*property); });
+  return words;
+}
+
+ViewOptions view_options(const ReportOptions& options, const View& view) {
+  ViewOptions shape = options.output.view_options();
+  if (!options.group_by.empty()) shape.keys = GroupKeys::parse(options.group_by);
+  shape.min_percent = options.min_percent;
+  shape.all_functions = options.all_functions;
+  if (!options.group_by.empty() && !view.takes_group_by) {
+    throw Error("this view has its own grouping",
+                "--group-by is for " + word_list(views_that(&View::takes_group_by), "and"), ErrorKind::Usage);
+  }
+  if (shape.min_percent && (!view.takes_min_percent || *shape.min_percent < 0)) {
+    throw Error("--min-percent is a share, from 0, for the trees", "for example: --view top-down --min-percent 2",
+                ErrorKind::Usage);
+  }
+  if (shape.all_functions && (!view.takes_all_functions || !shape.keys.function || shape.keys.has_task())) {
+    throw Error("--all-functions needs a view with one row for each function",
+                "use it with " + word_list(views_that(&View::takes_all_functions), "or"), ErrorKind::Usage);
+  }
+  return shape;
 }
 
 int run(const ReportOptions& options) {
-  constexpr std::array views{hotspots_view, top_down_view, bottom_up_view, gprof_view, summary_view, calls_view};
-  const auto view =
-      views[choose("view", options.view, {"hotspots", "top-down", "bottom-up", "gprof", "summary", "calls"})];
-  const ViewOptions shape = view_options(options);
+  const View view = views().parse(options.view);
+  const ViewOptions shape = view_options(options, view);
   const Filter filter = options.filters.filter();
 
   Profile profile = open_recording(options.input, options.filters.symbol_paths);
@@ -57,10 +83,10 @@ int run(const ReportOptions& options) {
     return 0;
   }
   if (options.all_functions) list_every_function(profile, filter, options.filters.symbol_paths);
-  const Selection selection(profile, view == gprof_view ? options.filters.filter_of_one_time(profile) : filter);
-  print(view(selection, shape));
+  const Selection selection(profile, view.has_fixed_layout ? options.filters.filter_of_one_time(profile) : filter);
+  print(view.write(selection, shape));
   warn_of_missing_symbols(selection, options.input);
-  if (shape.format == Format::Text && view != gprof_view) return 0;
+  if (shape.format == Format::Text && !view.has_fixed_layout) return 0;
   // The other views say these in their text.
   if (const MeasuredCalls calls(selection); !calls.why_blank().empty()) print_note(calls.why_blank());
   if (shape.format == Format::Csv && shape.limit) print_note("--limit may have left out rows; JSON says how many");
@@ -76,9 +102,8 @@ Command report_command() {
           .summary = "Show where a recording's time went",
           .options =
               joined({{{"FILE", "", "The recording (default prof.data)", &options->input},
-                       {"--view", "VIEW", "hotspots (default), top-down, bottom-up, gprof, summary or calls",
-                        &options->view, "hotspots top-down bottom-up gprof summary calls"},
-                       {"--group-by", "KEYS", "Any of function, module, process, thread, file and line, with commas",
+                       {"--view", "VIEW", views().listed(options->view), &options->view, views().words()},
+                       {"--group-by", "KEYS", "Any of " + word_list(GroupKeys::words(), "and") + ", with commas",
                         &options->group_by},
                        {"--all-functions", "", "Also list the functions that have no samples", &options->all_functions},
                        {"--min-percent", "PERCENT", "In a tree, hide smaller branches (default 0.5 in text)",

@@ -9,7 +9,6 @@
 #include "cli/console.h"
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
-#include "core/base/text/nearest.h"
 #include "core/base/text/path.h"
 #include "core/base/text/split.h"
 #include "core/query/health.h"
@@ -30,6 +29,8 @@ struct SymbolsOptions {
   std::string format = "text";
   std::vector<std::string> symbol_paths;
 };
+
+Choices<Format> formats() { return {"format", {{"text", Format::Text}, {"json", Format::Json}}}; }
 
 std::vector<std::uint64_t> parse_addresses(const std::vector<std::string>& lists) {
   std::vector<std::uint64_t> addresses;
@@ -105,8 +106,7 @@ void explain_recording(const SymbolsOptions& options, const ViewOptions& view) {
 }
 
 int run(const SymbolsOptions& options) {
-  const ViewOptions view{choose("format", options.format, {"text", "json"}) == 0 ? Format::Text : Format::Json,
-                         output_style()};
+  const ViewOptions view{formats().parse(options.format), output_style()};
   (looks_like_binary(options.input) ? explain_binary : explain_recording)(options, view);
   return 0;
 }
@@ -120,7 +120,7 @@ Command symbols_command() {
           .options = {{"FILE", "", "A recording (default prof.data), or a program or library", &options->input},
                       {"--update", "", "Store better names in the recording", &options->update},
                       {"--address", "HEX", "Look up an RVA or ELF virtual address in a binary", &options->addresses},
-                      {"--format", "FORMAT", "text (default) or json", &options->format, "text json"},
+                      format_option(formats(), options->format),
                       symbol_path_option(options->symbol_paths)},
           .examples =
               "  prof symbols                    every module of prof.data\n"

@@ -1,9 +1,8 @@
 #include "core/query/grouping.h"
 
-#include <array>
 #include <map>
 
-#include "core/base/text/nearest.h"
+#include "core/base/text/choices.h"
 #include "core/base/text/split.h"
 
 namespace prof {
@@ -16,14 +15,25 @@ Id intern(std::map<Group, Id>& known, Table<Id, Group>& table, const Group& grou
   return entry->second;
 }
 
+Choices<bool GroupKeys::*> key_choices() {
+  return {"key",
+          {{"function", &GroupKeys::function},
+           {"module", &GroupKeys::module},
+           {"process", &GroupKeys::process},
+           {"thread", &GroupKeys::thread},
+           {"file", &GroupKeys::file},
+           {"line", &GroupKeys::line}}};
+}
+
 }  // namespace
+
+std::vector<std::string> GroupKeys::words() { return key_choices().words(); }
 
 GroupKeys GroupKeys::parse(std::string_view list) {
   GroupKeys keys;
-  const std::array fields{&keys.function, &keys.module, &keys.process, &keys.thread, &keys.file, &keys.line};
   for (std::string_view key : split(list, ',')) {
     while (key.starts_with(' ')) key.remove_prefix(1);
-    *fields[choose("key", key, {"function", "module", "process", "thread", "file", "line"})] = true;
+    keys.*key_choices().parse(key) = true;
   }
   return keys;
 }

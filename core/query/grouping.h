@@ -21,6 +21,8 @@ struct GroupKeys {
 
   // From a list such as "thread,function". Throws a usage Error for an unknown key.
   static GroupKeys parse(std::string_view list);
+  // The keys that such a list can hold.
+  static std::vector<std::string> words();
   bool has_code() const { return function || module || file || line; }
   bool has_task() const { return process || thread; }
 };
