@@ -11,6 +11,7 @@
 #include "core/base/exit_status.h"
 #include "core/base/text/split.h"
 #include "core/query/health.h"
+#include "core/query/per_call.h"
 #include "core/report/diff_view.h"
 
 namespace prof::cli {
@@ -40,20 +41,6 @@ std::array<double, 2> parse_work(const std::string& text) {
   return work;
 }
 
-double calls_to(const std::string& name, const Selection& selection, const std::string& path) {
-  const MeasuredCalls measured(selection);
-  std::uint64_t calls = 0;
-  for (const FunctionId id : find_functions(name, selection.functions(), selection.resolved().chosen_modules)) {
-    // A function's split-off part is called only by the function itself.
-    if (selection.functions()[id].name.find(".part") == std::string::npos) calls += measured.calls(id).value_or(0);
-  }
-  if (calls > 0) return static_cast<double>(calls);
-  throw Error(fmt::format("'{}' has no counted calls to {}", path, name),
-              measured.why_blank().empty()
-                  ? "record with --count-calls MODULE, or give the amounts of work with --work N,M"
-                  : measured.why_blank());
-}
-
 Selection select(const Profile& profile, const Filter& filter, const std::string& path) {
   try {
     return {profile, filter};
@@ -76,12 +63,13 @@ int run(const DiffOptions& options) {
   const Profile old_profile = open_recording(before_path, options.filters.symbol_paths);
   const Profile new_profile = open_recording(after_path, options.filters.symbol_paths);
   Filter filter = options.filters.filter_of_one_time(old_profile.info.covers_waiting ? old_profile : new_profile);
-  // The cost of a call is the time under it.
-  if (!options.per.empty() && filter.functions.empty()) filter.functions = {options.per};
+  if (!options.per.empty()) filter = filter_per_call(std::move(filter), options.per);
   const Selection before = select(old_profile, filter, before_path);
   const Selection after = select(new_profile, filter, after_path);
-  if (!options.per.empty())
-    work = {calls_to(options.per, before, before_path), calls_to(options.per, after, after_path)};
+  if (!options.per.empty()) {
+    work = {static_cast<double>(counted_calls_to(options.per, before, before_path)),
+            static_cast<double>(counted_calls_to(options.per, after, after_path))};
+  }
 
   const Diff result = diff(before, after, work[0], work[1]);
   const std::string unit = !options.per.empty() ? "call to " + options.per : options.work.empty() ? "" : "unit of work";
@@ -93,8 +81,7 @@ int run(const DiffOptions& options) {
   if (old_profile.info.covers_kernel != new_profile.info.covers_kernel)
     print_warning("only one of the recordings has time in the kernel");
 
-  const Change& all = result.selection;
-  if (!options.fail_above || !all.is_significant || all.after <= all.before * (1 + *options.fail_above / 100)) return 0;
+  if (!options.fail_above || !result.selection.grew_significantly_by(*options.fail_above)) return 0;
   print_status(fmt::format("the time grew significantly, by more than {}%", *options.fail_above));
   return static_cast<int>(ExitStatus::Regression);
 }

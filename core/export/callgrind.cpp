@@ -39,9 +39,9 @@ std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& sele
     std::set<FunctionId> entered{steps.front().function};
     for (std::size_t at = 1; at < steps.size(); ++at) {
       Nanoseconds& time = costs[steps[at - 1].function][steps[at - 1].place].calls[steps[at].function];
-      if (entered.insert(steps[at].function).second) time += stack_total.cost.running;
+      if (entered.insert(steps[at].function).second) time += stack_total.cost.duration();
     }
-    costs[steps.back().function][steps.back().place].self += stack_total.cost.running;
+    costs[steps.back().function][steps.back().place].self += stack_total.cost.duration();
   });
   return costs;
 }
@@ -57,7 +57,7 @@ Export to_callgrind(const Selection& selection) {
       "desc: Calls: {} count was not measured; the format demands one, so it is given as 1\n"
       "positions: line\nevent: ns : Sampled time in nanoseconds\nevents: ns\nsummary: {}\n",
       printable(target_of(profile)), measured.empty() ? "the" : "where no probe counted a call, its",
-      selection.total().running.count());
+      selection.total().value);
 
   Names modules;
   Names files;

@@ -21,7 +21,7 @@ Export to_folded(const Selection& selection) {
       for (const Step& step : *steps) line.append(names[step.function]) += ';';
     }
     line.pop_back();
-    stacks[line] += stack_total.cost.running;
+    stacks[line] += stack_total.cost.duration();
   });
 
   Export result;

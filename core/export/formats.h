@@ -7,7 +7,7 @@
 
 #include "core/query/selection.h"
 
-// The formats of `prof export`, each in the file of its name. They read a selection's running time.
+// The formats of `prof export`, each in the file of its name. They show what a selection measures.
 namespace prof {
 
 struct Export {

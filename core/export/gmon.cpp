@@ -135,7 +135,7 @@ Export to_gmon(const Selection& selection, bool sample_arcs) {
   Nanoseconds external{};
   selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
     const bool is_own = !path.is_external && profile.frames[path.steps.back().frame].module == module;
-    (is_own ? times[bin_of(selection, path.steps.back().frame)] : external) += stack_total.cost.running;
+    (is_own ? times[bin_of(selection, path.steps.back().frame)] : external) += stack_total.cost.duration();
   });
   std::map<std::uint64_t, std::uint64_t> counts;
   PeriodCounter periods(profile.info.period());

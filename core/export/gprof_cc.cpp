@@ -7,13 +7,13 @@ namespace prof {
 
 Export to_gprof_cc(const Selection& selection) {
   const CallGraph graph = call_graph(selection);
-  const std::vector<std::string> names = gprof_names(selection, graph, true);
+  const std::vector<GprofName> names = gprof_names(selection, graph, true);
   std::string text =
       "Index  % CPU Time:Total  CPU Time:Self  CPU Time:Children  Name  Index\n"
       "-----  ----------------  -------------  -----------------  ----  -----\n";
   const auto relative = [&](const Cost& self, const Cost& children, std::size_t entry) {
-    text += fmt::format("{:25}{:<15.6f}{:<19.6f}  {}  [{}]\n", "", self.seconds(), children.seconds(), names[entry],
-                        entry + 1);
+    text += fmt::format("{:25}{:<15.6f}{:<19.6f}  {}  [{}]\n", "", self.seconds(), children.seconds(),
+                        names[entry].in_graph, entry + 1);
   };
   for (std::size_t index = 0; index < graph.entries.size(); ++index) {
     const CallGraph::Entry& entry = graph.entries[index];
@@ -21,8 +21,8 @@ Export to_gprof_cc(const Selection& selection) {
       relative(graph.arcs[arc].self, graph.arcs[arc].children, graph.arcs[arc].caller);
     if (entry.callers.empty() && entry.function) text += fmt::format("{:61}<spontaneous>\n", "");
     text += fmt::format("{:<7}{:<18.2f}{:<15.6f}{:<19.6f}{}  [{}]\n", fmt::format("[{}]", index + 1),
-                        100 * share(entry.total().running, selection.total().running), entry.self.seconds(),
-                        entry.children.seconds(), names[index], index + 1);
+                        100 * share(entry.total().value, selection.total().value), entry.self.seconds(),
+                        entry.children.seconds(), names[index].in_graph, index + 1);
     for (const std::size_t member : entry.members)
       relative(graph.entries[member].self, graph.entries[member].children, member);
     for (const std::size_t arc : entry.callees) {
@@ -32,7 +32,7 @@ Export to_gprof_cc(const Selection& selection) {
   }
   text += "Index  Function\n-----  --------\n";
   for (std::size_t index = 0; index < names.size(); ++index)
-    text += fmt::format("{:<7}{}\n", fmt::format("[{}]", index + 1), names[index]);
+    text += fmt::format("{:<7}{}\n", fmt::format("[{}]", index + 1), names[index].in_graph);
   return {std::move(text)};
 }
 

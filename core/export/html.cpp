@@ -48,7 +48,8 @@ class Timeline {
       const std::int64_t microseconds = sample.time.count() / 1000;
       times_.delta(microseconds - std::exchange(last_time, microseconds));
       weights_.delta(sample.value - std::exchange(last_weight, sample.value));
-      threads_.varint(2 * number(sample.thread) + (kept->cost.samples == 0 ? 1 : 0));
+      const bool is_waiting = selection.resolved().metrics[sample.metric] == MetricRole::WaitingBeside;
+      threads_.varint(2 * number(sample.thread) + (is_waiting ? 1 : 0));
       stacks_.varint(node_of(*kept));
     }
   }
@@ -101,7 +102,7 @@ std::vector<Record> source_records(const Selection& selection, const ReadModuleS
   const Functions& functions = selection.functions();
   std::set<FunctionId> hot;
   for (const Hotspot& row : hotspots(selection)) {
-    if (hot.size() < most_functions && share(row.times.total.both(), selection.total().both()) >= 0.002)
+    if (hot.size() < most_functions && share(row.times.total.with_waiting(), selection.total().with_waiting()) >= 0.002)
       hot.insert(*row.code.function);
   }
   std::map<std::string_view, std::map<std::uint32_t, std::string>> files;

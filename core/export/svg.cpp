@@ -35,7 +35,7 @@ std::vector<Box> lay_out(const CallTree& tree, std::size_t& left_out) {
     Box next{0, boxes[index].depth + 1, boxes[index].start};
     for (const std::uint32_t child : tree.nodes[boxes[index].node].children) {
       next.node = child;
-      next.width = share(tree.nodes[child].times.total.running, tree.nodes.front().times.total.running);
+      next.width = share(tree.nodes[child].times.total.value, tree.nodes.front().times.total.value);
       if (next.width >= narrowest) boxes.push_back(next);
       next.start += next.width;
     }
@@ -47,11 +47,11 @@ std::vector<Box> lay_out(const CallTree& tree, std::size_t& left_out) {
 // Returns the height at which it ends.
 int add_legend(std::string& svg, const Selection& selection, const CallTree& tree, const Labels& labels,
                const Table<ModuleId, std::string>& colours) {
-  std::map<ModuleId, Nanoseconds> widest;
+  std::map<ModuleId, std::int64_t> widest;
   for (const CallTree::Node& node : tree.nodes) {
-    if (node.code.module) widest[*node.code.module] = std::max(widest[*node.code.module], node.times.total.running);
+    if (node.code.module) widest[*node.code.module] = std::max(widest[*node.code.module], node.times.total.value);
   }
-  std::vector<std::pair<ModuleId, Nanoseconds>> modules(widest.begin(), widest.end());
+  std::vector<std::pair<ModuleId, std::int64_t>> modules(widest.begin(), widest.end());
   std::ranges::stable_sort(modules, {}, [&](const auto& entry) {
     return std::pair(is_system_path(selection.profile().modules[entry.first].path), -entry.second);
   });
@@ -80,14 +80,14 @@ Export to_svg(const Selection& selection) {
   std::size_t left_out = 0;
   const std::vector<Box> boxes = lay_out(tree, left_out);
 
-  const std::string title = heading(selection, {.width = 100'000});
-  std::string body =
-      fmt::format(R"(<text class="title" x="10" y="22">{}</text>)"
-                  "\n"
-                  R"(<text id="status" x="10" y="41">Callers are above their callees, and width is time.{}</text>)"
-                  "\n",
-                  xml_text(cut_to_width(title.substr(0, title.find('\n')), 112)),
-                  left_out > 0 ? fmt::format(" {} under 0.02% are not drawn.", counted(left_out, "frame")) : "");
+  constexpr std::size_t title_columns = 112;  // what fits across the picture in the title's font
+  const std::string title = cut_to_width(printable(headline(selection, TargetName::Cut)), title_columns);
+  std::string body = fmt::format(
+      R"(<text class="title" x="10" y="22">{}</text>)"
+      "\n"
+      R"(<text id="status" x="10" y="41">Callers are above their callees, and width is time.{}</text>)"
+      "\n",
+      xml_text(title), left_out > 0 ? fmt::format(" {} under 0.02% are not drawn.", counted(left_out, "frame")) : "");
   const int top = add_legend(body, selection, tree, labels, colours) + 6;
   for (const Box& box : boxes) {
     const CallTree::Node& node = tree.nodes[box.node];

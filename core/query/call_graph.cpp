@@ -157,7 +157,7 @@ class GraphBuilder {
     // Of equals, a cycle comes before its members, and a caller before its callee.
     std::ranges::stable_sort(order, {}, [&](std::size_t index) {
       const CallGraph::Entry& item = graph_.entries[index];
-      return std::tuple(-item.total().running, item.function.has_value(), item.self.running);
+      return std::tuple(-item.total().value, item.function.has_value(), item.self.value);
     });
     std::vector<std::size_t> position(order.size());
     std::vector<CallGraph::Entry> sorted;
@@ -169,7 +169,7 @@ class GraphBuilder {
       item.caller = position[item.caller];
       item.callee = position[item.callee];
     }
-    const auto time_of = [&](std::size_t index) { return graph_.arcs[index].total().running; };
+    const auto time_of = [&](std::size_t index) { return graph_.arcs[index].total().value; };
     std::size_t cycles = 0;
     for (CallGraph::Entry& item : sorted) {
       if (!item.function) item.cycle = ++cycles;

@@ -68,7 +68,7 @@ class TreeBuilder {
     for (CallTree::Node& node : tree_.nodes) {
       if (node.children.size() < 2) continue;
       std::ranges::stable_sort(node.children, std::greater(),
-                               [&](std::uint32_t child) { return tree_.nodes[child].times.total.both(); });
+                               [&](std::uint32_t child) { return tree_.nodes[child].times.total.with_waiting(); });
     }
     return std::move(tree_);
   }
@@ -120,9 +120,10 @@ class TreeBuilder {
 std::vector<std::uint32_t> CallTree::hottest_path() const {
   std::vector<std::uint32_t> path;
   for (const Node* node = &nodes.front(); !node->children.empty(); node = &nodes[path.back()]) {
-    const Nanoseconds next = nodes[node->children.front()].times.total.both();
-    const bool mostly_stays = node->times.self.both() > next && node->times.self.both() < node->times.total.both();
-    if (!path.empty() && (mostly_stays || next < nodes.front().times.total.both() / 20)) break;
+    const std::int64_t next = nodes[node->children.front()].times.total.with_waiting();
+    const bool mostly_stays =
+        node->times.self.with_waiting() > next && node->times.self.with_waiting() < node->times.total.with_waiting();
+    if (!path.empty() && (mostly_stays || next < nodes.front().times.total.with_waiting() / 20)) break;
     path.push_back(node->children.front());
   }
   return path;

@@ -7,31 +7,39 @@
 namespace prof {
 
 // What a set of samples adds up to.
+// A Selection measures one quantity: running time, unless its filter chooses another. `samples`, `value` and `squares`
+// are of the samples of that quantity alone.
 struct Cost {
-  std::uint64_t samples = 0;  // running ones
-  Nanoseconds running{};
-  Nanoseconds waiting{};
-  double squares = 0;  // of the running samples' weights in seconds, which gives the sum's variance
+  std::uint64_t samples = 0;
+  std::int64_t value = 0;  // the sum of their values, in their metric's unit
+  double squares = 0;      // the sum of the squares of their values, which estimates the variance of `value`
+  // For views that show waiting time in a column beside running time: see Selection::has_waiting(). It is zero when the
+  // filter chooses what to measure, even if it chooses waiting time.
+  Nanoseconds waiting_beside{};
 
-  static Cost of(Nanoseconds weight, MetricId metric) {
-    if (metric == waiting_time) return {.waiting = weight};
-    return {1, weight, {}, to_seconds(weight) * to_seconds(weight)};
+  static Cost of_one_sample(std::int64_t value) {
+    return {1, value, static_cast<double>(value) * static_cast<double>(value)};
   }
 
-  Nanoseconds both() const { return running + waiting; }
-  double seconds() const { return to_seconds(running); }
+  // These two are the value of a selection that measures a time.
+  Nanoseconds duration() const { return Nanoseconds(value); }
+  double seconds() const { return to_seconds(duration()); }
+
+  // What rows are ranked by, so that one which only waits is not lost. Its unit is that of `value`, because only
+  // running time has waiting time beside it.
+  std::int64_t with_waiting() const { return value + waiting_beside.count(); }
 
   Cost& operator+=(const Cost& other) {
     samples += other.samples;
-    running += other.running;
-    waiting += other.waiting;
+    value += other.value;
     squares += other.squares;
+    waiting_beside += other.waiting_beside;
     return *this;
   }
   friend Cost operator+(Cost left, const Cost& right) { return left += right; }
 };
 
-// The three times of a function, or of any other group of code.
+// The three costs of a function, or of any other group of code.
 struct Times {
   Cost self;
   Cost external;
@@ -40,8 +48,16 @@ struct Times {
   Cost own() const { return self + external; }
 };
 
+// The running or waiting time that a sample stands for; nothing at all for a sample of events.
+inline Nanoseconds time_in(const Profile& profile, const Sample& sample) {
+  return profile.metrics[sample.metric].unit == Unit::Nanosecond ? sample.duration() : Nanoseconds{};
+}
+
+// From 0 to 1. It is 0 if the whole is nothing.
 inline double share(Nanoseconds part, Nanoseconds whole) {
   return whole > Nanoseconds{} ? to_seconds(part) / to_seconds(whole) : 0;
 }
+// The same for two values of any one unit, which cancels.
+inline double share(std::int64_t part, std::int64_t whole) { return share(Nanoseconds(part), Nanoseconds(whole)); }
 
 }  // namespace prof

@@ -34,9 +34,9 @@ class Matcher {
   explicit Matcher(std::array<const Selection*, 2> sides) : sides_(sides) {
     for (const Selection* side : sides) {
       survey(*side);
-      // Two builds of one plugin are often given different names.
-      is_one_module_ =
-          is_one_module_ && !side->module_names().empty() && side->module_names().find(", ") == std::string::npos;
+      // Two builds of one plugin are often given different names. So if --module chose one on each side, they are
+      // taken for the same, whatever they are called.
+      is_one_module_ = is_one_module_ && side->chosen_module_names().size() == 1;
     }
   }
 
@@ -55,7 +55,7 @@ class Matcher {
     for (const FunctionId id : functions.ids()) {
       const Function& function = functions[id];
       const std::string name(without_clone_suffix(function.name));
-      if (!function.is_inlined && name.find('(') != std::string::npos)
+      if (!function.is_inlined && has_parameters(name))
         signatures_[{base_name(name), std::string(file_name_of(function.file))}].insert(name);
       if (function.file.empty() || function.is_inlined) continue;
       const auto [known, is_new] =
@@ -68,7 +68,7 @@ class Matcher {
     const Function& function = functions[id];
     const std::string file(file_name_of(function.file));
     std::string name(without_clone_suffix(function.name));
-    if (function.is_inlined && name.find('(') == std::string::npos) {
+    if (function.is_inlined && !has_parameters(name)) {
       const auto known = signatures_.find({base_name(name), file});
       if (known != signatures_.end() && known->second.size() == 1) name = *known->second.begin();
     }
@@ -98,9 +98,7 @@ class Matcher {
     const MeasuredCalls measured(*sides_[side]);
     for (const auto& probed : measured.functions()) {
       const std::optional<std::uint64_t> calls = measured.calls(probed.first);
-      if (!calls || (calls == 0 && !known[probed.first]) ||
-          functions[probed.first].name.find(".part") != std::string::npos)
-        continue;
+      if (!calls || (calls == 0 && !known[probed.first]) || is_split_part(functions[probed.first].name)) continue;
       FunctionChange& change = pairs_[pair_at(probed.first)].change;
       std::optional<std::uint64_t>& sum = side == 0 ? change.calls_before : change.calls_after;
       sum = sum.value_or(0) + *calls;
@@ -120,7 +118,8 @@ class Matcher {
 Diff diff(const Selection& before, const Selection& after, double work_before, double work_after) {
   const auto usual_weight = [](const Selection& side) {
     const Cost& all = side.total();
-    return all.seconds() > 0 ? all.squares / all.seconds() : to_seconds(side.profile().info.period());
+    return all.value > 0 ? all.squares / static_cast<double>(all.value)
+                         : static_cast<double>(side.profile().info.period().count());
   };
   const auto compare = [&](const Cost& old_cost, const Cost& new_cost, double allowed) {
     const double chance = chance_of_difference({old_cost, work_before, usual_weight(before)},

@@ -18,6 +18,10 @@ struct Change {
   double seconds() const { return after - before; }
   // Nothing if there was no time before.
   std::optional<double> percent() const { return before > 0 ? std::optional(100 * seconds() / before) : std::nullopt; }
+  // The test of `diff --fail-above`. Time that is new has grown by more than any percentage.
+  bool grew_significantly_by(double least_percent) const {
+    return is_significant && after > before * (1 + least_percent / 100);
+  }
 };
 
 struct FunctionChange {

@@ -46,7 +46,7 @@ void mark_modules(const std::vector<std::string>& names, const Profile& profile,
     for (const Module& module : profile.modules) known[std::string(module.name())];
     for (const Sample& sample : profile.samples) {
       const Module& module = profile.modules[profile.frames[profile.stacks[sample.stack].frame].module];
-      known[std::string(module.name())] += sample.duration();
+      known[std::string(module.name())] += time_in(profile, sample);
     }
     throw no_match("module", typed, known);
   }
@@ -72,7 +72,7 @@ void keep_threads(std::string_view what, const std::vector<std::string>& names, 
     if (!found.empty()) continue;
     Known known;
     Table<ThreadId, Nanoseconds> times(profile.threads.size());
-    for (const Sample& sample : profile.samples) times[sample.thread] += sample.duration();
+    for (const Sample& sample : profile.samples) times[sample.thread] += time_in(profile, sample);
     for (const ThreadId id : profile.threads.ids()) {
       const Identity own = identify(profile.threads[id]);
       known[own.name.empty() ? std::to_string(own.id) : fmt::format("{} {}", own.name, own.id)] += times[id];
@@ -80,6 +80,13 @@ void keep_threads(std::string_view what, const std::vector<std::string>& names, 
     throw no_match(what, typed, known);
   }
   for (const ThreadId id : profile.threads.ids()) marks[id] = marks[id] && meant[id];
+}
+
+Table<MetricId, MetricRole> metric_roles(std::optional<Measure> measure, const Profile& profile) {
+  Table<MetricId, MetricRole> roles(profile.metrics.size(), MetricRole::Dropped);
+  if (measure != Measure::Waiting) roles[running_time] = MetricRole::Measured;
+  if (measure != Measure::Running) roles[waiting_time] = measure ? MetricRole::Measured : MetricRole::WaitingBeside;
+  return roles;
 }
 
 }  // namespace
@@ -107,7 +114,7 @@ std::vector<FunctionId> find_functions(const std::string& typed, const Functions
       if (!function.module || !(anywhere || chosen_modules[*function.module])) return Match::None;
       // A name that is exact for an inlined copy, which has no parameters, must also find the function itself.
       const Match own = match_function(typed, function.name);
-      return typed.find('(') == std::string::npos ? std::min(own, Match::Close) : own;
+      return has_parameters(typed) ? own : std::min(own, Match::Close);
     });
     if (!found.empty()) return found;
   }
@@ -122,7 +129,7 @@ ResolvedFilter resolve(const Filter& filter, const Profile& profile, const Funct
   ResolvedFilter resolved{Table<ModuleId, bool>(profile.modules.size(), filter.modules.empty()),
                           Table<ModuleId, bool>(profile.modules.size()),
                           Table<ThreadId, bool>(profile.threads.size(), true),
-                          Table<FunctionId, bool>(functions.size())};
+                          Table<FunctionId, bool>(functions.size()), metric_roles(filter.measure, profile)};
   mark_modules(filter.modules, profile, resolved.chosen_modules);
   mark_modules(filter.excluded_modules, profile, resolved.excluded_modules);
   const auto process_of = [&](const Thread& thread) {

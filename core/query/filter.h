@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,7 +9,7 @@
 
 namespace prof {
 
-// Which time stands in the columns of a view or an export that has room for only one.
+// Which time a selection measures.
 enum class Measure { Running, Waiting, Both };
 
 // What the user asked to see, as typed. Filters of one kind are ORed, and different kinds ANDed.
@@ -23,11 +24,18 @@ struct Filter {
 
   bool keeps_inlined = true;  // otherwise inlined functions are charged to their hosts
   bool keeps_joins = true;    // otherwise a stack that was joined to an earlier one shows as cut
-  // When set, the samples of that state are the only ones, and all count as running.
+  // When set, other samples are dropped. When not, running time is measured, and waiting time is kept beside it.
   std::optional<Measure> measure;
 
   // The options that say this, such as "--module foo --from 2".
   std::string text() const;
+};
+
+// What a selection does with the samples of one metric.
+enum class MetricRole : std::uint8_t {
+  Dropped,
+  Measured,       // they add up to Cost::value, so all the metrics that have this role must share a unit
+  WaitingBeside,  // they add up to Cost::waiting_beside
 };
 
 // What a filter's names mean in one profile.
@@ -36,6 +44,7 @@ struct ResolvedFilter {
   Table<ModuleId, bool> excluded_modules;
   Table<ThreadId, bool> threads;
   Table<FunctionId, bool> functions;  // none when no --function was given
+  Table<MetricId, MetricRole> metrics;
 };
 
 // Throws Error, listing the nearest names, for one that matches nothing.

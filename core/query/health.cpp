@@ -43,8 +43,9 @@ std::vector<ModuleShare> module_shares(const Profile& profile) {
   Table<StackId, Nanoseconds> by_stack(profile.stacks.size());
   Nanoseconds all{};
   for (const Sample& sample : profile.samples) {
-    by_stack[sample.stack] += sample.duration();
-    all += sample.duration();
+    const Nanoseconds time = time_in(profile, sample);
+    by_stack[sample.stack] += time;
+    all += time;
   }
   std::vector<ModuleShare> shares;
   for (const ModuleId id : profile.modules.ids()) shares.push_back({id});
@@ -73,12 +74,16 @@ std::string_view status_name(SymbolStatus status) {
   return names[number(status)];
 }
 
-std::optional<std::string> symbol_warning(const Profile& profile, const std::map<ModuleId, Nanoseconds>& times) {
-  Nanoseconds all{};
-  for (const auto& entry : times) all += entry.second;
+namespace {
+
+// Each module's amount is a time, or the value of a Cost.
+template <class Amount>
+std::optional<std::string> warning_by_share(const Profile& profile, const std::map<ModuleId, Amount>& amounts) {
+  Amount all{};
+  for (const auto& entry : amounts) all += entry.second;
   std::vector<ModuleShare> modules;
-  modules.reserve(times.size());
-  for (const auto& [module, time] : times) modules.push_back({module, share(time, all)});
+  modules.reserve(amounts.size());
+  for (const auto& [module, amount] : amounts) modules.push_back({module, share(amount, all)});
   // The user's own come first.
   std::ranges::stable_sort(modules, {}, [&](const ModuleShare& entry) {
     return std::pair(is_system_path(profile.modules[entry.module].path), -entry.share);
@@ -106,18 +111,24 @@ std::optional<std::string> symbol_warning(const Profile& profile, const std::map
   return fmt::format("{}{}", fmt::join(lacks, ", "), more);
 }
 
+}  // namespace
+
+std::optional<std::string> symbol_warning(const Profile& profile, const std::map<ModuleId, Nanoseconds>& times) {
+  return warning_by_share(profile, times);
+}
+
 std::optional<std::string> symbol_warning(const Selection& selection) {
   const Profile& profile = selection.profile();
-  std::map<ModuleId, Nanoseconds> times;
+  std::map<ModuleId, std::int64_t> values;
   for (const StackTotal& stack_total : selection.stack_totals()) {
     for (StackId stack = stack_total.stack; !is_root(stack); stack = profile.stacks[stack].caller) {
       const ModuleId module = profile.frames[profile.stacks[stack].frame].module;
       if (!selection.shows(module)) continue;
-      times[module] += stack_total.cost.running;
+      values[module] += stack_total.cost.value;
       break;
     }
   }
-  return symbol_warning(profile, times);
+  return warning_by_share(profile, values);
 }
 
 std::vector<std::string> health_notes(const Selection& selection) {

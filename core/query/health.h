@@ -10,7 +10,7 @@
 // What a reader must know before trusting a recording's figures.
 namespace prof {
 
-// Samples for each second of sampled running time.
+// Samples for each second of the time that the selection measures.
 double achieved_rate_hz(const Selection& selection);
 
 struct ModuleShare {

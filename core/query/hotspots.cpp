@@ -36,7 +36,7 @@ std::vector<Hotspot> hotspots(const Selection& selection, GroupKeys keys) {
     }
   }
   const auto rank = [](const Hotspot& row) {
-    return std::tuple(-row.times.own().both(), -row.times.total.both(), std::tie(row.task, row.code));
+    return std::tuple(-row.times.own().with_waiting(), -row.times.total.with_waiting(), std::tie(row.task, row.code));
   };
   std::sort(rows.begin(), rows.end(),
             [&](const Hotspot& left, const Hotspot& right) { return rank(left) < rank(right); });

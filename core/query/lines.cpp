@@ -19,9 +19,9 @@ std::vector<FunctionLines::File> by_falling_time(std::map<std::string_view, Func
   sorted.reserve(files.size());
   for (auto& entry : files) sorted.push_back(std::move(entry.second));
   std::ranges::stable_sort(sorted, std::greater(), [](const FunctionLines::File& file) {
-    Nanoseconds time{};
-    for (const auto& line : file.lines) time += line.second.total.both();
-    return time;
+    std::int64_t sum = 0;
+    for (const auto& line : file.lines) sum += line.second.total.with_waiting();
+    return sum;
   });
   return sorted;
 }
@@ -35,7 +35,8 @@ std::vector<FunctionId> choose_function(const Selection& selection, const std::s
   std::vector<FunctionId> found =
       find_functions(typed.substr(has_file ? colon + 1 : 0), functions, selection.resolved().chosen_modules);
   const auto time_of = [&](const std::vector<FunctionId>& ids) {
-    return function_lines(selection, ids).whole.total.both();
+    const Cost total = function_lines(selection, ids).whole.total;
+    return total.duration() + total.waiting_beside;
   };
   Table<FunctionId, bool> is_sampled(functions.size());
   Table<StackId, bool> is_seen(selection.profile().stacks.size());
@@ -65,7 +66,7 @@ std::vector<FunctionId> choose_function(const Selection& selection, const std::s
       if (without_clone_suffix(other.name) == without_clone_suffix(function.name)) return true;
       // A PDB gives a function the line of its first code, and its inlined copies no parameters.
       return base_name(other.name) == base_name(function.name) &&
-             ((line != 0 && line == std::get<3>(choice.first)) || function.name.find('(') == std::string::npos);
+             ((line != 0 && line == std::get<3>(choice.first)) || !has_parameters(function.name));
     };
     const auto known = std::ranges::find_if(choices, is_same);
     (known != choices.end() ? known->second : choices[{*function.module, function.name, function.file, line}])

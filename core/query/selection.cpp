@@ -17,9 +17,9 @@ constexpr std::uint8_t in_function = 2;
 constexpr std::uint8_t truncated = 4;
 
 // Finds the StackTotal of a sample. Most stacks are seen on one thread only, and those need no hashing.
-class BundleIndex {
+class StackTotalIndex {
  public:
-  BundleIndex(std::vector<StackTotal>& stack_totals, std::size_t stacks)
+  StackTotalIndex(std::vector<StackTotal>& stack_totals, std::size_t stacks)
       : stack_totals_(stack_totals), latest_(stacks, none) {}
 
   void add(const StackTotal& part) {
@@ -81,7 +81,7 @@ Selection::Selection(const Profile& profile, Filter filter)
       stack_marks_[id] = stack_marks_[profile.stacks[id].caller] | frame_marks_[profile.stacks[id].frame];
   }
 
-  BundleIndex index(stack_totals_, profile.stacks.size());
+  StackTotalIndex index(stack_totals_, profile.stacks.size());
   for (const Sample& sample : profile.samples) {
     whole_ += cost_of(sample).value_or(Cost{});
     const std::optional<StackTotal> kept = total_of(sample);
@@ -95,10 +95,15 @@ Selection::Selection(const Profile& profile, Filter filter)
 }
 
 std::optional<Cost> Selection::cost_of(const Sample& sample) const {
-  if (!filter_.measure) return Cost::of(sample.duration(), sample.metric);
-  const Measure own = sample.metric == running_time ? Measure::Running : Measure::Waiting;
-  if (filter_.measure != own && filter_.measure != Measure::Both) return std::nullopt;
-  return Cost::of(sample.duration(), running_time);
+  switch (resolved_.metrics[sample.metric]) {
+    case MetricRole::Measured:
+      return Cost::of_one_sample(sample.value);
+    case MetricRole::WaitingBeside:
+      return Cost{.waiting_beside = sample.duration()};
+    case MetricRole::Dropped:
+      break;
+  }
+  return std::nullopt;
 }
 
 std::optional<StackTotal> Selection::total_of(const Sample& sample) const {
@@ -153,12 +158,14 @@ void Selection::expand(const StackTotal& stack_total, Path& path) const {
   std::ranges::reverse(path.callees);
 }
 
-std::string Selection::module_names() const {
+std::set<std::string_view> Selection::chosen_module_names() const {
   std::set<std::string_view> names;
   for (const ModuleId id : profile_.modules.ids()) {
     if (!filter_.modules.empty() && resolved_.chosen_modules[id]) names.insert(profile_.modules[id].name());
   }
-  return fmt::format("{}", fmt::join(names, ", "));
+  return names;
 }
+
+std::string Selection::module_names() const { return fmt::format("{}", fmt::join(chosen_module_names(), ", ")); }
 
 }  // namespace prof

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -56,8 +57,11 @@ class Selection {
 
   bool shows(ModuleId module) const { return resolved_.chosen_modules[module] && !resolved_.excluded_modules[module]; }
   bool hides_frames() const { return !filter_.modules.empty() || !filter_.excluded_modules.empty(); }
+  // Whether views show waiting time beside running time.
   bool has_waiting() const { return profile_.info.covers_waiting && !filter_.measure; }
-  // The chosen modules' names, as "a.so, b.so"; empty without --module.
+  // The names of the modules that --module chose; none without it. Builds that share a name count once.
+  std::set<std::string_view> chosen_module_names() const;
+  // The same for people, as "a.so, b.so".
   std::string module_names() const;
 
   void expand(const StackTotal& stack_total, Path& path) const;

@@ -8,7 +8,7 @@ namespace {
 
 // Samples of unequal weights have the noise of fewer, heavier ones.
 double effective_weight(const Observation& side) {
-  return side.cost.seconds() > 0 ? side.cost.squares / side.cost.seconds() : side.usual_weight;
+  return side.cost.value > 0 ? side.cost.squares / static_cast<double>(side.cost.value) : side.usual_weight;
 }
 
 // The chance of `heads` or more, where that is above what is expected.
@@ -30,8 +30,8 @@ double chance_of_difference(const Observation& before, const Observation& after)
   const double weight_before = effective_weight(before);
   const double weight_after = effective_weight(after);
   if (weight_before <= 0 || weight_after <= 0) return 1;
-  const double count_before = std::round(before.cost.seconds() / weight_before);
-  const double count_after = std::round(after.cost.seconds() / weight_after);
+  const double count_before = std::round(static_cast<double>(before.cost.value) / weight_before);
+  const double count_after = std::round(static_cast<double>(after.cost.value) / weight_after);
   const double all = count_before + count_after;
   const double chance_after = after.work / weight_after / (before.work / weight_before + after.work / weight_after);
   if (all == 0 || chance_after <= 0 || chance_after >= 1) return 1;

@@ -8,7 +8,7 @@ namespace prof {
 struct Observation {
   Cost cost;
   double work = 1;
-  double usual_weight = 0;  // of a sample in that recording, in seconds; used when `cost` has none
+  double usual_weight = 0;  // the usual value of a sample in that recording; used when `cost` has none
 };
 
 // The chance of a difference at least this large, either way, if the time for each unit of work were the same.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/base/text/file_name.h"
@@ -12,6 +13,10 @@ namespace prof {
 namespace {
 
 using Line = FunctionLines::Line;
+
+constexpr const char* instruction_indent = "    ";  // under the source line that it came from
+
+std::size_t leading_blanks(std::string_view code) { return std::min(code.find_first_not_of(' '), code.size()); }
 
 std::string without_tabs(std::string_view line) {
   constexpr std::size_t tab_width = 4;
@@ -79,7 +84,7 @@ class Annotator {
         const std::string code = text_at(read_source_(instruction.file), instruction.line);
         table_.add(cells({}, "",
                          fmt::format("{}:{}  {}", file_name_of(instruction.file.path), instruction.line,
-                                     code.substr(std::min(code.find_first_not_of(' '), code.size())))),
+                                     code.substr(leading_blanks(code)))),
                    Tone::Dim);
       }
       previous = &instruction;
@@ -91,7 +96,7 @@ class Annotator {
       }
       const std::string code =
           instruction.target.empty() ? instruction.text : fmt::format("{} <{}>", instruction.text, instruction.target);
-      add_row(sum, fmt::format("{:x}", instruction.address), "    " + code,
+      add_row(sum, fmt::format("{:x}", instruction.address), instruction_indent + code,
               {{"address", fmt::format("{:#x}", instruction.address)},
                {"instruction", instruction.text},
                {"target", text_or_null(instruction.target)},
@@ -116,19 +121,22 @@ class Annotator {
 
   std::vector<std::string> cells(const Line& line, std::string place, std::string code) const {
     const auto time = [&](const Cost& cost) {
-      return cost.samples == 0 ? "" : time_cell(cost.running, lines_.whole.total.running);
+      return cost.samples == 0 ? "" : time_cell(cost.duration(), lines_.whole.total.duration());
     };
     std::vector<std::string> all{time(line.self), time(line.total), std::move(place), std::move(code)};
     if (selection_.has_waiting())
-      all.insert(all.begin() + 2, line.total.waiting == Nanoseconds{} ? "" : seconds_cell(line.total.waiting));
+      all.insert(all.begin() + 2,
+                 line.total.waiting_beside == Nanoseconds{} ? "" : seconds_cell(line.total.waiting_beside));
     return all;
   }
 
-  void add_row(const Line& line, std::string place, std::string code, Record record) {
-    table_.add(cells(line, std::move(place), std::move(code)),
-               share(line.total.running, lines_.whole.total.running) >= 0.1 ? Tone::Hot : Tone::Plain);
+  void add_row(const Line& line, std::string place, const std::string& code, Record record) {
+    const std::size_t indent = leading_blanks(code);
+    table_.add(cells(line, std::move(place), code.substr(indent)),
+               share(line.total.value, lines_.whole.total.value) >= 0.1 ? Tone::Hot : Tone::Plain,
+               std::string(indent, ' '));
     record.insert(record.end(), {{"self_seconds", line.self.seconds()}, {"total_seconds", line.total.seconds()}});
-    if (selection_.has_waiting()) record.push_back({"total_waiting_seconds", to_seconds(line.total.waiting)});
+    if (selection_.has_waiting()) record.push_back({"total_waiting_seconds", to_seconds(line.total.waiting_beside)});
     records_.push_back(std::move(record));
   }
 
@@ -167,7 +175,7 @@ std::string annotate_view(const Selection& selection, const std::vector<Function
       fmt::format("{} in {}: {:.3f} s in its own and inlined code, {:.3f} s with its calls ({:.1f}% of {:.3f} s)",
                   options.style.full_names ? function.name : labels.plain_function(functions.front()),
                   labels.module(function.module), lines.whole.self.seconds(), lines.whole.total.seconds(),
-                  100 * share(lines.whole.total.running, selection.total().running), selection.total().seconds());
+                  100 * share(lines.whole.total.value, selection.total().value), selection.total().seconds());
   return paragraph(title, options.style, Tone::Bold) + '\n' + annotator.table().render(options.style);
 }
 

@@ -31,7 +31,7 @@ std::vector<Row> rows_of(const Selection& selection, const MeasuredCalls& measur
       rows.push_back({id, {}, "an inlined copy has no entry"});
   }
   std::ranges::stable_sort(rows, std::greater(),
-                           [&](const Row& row) { return std::pair(row.calls, times[row.function].total.running); });
+                           [&](const Row& row) { return std::pair(row.calls, times[row.function].total.value); });
   return rows;
 }
 
@@ -80,8 +80,8 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
   for (const Row& row : rows) {
     const Times& time = times[row.function];
     all_calls += row.calls.value_or(0);
-    std::vector<std::string> cells{row.calls ? std::to_string(*row.calls) : "", seconds_cell(time.self.running),
-                                   seconds_cell(time.total.running),
+    std::vector<std::string> cells{row.calls ? std::to_string(*row.calls) : "", seconds_cell(time.self.duration()),
+                                   seconds_cell(time.total.duration()),
                                    row.calls > 0 && time.total.samples > 0
                                        ? microseconds(1e6 * time.total.seconds() / static_cast<double>(*row.calls))
                                        : ""};

@@ -40,13 +40,13 @@ class GprofText {
   }
 
  private:
-  double percent(const Cost& cost) const { return 100 * share(cost.running, selection_.total().running); }
+  double percent(const Cost& cost) const { return 100 * share(cost.value, selection_.total().value); }
 
   void flat_profile() {
     std::vector<std::size_t> order = positions(graph_.entries.size());
     std::erase_if(order, [&](std::size_t index) { return !graph_.entries[index].function; });
     std::ranges::stable_sort(order, std::greater(),
-                             [&](std::size_t index) { return graph_.entries[index].self.running; });
+                             [&](std::size_t index) { return graph_.entries[index].self.value; });
     const std::size_t left_out = order.size() - std::min(order.size(), shown_);
     order.resize(order.size() - left_out);
 
@@ -75,17 +75,15 @@ class GprofText {
         const double each = scale / static_cast<double>(*entry.calls);
         calls += fmt::format(" {:8.2f} {:8.2f}", entry.self.seconds() * each, entry.total().seconds() * each);
       }
-      const std::string_view name =
-          std::string_view(names_[index]).substr(0, entry.cycle ? names_[index].rfind(" <cycle") : std::string::npos);
       text_ += fmt::format("{:6.2f} {:9.3f} {:8.3f} {:<26}  {}\n", percent(entry.self), so_far.seconds(),
-                           entry.self.seconds(), calls, name);
+                           entry.self.seconds(), calls, names_[index].flat);
     }
     if (left_out > 0) text_ += fmt::format("--limit left out {}\n", counted(left_out, "more function"));
   }
 
   void relative(const Cost* self, const Cost* children, const std::string& called, std::size_t entry) {
     const std::string times = self ? fmt::format("{:7.3f} {:7.3f}", self->seconds(), children->seconds()) : "";
-    text_ += fmt::format("{:13}{:15} {:<15}     {} [{}]\n", "", times, called, names_[entry], entry + 1);
+    text_ += fmt::format("{:13}{:15} {:<15}     {} [{}]\n", "", times, called, names_[entry].in_graph, entry + 1);
   }
 
   void arc_line(const Arc& arc, std::size_t other) {
@@ -102,7 +100,7 @@ class GprofText {
     if (entry.callers.empty()) text_ += fmt::format("{:49}<spontaneous>\n", "");
     text_ += fmt::format("{:<6} {:5.1f} {:7.3f} {:7.3f} {:<15} {} [{}]\n", fmt::format("[{}]", index + 1),
                          percent(entry.total()), entry.self.seconds(), entry.children.seconds(),
-                         entry.calls ? fmt::format("{:7}", *entry.calls) : "", names_[index], index + 1);
+                         entry.calls ? fmt::format("{:7}", *entry.calls) : "", names_[index].in_graph, index + 1);
     for (const std::size_t member : entry.members) {
       const Entry& part = graph_.entries[member];
       relative(&part.self, &part.children, part.calls ? fmt::format("{:7}", *part.calls) : "", member);
@@ -113,15 +111,16 @@ class GprofText {
 
   void name_index() {
     std::vector<std::size_t> order = positions(shown_);
-    std::ranges::stable_sort(order, {}, [&](std::size_t index) -> const std::string& { return names_[index]; });
+    std::ranges::stable_sort(order, {},
+                             [&](std::size_t index) -> const std::string& { return names_[index].in_graph; });
     text_ += "\f\nIndex by function name\n\n";
     for (const std::size_t index : order)
-      text_ += fmt::format("{:>7} {}\n", fmt::format("[{}]", index + 1), names_[index]);
+      text_ += fmt::format("{:>7} {}\n", fmt::format("[{}]", index + 1), names_[index].in_graph);
   }
 
   const Selection& selection_;
   const CallGraph& graph_;
-  std::vector<std::string> names_;
+  std::vector<GprofName> names_;
   std::size_t shown_;
   std::string text_;
 };

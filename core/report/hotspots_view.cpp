@@ -36,17 +36,19 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
     return calls ? std::to_string(*calls) : "";
   };
   std::vector<Column> columns{
-      {keys.has_code(), {"Self"}, [&](const Hotspot& row) { return time_cell(row.times.self.running, whole.running); }},
+      {keys.has_code(),
+       {"Self"},
+       [&](const Hotspot& row) { return time_cell(row.times.self.duration(), whole.duration()); }},
       {keys.has_code() && selection.hides_frames(),
        {"External"},
-       [&](const Hotspot& row) { return time_cell(row.times.external.running, whole.running); }},
-      {true, {"Total"}, [&](const Hotspot& row) { return time_cell(row.times.total.running, whole.running); }},
+       [&](const Hotspot& row) { return time_cell(row.times.external.duration(), whole.duration()); }},
+      {true, {"Total"}, [&](const Hotspot& row) { return time_cell(row.times.total.duration(), whole.duration()); }},
       {selection.has_waiting() && keys.has_code(),
        {"Self wait"},
-       [](const Hotspot& row) { return seconds_cell(row.times.own().waiting); }},
+       [](const Hotspot& row) { return seconds_cell(row.times.own().waiting_beside); }},
       {selection.has_waiting(),
        {"Total wait"},
-       [](const Hotspot& row) { return seconds_cell(row.times.total.waiting); }},
+       [](const Hotspot& row) { return seconds_cell(row.times.total.waiting_beside); }},
       {!measured.functions().empty() && counted_function(rows.front(), keys), {"Calls"}, calls_cell},
       {keys.has_task(), {"Process", Kind::Name}, [&](const Hotspot& row) { return labels.process(*row.task.process); }},
       {keys.thread, {"Thread", Kind::Name}, [&](const Hotspot& row) { return labels.thread(*row.task.thread); }},
@@ -71,21 +73,21 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
       left_out += row.times.own();
       continue;
     }
-    const bool is_unsampled = row.times.total.both() == Nanoseconds{};
+    const bool is_unsampled = row.times.total.with_waiting() == 0;
     if (is_unsampled && !std::exchange(has_unsampled, true)) {
       table.add_line("These have no samples, which does not mean that they were never called:");
     }
     std::vector<std::string> cells(columns.size());
     std::ranges::transform(columns, cells.begin(), [&](const Column& column) { return column.cell(row); });
-    const double own_share = share(row.times.own().running, whole.running);
-    table.add(std::move(cells), own_share >= 0.1                          ? Tone::Hot
-                                : row.times.own().both() == Nanoseconds{} ? Tone::Dim
-                                                                          : Tone::Plain);
+    const double own_share = share(row.times.own().value, whole.value);
+    table.add(std::move(cells), own_share >= 0.1                      ? Tone::Hot
+                                : row.times.own().with_waiting() == 0 ? Tone::Dim
+                                                                      : Tone::Plain);
   }
   if (shown < rows.size()) {
     table.add_line(fmt::format("--limit left out {}, with {:.3f} s ({:.1f}%) of their own",
                                counted(rows.size() - shown, "more row"), left_out.seconds(),
-                               100 * share(left_out.running, whole.running)));
+                               100 * share(left_out.value, whole.value)));
   }
   if (!measured.why_blank().empty()) table.add_line("note: " + measured.why_blank());
   return heading(selection, options.style) + table.render(options.style);

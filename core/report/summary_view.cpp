@@ -90,7 +90,7 @@ std::string health_text(const Selection& selection, const TextStyle& style) {
 std::string text_of(const Selection& selection, const ViewOptions& options, const std::vector<Section>& sections) {
   const Profile& profile = selection.profile();
   const Labels labels(selection, options.style.full_names);
-  const Nanoseconds whole = selection.total().running;
+  const Nanoseconds whole = selection.total().duration();
   const std::string paused = profile.totals.paused > Nanoseconds{}
                                  ? fmt::format(", {:.3f} s of it paused", to_seconds(profile.totals.paused))
                                  : "";
@@ -117,9 +117,9 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
     };
     TextTable table(without_unused(columns));
     for (const Hotspot& row : rows) {
-      table.add(without_unused(std::vector{time_cell(row.times.own().running, whole),
-                                           time_cell(row.times.total.running, whole),
-                                           seconds_cell(row.times.total.waiting), name_of(row, keys)}));
+      table.add(without_unused(std::vector{time_cell(row.times.own().duration(), whole),
+                                           time_cell(row.times.total.duration(), whole),
+                                           seconds_cell(row.times.total.waiting_beside), name_of(row, keys)}));
     }
     if (left_out > 0) table.add_line(fmt::format("  ... and {} more", left_out));
     text += table.render(options.style) + '\n';

@@ -15,11 +15,11 @@ namespace {
 
 constexpr std::size_t gap = 2;
 
-// A tree's indentation is not part of the name, and is never cut.
-std::string fitted(const std::string& cell, std::size_t width) {
-  const std::size_t indent = std::min(cell.find_first_not_of(" *\\:0123456789"), cell.size());
-  if (indent + 4 > width) return cut_to_width(cell, width);
-  return cell.substr(0, indent) + cut_to_width(std::string_view(cell).substr(indent), width - indent);
+// The indent stays whole, unless that would leave next to nothing of the text.
+std::string fitted(std::string_view indent, const std::string& text, std::size_t width) {
+  constexpr std::size_t least_text_columns = 4;
+  if (indent.size() + least_text_columns > width) return cut_to_width(std::string(indent) + text, width);
+  return std::string(indent) + cut_to_width(text, width - indent.size());
 }
 
 }  // namespace
@@ -51,22 +51,31 @@ std::string paragraph(std::string_view text, const TextStyle& style, Tone tone) 
   return in_tone(wrapped, tone, style) + '\n';
 }
 
-void TextTable::add(std::vector<std::string> cells, Tone tone) {
+void TextTable::add(std::vector<std::string> cells, Tone tone, std::string indent) {
   cells.resize(columns_.size());
   for (std::string& cell : cells) cell = printable(cell);
-  rows_.push_back({std::move(cells), tone});
+  rows_.push_back({std::move(cells), tone, std::move(indent)});
 }
 
-void TextTable::add_line(std::string_view text, Tone tone) { rows_.push_back({{std::string(text)}, tone, true}); }
+void TextTable::add_line(std::string_view text, Tone tone) {
+  rows_.push_back({.cells = {std::string(text)}, .tone = tone, .is_line = true});
+}
+
+TextTable::Row TextTable::title_row() const {
+  Row titles{.tone = Tone::Bold, .indent = title_indent_};
+  for (const Column& column : columns_) titles.cells.push_back(column.title);
+  return titles;
+}
 
 std::vector<std::size_t> TextTable::widths(const TextStyle& style) const {
-  std::vector<std::size_t> widths;
-  widths.reserve(columns_.size());
-  for (const Column& column : columns_) widths.push_back(display_width(column.title));
+  std::vector<std::size_t> widths(columns_.size());
+  const auto make_room_for = [&](const Row& row) {
+    for (std::size_t index = 0; index < widths.size(); ++index)
+      widths[index] = std::max(widths[index], row.indent_of(index).size() + display_width(row.cells[index]));
+  };
+  make_room_for(title_row());
   for (const Row& row : rows_) {
-    for (std::size_t index = 0; !row.is_line && index < widths.size(); ++index) {
-      widths[index] = std::max(widths[index], display_width(row.cells[index]));
-    }
+    if (!row.is_line) make_room_for(row);
   }
   if (!style.width) return widths;
   // The last column holds the names that matter most, so it keeps three times the room of any other.
@@ -91,7 +100,7 @@ std::string TextTable::render(const TextStyle& style) const {
   const auto add_row = [&](const Row& row) {
     std::string line;
     for (std::size_t index = 0; index < room.size(); ++index) {
-      const std::string cell = fitted(row.cells[index], room[index]);
+      const std::string cell = fitted(row.indent_of(index), row.cells[index], room[index]);
       const std::size_t padding = room[index] - display_width(cell);
       if (columns_[index].kind == Kind::Number) line.append(padding, ' ');
       line += cell;
@@ -100,9 +109,7 @@ std::string TextTable::render(const TextStyle& style) const {
     line.erase(line.find_last_not_of(' ') + 1);
     text.append(in_tone(line, row.tone, style)) += '\n';
   };
-  Row titles{.tone = Tone::Bold};
-  for (const Column& column : columns_) titles.cells.push_back(column.title);
-  add_row(titles);
+  add_row(title_row());
   for (const Row& row : rows_) {
     if (row.is_line) {
       text += paragraph(row.cells.front(), style, row.tone);

@@ -33,9 +33,12 @@ class TextTable {
     Kind kind = Kind::Number;
   };
 
-  explicit TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {}
+  // An indent is ASCII that goes before the last cell of a row, such as a tree's blanks and marks. Where the cell is
+  // too wide, the cut is made in the text after it, so that the rows still line up.
+  explicit TextTable(std::vector<Column> columns, std::string title_indent = {})
+      : columns_(std::move(columns)), title_indent_(std::move(title_indent)) {}
 
-  void add(std::vector<std::string> cells, Tone tone = Tone::Plain);
+  void add(std::vector<std::string> cells, Tone tone = Tone::Plain, std::string indent = {});
   // A line of its own, which sets no column's width.
   void add_line(std::string_view text, Tone tone = Tone::Dim);
 
@@ -45,12 +48,19 @@ class TextTable {
   struct Row {
     std::vector<std::string> cells;
     Tone tone = Tone::Plain;
+    std::string indent;
     bool is_line = false;
+
+    std::string_view indent_of(std::size_t column) const {
+      return column + 1 == cells.size() ? indent : std::string_view();
+    }
   };
 
+  Row title_row() const;
   std::vector<std::size_t> widths(const TextStyle& style) const;
 
   std::vector<Column> columns_;
+  std::string title_indent_;
   std::vector<Row> rows_;
 };
 

@@ -16,13 +16,14 @@ using Node = CallTree::Node;
 using Direction = CallTree::Direction;
 
 constexpr double default_min_percent = 0.5;
+constexpr const char* only_child_mark = "\\ ";
 
 // The largest nodes, within the limits.
 std::vector<bool> choose_nodes(const CallTree& tree, const ViewOptions& options) {
   const double least = options.min_percent.value_or(options.format == Format::Text ? default_min_percent : 0) / 100;
   const Cost& whole = tree.nodes.front().times.total;
   std::vector<bool> chosen(tree.nodes.size());
-  std::priority_queue<std::pair<Nanoseconds, std::int64_t>> next;  // of equals, the one made first
+  std::priority_queue<std::pair<std::int64_t, std::int64_t>> next;  // of equals, the one made first
   next.emplace();
   for (std::size_t count = 0; !next.empty() && count <= options.limit.value_or(count); ++count) {
     const auto index = static_cast<std::size_t>(-next.top().second);
@@ -30,8 +31,8 @@ std::vector<bool> choose_nodes(const CallTree& tree, const ViewOptions& options)
     chosen[index] = true;
     for (const std::uint32_t child : tree.nodes[index].children) {
       const Cost& total = tree.nodes[child].times.total;
-      if (std::max(share(total.running, whole.running), share(total.waiting, whole.waiting)) >= least)
-        next.emplace(total.both(), -std::int64_t{child});
+      if (std::max(share(total.value, whole.value), share(total.waiting_beside, whole.waiting_beside)) >= least)
+        next.emplace(total.with_waiting(), -std::int64_t{child});
     }
   }
   return chosen;
@@ -47,7 +48,7 @@ class TreeText {
         labels_(selection, options.style.full_names),
         chosen_(choose_nodes(tree, options)),
         is_hot_(tree.nodes.size()),
-        table_(columns()) {
+        table_(columns(), indent(0, false)) {
     for (const std::uint32_t index : tree.hottest_path()) is_hot_[index] = true;
   }
 
@@ -85,7 +86,7 @@ class TreeText {
     if (selection_.hides_frames()) all.push_back({"External"});
     if (selection_.has_waiting()) all.push_back({"Waiting"});
     all.push_back({"Module", TextTable::Kind::Name});
-    all.push_back({"  Function", TextTable::Kind::Name});
+    all.push_back({"Function", TextTable::Kind::Name});
     return all;
   }
 
@@ -106,15 +107,15 @@ class TreeText {
                     [&](std::uint32_t child) -> bool { return chosen_[child]; })) {
       return std::nullopt;
     }
-    Nanoseconds others{};
+    std::int64_t others = 0;
     for (const std::uint32_t child : children)
-      others += child == children.front() ? Nanoseconds{} : tree_.nodes[child].times.total.both();
+      others += child == children.front() ? 0 : tree_.nodes[child].times.total.with_waiting();
     return is_small(others) ? std::optional(children.front()) : std::nullopt;
   }
 
-  bool is_small(Nanoseconds time) const {
-    return time == Nanoseconds{} ||
-           100 * share(time, selection_.total().both()) < options_.min_percent.value_or(default_min_percent);
+  bool is_small(std::int64_t with_waiting) const {
+    return with_waiting == 0 || 100 * share(with_waiting, selection_.total().with_waiting()) <
+                                    options_.min_percent.value_or(default_min_percent);
   }
 
   // Adds the node and its line of only children, and returns the last.
@@ -125,19 +126,20 @@ class TreeText {
     constexpr std::size_t shortest_cut = 4;
     const auto can_hide = [&](std::size_t at) {
       return options_.min_percent != 0 && at >= kept_at_ends && at + kept_at_ends < chain.size() &&
-             is_small(tree_.nodes[chain[at]].times.own().both());
+             is_small(tree_.nodes[chain[at]].times.own().with_waiting());
     };
     for (std::size_t at = 0; at < chain.size(); ++at) {
       std::size_t run = 0;
       while (can_hide(at + run)) ++run;
       if (run >= shortest_cut) {
-        add_row({}, "", indent(first.level, false) + fmt::format("\\ ... {} ...", counted(run, "frame")), Tone::Dim);
+        add_row({}, "", indent(first.level, false) + only_child_mark, fmt::format("... {} ...", counted(run, "frame")),
+                Tone::Dim);
         condensed_ += run;
         at += run;
       }
       const Node& node = tree_.nodes[chain[at]];
       add_row(node.times, labels_.module(node.code.module),
-              indent(first.level, is_hot_[chain[at]]) + (at > 0 ? "\\ " : "") + name_of(node),
+              indent(first.level, is_hot_[chain[at]]) + (at > 0 ? only_child_mark : ""), name_of(node),
               is_hot_[chain[at]]                ? Tone::Hot
               : node.kind == Node::Kind::Callee ? Tone::Dim
                                                 : Tone::Plain);
@@ -153,8 +155,9 @@ class TreeText {
       rest.total += tree_.nodes[child].times.total;
       ++count;
     }
-    if (item.node != 0 && count == tree_.nodes[item.node].children.size() && is_small(rest.total.both())) return;
-    add_row(rest, "", indent(item.level, false) + fmt::format("... {} more", count), Tone::Dim);
+    if (item.node != 0 && count == tree_.nodes[item.node].children.size() && is_small(rest.total.with_waiting()))
+      return;
+    add_row(rest, "", indent(item.level, false), fmt::format("... {} more", count), Tone::Dim);
   }
 
   // Deep levels are numbered, so that the names keep their room.
@@ -172,19 +175,18 @@ class TreeText {
     return labels_.code(node.code, options_.keys) + mark;
   }
 
-  void add_row(const Times& times, std::string module, std::string name, Tone tone) {
-    const auto blank_or = [](Nanoseconds time, std::string cell) {
-      return time == Nanoseconds{} ? "" : std::move(cell);
-    };
+  void add_row(const Times& times, std::string module, std::string indentation, std::string name, Tone tone) {
+    const auto blank_or = [](std::int64_t value, std::string cell) { return value == 0 ? "" : std::move(cell); };
     std::vector<std::string> cells{
-        blank_or(times.total.both(), time_cell(times.total.running, selection_.total().running)),
-        blank_or(times.self.running, seconds_cell(times.self.running))};
+        blank_or(times.total.with_waiting(), time_cell(times.total.duration(), selection_.total().duration())),
+        blank_or(times.self.value, seconds_cell(times.self.duration()))};
     if (selection_.hides_frames())
-      cells.push_back(blank_or(times.external.running, seconds_cell(times.external.running)));
-    if (selection_.has_waiting()) cells.push_back(blank_or(times.total.waiting, seconds_cell(times.total.waiting)));
+      cells.push_back(blank_or(times.external.value, seconds_cell(times.external.duration())));
+    if (selection_.has_waiting())
+      cells.push_back(blank_or(times.total.waiting_beside.count(), seconds_cell(times.total.waiting_beside)));
     cells.push_back(std::move(module));
     cells.push_back(std::move(name));
-    table_.add(std::move(cells), tone);
+    table_.add(std::move(cells), tone, std::move(indentation));
   }
 
   const Selection& selection_;

@@ -14,7 +14,7 @@ std::string target_of(const Profile& profile) {
   return command.empty() ? profile.info.target : fmt::format("{}", fmt::join(command, " "));
 }
 
-std::string heading(const Selection& selection, const TextStyle& style) {
+std::string headline(const Selection& selection, TargetName target_name) {
   const Cost& total = selection.total();
   const Cost& whole = selection.whole_recording();
   Filter others = selection.filter();
@@ -31,13 +31,20 @@ std::string heading(const Selection& selection, const TextStyle& style) {
                                  selection.profile().info.covers_waiting ? fmt::format(" {}", kind) : "",
                                  counted(total.samples, "sample"));
   if (!subject.empty())
-    line += fmt::format(", {:.1f}% of the recording's {:.3f} s", 100 * share(total.running, whole.running),
-                        whole.seconds());
-  if (selection.has_waiting()) line += fmt::format("; {:.3f} s waiting", to_seconds(total.waiting));
-  if (subject.empty())
-    subject = style.width ? cut_to_width(target_of(selection.profile()), 48) : target_of(selection.profile());
+    line +=
+        fmt::format(", {:.1f}% of the recording's {:.3f} s", 100 * share(total.value, whole.value), whole.seconds());
+  if (selection.has_waiting()) line += fmt::format("; {:.3f} s waiting", to_seconds(total.waiting_beside));
+  if (subject.empty()) {
+    constexpr std::size_t target_columns = 48;  // with the figures, that fills a line of about 80
+    subject = target_of(selection.profile());
+    if (target_name == TargetName::Cut) subject = cut_to_width(subject, target_columns);
+  }
+  return subject.empty() ? line : subject + ": " + line;
+}
 
-  std::string text = paragraph(subject.empty() ? line : subject + ": " + line, style, Tone::Bold);
+std::string heading(const Selection& selection, const TextStyle& style) {
+  std::string text =
+      paragraph(headline(selection, style.width ? TargetName::Cut : TargetName::Whole), style, Tone::Bold);
   for (const std::string& note : health_notes(selection)) text += paragraph("note: " + note, style, Tone::Dim);
   return text + '\n';
 }
@@ -55,7 +62,7 @@ std::string data_of(const Selection& selection, Format format, std::vector<Recor
                   {"recording_seconds", selection.whole_recording().seconds()},
                   {"cpu_clock_seconds", clock ? Value(to_seconds(clock->total())) : Value()},
                   {"rate_hz", achieved_rate_hz(selection)}};
-  if (selection.has_waiting()) document.push_back({"waiting_seconds", to_seconds(selection.total().waiting)});
+  if (selection.has_waiting()) document.push_back({"waiting_seconds", to_seconds(selection.total().waiting_beside)});
   std::ranges::move(more, std::back_inserter(document));
   document.push_back({"omitted_rows", count_value(left_out)});
   document.push_back({"rows", std::move(rows)});
@@ -69,8 +76,8 @@ void add_time_fields(Record& record, const Selection& selection, const Times& ti
   record.push_back({"total_seconds", times.total.seconds()});
   if (!selection.has_waiting()) return;
   // A thread always waits in the system's code, so that is no reason to call the time External.
-  record.push_back({"self_waiting_seconds", to_seconds(times.own().waiting)});
-  record.push_back({"total_waiting_seconds", to_seconds(times.total.waiting)});
+  record.push_back({"self_waiting_seconds", to_seconds(times.own().waiting_beside)});
+  record.push_back({"total_waiting_seconds", to_seconds(times.total.waiting_beside)});
 }
 
 void add_call_fields(Record& record, const MeasuredCalls& measured, std::optional<FunctionId> function, Format format) {

@@ -31,7 +31,11 @@ std::string calls_view(const Selection& selection, const ViewOptions& options);
 
 // What was recorded, in a few words.
 std::string target_of(const Profile& profile);
-// What the selection is, its share of the recording, and what to know before trusting it. It ends in a blank line.
+// What the selection is, and its share of the recording. Where no filter gives it a name, it is called by the target's
+// command line, which can be very long. The result is not yet printable.
+enum class TargetName { Whole, Cut };
+std::string headline(const Selection& selection, TargetName target_name);
+// That, and then what to know before trusting the figures. It ends in a blank line.
 std::string heading(const Selection& selection, const TextStyle& style);
 
 // The rows as CSV, or as JSON after the fields that all views have. `left_out` counts rows that are not among them.

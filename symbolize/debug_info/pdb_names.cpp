@@ -93,8 +93,10 @@ class PdbNames final : public NameSource {
     if (function.jumps_to != 0) return thunk_to(function);
     const PdbObject::Function& owner = object.functions[function.owner];
     FoundFunction found{.name = function.name};
+    bool shows_its_kind = false;  // the public symbol's name is marked as a thunk or an import stub already
     if (const SymbolTable::Entry* symbol = publics_->find(owner.start); symbol && symbol->start == owner.start) {
       found = publics_->function_of(*symbol);
+      shows_its_kind = !symbol->kind.empty();
       // Of functions that were folded into one, name the one whose lines these are.
       const auto is_this = [&](const std::string& name) {
         return name == owner.name || name.starts_with(owner.name + '(');
@@ -103,7 +105,7 @@ class PdbNames final : public NameSource {
       if (own != found.folded_with.end() && !is_this(found.name)) std::swap(*own, found.name);
     }
     if (function.kind == Kind::SeparatedCode) found.name += " [separated code]";
-    if (function.kind == Kind::Thunk && !found.name.ends_with(']')) found.name += " [thunk]";
+    if (function.kind == Kind::Thunk && !shows_its_kind) found.name += " [thunk]";
     found.key = std::to_string(owner.start);
     if (const auto* row = object.lines.find(owner.start)) {
       found.file = object.files[row->value.file];

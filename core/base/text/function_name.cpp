@@ -91,6 +91,8 @@ std::string_view without_clone_suffix(std::string_view name) {
   return name.substr(0, end);
 }
 
+bool is_split_part(std::string_view name) { return name.find(".part") != npos; }
+
 std::string short_name(std::string_view name, bool with_parameters) {
   const std::size_t suffix = suffix_start(name);
   const Parts parts = split_signature(name.substr(0, suffix));

@@ -16,4 +16,10 @@ std::string base_name(std::string_view name);
 // The name without the suffix of a compiler's clone or split part, which can change from build to build.
 std::string_view without_clone_suffix(std::string_view name);
 
+// Whether it is `f.part.0` or the like: the rest of a function, which GCC split off in order to inline the start.
+bool is_split_part(std::string_view name);
+
+// Debug information names an inlined copy without its parameters, and so do people and C.
+inline bool has_parameters(std::string_view name) { return name.find('(') != std::string_view::npos; }
+
 }  // namespace prof

@@ -81,5 +81,22 @@ TEST_CASE("diff matches functions across a rebuild that renames clones and chang
   CHECK(change_of(result, "fresh").own.is_significant);
 }
 
+TEST_CASE("diff takes the one module chosen on each side for the same, whatever the two are called") {
+  const Profile before = profile_of({{"main;mixer, old.so!f", 10}});
+  const Profile after = profile_of({{"main;mixer, new.so!f", 10}});
+  const Filter filter{.modules = {"mixer*"}};
+  const Diff result = diff(Selection(before, filter), Selection(after, filter));
+  REQUIRE(result.functions.size() == 1);
+  CHECK(result.functions.front().was_sampled);
+  CHECK(result.functions.front().is_sampled);
+}
+
+TEST_CASE("only growth that is both significant and large enough fails a diff") {
+  CHECK(Change{1, 1.5, true}.grew_significantly_by(49));
+  CHECK_FALSE(Change{1, 1.5, true}.grew_significantly_by(50));
+  CHECK_FALSE(Change{1, 1.5, false}.grew_significantly_by(0));
+  CHECK_FALSE(Change{1, 0.5, true}.grew_significantly_by(0));
+}
+
 }  // namespace
 }  // namespace prof::test
