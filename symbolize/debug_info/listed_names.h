@@ -4,14 +4,12 @@
 #include <vector>
 
 #include "symbolize/debug_info/symbol_table.h"
+#include "symbolize/runtime/perf_map.h"
 
-// Names from the text lists that the kernel and JIT runtimes publish. A line that makes no sense is skipped.
 namespace prof {
 
-// /proc/kallsyms: "ADDRESS TYPE NAME [MODULE]". A symbol runs to the next.
+// The functions in /proc/kallsyms: "ADDRESS TYPE NAME [MODULE]" on each line. It gives no sizes, so a symbol runs to
+// the next. A line that makes no sense is skipped.
 std::vector<SymbolTable::Entry> kernel_symbols(std::string_view list);
-
-// perf-PID.map: "START SIZE NAME", in hex. Code is replaced as a program runs, so a later line wins over earlier ones.
-std::vector<SymbolTable::Entry> jit_symbols(std::string_view list);
 
 }  // namespace prof

@@ -4,6 +4,7 @@
 #include "symbolize/debug_info/listed_names.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/locate/module_names.h"
+#include "symbolize/runtime/perf_map.h"
 
 namespace prof {
 namespace {
