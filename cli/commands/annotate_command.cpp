@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <memory>
 
+#include "cli/child_symbolizer.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/listing.h"
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
 #include "cli/source_cache.h"
+#include "symbolize/code/listing.h"
 
 namespace prof::cli {
 namespace {
@@ -35,9 +36,11 @@ int run(const AnnotateOptions& options) {
 
   const bool has_lines =
       std::ranges::any_of(lines.own, [](const FunctionLines::File& file) { return file.source != nullptr; });
-  const std::vector<Listing> listings =
-      options.shows_assembly ? make_listings(selection, lines, options.filters.symbol_paths, view.style.full_names)
-                             : std::vector<Listing>();
+  std::vector<Listing> listings;
+  if (options.shows_assembly) {
+    ChildSymbolizer symbolizer;
+    listings = make_listings(selection, lines, symbolizer, {options.filters.symbol_paths, view.style.full_names});
+  }
   SourceCache sources(profile, options.source_paths);
   const ModuleId module = *selection.functions()[functions.front()].module;
   print(annotate_view(
@@ -56,8 +59,6 @@ int run(const AnnotateOptions& options) {
 
 Command annotate_command() {
   const auto options = std::make_shared<AnnotateOptions>();
-  std::vector<Option> output = options->output.options();
-  std::erase_if(output, [](const Option& option) { return option.names == "--limit"; });
   return {.name = "annotate",
           .summary = "Show a function's source or instructions, with the time of each line",
           .options =
@@ -65,7 +66,7 @@ Command annotate_command() {
                        {"FILE", "", "The recording (default prof.data)", &options->input},
                        {"--asm", "", "Show the instructions, under their source lines", &options->shows_assembly},
                        {"--source-path", "DIR", "Also look for the source in this tree", &options->source_paths}},
-                      output,
+                      options->output.options_without_limit(),
                       options->filters.options()}),
           .examples =
               "  prof annotate mix\n"

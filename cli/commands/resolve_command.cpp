@@ -1,46 +1,29 @@
-#include <future>
-#include <set>
-
+#include "cli/child_symbolizer.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/symbol_messages.h"
-#include "core/store/symbol_records.h"
 #include "platform/downloader.h"
 #include "platform/helper_process.h"
 #include "platform/terminal.h"
-#include "symbolize/resolve.h"
+#include "symbolize/remote/serve_requests.h"
 
 namespace prof::cli {
 namespace {
 
-void send(SymbolMessage kind, std::string_view text) { print(encode_message(kind, text)); }
+class ThisProcess final : public remote::HelperSystem {
+ public:
+  std::string read(std::size_t size) override { return platform::read_standard_input(size); }
+  void write(std::string_view bytes) override { print(bytes); }
+  void lower_thread_priority() override { platform::lower_thread_priority(); }
+  std::unique_ptr<Fetcher> make_fetcher(const std::set<std::string>& unreachable_servers, Report on_progress,
+                                        Report on_unreachable) override {
+    return std::make_unique<platform::Downloader>(
+        unreachable_servers, platform::Downloader::Observer{std::move(on_progress), std::move(on_unreachable)});
+  }
+};
 
 int run() {
-  Resolver resolver;
-  std::set<std::string> unreachable_servers;
-  for (std::string header; !(header = platform::read_standard_input(message_header_size)).empty();) {
-    ByteReader fields(header);
-    const auto kind = fields.fixed<SymbolMessage>();
-    const std::string body = platform::read_standard_input(fields.fixed<std::uint64_t>());
-    ByteReader request(body);
-    if (kind == SymbolMessage::UnreachableServer) {
-      unreachable_servers.insert(body);
-    } else if (kind == SymbolMessage::Prepare) {
-      // On a thread of its own, because only root may raise a priority again.
-      std::async(std::launch::async, [&] {
-        platform::lower_thread_priority();
-        resolver.prepare(store::decode_symbol_request(request));
-      }).get();
-      send(SymbolMessage::Answer, {});
-    } else {
-      platform::Downloader downloader(
-          unreachable_servers, {[](const std::string& line) { send(SymbolMessage::Progress, line); },
-                                [](const std::string& server) { send(SymbolMessage::UnreachableServer, server); }});
-      ByteWriter answer;
-      store::encode(answer, resolver.resolve(store::decode_symbol_request(request), &downloader));
-      send(SymbolMessage::Answer, answer.data());
-    }
-  }
+  ThisProcess system;
+  remote::serve_requests(system);
   return 0;
 }
 

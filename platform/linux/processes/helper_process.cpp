@@ -39,7 +39,7 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setpgid(0, 0);
 #if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)  // they reserve terabytes
-  const rlimit memory{child_memory_limit, child_memory_limit};
+  const rlimit memory{helper_memory_limit, helper_memory_limit};
   setrlimit(RLIMIT_DATA, &memory);
 #endif
   const rlimit no_core{};
@@ -52,44 +52,53 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
   // NOLINTEND(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
 }
 
-}  // namespace
+class LinuxHelper final : public HelperProcess {
+ public:
+  LinuxHelper(pid_t child, Descriptor input, Descriptor output)
+      : child_(child), input_(std::move(input)), output_(std::move(output)) {}
 
-struct HelperProcess::State {
-  Descriptor input;
-  Descriptor output;
-  pid_t child = 0;  // 0 once it has been waited for
+  ~LinuxHelper() override {
+    if (child_ == 0) return;
+    kill(child_, SIGKILL);
+    // Its end of the pipe closes as it dies. On a busy machine a thread at idle priority can take seconds to do that,
+    // and it is then left for init to reap after prof ends.
+    constexpr int longest_wait_ms = 50;
+    if (pollfd end{output_.get()}; poll(&end, 1, longest_wait_ms) > 0) waitpid(child_, nullptr, 0);
+  }
+
+  void send(std::string_view bytes) override { write_all(input_.get(), bytes); }
+
+  bool receive(std::string& output) override {
+    constexpr int longest_wait_ms = 20;           // the caller looks for an interrupt between calls
+    constexpr std::size_t pipe_capacity = 65536;  // Linux's default
+    pollfd readable{output_.get(), POLLIN};
+    if (poll(&readable, 1, longest_wait_ms) <= 0) return true;
+    std::array<char, pipe_capacity> block;
+    const ssize_t size = read(readable.fd, block.data(), block.size());
+    if (size > 0) output.append(block.data(), size);
+    return size > 0;
+  }
+
+  std::string ending() override {
+    int status = 0;
+    waitpid(std::exchange(child_, 0), &status, 0);
+    return WIFSIGNALED(status) ? fmt::format("crashed with signal {}", WTERMSIG(status))
+                               : fmt::format("exited with status {}", WEXITSTATUS(status));
+  }
+
+ private:
+  pid_t child_;  // 0 once it has been waited for
+  Descriptor input_;
+  Descriptor output_;
 };
 
-HelperProcess::HelperProcess(const std::vector<std::string>& arguments) {
+}  // namespace
+
+std::unique_ptr<HelperProcess> start_helper_process(const std::vector<std::string>& arguments) {
   Pipe input = make_pipe();
   Pipe output = make_pipe();
   const pid_t child = spawn(arguments, input.read_end.get(), output.write_end.get());
-  state_ = std::make_unique<State>(std::move(input.write_end), std::move(output.read_end), child);
-}
-
-HelperProcess::~HelperProcess() {
-  if (state_->child == 0) return;
-  kill(state_->child, SIGKILL);
-  // On a busy machine, a thread of the lowest priority can take seconds to die.
-  if (pollfd end{state_->output.get()}; poll(&end, 1, 50) > 0) waitpid(state_->child, nullptr, 0);
-}
-
-void HelperProcess::send(std::string_view bytes) { write_all(state_->input.get(), bytes); }
-
-bool HelperProcess::receive(std::string& output) {
-  pollfd readable{state_->output.get(), POLLIN};
-  if (poll(&readable, 1, 20) <= 0) return true;
-  std::array<char, 65536> block;
-  const ssize_t size = read(readable.fd, block.data(), block.size());
-  if (size > 0) output.append(block.data(), size);
-  return size > 0;
-}
-
-std::string HelperProcess::ending() {
-  int status = 0;
-  waitpid(std::exchange(state_->child, 0), &status, 0);
-  return WIFSIGNALED(status) ? fmt::format("crashed with signal {}", WTERMSIG(status))
-                             : fmt::format("exited with status {}", WEXITSTATUS(status));
+  return std::make_unique<LinuxHelper>(child, std::move(input.write_end), std::move(output.read_end));
 }
 
 void lower_thread_priority() {

@@ -20,7 +20,9 @@ struct Pipe {
 Pipe make_pipe() {
   HANDLE read_end = nullptr;
   HANDLE write_end = nullptr;
-  if (!CreatePipe(&read_end, &write_end, nullptr, 1 << 20)) throw_start_error();
+  // The reader polls, so a buffer that holds most answers whole saves it many waits.
+  constexpr DWORD buffer_size = 1 << 20;
+  if (!CreatePipe(&read_end, &write_end, nullptr, buffer_size)) throw_start_error();
   return {Handle(read_end), Handle(write_end)};
 }
 
@@ -28,57 +30,66 @@ Handle make_job() {
   Handle job(CreateJobObjectW(nullptr, nullptr));
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
   limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_PROCESS_MEMORY;
-  limits.ProcessMemoryLimit = child_memory_limit;
+  limits.ProcessMemoryLimit = helper_memory_limit;
   SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits);
   return job;
 }
 
-}  // namespace
+class WindowsHelper final : public HelperProcess {
+ public:
+  WindowsHelper(Handle input, Handle output, Handle job, Handle child)
+      : input_(std::move(input)), output_(std::move(output)), job_(std::move(job)), child_(std::move(child)) {}
 
-struct HelperProcess::State {
-  Handle input;
-  Handle output;
-  Handle job;
-  Handle child;
+  // Windows does not let a file be deleted while the helper has it open, so this waits until the helper has gone.
+  ~WindowsHelper() override {
+    TerminateProcess(child_.get(), 1);
+    WaitForSingleObject(child_.get(), INFINITE);
+  }
+
+  void send(std::string_view bytes) override { write_all(input_.get(), bytes); }
+
+  bool receive(std::string& output) override {
+    DWORD size = 0;
+    if (!PeekNamedPipe(output_.get(), nullptr, 0, nullptr, &size, nullptr)) return false;
+    if (size == 0) {
+      // An anonymous pipe cannot be waited for with a timeout, so it is polled.
+      constexpr DWORD poll_interval_ms = 5;
+      WaitForSingleObject(child_.get(), poll_interval_ms);
+      return true;
+    }
+    std::string block(size, '\0');
+    if (ReadFile(output_.get(), block.data(), size, &size, nullptr)) output.append(block, 0, size);
+    return true;
+  }
+
+  std::string ending() override {
+    WaitForSingleObject(child_.get(), INFINITE);
+    DWORD status = 0;
+    GetExitCodeProcess(child_.get(), &status);
+    // A process that crashes ends with the exception's NTSTATUS, such as 0xc0000005.
+    constexpr DWORD highest_ordinary_status = 0xffff;
+    return status > highest_ordinary_status ? fmt::format("crashed with code {:#x}", status)
+                                            : fmt::format("exited with status {}", status);
+  }
+
+ private:
+  Handle input_;
+  Handle output_;
+  Handle job_;  // the system kills the helper when this closes, even if prof was itself killed
+  Handle child_;
 };
 
-HelperProcess::HelperProcess(const std::vector<std::string>& arguments) {
+}  // namespace
+
+std::unique_ptr<HelperProcess> start_helper_process(const std::vector<std::string>& arguments) {
   Pipe input = make_pipe();
   Pipe output = make_pipe();
   Handle job = make_job();
   Spawned child = spawn_self(arguments, {}, {input.read_end.get(), output.write_end.get()}, 0);
   if (!child.process) throw_start_error();
   AssignProcessToJobObject(job.get(), child.process.get());
-  state_ = std::make_unique<State>(std::move(input.write_end), std::move(output.read_end), std::move(job),
-                                   std::move(child.process));
-}
-
-// The child's files can be deleted only once it has gone.
-HelperProcess::~HelperProcess() {
-  TerminateProcess(state_->child.get(), 1);
-  WaitForSingleObject(state_->child.get(), INFINITE);
-}
-
-void HelperProcess::send(std::string_view bytes) { write_all(state_->input.get(), bytes); }
-
-bool HelperProcess::receive(std::string& output) {
-  DWORD size = 0;
-  if (!PeekNamedPipe(state_->output.get(), nullptr, 0, nullptr, &size, nullptr)) return false;
-  if (size == 0) {
-    WaitForSingleObject(state_->child.get(), 5);
-    return true;
-  }
-  std::string block(size, '\0');
-  if (ReadFile(state_->output.get(), block.data(), size, &size, nullptr)) output.append(block, 0, size);
-  return true;
-}
-
-std::string HelperProcess::ending() {
-  WaitForSingleObject(state_->child.get(), INFINITE);
-  DWORD status = 0;
-  GetExitCodeProcess(state_->child.get(), &status);
-  return status > 0xffff ? fmt::format("crashed with code {:#x}", status)
-                         : fmt::format("exited with status {}", status);
+  return std::make_unique<WindowsHelper>(std::move(input.write_end), std::move(output.read_end), std::move(job),
+                                         std::move(child.process));
 }
 
 void lower_thread_priority() { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_IDLE); }

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace prof {
+
+// Another process that works for prof, with pipes to its standard input and output. It dies with this object.
+// One thread at a time may use it.
+class HelperProcess {
+ public:
+  virtual ~HelperProcess() = default;
+
+  // Waits for as long as the pipe is full. It is no error if the helper has ended.
+  virtual void send(std::string_view bytes) = 0;
+  // Appends what the helper writes within a few milliseconds, which may be nothing. False once it has ended.
+  virtual bool receive(std::string& output) = 0;
+  // After that, how it ended, such as "crashed with signal 11".
+  virtual std::string ending() = 0;
+};
+
+}  // namespace prof
