@@ -24,13 +24,16 @@ set_source_files_properties(support/locations.cpp PROPERTIES COMPILE_DEFINITIONS
 
 prof_sources(sources core platform symbolize)
 prof_tests(unit_tests "${sources}")
+# The status with which a test program says that it skipped a case: see support/skip.h.
+set(may_skip PROPERTIES SKIP_RETURN_CODE 77)
 if(WIN32)
   # Wine is slow to start, so these run as one.
   add_test(NAME "unit: all, under Wine" COMMAND unit_tests)
+  set_tests_properties("unit: all, under Wine" ${may_skip})
   return()
 endif()
 include(Catch)
-catch_discover_tests(unit_tests TEST_PREFIX "unit:")
+catch_discover_tests(unit_tests TEST_PREFIX "unit:" ${may_skip})
 if(PROF_SANITIZE)
   return()
 endif()
@@ -40,8 +43,8 @@ endif()
 prof_sources(sources e2e)
 prof_tests(e2e_tests "${sources}")
 add_dependencies(e2e_tests prof_manuals)
-catch_discover_tests(e2e_tests TEST_SPEC "~[wine]" TEST_PREFIX "e2e:")
-catch_discover_tests(e2e_tests TEST_SPEC "[wine]" TEST_PREFIX "wine:")
+catch_discover_tests(e2e_tests TEST_SPEC "~[wine]~[.]" TEST_PREFIX "e2e:" ${may_skip})
+catch_discover_tests(e2e_tests TEST_SPEC "[wine]" TEST_PREFIX "wine:" ${may_skip})
 
 # CTest runs neither of these. Each benchmark is a Catch2 case that prints its figures.
 prof_sources(sources bench)

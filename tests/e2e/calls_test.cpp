@@ -1,10 +1,12 @@
 #include <catch2/catch.hpp>
-#include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
 #include <thread>
 
+#include "tests/support/addresses.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
@@ -13,12 +15,8 @@ namespace {
 using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
-// Without the privilege for uprobes, all that can be tested is that prof says so.
-bool may_probe(const Workbench& bench) {
-  if (bench.is_wine() || geteuid() == 0) return true;
-  CHECK_THAT(bench.run_prof({"record", "--count-calls", "libc", "--", "true"}).err, Contains("CAP_BPF"));
-  WARN("uprobes were not tested, as they need root");
-  return false;
+void need_probes(const Workbench& bench) {
+  if (!bench.is_wine()) need_root("to place uprobes");
 }
 
 std::string counted(const Workbench& bench, const char* dll = "counted_mingw.dll") {
@@ -47,7 +45,7 @@ void check_rounds(const Report& report, int rounds) {
 }
 
 ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plugin that is loaded again") {
-  if (!may_probe(bench)) return;
+  need_probes(bench);
   Program bystander(bench.host({"load", counted(bench), "pid", "bursts", "100000"}));
   Workbench::pid_of(bystander);
   for (const char* dll : {"counted_mingw.dll", "counted_msvc.dll"}) {
@@ -64,15 +62,55 @@ ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plug
   CHECK_THAT(bench.output({"report", "--view", "calls", "--to", "100"}), Contains("left blank") && !Contains("13500"));
 }
 
-ON_BOTH_SYSTEMS("an attached host is counted for a stated interval, and runs on rightly if prof is killed") {
-  if (!may_probe(bench)) return;
+// The counted plugin's code as a host has it in memory. A uprobe and a patch both change it, so this shows whether
+// probes are in place without asking prof. It assumes that none are when it is made.
+class PluginCode {
+ public:
+  PluginCode(const Workbench& bench, const Program& host) : folder_("/proc/" + std::to_string(host.pid())) {
+    const std::string file = workload(bench.is_wine() ? "pe/counted_mingw.dll" : "libcounted.so");
+    const std::string maps = read_text(folder_ + "/maps");
+    const std::size_t first_mention = maps.find(std::filesystem::path(file).filename());
+    REQUIRE(first_mention != std::string::npos);
+    const std::uint64_t base = std::stoull(maps.substr(maps.rfind('\n', first_mention) + 1), nullptr, 16);
+    const AddressRange text = text_section(file);
+    range_ = AddressRange::sized(base + text.start, text.size());
+    original_ = read();
+  }
+
+  bool has_probes() const { return read() != original_; }
+
+  void await_probes() const {
+    for (const auto deadline = std::chrono::steady_clock::now() + 1min; !has_probes();) {
+      if (std::chrono::steady_clock::now() > deadline) FAIL("no probe was placed");
+      std::this_thread::sleep_for(10ms);
+    }
+  }
+
+ private:
+  std::string read() const {
+    std::ifstream memory(folder_ + "/mem", std::ios::binary);
+    std::string bytes(range_.size(), '\0');
+    memory.seekg(static_cast<std::streamoff>(range_.start)).read(bytes.data(), std::ssize(bytes));
+    if (!memory) FAIL("the host's memory cannot be read, so it has probably ended");
+    return bytes;
+  }
+
+  std::string folder_;
+  AddressRange range_;
+  std::string original_;
+};
+
+ON_BOTH_SYSTEMS("an attached host is counted for a stated interval, and then has its own code back") {
+  need_probes(bench);
   Program host(bench.host({"load", counted(bench), "pid", "await", "go", "rounds", "300", "say", "counted", "threads",
-                           "2", "1.5", "say", "survived"}),
+                           "2", "600"}),
                bench.path());
   const std::string pid = Workbench::pid_of(host);
+  const PluginCode code(bench, host);
   Program recorder(bench.prof({"record", "-p", pid, "--count-calls", "*counted*"}), bench.path());
   bench.await_recording();
-  std::this_thread::sleep_for(1500ms);
+  code.await_probes();
+  std::this_thread::sleep_for(500ms);  // the first has been placed, but perhaps not the last
   bench.touch("go");
   host.wait_for_output("counted");
   bench.output({"control", "stop"});
@@ -80,7 +118,35 @@ ON_BOTH_SYSTEMS("an attached host is counted for a stated interval, and runs on 
   CHECK(calls_to(report, "plugin_round") >= 300);
   CHECK(report.json.at("counted_from_first_call") == false);
   CHECK(report.json.at("counted_intervals").size() == 1);
+  CHECK(recorder.wait().status == 0);
+  CHECK_FALSE(code.has_probes());
+}
 
+ON_BOTH_SYSTEMS("a host runs on if prof is killed while its threads are passing through probes") {
+  need_probes(bench);
+  Program host(bench.host({"load", counted(bench), "pid", "await", "go", "rounds", "300", "say", "begun", "threads",
+                           "2", "1.5", "say", "survived"}),
+               bench.path());
+  const std::string pid = Workbench::pid_of(host);
+  const PluginCode code(bench, host);
+  Program recorder(bench.prof({"record", "-p", pid, "--count-calls", "*counted*"}), bench.path());
+  code.await_probes();
+  bench.touch("go");
+  host.wait_for_output("begun");
+  std::this_thread::sleep_for(200ms);
+
+  REQUIRE(code.has_probes());
+  recorder.signal(SIGKILL);
+  REQUIRE_THAT(host.out(), !Contains("survived"));
+  CHECK(recorder.wait().status == 128 + SIGKILL);
+  CHECK(host.wait().status == 0);
+  CHECK_THAT(host.out(), Contains("survived"));
+}
+
+ON_BOTH_SYSTEMS("a host runs on if prof is killed at any stage of attaching to count its calls") {
+  need_probes(bench);
+  Program host(bench.host({"load", counted(bench), "pid", "threads", "2", "1.5", "say", "survived"}), bench.path());
+  const std::string pid = Workbench::pid_of(host);
   for (int wait = 200; host.is_running(); wait += 130) {
     const Program doomed(bench.prof({"record", "-p", pid, "--count-calls", "*counted*"}), bench.path());
     std::this_thread::sleep_for(std::chrono::milliseconds(wait));
@@ -90,7 +156,7 @@ ON_BOTH_SYSTEMS("an attached host is counted for a stated interval, and runs on 
 }
 
 ON_BOTH_SYSTEMS("when there is nothing to count, prof says why and keeps the samples") {
-  if (!may_probe(bench)) return;
+  need_probes(bench);
   const Arguments words{"load", bench.plugin(), "run", "0.2"};
   CHECK_THAT(bench.record(words, {"--count-calls", "absent"}).err, Contains("no sampled process had absent"));
   CHECK_THAT(bench.record(words, {"--count-calls", bench.plugin_name(), "--function", "zz*"}).err,
@@ -113,8 +179,9 @@ TEST_CASE("without the privilege for uprobes the command is not started") {
 }
 
 TEST_CASE("timed calls are those that returned, with arcs, and the probes' cost apart") {
+  need_tools({"gprof"});
   const Workbench bench;
-  if (!may_probe(bench)) return;
+  need_probes(bench);
   const Outcome outcome = bench.record({"load", counted(bench), "parallel", "2", "4000"}, {"--time-calls", "counted"});
   CHECK_THAT(outcome.err, Contains("leave out fibonacci"));
   const Report report = bench.report({"--view", "calls"});
@@ -134,7 +201,7 @@ TEST_CASE("timed calls are those that returned, with arcs, and the probes' cost 
 
 TEST_CASE("on an old kernel's perf uprobes the counts are the same, for up to 50 functions") {
   const Workbench bench;
-  if (!may_probe(bench)) return;
+  need_probes(bench);
   const auto record = [&](const char* module) {
     return run(
         Arguments{"env", "PROF_UPROBES=perf"} + bench.prof(Arguments{"record", "--count-calls", module, "--"} +
@@ -147,8 +214,10 @@ TEST_CASE("on an old kernel's perf uprobes the counts are the same, for up to 50
 }
 
 TEST_CASE("zlib's counts under Python are callgrind's") {
+  need_tools({"valgrind"});
+  need_file("/usr/bin/python3", "the package python3");
   const Workbench bench;
-  if (!may_probe(bench)) return;
+  need_probes(bench);
   const Arguments python{"/usr/bin/python3", "-S", "-c",
                          "import zlib\nfor n in range(40): zlib.decompress(zlib.compress(bytes(range(256)) * 50 * n))"};
   bench.output(Arguments{"record", "--count-calls", "libz", "--"} + python);
@@ -171,6 +240,7 @@ TEST_CASE("zlib's counts under Python are callgrind's") {
 }
 
 TEST_CASE("with every function of Debian's zlib1.dll patched, its host's output is the same", "[wine]") {
+  need_file("/usr/x86_64-w64-mingw32/lib/zlib1.dll", "the package libz-mingw-w64");
   const Workbench bench(Workbench::System::Wine);
   std::filesystem::copy_file("/usr/x86_64-w64-mingw32/lib/zlib1.dll", bench / "zlib1.dll");
   write_text(bench / "z.c", R"(#include <stdio.h>

@@ -1,7 +1,6 @@
 // Whatever befalls the recorder, the target is unharmed and the samples so far can be read.
 
 #include <catch2/catch.hpp>
-#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
@@ -88,6 +87,7 @@ TEST_CASE("a storm of fork, exec and dlopen is followed") {
 }
 
 TEST_CASE("a debug file that is rebuilt during the recording is not used") {
+  need_tools({"objcopy"});
   const Workbench bench;
   output_of({"sh", "-ec",
              R"(objcopy --only-keep-debug "$0" p.debug; objcopy --only-keep-debug "$1" other.debug
@@ -111,22 +111,44 @@ TEST_CASE("a recording holds neither stack bytes nor the environment") {
   CHECK_THAT(payloads, Contains("dsp::six") && !Contains("opensesame"));
 }
 
+// An ordinary user's link to a folder, "planted", and a link to that link, "own", by whoever runs the tests.
+void plant_links(const Workbench& bench) {
+  output_of(OrdinaryUser::command({"sh", "-ec", "mkdir precious; ln -s precious planted"}), bench.path());
+  fs::create_symlink("planted", bench / "own");
+}
+
+// The command that has prof look for names on the server, with its cache behind the planted link.
+Arguments search_with_planted_cache(const Workbench& bench, const WebServer& server) {
+  fs::copy_file(workload("libhidden.so"), bench / "libhidden.so");
+  return Arguments{"env", "no_proxy=*", "XDG_CACHE_HOME=" + bench / "planted"} +
+         Arguments{"./prof", "symbols", "libhidden.so", "--symbol-path", server.url()};
+}
+
 TEST_CASE("root does not write through another user's link to a folder") {
+  need_root("to test what root is refused");
   const Workbench bench;
   const OrdinaryUser user(bench);
-  fs::create_directory(bench / "precious");
-  output_of(OrdinaryUser::command({"ln", "-s", "precious", "planted"}), bench.path());
-  fs::create_symlink("planted", bench / "own");
-  const bool is_root = geteuid() == 0;
-  for (const char* output : {"planted/a.data", "own/a.data"}) {
-    const Outcome outcome = bench.run_prof({"record", "-o", output, "--", "true"});
-    CHECK_THAT(outcome.err, Contains(is_root ? "root does not write through it" : "wrote"));
-  }
-  const std::string verdict = output_of(Arguments{"env", "XDG_CACHE_HOME=" + bench / "planted"} +
-                                        bench.prof({"symbols", workload("libhidden.so"), "--symbol-path",
-                                                    "http://127.0.0.1:" + WebServer([](auto&&...) {}).port()}));
-  CHECK_THAT(verdict, Contains(is_root ? "root does not write through it" : "could not be reached"));
-  CHECK(fs::is_empty(bench / "precious") == is_root);
+  plant_links(bench);
+  for (const char* output : {"planted/a.data", "own/a.data"})
+    CHECK_THAT(bench.run_prof({"record", "-o", output, "--", "true"}).err, Contains("root does not write through it"));
+  const WebServer server([](auto&&...) {});
+  CHECK_THAT(output_of(search_with_planted_cache(bench, server), bench.path()),
+             Contains("root does not write through it"));
+  CHECK(fs::is_empty(bench / "precious"));
+}
+
+TEST_CASE("an ordinary user writes through a link to a folder") {
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  plant_links(bench);
+  for (const char* output : {"planted/a.data", "own/b.data"})
+    output_of(OrdinaryUser::command({"./prof", "record", "-o", output, "--", "true"}), bench.path());
+  CHECK(fs::exists(bench / "precious/a.data"));
+  CHECK(fs::exists(bench / "precious/b.data"));
+  const WebServer server([](auto&&...) {});
+  CHECK_THAT(output_of(OrdinaryUser::command(search_with_planted_cache(bench, server)), bench.path()),
+             !Contains("does not write through it"));
+  CHECK(server.requests() > 0);
 }
 
 }  // namespace

@@ -65,6 +65,7 @@ TEST_CASE("a plugin's External time shows what it was spent in") {
 }
 
 TEST_CASE("a compiler's stacks are whole, and take under 200 bytes a sample") {
+  need_tools({"clang++-19"});
   const Workbench bench;
   bench.output({"record", "--", "clang++-19", "-O2", "-c", source_path("tests/workloads/regex.cpp")});
   const Report report = bench.report();
@@ -86,20 +87,28 @@ TEST_CASE("an ordinary user can record, even with no locked memory to spare") {
   CHECK(std::filesystem::status(bench / "prof.data").permissions() == static_cast<std::filesystem::perms>(0600));
 }
 
-TEST_CASE("a mapped file that was replaced gives the old build's names, or none") {
+// Attaches by the command's prof to an ordinary user's host, whose plugin has been replaced by another build.
+void check_replaced_plugin(const Arguments& prof) {
   const Workbench bench;
   const OrdinaryUser user(bench);
+  std::filesystem::copy_file(workload("libalpha.so"), bench / "other_build");
   Program host(OrdinaryUser::command({"./host", "load", "./libplugin.so", "delete", "libplugin.so", "copy",
-                                      workload("libalpha.so"), "libplugin.so", "pid", "run", "600"}),
+                                      "other_build", "libplugin.so", "pid", "run", "600"}),
                bench.path());
-  const Arguments record{"./prof", "record", "-p", Workbench::pid_of(host), "-d", "0.4"};
-  for (const Arguments& command : {OrdinaryUser::command(record), record}) {
-    output_of(command, bench.path());
-    const Report report = bench.report({"--module", "plugin"});
-    CHECK_FALSE(report.has("alpha::"));
-    CHECK(report.whole_share() > 0.98);
-    CHECK(bench.report({"--module", "plugin", "--symbol-path", workload("")}).has("dsp::six"));
-  }
+  output_of(prof + Arguments{"record", "-p", Workbench::pid_of(host), "-d", "0.4"}, bench.path());
+  const Report report = bench.report({"--module", "plugin"});
+  CHECK_FALSE(report.has("alpha::"));
+  CHECK(report.whole_share() > 0.98);
+  CHECK(bench.report({"--module", "plugin", "--symbol-path", workload("")}).has("dsp::six"));
+}
+
+TEST_CASE("a mapped file that was replaced gives an ordinary user the old build's names, or none") {
+  check_replaced_plugin(OrdinaryUser::command({"./prof"}));
+}
+
+TEST_CASE("a mapped file that was replaced gives root the old build's names") {
+  need_root("to open a deleted file through /proc/PID/map_files");
+  check_replaced_plugin({"./prof"});
 }
 
 TEST_CASE("two modules with one file name are kept apart") {
@@ -129,15 +138,18 @@ TEST_CASE("a command inherits prof's own signal mask and limits") {
   CHECK(output_of(limit + bench.prof(Arguments{"record", "--"} + command), bench.path()) == output_of(limit + command));
 }
 
-TEST_CASE("what the system refuses gets its cause and the next step") {
+TEST_CASE("an ordinary user who names another user's process gets the cause and the next step") {
+  need_root("to run processes as two users");
   const Workbench bench;
   const OrdinaryUser user(bench);
   Program host(bench.host({"pid", "sleep", "600"}));
-  const std::string not_theirs = geteuid() == 0 ? Workbench::pid_of(host) : "1";
-  const Outcome denied = run(OrdinaryUser::command({"./prof", "record", "-p", not_theirs}), bench.path());
+  const Outcome denied = run(OrdinaryUser::command({"./prof", "record", "-p", Workbench::pid_of(host)}), bench.path());
   CHECK(denied.status == 1);
   CHECK_THAT(denied.err, Contains("EACCES") && Contains("sudo"));
+}
 
+TEST_CASE("what the system refuses gets its cause and the next step") {
+  const Workbench bench;
   const Outcome too_fast = bench.run_prof({"record", "-F", "50000000", "--", "true"});
   CHECK(too_fast.status == 125);
   CHECK_THAT(too_fast.err, Contains("kernel.perf_event_max_sample_rate"));

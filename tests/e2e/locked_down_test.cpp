@@ -45,6 +45,7 @@ TEST_CASE(
 }
 
 TEST_CASE("repeated attaches and hard kills of the ptrace sampler never leave the target stopped") {
+  need_ptrace_attach();
   const Workbench bench;
   Program host(bench.host({"load", bench.plugin(), "pid", "threads", "2", "600"}));
   const std::string pid = Workbench::pid_of(host);
@@ -60,7 +61,7 @@ TEST_CASE("repeated attaches and hard kills of the ptrace sampler never leave th
   }
 }
 
-TEST_CASE("a target that no sampler may touch, or that is traced, points to prof doctor") {
+TEST_CASE("a target that no sampler may touch points to prof doctor") {
   const Workbench bench;
   const OrdinaryUser user(bench);
   const Outcome neither = run(denied("both", {"./prof", "record", "--", "./host", "say", "ran"}), bench.path());
@@ -69,7 +70,11 @@ TEST_CASE("a target that no sampler may touch, or that is traced, points to prof
   CHECK_THAT(neither.err, Contains("ptrace") && Contains("prof doctor"));
   CHECK_THAT(output_of(denied("both", {"./prof", "doctor"}), bench.path()),
              Contains("no     perf sampler") && Contains("no     ptrace sampler") && Contains("cure: "));
+}
 
+TEST_CASE("a target that is traced already points to its tracer and to prof doctor") {
+  need_ptrace_attach();
+  const Workbench bench;
   Program traced(Arguments{"strace", "-qq", "-e", "trace=none"} + bench.host({"pid", "await", bench / "end"}));
   const Outcome taken = bench.run_prof({"record", "--sampler", "ptrace", "-p", Workbench::pid_of(traced)});
   bench.touch("end");
@@ -84,6 +89,7 @@ ON_BOTH_SYSTEMS("prof doctor tries the sampler for real") {
 }
 
 TEST_CASE("a library that exists only in the target's own namespaces is named") {
+  if (run({"unshare", "--map-root-user", "--mount", "true"}).status != 0) skip("this user may not make namespaces");
   const Workbench bench;
   std::filesystem::create_directory(bench / "inside");
   std::filesystem::copy_file(workload("libalpha.so"), bench / "inside/libx.so");
@@ -102,17 +108,33 @@ TEST_CASE("a library that exists only in the target's own namespaces is named") 
   CHECK(bench.report({"--module", "libx"}).has("dsp::three"));
 }
 
+uid_t owner_of(const std::string& path) {
+  struct stat status{};
+  REQUIRE(stat(path.c_str(), &status) == 0);
+  return status.st_uid;
+}
+
 TEST_CASE("under sudo the recording belongs to the user who typed it") {
+  need_root("as sudo would give it");
   const Workbench bench;
   const Outcome outcome =
       run(Arguments{"env", "SUDO_UID=65534", "SUDO_GID=65534"} + bench.prof({"record", "--", "true"}), bench.path());
-  struct stat status{};
-  REQUIRE(stat((bench / "prof.data").c_str(), &status) == 0);
-  CHECK(status.st_uid == (geteuid() == 0 ? 65534 : geteuid()));
-  CHECK((outcome.err.find("runs as root") != std::string::npos) == (geteuid() == 0));
+  CHECK(owner_of(bench / "prof.data") == 65534);
+  CHECK_THAT(outcome.err, Contains("runs as root"));
+}
+
+TEST_CASE("an ordinary user's recording is their own, whatever sudo's variables say") {
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  const Outcome outcome = run(
+      OrdinaryUser::command({"env", "SUDO_UID=12345", "SUDO_GID=12345", "./prof", "record", "--", "touch", "theirs"}),
+      bench.path());
+  CHECK(owner_of(bench / "prof.data") == owner_of(bench / "theirs"));
+  CHECK_THAT(outcome.err, !Contains("runs as root"));
 }
 
 TEST_CASE("a hot function under Node is named on a whole stack, or the switch for that is") {
+  need_tools({"node"});
   const Workbench bench;
   const std::string script =
       "function hotSpot(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) % 1000003; return s; }"
@@ -125,18 +147,25 @@ TEST_CASE("a hot function under Node is named on a whole stack, or the switch fo
   CHECK_THAT(bench.run_prof({"record", "--", "node", "-e", script}).err, Contains("--perf-basic-prof"));
 }
 
-TEST_CASE("a perf map is read only if it belongs to the target's user or to root") {
+// Whether prof names generated code from a perf map that this user wrote, and then perhaps gave away.
+bool reads_perf_map(std::optional<uid_t> new_owner) {
   const Workbench bench;
-  for (const bool is_foreign : {false, true}) {
-    Program host(bench.host({"load", bench.plugin(), "through-jit", "pid", "run", "600"}));
-    const std::string pid = Workbench::pid_of(host);
-    const std::string map = "/tmp/perf-" + pid + ".map";
-    write_text(map, "no line\n1000 7fffffffffff made_at_run_time\n");
-    const bool was_given_away = is_foreign && chown(map.c_str(), 12345, 12345) == 0;
-    bench.output({"record", "-p", pid, "-d", "0.3"});
-    std::filesystem::remove(map);
-    CHECK(bench.report().has("made_at_run_time") == !was_given_away);
-  }
+  Program host(bench.host({"load", bench.plugin(), "through-jit", "pid", "run", "600"}));
+  const std::string pid = Workbench::pid_of(host);
+  const std::string map = "/tmp/perf-" + pid + ".map";
+  write_text(map, "no line\n1000 7fffffffffff made_at_run_time\n");
+  if (new_owner) CHECK(chown(map.c_str(), *new_owner, *new_owner) == 0);
+  const Outcome outcome = bench.run_prof({"record", "-p", pid, "-d", "0.3"});
+  std::filesystem::remove(map);
+  CHECK(outcome.status == 0);
+  return bench.report().has("made_at_run_time");
+}
+
+TEST_CASE("a perf map is read if it belongs to the target's user") { CHECK(reads_perf_map(std::nullopt)); }
+
+TEST_CASE("a perf map is not read if it belongs to another user") {
+  need_root("to give a file away");
+  CHECK_FALSE(reads_perf_map(12345));
 }
 
 TEST_CASE("a stack of 2,000 frames and 400 KB comes out exact, or marked as cut") {

@@ -35,8 +35,6 @@ std::string commands_in(const std::string& page) {
 constexpr const char* stage = R"(
 prof() {
   if [[ $1 == record && " $* " != *' -- '* && " $* " != *' -d '* ]]; then set -- "$@" -d 0.4; fi
-  if [[ $* == *-calls* && $EUID != 0 ]]; then set -- record -- ./host; fi
-  if [[ $* == *'view calls'* && $EUID != 0 ]]; then set -- report; fi
   BROWSER=true "$PROF" "$@"
 }
 sudo() { "$@"; }
@@ -44,13 +42,17 @@ rebuild() { :; }
 set -ex
 )";
 
-TEST_CASE("the docs' commands work") {
+// Runs each page that does or does not count calls, and returns the size of their commands.
+std::size_t check_pages(bool that_count_calls) {
+  need_tools({"python3"});
   std::vector<fs::path> pages(fs::directory_iterator(source_path("docs")), {});
   pages.emplace_back(source_path("README.md"));
   std::size_t size = 0;
   for (const fs::path& page : pages) {
     const std::string script = page.extension() == ".md" ? commands_in(read_text(page)) : "";
-    if (script.empty()) continue;
+    const bool counts_calls =
+        script.find("--count-calls") != std::string::npos || script.find("--time-calls") != std::string::npos;
+    if (script.empty() || counts_calls != that_count_calls) continue;
     size += script.size();
     const Workbench bench;
     fs::copy_file(bench.plugin(), bench / "foo.dll");
@@ -66,7 +68,14 @@ TEST_CASE("the docs' commands work") {
     INFO(page << '\n' << outcome.err);
     CHECK(outcome.status == 0);
   }
-  CHECK(size > 1000);
+  return size;
+}
+
+TEST_CASE("the docs' commands work") { CHECK(check_pages(false) > 1000); }
+
+TEST_CASE("the docs' commands work on the pages that count calls") {
+  need_root("to place uprobes");
+  CHECK(check_pages(true) > 100);
 }
 
 TEST_CASE("docs/reference.md is what --help says") {
@@ -76,6 +85,7 @@ TEST_CASE("docs/reference.md is what --help says") {
 }
 
 TEST_CASE("man shows the page without a warning") {
+  need_tools({"man"});
   const Outcome outcome = run({"env", "LC_ALL=C", "MANWIDTH=200", "man", "--warnings", "-l", build_path("prof.1")});
   CHECK(outcome.err.empty());
   CHECK_THAT(outcome.out, Contains("--count-calls MODULE") && Contains("prof diff [OPTIONS] BEFORE AFTER"));
@@ -103,6 +113,7 @@ TEST_CASE("bash completes commands, options, values and files") {
 }
 
 TEST_CASE("zsh completes commands, options, values and files") {
+  need_tools({"zsh"});
   const Workbench bench;
   bench.touch("before.data");
   fs::copy_file(build_path("prof.zsh"), bench / "_prof");

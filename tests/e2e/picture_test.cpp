@@ -16,6 +16,7 @@ using Catch::Matchers::Contains;
 void record_workers(const Workbench& bench) { bench.record({"load", bench.plugin(), "threads", "2", "0.75"}); }
 
 TEST_CASE("the page zooms, searches and filters in Chromium, with the figures of prof report") {
+  need_tools({"chromium"});
   const Workbench bench;
   record_workers(bench);
   CHECK_THAT(bench.run_prof({"export", "--format", "html", "-o", "page.html"}).err, Contains("holds source code"));
@@ -27,6 +28,7 @@ TEST_CASE("the page zooms, searches and filters in Chromium, with the figures of
 }
 
 TEST_CASE("the flame graph zooms and searches in Chromium") {
+  need_tools({"chromium"});
   const Workbench bench;
   record_workers(bench);
   bench.output({"export", "--format", "svg", "--module", "plugin", "-o", "flame.svg"});
@@ -36,6 +38,7 @@ TEST_CASE("the flame graph zooms and searches in Chromium") {
 }
 
 TEST_CASE("Go's pprof finds the split, with lines, inline frames and labels") {
+  need_tools({"go"});
   const Workbench bench;
   record_workers(bench);
   bench.output({"export", "--format", "pprof", "-o", "p.pb.gz"});
@@ -76,6 +79,7 @@ TEST_CASE("the speedscope export fits its schema, and has the split in a profile
 }
 
 ON_BOTH_SYSTEMS("markup in names stays text in the page and the flame graph") {
+  need_tools({"chromium", "xmllint"});
   const std::string name = "</script>]]><img src=x onerror=alert(1)>\"'&;";
   Profile profile = profile_of({{"main;f", 5}});
   profile.symbols.begin()->second.symbols[SymbolId{1}] = {.name = name + "\xff\x01", .is_label = true};

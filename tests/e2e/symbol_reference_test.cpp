@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <set>
 #include <sstream>
 
 #include "core/base/text/file_name.h"
@@ -27,6 +29,37 @@ using Chains = std::vector<std::vector<Place>>;
 
 constexpr std::size_t address_count = 3000;
 
+// The addresses of each symbol. Names that share one, such as `free` and `__libc_free`, are aliases.
+using SymbolAddresses = std::map<std::string, std::set<std::string>, std::less<>>;
+
+struct Comparison {
+  // The share of the addresses to which prof must give a line. The rest are padding, or code with no lines. Each
+  // figure is one point below what prof answers in Debian 12's build of the binary, or in the pinned npm package's.
+  double least_answered = 1;
+  // If there are any, an outermost name must be exactly the reference's, or an alias of it.
+  SymbolAddresses symbols;
+  bool is_microsoft = false;
+};
+
+// Where Debian's package puts a binary's debug file. The test is skipped without it.
+std::string debug_file_of(const std::string& binary, const std::string& package) {
+  const std::string id = describe_binary(binary).elf().build_id;
+  std::string path = "/usr/lib/debug/.build-id/" + id.substr(0, 2) + '/' + id.substr(2) + ".debug";
+  need_file(path, "the package " + package);
+  return path;
+}
+
+std::string_view without_version(std::string_view symbol) { return symbol.substr(0, symbol.find('@')); }
+
+SymbolAddresses ask_nm(const std::string& binary) {
+  SymbolAddresses symbols;
+  std::istringstream text(output_of({"nm", "--defined-only", binary}));
+  for (std::string address, type, name; text >> address >> type >> name;)
+    symbols[std::string(without_version(name))].insert(address);
+  REQUIRE_FALSE(symbols.empty());
+  return symbols;
+}
+
 Chains ask_prof(const std::string& binary) {
   const Json answer = Json::parse(output_of(prof_command(Arguments{"symbols", binary, "--format", "json"} +
                                                          address_options(code_addresses(binary, address_count)))));
@@ -45,6 +78,7 @@ Chains ask_prof(const std::string& binary) {
 
 // It crashes on a few addresses of Microsoft's PDBs. Those get an empty chain, and it is started again after them.
 Chains ask_llvm(const std::string& binary, const std::string& names = "linkage") {
+  need_tools({"llvm-symbolizer-19"});
   const Arguments addresses = code_addresses(binary, address_count, describe_binary(binary).preferred_base());
   const std::string script =
       R"(ulimit -c 0; printf '%s\n' "$@" | LLVM_DISABLE_SYMBOLIZATION=1 llvm-symbolizer-19 --no-debuginfod --output-style=JSON --obj "$0" --functions=)" +
@@ -54,7 +88,7 @@ Chains ask_llvm(const std::string& binary, const std::string& names = "linkage")
     const Outcome outcome =
         run(Arguments{"sh", "-c", script, binary} +
             Arguments(addresses.begin() + static_cast<std::ptrdiff_t>(chains.size()), addresses.end()));
-    REQUIRE(outcome.status != 127);
+    REQUIRE(outcome.status != 127);  // it could not be started
     for (const std::string_view line : split(outcome.out, '\n')) {
       if (line.empty()) continue;
       std::vector<Place>& chain = chains.emplace_back();
@@ -86,10 +120,21 @@ Chains ask_elfutils(const std::string& binary) {
   return chains;
 }
 
+// Of a function's several symbols, each tool may pick another. LLVM also drops the suffix of a clone or a cold part.
+bool is_same_symbol(std::string_view ours, std::string_view theirs, const SymbolAddresses& symbols) {
+  theirs = without_version(theirs);
+  const auto own = symbols.find(ours);
+  const auto other = symbols.find(theirs);
+  if (own == symbols.end()) return false;
+  if (ours == theirs || without_clone_suffix(ours) == theirs) return true;
+  return other != symbols.end() &&
+         std::ranges::any_of(own->second, [&](const std::string& address) { return other->second.contains(address); });
+}
+
 // Each kind of difference in a name that is allowed, with its reason.
-bool is_same_function(const std::string& ours, const std::string& theirs, bool is_outermost, bool has_aliases) {
-  // Of a function's several symbols, such as `free` and `__libc_free`, each tool picks another.
-  if (is_outermost && has_aliases) return true;
+bool is_same_function(const std::string& ours, const std::string& theirs, bool is_outermost,
+                      const SymbolAddresses& symbols) {
+  if (is_outermost && !symbols.empty()) return is_same_symbol(ours, theirs, symbols);
   // LLVM cannot name a function that Microsoft's linker inlined from another object.
   if (theirs == "<unknown UDT>") return true;
   // A hot-patch prolog lies before the range that DWARF gives, and only its symbol names it.
@@ -103,28 +148,31 @@ bool is_same_function(const std::string& ours, const std::string& theirs, bool i
   });
 }
 
-void compare(const Chains& ours, const Chains& theirs, bool has_aliases, bool is_microsoft = false) {
+void compare(const Chains& ours, const Chains& theirs, const Comparison& how) {
   REQUIRE(ours.size() == theirs.size());
+  std::size_t answered = 0;
   std::size_t compared = 0;
   Arguments differences;
   for (std::size_t index = 0; index < ours.size(); ++index) {
     // The others blame padding, and code with no lines, on the symbol or row before it.
-    if (ours[index].empty() || ours[index].back().line == 0 || theirs[index].empty()) continue;
+    if (ours[index].empty() || ours[index].back().line == 0) continue;
+    ++answered;
+    if (theirs[index].empty()) continue;
     ++compared;
     // LLVM 19 misreads the annotation of a PDB that ends a row and starts the next, which Microsoft's compiler uses and
     // clang does not. It then loses inner inlined frames, or gives them a later row's line: `llvm-pdbutil dump` shows
     // it.
     const std::size_t lost =
-        is_microsoft && ours[index].size() > theirs[index].size() ? ours[index].size() - theirs[index].size() : 0;
+        how.is_microsoft && ours[index].size() > theirs[index].size() ? ours[index].size() - theirs[index].size() : 0;
     bool is_same = ours[index].size() == theirs[index].size() + lost;
     for (std::size_t depth = 0; is_same && depth < theirs[index].size(); ++depth) {
       const Place& own = ours[index][depth + lost];
       const bool is_outermost = depth + 1 == theirs[index].size();
       const Place& other = theirs[index][depth];
       // The tools join a relative path to its folder in different ways.
-      is_same = ((is_microsoft && !is_outermost) ||
+      is_same = ((how.is_microsoft && !is_outermost) ||
                  (own.line == other.line && (own.line == 0 || file_name_of(own.file) == file_name_of(other.file)))) &&
-                is_same_function(own.function, other.function, is_outermost, has_aliases);
+                is_same_function(own.function, other.function, is_outermost, how.symbols);
     }
     if (is_same) continue;
     std::string& text = differences.emplace_back(std::to_string(index));
@@ -135,7 +183,8 @@ void compare(const Chains& ours, const Chains& theirs, bool has_aliases, bool is
                 std::to_string(place.line);
     }
   }
-  CHECK(compared > ours.size() / 2);
+  CHECK(static_cast<double>(answered) / static_cast<double>(ours.size()) >= how.least_answered);
+  CHECK(compared > answered * 95 / 100);  // the reference answers nearly all of those too
   CAPTURE(differences.size());
   differences.resize(std::min<std::size_t>(differences.size(), 8));
   CHECK(differences == Arguments{});
@@ -164,18 +213,23 @@ Arguments microsoft_binaries() {
 
 TEST_CASE("libc's names, lines and inline chains are llvm-symbolizer's") {
   const std::string libc = "/usr/lib/x86_64-linux-gnu/libc.so.6";
-  compare(ask_prof(libc), ask_llvm(libc), true);
+  const SymbolAddresses symbols = ask_nm(debug_file_of(libc, "libc6-dbg"));
+  compare(ask_prof(libc), ask_llvm(libc), {.least_answered = 0.955, .symbols = symbols});
 }
 
 TEST_CASE("Wine's DLLs' names, lines and inline chains are llvm-symbolizer's") {
   const std::string dll =
       std::string("/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/") + GENERATE("ntdll.dll", "kernelbase.dll");
+  need_file(dll, "the package wine64");
   // With linkage names, LLVM prefers the export table to DWARF, and blames some code on the export before it.
-  compare(ask_prof(dll), ask_llvm(dll, "short"), false);
+  compare(ask_prof(dll), ask_llvm(dll, "short"), {.least_answered = 0.833});
 }
 
 TEST_CASE("a dwz'd Debian package's names, lines and inline chains are those of elfutils and LLVM") {
+  need_tools({"eu-addr2line"});
+  need_file("/usr/bin/python3", "the package python3");
   const std::string python = std::filesystem::canonical("/usr/bin/python3");
+  debug_file_of(python, "python3-dbg");
   // After link-time optimisation elfutils finds few inline chains, and LLVM has those but not the names that dwz moved.
   Chains theirs = ask_llvm(python);
   const Chains elfutils = ask_elfutils(python);
@@ -186,10 +240,11 @@ TEST_CASE("a dwz'd Debian package's names, lines and inline chains are those of 
       if (theirs[index][depth].function.empty()) theirs[index][depth].function = ours[index][depth].function;
     }
   }
-  compare(ours, theirs, false);
+  compare(ours, theirs, {.least_answered = 0.977});
 }
 
 TEST_CASE("Microsoft's PDBs give llvm-symbolizer's names, lines and inline chains") {
+  need_tools({"llvm-pdbutil-19"});
   for (const std::string& binary : microsoft_binaries()) {
     CAPTURE(binary);
     const Chains ours = ask_prof(binary);
@@ -211,7 +266,7 @@ TEST_CASE("Microsoft's PDBs give llvm-symbolizer's names, lines and inline chain
       ++corrected;
     }
     CHECK(corrected < ours.size() / 100);
-    compare(ours, theirs, false, true);
+    compare(ours, theirs, {.least_answered = 0.94, .is_microsoft = true});
   }
 }
 

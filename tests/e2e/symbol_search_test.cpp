@@ -28,6 +28,7 @@ mkdir -p elsewhere
 )";
 
 void build(const Workbench& bench, const std::string& script) {
+  need_tools({"g++", "x86_64-w64-mingw32-g++-posix", "clang-19", "objcopy", "strip"});
   output_of({"bash", "-c", tools + script, source_path("")}, bench.path());
 }
 
@@ -55,6 +56,7 @@ std::string store_path(const Workbench& bench) {
 }
 
 TEST_CASE("each way of building a library gets its verdict, and advice in its toolchain's terms") {
+  need_tools({"xz"});
   const auto [script, status, advice] = GENERATE(table<std::string, std::string, std::string>({
       {"gnu -gdwarf-2", "full", "null"},
       {"gnu -gdwarf-4 -gz", "full", "null"},
@@ -99,6 +101,7 @@ TEST_CASE("each way of building a library gets its verdict, and advice in its to
 }
 
 TEST_CASE("split DWARF and dwz's shared file give inlined functions") {
+  need_tools({"llvm-dwp-19", "dwz"});
   const std::string script =
       GENERATE("gnu -g -gsplit-dwarf", "gnu -gdwarf-4 -gsplit-dwarf; mv *.dwo elsewhere",
                "gnu -gdwarf-4 -gsplit-dwarf; llvm-dwp-19 -e libp.so -o libp.so.dwp; rm *.dwo",
@@ -199,6 +202,7 @@ TEST_CASE("names inside a binary lead neither out of the cache nor to a share") 
 std::string free_port() { return WebServer({}).port(); }
 
 TEST_CASE("a PDB is fetched over HTTPS, only from a server that is trusted") {
+  need_tools({"openssl"});
   const Workbench bench;
   build(bench,
         "msvc -g; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out certificate "
@@ -214,6 +218,7 @@ TEST_CASE("a PDB is fetched over HTTPS, only from a server that is trusted") {
 }
 
 TEST_CASE("Debian's debuginfod gives a stripped library's names") {
+  need_tools({"debuginfod"});
   const Workbench bench;
   build(bench, "gnu -g; split libp.so; mv p.debug elsewhere");
   const std::string port = free_port();

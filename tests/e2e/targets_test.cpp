@@ -135,22 +135,24 @@ TEST_CASE("an ordinary user sees a sleep under the function that slept, with a w
   CHECK(share_with(stacks, "[truncated]") == 0);
 }
 
-TEST_CASE("the kernel's time is named under its caller, or else said to be missing") {
+Arguments copy_in_kernel() { return {"dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=20000"}; }
+
+TEST_CASE("an ordinary user is told how much of the kernel's time is missing") {
+  if (std::stoi(read_text("/proc/sys/kernel/perf_event_paranoid")) < 2)
+    skip("kernel.perf_event_paranoid is below 2, so every user may sample the kernel");
   const Workbench bench;
   const OrdinaryUser user(bench);
-  const Arguments copy{"dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=20000"};
-  output_of(OrdinaryUser::command(Arguments{"./prof", "record", "--"} + copy), bench.path());
-  const bool is_open_to_all = std::stoi(read_text("/proc/sys/kernel/perf_event_paranoid")) < 2;
-  if (!is_open_to_all)
-    CHECK_THAT(bench.run_prof({"report"}).out + bench.run_prof({"report"}).err,
-               Contains("of system time is not shown"));
-  if (geteuid() != 0 && !is_open_to_all) {
-    WARN("the kernel's names were not tested, as that needs root");
-    return;
-  }
+  output_of(OrdinaryUser::command(Arguments{"./prof", "record", "--"} + copy_in_kernel()), bench.path());
+  const Outcome report = bench.run_prof({"report"});
+  CHECK_THAT(report.out + report.err, Contains("of system time is not shown"));
+}
+
+TEST_CASE("the kernel's time is named under its caller") {
+  need_root("to sample the kernel and read its names");
+  const Workbench bench;
   Program recorder(bench.prof({"record", "-a", "-o", "all.data"}), bench.path());
   bench.await_recording("all.data");
-  output_of(copy);
+  output_of(copy_in_kernel());
   bench.output({"control", "stop", "all.data"});
   const Report report = bench.report({"all.data", "--module", "vmlinux", "--process", "dd"});
   CHECK(report.row("vfs_read").at("total_seconds").get<double>() > 0.7 * report.seconds());
@@ -158,14 +160,27 @@ TEST_CASE("the kernel's time is named under its caller, or else said to be missi
         0.95);
 }
 
-TEST_CASE("only its owner can control a recording") {
+TEST_CASE("an ordinary user can control their own recording") {
   const Workbench bench;
   const OrdinaryUser user(bench);
-  Program recorder(bench.prof({"record", "--", "sleep", "2"}), bench.path());
+  Program recorder(OrdinaryUser::command({"./prof", "record", "--", "./host", "await", "end"}), bench.path());
+  bench.await_recording();
+  CHECK(run(OrdinaryUser::command({"./prof", "control", "pause"}), bench.path()).status == 0);
+  bench.touch("end");
+  CHECK(recorder.wait().status == 0);
+}
+
+TEST_CASE("an ordinary user cannot control another user's recording") {
+  need_root("to run processes as two users");
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  Program recorder(bench.prof({"record", "--", "./host", "await", "end"}), bench.path());
   bench.await_recording();
   const Outcome outcome = run(OrdinaryUser::command({"./prof", "control", "pause"}), bench.path());
-  CHECK(outcome.status == (geteuid() == 0 ? 1 : 0));
-  if (geteuid() == 0) CHECK_THAT(outcome.err, Contains("another user"));
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Contains("another user"));
+  bench.touch("end");
+  CHECK(recorder.wait().status == 0);
 }
 
 int count_opens(const std::string& path, const std::function<void()>& action) {

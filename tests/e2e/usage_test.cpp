@@ -51,6 +51,7 @@ ON_BOTH_SYSTEMS("bad input gets its cause, the next step and its exit status") {
 }
 
 TEST_CASE("colour and cutting are for a terminal, NO_COLOR is honoured, and a closed pipe is no error") {
+  need_tools({"script"});
   const Workbench bench;
   Stacks stacks{{"main;" + std::string(300, 'x'), 500}};
   for (int index = 0; index < 3000; ++index) stacks.emplace_back("main;f" + std::to_string(index), 1);

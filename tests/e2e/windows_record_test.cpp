@@ -24,6 +24,7 @@ long cpu_time_of(const Program& program) {
 }
 
 TEST_CASE("a stripped host's PDB DLL and MinGW DLL are both named, and either system reports the same", "[wine]") {
+  need_tools({"x86_64-w64-mingw32-gprof"});
   const Workbench bench(wine);
   bench.record({"load", "Z:" + workload("pe/pdb_plugin.dll"), "run", "3", "unload", "load", bench.plugin(), "run", "3",
                 "unload"});
@@ -114,6 +115,7 @@ TEST_CASE("a corrupt PDB costs only its own module's names", "[wine]") {
 }
 
 TEST_CASE("prof.exe needs no DLL but the system's", "[wine]") {
+  need_tools({"x86_64-w64-mingw32-objdump"});
   const std::string imports =
       output_of({"sh", "-c", "x86_64-w64-mingw32-objdump -p \"$0\" | grep 'DLL Name'", Workbench(wine).prof({}).at(1)});
   CHECK_THAT(imports, Contains("KERNEL32") && !Contains("lib") && !Contains("WINHTTP"));

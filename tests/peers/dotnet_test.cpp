@@ -7,6 +7,7 @@
 namespace prof::test {
 
 TEST_CASE("a .NET function that calls a native library is named on a whole stack") {
+  need_tools({"dotnet"});
   const Workbench bench;
   write_text(bench / "Host.cs", R"(
     using System.Runtime.CompilerServices;

@@ -4,9 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "core/base/address_range.h"
 #include "tests/support/program.h"
 
 namespace prof::test {
+
+// Where an ELF or PE file has its .text section.
+AddressRange text_section(const std::string& binary);
 
 // Spread evenly over a binary's .text section, in hex. `base` is added to each.
 Arguments code_addresses(const std::string& binary, std::size_t count, std::uint64_t base = 0);

@@ -9,20 +9,21 @@
 
 namespace prof::test {
 
-Arguments code_addresses(const std::string& binary, std::size_t count, std::uint64_t base) {
-  std::uint64_t start = 0;
-  std::uint64_t size = 0;
+AddressRange text_section(const std::string& binary) {
   if (describe_binary(binary).kind() == ModuleKind::Elf) {
     const ElfImage image(binary);
-    std::tie(start, size) = std::pair(image.section(".text")->address, image.section(".text")->size);
-  } else {
-    const PeImage image(binary);
-    const auto text = std::ranges::find(image.sections(), ".text", &PeImage::Section::name);
-    std::tie(start, size) = std::pair(text->start, text->bytes.size());
+    return AddressRange::sized(image.section(".text")->address, image.section(".text")->size);
   }
+  const PeImage image(binary);
+  const auto text = std::ranges::find(image.sections(), ".text", &PeImage::Section::name);
+  return {text->start, text->end()};
+}
+
+Arguments code_addresses(const std::string& binary, std::size_t count, std::uint64_t base) {
+  const AddressRange text = text_section(binary);
   Arguments addresses;
   for (std::size_t index = 0; index < count; ++index)
-    addresses.push_back(fmt::format("{:#x}", base + start + size * index / count));
+    addresses.push_back(fmt::format("{:#x}", base + text.start + text.size() * index / count));
   return addresses;
 }
 

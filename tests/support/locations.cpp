@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <stdexcept>
 
 #include "tests/support/scratch.h"
+#include "tests/support/skip.h"
 
 namespace prof::test {
 
@@ -17,7 +17,7 @@ std::string node_path(const std::string& relative) {
   const char* home = std::getenv("HOME");
   std::string path =
       (cache ? cache : std::string(home ? home : "") + "/.cache/prof-dev") + "/node/node_modules/" + relative;
-  if (!std::filesystem::exists(path)) throw std::runtime_error(path + " is missing: `./dev test` installs it");
+  need_file(path, "npm, and `./dev test` installs it");
   return path;
 }
 

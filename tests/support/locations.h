@@ -7,7 +7,7 @@ namespace prof::test {
 // Absolute paths, from paths relative to the checkout and to this build's folder.
 std::string source_path(const std::string& relative);
 std::string build_path(const std::string& relative);
-// Of a file in one of the npm packages that `./dev test` installs. Throws if it is not there.
+// Of a file in one of the npm packages that `./dev test` installs. The test is skipped without it.
 std::string node_path(const std::string& relative);
 
 inline std::string workload(const std::string& name) { return build_path("workloads/" + name); }

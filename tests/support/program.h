@@ -15,8 +15,12 @@ struct Outcome {
   std::string err;
 };
 
-// A program running in the background with no input, found through PATH. One that cannot be started throws, so a
-// missing tool fails its test. It is killed if it still runs when this is destroyed.
+// What prof says of an exception that it did not expect. No input excuses that.
+inline constexpr const char* bug_report = "this is a bug in prof";
+
+// A program running in the background with no input. A bare name is a tool, and the test is skipped unless PATH has it;
+// any other failure to start throws. When this is destroyed the program is killed if it still runs, and the test fails
+// if its output has `bug_report`. That covers every run of prof, also through a shell, `env` or Wine.
 class Program {
  public:
   explicit Program(const Arguments& command, const std::string& folder = ".");
@@ -36,6 +40,7 @@ class Program {
 
  private:
   bool reap(int flags);
+  void check_for_bug_report() const noexcept;
 
   Scratch streams_;
   int pid_ = 0;

@@ -1,3 +1,4 @@
+#include <catch2/catch.hpp>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -12,10 +13,12 @@
 
 #include "tests/support/locations.h"
 #include "tests/support/program.h"
+#include "tests/support/skip.h"
 
 namespace prof::test {
 
 Program::Program(const Arguments& command, const std::string& folder) {
+  if (command[0].find('/') == std::string::npos) need_tools({command[0]});
   std::vector<char*> argv;
   for (const std::string& argument : command) argv.push_back(const_cast<char*>(argument.c_str()));
   argv.push_back(nullptr);
@@ -32,9 +35,19 @@ Program::Program(const Arguments& command, const std::string& folder) {
 }
 
 Program::~Program() {
-  if (!is_running()) return;
   signal(SIGKILL);
   reap(0);
+  check_for_bug_report();
+}
+
+void Program::check_for_bug_report() const noexcept {
+  try {
+    // Under a pseudo-terminal, errors come out on standard output.
+    for (const std::string& text : {err(), out()}) {
+      if (text.find(bug_report) != std::string::npos) FAIL_CHECK("prof met a bug of its own:\n" << text);
+    }
+  } catch (...) {  // NOLINT(bugprone-empty-catch): with --abort, Catch2 throws once it has recorded the failure
+  }
 }
 
 bool Program::reap(int flags) {

@@ -10,6 +10,7 @@
 
 #include "tests/support/locations.h"
 #include "tests/support/program.h"
+#include "tests/support/skip.h"
 
 // Catch2 would take a JSON value for a range of itself, without end.
 template <>
@@ -42,7 +43,7 @@ class Workbench : public Scratch {
  public:
   enum class System { Linux, Wine };
 
-  explicit Workbench(System system = System::Linux) : system_(system) {}
+  explicit Workbench(System system = System::Linux);
 
   bool is_wine() const { return system_ == System::Wine; }
   Arguments prof(const Arguments& arguments) const;
@@ -80,7 +81,7 @@ class Workbench : public Scratch {
   void body(const Workbench& bench)
 
 // Runs prof, the host and the plugin as an ordinary user: as nobody, from copies in the folder, if the tests run as
-// root.
+// root. A test of what such a user is told uses this, so that it expects the same whoever runs it.
 class OrdinaryUser {
  public:
   explicit OrdinaryUser(const Workbench& bench);

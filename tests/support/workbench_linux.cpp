@@ -51,6 +51,10 @@ bool Report::has(const std::string& function) const {
   return std::ranges::any_of(json.at("rows"), [&](const Json& row) { return is_about(row, function); });
 }
 
+Workbench::Workbench(System system) : system_(system) {
+  if (is_wine()) need_tools({"wine"});
+}
+
 Arguments Workbench::prof(const Arguments& arguments) const {
   return is_wine() ? Arguments{"wine", windows_build("prof.exe")} + arguments : prof_command(arguments);
 }
@@ -102,6 +106,7 @@ void Workbench::await_recording(const std::string& name) const {
 
 OrdinaryUser::OrdinaryUser(const Workbench& bench) {
   namespace fs = std::filesystem;
+  if (geteuid() == 0) need_tools({"setpriv"});
   for (const fs::path file : {build_path("prof"), workload("host"), workload("libplugin.so"), workload("libstacks.so")})
     fs::copy_file(file, bench / file.filename());
   fs::permissions(bench.path(), fs::perms::all);
@@ -112,6 +117,7 @@ Arguments OrdinaryUser::command(const Arguments& words) {
 }
 
 Arguments node_script(const std::string& name, const Arguments& arguments) {
+  need_tools({"node"});
   return Arguments{"env", "NODE_PATH=" + node_path(""), "node", source_path("tests/browser/" + name)} + arguments;
 }
 
