@@ -10,11 +10,10 @@ ModuleId Interner::intern(const Module& module) {
 }
 
 FrameId Interner::intern(const Frame& frame) {
-  for (std::uint64_t key = frame.address ^ std::uint64_t{number(frame.module)} << 40;; ++key) {
-    const auto [entry, is_new] = frames_.try_emplace(key);
-    if (is_new) return entry.value() = profile_.frames.add(frame);
-    if (profile_.frames[entry->second] == frame) return entry->second;
-  }
+  if (const auto known = frames_.find(frame); known != frames_.end()) return *known;
+  const FrameId id = profile_.frames.add(frame);
+  frames_.insert(id);
+  return id;
 }
 
 StackId Interner::intern(Stack stack) {
