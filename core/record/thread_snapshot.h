@@ -5,51 +5,63 @@
 #include <cstring>
 #include <optional>
 #include <string>
+#include <string_view>
+
+#include "core/profile/arch.h"
 
 namespace prof {
 
-// In the processor's own numbering, which Windows unwind codes use too.
-enum class Register : std::uint8_t {
-  Rax,
-  Rcx,
-  Rdx,
-  Rbx,
-  Rsp,
-  Rbp,
-  Rsi,
-  Rdi,
-  R8,
-  R9,
-  R10,
-  R11,
-  R12,
-  R13,
-  R14,
-  R15,
-  Rip
-};
-
 struct Registers {
-  std::array<std::uint64_t, 17> values{};
+  std::array<std::uint64_t, max_register_count> values{};
 
   std::uint64_t& operator[](Register name) { return values[static_cast<std::size_t>(name)]; }
   std::uint64_t operator[](Register name) const { return values[static_cast<std::size_t>(name)]; }
 };
 
+// Reads the words of a copied stack by the addresses that they had in the target. The bytes must outlive it.
+class StackReader {
+ public:
+  StackReader(std::string_view bytes, std::uint64_t start, std::size_t word_size)
+      : bytes_(bytes.data()),
+        start_(start),
+        offset_limit_(bytes.size() < word_size ? 0 : bytes.size() - word_size + 1),
+        word_size_(word_size) {}
+
+  // Nothing unless the whole word was copied.
+  std::optional<std::uint64_t> read(std::uint64_t address) const {
+    const std::uint64_t offset = address - start_;
+    if (offset >= offset_limit_) return std::nullopt;
+    return word_size_ == sizeof(std::uint64_t) ? load<std::uint64_t>(offset) : load<std::uint32_t>(offset);
+  }
+
+ private:
+  template <class Word>
+  std::uint64_t load(std::uint64_t offset) const {
+    Word word = 0;
+    std::memcpy(&word, bytes_ + offset, sizeof word);
+    return word;
+  }
+
+  const char* bytes_;
+  std::uint64_t start_;
+  std::uint64_t offset_limit_;  // the first offset at which no whole word starts
+  std::size_t word_size_;
+};
+
 // A thread's user-mode state at one instant: all that an unwinder may know of it.
 struct ThreadSnapshot {
   Registers registers;
-  std::string stack;                // the bytes from rsp upward; they may stop short of the stack's base
-  bool knows_all_registers = true;  // otherwise only rip and rsp, as of a thread that is blocked on Linux
+  std::string stack;  // the bytes from the stack pointer upward; they may stop short of the stack's base
+  // Otherwise only the instruction and stack pointers are known, which is all that Linux tells of a blocked thread.
+  bool knows_all_registers = true;
+  Arch arch = x86_64;
 
-  // The eight bytes at an address, if they were copied.
-  std::optional<std::uint64_t> read(std::uint64_t address) const {
-    const std::uint64_t offset = address - registers[Register::Rsp];
-    std::uint64_t value = 0;
-    if (stack.size() < sizeof value || offset > stack.size() - sizeof value) return std::nullopt;
-    std::memcpy(&value, stack.data() + offset, sizeof value);
-    return value;
-  }
+  std::uint64_t instruction_pointer() const { return registers[arch.instruction_pointer]; }
+  std::uint64_t stack_pointer() const { return registers[arch.stack_pointer]; }
+
+  StackReader stack_reader() const { return {stack, stack_pointer(), arch.word_size}; }
+  // The word at an address, if it was copied.
+  std::optional<std::uint64_t> read(std::uint64_t address) const { return stack_reader().read(address); }
 };
 
 }  // namespace prof

@@ -16,7 +16,7 @@ struct UnwoundFrame {
   std::uint64_t address = 0;
   std::optional<std::uint64_t> function_start;
   bool is_return_address = false;
-  std::uint64_t stack_pointer = 0;  // rsp in this frame
+  std::uint64_t stack_pointer = 0;
 
   bool operator==(const UnwoundFrame&) const = default;
 };
@@ -33,7 +33,7 @@ class Unwinder {
  public:
   virtual ~Unwinder() = default;
 
-  // Appends the frames, innermost first: always at least the one at rip.
+  // Appends the frames, innermost first: always at least the one at the instruction pointer.
   virtual StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread,
                           std::vector<UnwoundFrame>& frames) = 0;
 

@@ -1,8 +1,16 @@
-#include "symbolize/unwind/cfi/cfi_unwinder.h"
+#include "symbolize/unwind/cfi/cfi_stepper.h"
+#include "symbolize/unwind/frame_pointer_stepper.h"
 #include "symbolize/unwind/make_unwinder.h"
+#include "symbolize/unwind/pdata/pdata_stepper.h"
+#include "symbolize/unwind/stack_walker.h"
 
 namespace prof {
 
-std::unique_ptr<Unwinder> make_unwinder() { return std::make_unique<CfiUnwinder>(); }
+// The JIT compilers of Node, Java and .NET keep frame pointers on Linux, or can be told to.
+std::unique_ptr<Unwinder> make_unwinder() {
+  return std::make_unique<StackWalker>(StepperChoices{.openers = {cfi_opener(), pdata_opener()},
+                                                      .fallback = std::make_unique<FramePointerStepper>(),
+                                                      .unreadable_origin = ElfOrigin{}});
+}
 
 }  // namespace prof

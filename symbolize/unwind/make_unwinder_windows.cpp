@@ -1,8 +1,15 @@
 #include "symbolize/unwind/make_unwinder.h"
-#include "symbolize/unwind/pdata/pdata_unwinder.h"
+#include "symbolize/unwind/pdata/pdata_stepper.h"
+#include "symbolize/unwind/stack_walker.h"
+#include "symbolize/unwind/truncating_stepper.h"
 
 namespace prof {
 
-std::unique_ptr<Unwinder> make_unwinder() { return std::make_unique<PdataUnwinder>(); }
+// CFI is read with elfutils, which has no Windows build. Frame pointers are no fallback here: Windows' x86-64
+// convention lets a frame pointer point anywhere in its frame, so they form no chain.
+std::unique_ptr<Unwinder> make_unwinder() {
+  return std::make_unique<StackWalker>(StepperChoices{
+      .openers = {pdata_opener()}, .fallback = std::make_unique<TruncatingStepper>(), .unreadable_origin = PeOrigin{}});
+}
 
 }  // namespace prof

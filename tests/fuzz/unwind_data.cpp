@@ -6,15 +6,14 @@
 #include "platform/linux/descriptor.h"
 #include "symbolize/debug_info/elf_symbols.h"
 #include "symbolize/debug_info/pe_symbols.h"
-#include "symbolize/unwind/cfi/cfi_unwinder.h"
-#include "symbolize/unwind/pdata/pdata_unwinder.h"
+#include "symbolize/unwind/make_unwinder.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/symbolize/unwind/pe_module.h"
 
 namespace prof::test {
 namespace {
 
-void unwind_everywhere(Unwinder&& unwinder, const AddressSpace& space, std::uint64_t base, std::string_view stack) {
+void unwind_everywhere(Unwinder& unwinder, const AddressSpace& space, std::uint64_t base, std::string_view stack) {
   ThreadSnapshot thread{.stack = std::string(stack.substr(0, 512))};
   thread.registers.values.fill(0x7000'0040);
   thread.registers[Register::Rsp] = 0x7000'0000;
@@ -36,13 +35,12 @@ void try_input(std::string_view bytes) {
   constexpr std::uint64_t base = 0x1000'0000;
   AddressSpace space;
   space.map(pe_mapping(base, "fuzz", path));
+  unwind_everywhere(*make_unwinder(), space, base, bytes);
   if (bytes.starts_with("MZ")) {
-    unwind_everywhere(PdataUnwinder(), space, base, bytes);
     const PeImage image(path);
     image.exported_functions();
     return;
   }
-  unwind_everywhere(CfiUnwinder(), space, base, bytes);
   const ElfImage image(path);
   for (const ElfTable table : {ElfTable::Static, ElfTable::Dynamic})
     SymbolTable(elf_symbols(image, table)).function_addresses();

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "symbolize/image/slices.h"
+#include "core/base/error.h"
 #include "symbolize/unwind/cfi/cfi_rows.h"
 
 namespace prof {
@@ -16,15 +16,19 @@ using Base = UnwindRule::Base;
 
 constexpr std::uint64_t page_size = 4096;
 
-// musl's return from a signal has no CFI. The stack holds a ucontext_t.
-constexpr auto signal_return = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"sv;
+// musl's return from a signal has no CFI. The stack holds a ucontext_t, with the interrupted registers at these
+// offsets.
+constexpr std::int32_t ucontext_rbp = 120;
+constexpr std::int32_t ucontext_rsp = 160;
+constexpr std::int32_t ucontext_rip = 168;
+constexpr auto signal_return = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"sv;  // mov rax, SYS_rt_sigreturn; syscall
 constexpr UnwindRule signal_rule{.kind = UnwindRule::Kind::Step,
                                  .cfa_is_stored = true,
                                  .is_signal_frame = true,
                                  .rbp_state = UnwindRule::Saved::InSlot,
-                                 .cfa = {Base::Rsp, 160},
-                                 .return_address = {Base::Rsp, 168},
-                                 .rbp = {Base::Rsp, 120}};
+                                 .cfa = {Base::Rsp, ucontext_rsp},
+                                 .return_address = {Base::Rsp, ucontext_rip},
+                                 .rbp = {Base::Rsp, ucontext_rbp}};
 
 std::optional<std::uint64_t> last_up_to(const std::vector<std::uint64_t>& starts, std::uint64_t address) {
   const auto after = std::ranges::upper_bound(starts, address);
@@ -58,6 +62,12 @@ struct CfiModule::Tables {
     return debug_info ? dwarf_getcfi(debug_info) : nullptr;
   }
 
+  std::string read(std::uint64_t offset, std::size_t size) const {
+    std::string bytes(size, '\0');
+    bytes.resize(std::max<ssize_t>(pread(descriptor, bytes.data(), size, static_cast<off_t>(offset)), 0));
+    return bytes;
+  }
+
   int descriptor;
   bool can_open_debug_frame;
   Elf* file = nullptr;
@@ -66,7 +76,8 @@ struct CfiModule::Tables {
   std::vector<std::uint64_t> debug_starts;
 };
 
-CfiModule::CfiModule(ModuleSource& source) {
+CfiModule::CfiModule(ModuleSource& source)
+    : pages_(page_size, [this](std::uint64_t offset, std::size_t size) { return tables_->read(offset, size); }) {
   try {
     const ElfImage image(source.readable_path());
     description_ = image.describe();
@@ -91,7 +102,7 @@ void CfiModule::read_layout(const ElfImage& image) {
   if (!search_table_) starts_ = starts_in_section(tables_->file, ".eh_frame");
   if (image.is_program() || description_.name().starts_with("ld-")) process_entry_ = image.entry_point();
   for (const ElfImage::Section& section : image.sections()) {
-    const Range range{section.address, section.address + section.size};
+    const auto range = AddressRange::sized(section.address, section.size);
     if (section.name == ".plt") lazy_stubs_ = range;
     if (section.name.starts_with(".plt") || section.name == ".iplt") stubs_.push_back(range);
   }
@@ -109,10 +120,8 @@ std::uint64_t CfiModule::bias(const Mapping& mapping) const {
   return best ? file_start + best->file_offset - best->address : file_start;
 }
 
-CfiModule::Site CfiModule::site_at(std::uint64_t address) {
-  const auto [entry, is_new] = sites_.try_emplace(address);
-  if (is_new && is_readable()) entry.value() = find_site(address);
-  return entry->second;
+const CfiModule::Site& CfiModule::add_site(std::uint64_t address) {
+  return sites_[address] = is_readable() ? find_site(address) : Site{};
 }
 
 CfiModule::Site CfiModule::find_site(std::uint64_t address) {
@@ -129,15 +138,25 @@ CfiModule::Site CfiModule::site_without_table(std::uint64_t address) {
       last_up_to(starts_, address) < process_entry_) {
     return {{.kind = UnwindRule::Kind::Root}, process_entry_};
   }
-  // lld and gold write no CFI for stubs. A lazy stub pushes its number and jumps to the first, which pushes again.
+  // lld and gold write no CFI for PLT stubs. A lazy stub pushes its number and jumps to the first, which pushes again.
   if (lazy_stubs_.contains(address)) {
-    const std::uint64_t offset = address - lazy_stubs_.start;
-    const bool is_first = offset < 16;
-    const std::string stub = read(address - offset % 16, 16);
-    const std::uint64_t pushed_at = is_first ? 6 : stub.starts_with("\xf3\x0f\x1e\xfa") ? 9 : 11;
-    return {leaf_rule(8 * (is_first + (offset % 16 >= pushed_at)))};
+    constexpr std::uint64_t stub_size = 16;
+    constexpr auto endbr64 = "\xf3\x0f\x1e\xfa"sv;
+    // Where the push ends: it opens the first stub, and in the others follows an endbr64 or an indirect jump.
+    constexpr std::uint64_t push_end_in_first = 6;
+    constexpr std::uint64_t push_end_after_endbr64 = 9;
+    constexpr std::uint64_t push_end_after_jump = 11;
+    const bool is_first = address - lazy_stubs_.start < stub_size;
+    const std::uint64_t offset = (address - lazy_stubs_.start) % stub_size;
+    const bool has_endbr64 = read(address - offset, stub_size).starts_with(endbr64);
+    const std::uint64_t push_end = is_first      ? push_end_in_first
+                                   : has_endbr64 ? push_end_after_endbr64
+                                                 : push_end_after_jump;
+    const int pushes = (is_first ? 1 : 0) + (offset >= push_end ? 1 : 0);
+    return {leaf_rule(pushes * x86_64.word_size)};
   }
-  if (std::ranges::any_of(stubs_, [&](const Range& range) { return range.contains(address); })) return {leaf_rule()};
+  if (std::ranges::any_of(stubs_, [&](const AddressRange& range) { return range.contains(address); }))
+    return {leaf_rule()};
   if (read(address + 1, signal_return.size()) == signal_return) return {signal_rule, address + 1};
   return {};
 }
@@ -147,21 +166,7 @@ std::string CfiModule::read(std::uint64_t address, std::size_t size) {
       segments_, [&](const ElfImage::Segment& loaded) { return address - loaded.address < loaded.file_size; });
   if (segment == segments_.end()) return {};
   size = std::min(size, segment->file_size - (address - segment->address));
-
-  std::string bytes;
-  for (std::uint64_t offset = segment->file_offset + (address - segment->address); bytes.size() < size;) {
-    const std::uint64_t page_start = offset / page_size * page_size;
-    const auto [page, is_new] = pages_.try_emplace(page_start, page_size, '\0');
-    if (is_new) {
-      const ssize_t got = pread(tables_->descriptor, page->second.data(), page_size, static_cast<off_t>(page_start));
-      page->second.resize(std::max<ssize_t>(got, 0));
-    }
-    const std::string_view part = from(page->second, offset - page_start).substr(0, size - bytes.size());
-    if (part.empty()) break;
-    bytes += part;
-    offset += part.size();
-  }
-  return bytes;
+  return pages_.read(segment->file_offset + (address - segment->address), size);
 }
 
 }  // namespace prof

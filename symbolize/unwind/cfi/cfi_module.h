@@ -7,15 +7,18 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/base/address_range.h"
 #include "core/base/flat_map.h"
 #include "core/record/address_space.h"
 #include "symbolize/image/elf_image.h"
+#include "symbolize/unwind/block_cache.h"
 #include "symbolize/unwind/cfi/function_starts.h"
 #include "symbolize/unwind/cfi/unwind_rule.h"
 
 namespace prof {
 
-// One ELF file's unwind tables. The file is read, not kept mapped, so that its being cut short cannot kill prof.
+// One ELF file's unwind tables. The file is read, not kept mapped: touching a mapping of a file that has since been
+// cut short would kill prof with SIGBUS.
 // One that cannot be read has no tables and no bytes, and its addresses are file offsets.
 class CfiModule {
  public:
@@ -28,26 +31,25 @@ class CfiModule {
   ~CfiModule();
 
   const Module& description() const { return description_; }
+  bool is_elf() const { return tables_ != nullptr; }
   bool is_readable() const { return !segments_.empty(); }
   const std::optional<SearchTable>& search_table() const { return search_table_; }
 
-  // What to take from an address in the mapping to get the module's own address.
+  // What to subtract from an address in the mapping to get the module's own address.
   std::uint64_t bias(const Mapping& mapping) const;
-  // Worked out once for each address.
-  Site site_at(std::uint64_t address);
+  // Worked out once for each address. The result lasts until the next call.
+  const Site& site_at(std::uint64_t address) {
+    const auto known = sites_.find(address);
+    return known != sites_.end() ? known->second : add_site(address);
+  }
   // Fewer bytes, or none, where the file has no more.
   std::string read(std::uint64_t address, std::size_t size);
 
  private:
   struct Tables;
-  struct Range {
-    std::uint64_t start = 0;
-    std::uint64_t end = 0;
-
-    bool contains(std::uint64_t address) const { return address >= start && address < end; }
-  };
 
   void read_layout(const ElfImage& image);
+  const Site& add_site(std::uint64_t address);
   Site find_site(std::uint64_t address);
   Site site_without_table(std::uint64_t address);
 
@@ -56,11 +58,11 @@ class CfiModule {
   std::optional<SearchTable> search_table_;
   std::vector<std::uint64_t> starts_;
   std::optional<std::uint64_t> process_entry_;
-  Range lazy_stubs_;
-  std::vector<Range> stubs_;
+  AddressRange lazy_stubs_;
+  std::vector<AddressRange> stubs_;
   std::unique_ptr<Tables> tables_;
   FlatMap<std::uint64_t, Site> sites_;
-  std::unordered_map<std::uint64_t, std::string> pages_;  // by file offset
+  BlockCache pages_;
 };
 
 // The modules seen so far, by their sources, which must outlive this.

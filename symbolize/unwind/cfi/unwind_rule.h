@@ -3,19 +3,11 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/record/thread_snapshot.h"
+#include "symbolize/unwind/frame_registers.h"
 
 namespace prof {
 
-// All that compiled code needs for finding its caller.
-struct FrameRegisters {
-  std::uint64_t rip = 0;
-  std::uint64_t rsp = 0;
-  std::optional<std::uint64_t> rbp;
-  bool is_return_address = false;
-};
-
-// How to get from one address to its caller. The CFA is the caller's rsp.
+// How to get from one address of x86-64 code to its caller. The canonical frame address (CFA) is the caller's rsp.
 struct UnwindRule {
   enum class Kind : std::uint8_t {
     Step,           // follow the slots below
@@ -46,30 +38,26 @@ constexpr UnwindRule leaf_rule(std::int32_t pushed = 0) {
   return {.kind = UnwindRule::Kind::Step, .cfa = {UnwindRule::Base::Rsp, 8 + pushed}};
 }
 
-inline constexpr UnwindRule frame_pointer_rule{.kind = UnwindRule::Kind::Step,
-                                               .rbp_state = UnwindRule::Saved::InSlot,
-                                               .cfa = {UnwindRule::Base::Rbp, 16},
-                                               .rbp = {UnwindRule::Base::Cfa, -16}};
-
 // The caller's registers by a Step rule, unless the copy lacks something.
 inline std::optional<FrameRegisters> apply(const UnwindRule& rule, const FrameRegisters& frame,
-                                           const ThreadSnapshot& thread) {
+                                           const StackReader& stack) {
   using Base = UnwindRule::Base;
-  if (rule.needs_rbp() && !frame.rbp) return std::nullopt;
+  if (rule.needs_rbp() && !frame.fp) return std::nullopt;
   std::uint64_t cfa = 0;
   const auto address_of = [&](UnwindRule::Slot slot) {
-    return (slot.base == Base::Cfa ? cfa : slot.base == Base::Rsp ? frame.rsp : frame.rbp.value_or(0)) + slot.offset;
+    return (slot.base == Base::Cfa ? cfa : slot.base == Base::Rsp ? frame.sp : frame.fp.value_or(0)) + slot.offset;
   };
   cfa = address_of(rule.cfa);
-  if (rule.cfa_is_stored) cfa = thread.read(cfa).value_or(0);
-  const std::optional<std::uint64_t> return_address = thread.read(address_of(rule.return_address));
+  if (rule.cfa_is_stored) cfa = stack.read(cfa).value_or(0);
+  const std::optional<std::uint64_t> return_address = stack.read(address_of(rule.return_address));
   if (!return_address || cfa == 0) return std::nullopt;
 
-  FrameRegisters caller{*return_address, cfa, frame.rbp, !rule.is_signal_frame};
-  if (rule.rbp_state == UnwindRule::Saved::Lost) caller.rbp.reset();
-  // In an epilog, the CFI still points at the slot from which rbp has been popped.
-  if (rule.rbp_state == UnwindRule::Saved::InSlot && address_of(rule.rbp) >= frame.rsp) {
-    caller.rbp = thread.read(address_of(rule.rbp));
+  FrameRegisters caller{*return_address, cfa, frame.fp, !rule.is_signal_frame};
+  if (rule.rbp_state == UnwindRule::Saved::Lost) caller.fp.reset();
+  // In an epilog, the CFI still points at the slot from which rbp has been popped. That is below rsp, so it was not
+  // copied, and rbp has the caller's value already.
+  if (rule.rbp_state == UnwindRule::Saved::InSlot && address_of(rule.rbp) >= frame.sp) {
+    caller.fp = stack.read(address_of(rule.rbp));
   }
   return caller;
 }

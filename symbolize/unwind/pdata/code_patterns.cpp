@@ -81,10 +81,10 @@ std::vector<Register> pushed_by_stack_probe(std::string_view code_before, std::s
   // libgcc's and compiler-rt's differ only in between.
   constexpr auto opening = "\x51\x50\x48\x3d\x00\x10\x00\x00"sv;  // push rcx; push rax; cmp rax, 4096
   constexpr auto closing = "\x58\x59\xc3"sv;                      // pop rax; pop rcx; ret
-  constexpr std::size_t longest_probe = 64;
 
-  const std::size_t here = std::min(code_before.size(), longest_probe);
-  const std::string around = std::string(code_before.substr(code_before.size() - here)).append(code, 0, longest_probe);
+  const std::size_t here = std::min(code_before.size(), longest_pattern);
+  const std::string around =
+      std::string(code_before.substr(code_before.size() - here)).append(code, 0, longest_pattern);
   const std::size_t first_push = around.rfind(opening, here);
   const std::size_t first_pop = around.find(closing, first_push);
   if (first_pop == std::string::npos || here == first_push || here > first_pop + 1) return {};

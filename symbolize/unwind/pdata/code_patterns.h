@@ -5,10 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "core/record/thread_snapshot.h"
+#include "core/profile/arch.h"
 
 // What unwinding must read from the machine code, because no table says it.
 namespace prof {
+
+// Neither pattern below reaches further than this from the address in question.
+inline constexpr std::size_t longest_pattern = 64;
 
 // Code that may be the rest of an epilog, once the fixed frame is freed: pops, then a way out.
 // Up to and at the instruction that frees the frame, the prolog's record still holds.

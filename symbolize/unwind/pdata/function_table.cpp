@@ -8,6 +8,10 @@ namespace prof {
 namespace {
 
 constexpr std::size_t longest_chain = 32;  // Windows gives up there too
+// A header, 255 unwind codes and one of padding, and a chained entry.
+constexpr std::size_t longest_record = 4 + 256 * 2 + sizeof(FunctionEntry);
+// Set in the address of a record that only chains. The address then leads straight to the other entry.
+constexpr std::uint32_t indirect_bit = 1;
 
 }  // namespace
 
@@ -21,12 +25,23 @@ FunctionTable::FunctionTable(const PeImage& image) {
   }
   std::ranges::sort(entries_, {}, &FunctionEntry::begin);
 
-  for (const PeImage::Section& section : image.sections()) {
-    const auto has_its_record_here = [&](const FunctionEntry& entry) { return section.contains(entry.unwind_info); };
-    if (section.is_code || std::ranges::any_of(entries_, has_its_record_here)) {
-      sections_.push_back({section.start, std::string(section.bytes), section.is_code});
-    }
+  for (const PeImage::Section& section : image.sections()) copy_records_in(section);
+}
+
+void FunctionTable::copy_records_in(const PeImage::Section& section) {
+  std::uint64_t first = section.end();
+  std::uint64_t last = section.start;
+  for (const FunctionEntry& entry : entries_) {
+    if (!section.contains(entry.unwind_info)) continue;
+    first = std::min<std::uint64_t>(first, entry.unwind_info & ~indirect_bit);
+    last = std::max<std::uint64_t>(last, entry.unwind_info);
   }
+  if (first == section.end()) return;
+  // A chain can lead to a record that no entry names, so a data section is copied whole. A linker can also be told to
+  // merge the records into the code, which is far larger than they are.
+  if (!section.is_code || first < section.start) first = section.start;
+  const std::uint64_t size = section.is_code ? last - first + longest_record : section.bytes.size();
+  records_.push_back({first, std::string(section.bytes.substr(first - section.start, size))});
 }
 
 const FunctionEntry* FunctionTable::find(std::uint64_t address) const {
@@ -49,30 +64,13 @@ UnwindChain FunctionTable::chain_of(const FunctionEntry& entry) const {
 }
 
 UnwindInfo FunctionTable::read_info(std::uint32_t address) const {
-  // An odd address stands for a record that only chains: it leads straight to the other entry.
-  const bool is_indirect = address & 1U;
-  const CopiedSection* section = section_at(address & ~1U);
-  if (!section) throw Error("an unwind record is outside the file");
-  const std::string_view bytes = std::string_view(section->bytes).substr((address & ~1U) - section->start);
+  const bool is_indirect = (address & indirect_bit) != 0;
+  const std::uint64_t start = address & ~indirect_bit;
+  const auto copy = std::ranges::find_if(
+      records_, [&](const CopiedRange& range) { return start - range.start < range.bytes.size(); });
+  if (copy == records_.end()) throw Error("an unwind record is outside the file");
+  const std::string_view bytes = std::string_view(copy->bytes).substr(start - copy->start);
   return is_indirect ? UnwindInfo{.chained = ByteReader(bytes).fixed<FunctionEntry>()} : parse_unwind_info(bytes);
-}
-
-const FunctionTable::CopiedSection* FunctionTable::section_at(std::uint64_t address) const {
-  const auto found = std::ranges::find_if(
-      sections_, [&](const CopiedSection& section) { return address - section.start < section.bytes.size(); });
-  return found == sections_.end() ? nullptr : &*found;
-}
-
-std::string_view FunctionTable::code_at(std::uint64_t address) const {
-  const CopiedSection* section = section_at(address);
-  if (!section || !section->is_code) return {};
-  return std::string_view(section->bytes).substr(address - section->start);
-}
-
-std::string_view FunctionTable::code_before(std::uint64_t address) const {
-  const CopiedSection* section = section_at(address - 1);
-  if (!section || !section->is_code) return {};
-  return std::string_view(section->bytes).substr(0, address - section->start);
 }
 
 }  // namespace prof

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "symbolize/image/pe_image.h"
@@ -16,7 +15,7 @@ struct UnwindChain {
   std::uint32_t function_start = 0;  // the begin of the last link's entry, which is the function's primary one
 };
 
-// A PE file's .pdata, with the records and the code that it describes.
+// A PE file's .pdata, with the unwind records that it points to.
 // It copies them, since a file that stays mapped cannot be rebuilt on Windows.
 class FunctionTable {
  public:
@@ -29,23 +28,17 @@ class FunctionTable {
   // Throws Error if a record is damaged.
   UnwindChain chain_of(const FunctionEntry& entry) const;
 
-  // The code from an address to the end of its section, and from the section's start up to an address.
-  // Empty for an address that is not in code.
-  std::string_view code_at(std::uint64_t address) const;
-  std::string_view code_before(std::uint64_t address) const;
-
  private:
-  struct CopiedSection {
+  struct CopiedRange {
     std::uint64_t start = 0;
     std::string bytes;
-    bool is_code = false;
   };
 
-  const CopiedSection* section_at(std::uint64_t address) const;
+  void copy_records_in(const PeImage::Section& section);
   UnwindInfo read_info(std::uint32_t address) const;
 
   std::vector<FunctionEntry> entries_;
-  std::vector<CopiedSection> sections_;
+  std::vector<CopiedRange> records_;
 };
 
 }  // namespace prof

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/record/thread_snapshot.h"
+#include "core/profile/arch.h"
 
 namespace prof {
 

@@ -9,7 +9,6 @@
 #include <cstring>
 #include <ranges>
 
-#include "symbolize/unwind/pdata/pdata_unwinder.h"
 #include "tests/symbolize/unwind/pe_module.h"
 
 namespace prof::test {
@@ -39,9 +38,9 @@ class LoadedDll {
 };
 
 // Knows the true stack by watching calls and returns, and holds the unwinder against it.
-class Stepper {
+class SingleStepper {
  public:
-  explicit Stepper(const std::string& name) : system_("handwritten.dll"), dll_(name) {
+  explicit SingleStepper(const std::string& name) : system_("handwritten.dll"), dll_(name) {
     space_.map(system_.mapped_as(ntdll_path));
     space_.map(dll_.mapped_as(name));
   }
@@ -69,8 +68,8 @@ class Stepper {
     std::uint64_t return_address;
   };
 
-  static Stepper*& running() {
-    static Stepper* stepper = nullptr;
+  static SingleStepper*& running() {
+    static SingleStepper* stepper = nullptr;
     return stepper;
   }
 
@@ -119,7 +118,7 @@ class Stepper {
   LoadedDll system_;
   LoadedDll dll_;
   AddressSpace space_;
-  PdataUnwinder unwinder_;
+  StackWalker unwinder_ = windows_walker();
   ThreadSnapshot thread_;
   std::vector<Call> calls_;
   std::size_t steps_ = 0;
@@ -133,7 +132,7 @@ TEST_CASE(".pdata gives the true stack at every instruction") {
                                                                              {"frames_msvc_O2.dll", 800},
                                                                              {"handwritten.dll", 60}}));
   INFO(name);
-  Stepper stepper(name);
+  SingleStepper stepper(name);
   stepper.run();
   CHECK(stepper.steps() >= least_steps);
   CHECK(stepper.wrong_rvas() == std::vector<std::uint64_t>{});

@@ -8,6 +8,9 @@
 
 #include "core/record/address_space.h"
 #include "symbolize/image/pe_image.h"
+#include "symbolize/unwind/pdata/pdata_stepper.h"
+#include "symbolize/unwind/stack_walker.h"
+#include "symbolize/unwind/truncating_stepper.h"
 #include "tests/support/locations.h"
 
 namespace prof::test {
@@ -22,9 +25,9 @@ inline std::uint64_t export_address(const PeImage& image, std::string_view name)
 }
 
 // A file that a made-up process has loaded under some path.
-class PeModule final : public ModuleSource {
+class LoadedFile final : public ModuleSource {
  public:
-  PeModule(std::string path, std::string file) : path_(std::move(path)), file_(std::move(file)) {}
+  LoadedFile(std::string path, std::string file) : path_(std::move(path)), file_(std::move(file)) {}
 
   const std::string& path() const override { return path_; }
   const std::string& readable_path() override { return file_; }
@@ -38,7 +41,12 @@ inline constexpr std::uint64_t pe_mapping_size = 1 << 20;
 inline constexpr const char* ntdll_path = R"(C:\Windows\System32\NTDLL.DLL)";
 
 inline Mapping pe_mapping(std::uint64_t base, const std::string& path, const std::string& file) {
-  return {.start = base, .end = base + pe_mapping_size, .source = std::make_shared<PeModule>(path, file)};
+  return {.start = base, .end = base + pe_mapping_size, .source = std::make_shared<LoadedFile>(path, file)};
+}
+
+// The walker that prof.exe has, on either system.
+inline StackWalker windows_walker() {
+  return StackWalker({{pdata_opener()}, std::make_unique<TruncatingStepper>(), PeOrigin{}});
 }
 
 }  // namespace prof::test

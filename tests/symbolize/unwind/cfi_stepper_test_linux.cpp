@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "platform/make_sampler.h"
-#include "symbolize/unwind/cfi/cfi_unwinder.h"
 #include "symbolize/unwind/cfi/libunwind_cursor.h"
+#include "symbolize/unwind/make_unwinder.h"
 #include "tests/support/locations.h"
 #include "tests/support/scratch.h"
+#include "tests/support/skip.h"
 
 namespace prof::test {
 namespace {
@@ -38,30 +39,31 @@ class Comparison {
  private:
   void compare(const ThreadSnapshot& thread) {
     std::vector<UnwoundFrame> ours;
-    unwinder_.unwind(space_, thread, ours);
+    unwinder_->unwind(space_, thread, ours);
     LibunwindCursor theirs(modules_, space_, thread);
     // Past code with no CFI, both only guess.
     for (std::size_t depth = 0; depth < ours.size() && (depth == 0 || ours[depth - 1].function_start); ++depth) {
       const std::optional<FrameRegisters> frame = theirs.frame_at(depth);
-      const Mapping* mapping = frame ? space_.find(frame->rip) : nullptr;
+      const Mapping* mapping = frame ? space_.find(frame->ip) : nullptr;
       if (!mapping) {
         // In an epilog, libunwind fails on a register that has been popped from below the copy.
         differences += depth > 2 ? 1 : 0;
         return;
       }
-      const std::uint64_t address = frame->rip - modules_.load(*mapping->source).bias(*mapping);
+      const std::uint64_t address = frame->ip - modules_.load(*mapping->source).bias(*mapping);
       ++frames;
-      differences += address != ours[depth].address || frame->rsp != ours[depth].stack_pointer ? 1 : 0;
+      differences += address != ours[depth].address || frame->sp != ours[depth].stack_pointer ? 1 : 0;
     }
   }
 
   std::vector<std::shared_ptr<ModuleSource>> sources_;
   AddressSpace space_;
   CfiModules modules_;
-  CfiUnwinder unwinder_;
+  std::unique_ptr<Unwinder> unwinder_ = make_unwinder();
 };
 
 TEST_CASE("the cached rules agree with libunwind, frame for frame, on a compiler's samples") {
+  need_tools({"clang++-19"});
   const Scratch folder;
   write_text(folder / "a.cpp",
              "#include <map>\n#include <string>\nint f(std::map<std::string, int> m) { return m[\"a\"]; }\n");

@@ -1,9 +1,11 @@
-#include "symbolize/unwind/pdata/pdata_unwinder.h"
+#include "symbolize/unwind/pdata/pdata_stepper.h"
 
 #include <catch2/catch.hpp>
 
+#include <filesystem>
 #include <random>
 
+#include "core/base/text/path.h"
 #include "tests/support/scratch.h"
 #include "tests/symbolize/unwind/pe_module.h"
 
@@ -40,7 +42,7 @@ class MadeUpProcess {
 
  private:
   AddressSpace space_;
-  PdataUnwinder unwinder_;
+  StackWalker unwinder_ = windows_walker();
 };
 
 std::string handwritten() { return pe_workload("handwritten.dll"); }
@@ -98,13 +100,43 @@ TEST_CASE("a Windows stack is truncated, with its frames so far, where it cannot
   }
 }
 
-TEST_CASE("a DLL can be rewritten while its frames are still being unwound") {
+TEST_CASE("an address has one rule where a thread is stopped, and another as a return address") {
+  MadeUpProcess process(handwritten());
+  // The first byte of `chained` has no frame yet. As a return address, it belongs to whatever comes before it.
+  for (int round = 0; round < 2; ++round) {
+    const Unwound stack = process.unwind(at("chained"), {at("chained")});
+    REQUIRE(stack.frames.size() == 2);
+    CHECK(stack.frames[0].function_start == at("chained") - base);
+    CHECK(stack.frames[1].function_start != at("chained") - base);
+  }
+}
+
+TEST_CASE("a DLL can be rewritten or deleted while its frames are still being unwound") {
+  const Scratch folder;
+  write_text(folder / "a.dll", read_text(handwritten()));
+  MadeUpProcess process(folder / "a.dll");
+  CHECK(process.unwind(at("chained_twice"), chained_frame(0)).end == StackEnd::Root);
+  write_text(folder / "a.dll", "");
+  CHECK(std::filesystem::remove(to_native_path(folder / "a.dll")));
+  const Unwound stack = process.unwind(at("leaf"), std::vector{at("chained_twice") + 5} + chained_frame(0));
+  CHECK(stack.end == StackEnd::Root);
+  CHECK(stack.frames.size() == 2);
+}
+
+TEST_CASE("code that is first needed after its DLL was replaced is not read from the new file") {
   const Scratch folder;
   write_text(folder / "a.dll", read_text(handwritten()));
   MadeUpProcess process(folder / "a.dll");
   CHECK_FALSE(process.describe().identity().empty());
-  write_text(folder / "a.dll", "");
-  CHECK(process.unwind(at("chained_twice"), chained_frame(0)).end == StackEnd::Root);
+  SECTION("by one of another size") { write_text(folder / "a.dll", read_text(handwritten()) + "more"); }
+  SECTION("by a later one") {
+    const std::filesystem::path file = to_native_path(folder / "a.dll");
+    std::filesystem::last_write_time(file, std::filesystem::last_write_time(file) + std::chrono::hours(1));
+  }
+  // Without the code there is no telling whether the thread is in an epilog.
+  const Unwound stack = process.unwind(at("chained_twice"), chained_frame(0));
+  CHECK(stack.end == StackEnd::Truncated);
+  CHECK(stack.frames.at(0).function_start == at("chained") - base);
 }
 
 TEST_CASE("a cut DLL keeps its frame and has no identity") {

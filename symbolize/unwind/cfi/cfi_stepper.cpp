@@ -1,0 +1,147 @@
+#include "symbolize/unwind/cfi/cfi_stepper.h"
+
+#include <map>
+
+#include "symbolize/code/disassembler.h"
+#include "symbolize/code/encoding.h"
+#include "symbolize/code/frame_size.h"
+#include "symbolize/unwind/cfi/cfi_module.h"
+#include "symbolize/unwind/cfi/libunwind_cursor.h"
+#include "symbolize/unwind/frame_pointer_stepper.h"
+#include "symbolize/unwind/walk.h"
+
+namespace prof {
+namespace {
+
+// What the steppers of all ELF modules have in common.
+class CfiContext {
+ public:
+  CfiModules& modules() { return modules_; }
+
+  const Disassembler& disassembler() {
+    if (!disassembler_) disassembler_.emplace();
+    return *disassembler_;
+  }
+
+  // libunwind needs registers that the rules do not follow, so it starts again from the innermost frame. One cursor
+  // serves a whole walk, as otherwise a stack of many such frames would take quadratic time.
+  LibunwindCursor& libunwind_for(const Walk& walk) {
+    if (!libunwind_ || libunwind_walk_ != walk.serial()) libunwind_.emplace(modules_, walk.space(), walk.thread());
+    libunwind_walk_ = walk.serial();
+    return *libunwind_;
+  }
+
+ private:
+  CfiModules modules_;
+  std::optional<Disassembler> disassembler_;
+  std::optional<LibunwindCursor> libunwind_;  // of no use once its walk has ended
+  std::uint64_t libunwind_walk_ = 0;
+};
+
+// The rare cases are kept out of line, so that the common one saves few registers.
+class CfiStepper final : public FrameStepper {
+ public:
+  CfiStepper(std::shared_ptr<CfiContext> context, CfiModule& module) : context_(std::move(context)), module_(module) {}
+
+  Step step(Walk& walk, UnwoundFrame& frame) override {
+    const CfiModule::Site& site = module_.site_at(frame.address - (frame.is_return_address ? 1 : 0));
+    frame.function_start = site.function_start;
+    const UnwindRule& rule = site.rule;
+    const bool is_common =
+        rule.kind == UnwindRule::Kind::Step && !rule.is_signal_frame && (walk.registers().fp || !rule.needs_rbp());
+    if (!is_common) return step_rarely(walk, frame, rule);
+    return move_to(walk, apply(rule, walk.registers(), walk.stack()));
+  }
+
+  std::uint64_t load_bias(const Mapping& mapping) const override { return module_.bias(mapping); }
+
+  ReturnEvidence judge_return_address(std::uint64_t address) override {
+    if (!module_.is_readable()) return ReturnEvidence::IsCode;
+    // The kernel gives a signal handler the trampoline as its return address, as if that had called it.
+    const bool follows_call = ends_with_call(module_.read(address - longest_call, longest_call)) ||
+                              module_.site_at(address - 1).rule.is_signal_frame;
+    return follows_call ? ReturnEvidence::FollowsCall : ReturnEvidence::None;
+  }
+
+ private:
+  static Step move_to(Walk& walk, const std::optional<FrameRegisters>& caller) {
+    if (!caller) return Step::Failed;
+    // vfork pops its return address into a register, so while it runs it has the same rsp as its caller.
+    const bool has_no_frame = caller->sp == walk.registers().sp && walk.depth() == 0;
+    walk.move_to(*caller);
+    return has_no_frame ? Step::ToUnorderedCaller : Step::ToCaller;
+  }
+
+  // The rule is a copy, because judging a return address can move the cached one.
+  [[gnu::noinline]] Step step_rarely(Walk& walk, UnwoundFrame& frame, UnwindRule rule) {
+    switch (rule.kind) {
+      case UnwindRule::Kind::Root:
+        return Step::Root;
+      case UnwindRule::Kind::NoTable:
+        return without_table_.step(walk, frame);
+      case UnwindRule::Kind::Inexpressible:
+        return move_to(walk, caller_by_libunwind(walk));
+      case UnwindRule::Kind::Step:
+        break;
+    }
+    FrameRegisters registers = walk.registers();
+    if (rule.needs_rbp() && !registers.fp) registers.fp = recover_rbp(walk, frame);
+    const std::optional<FrameRegisters> caller = apply(rule, registers, walk.stack());
+    if (!rule.is_signal_frame) return move_to(walk, caller);
+
+    // A handler returns to the first byte of the signal trampoline, which made no call.
+    frame.is_return_address = false;
+    // A signal can be handled on another stack, so all that can be checked is that it interrupted mapped code.
+    if (!caller || !walk.space().find(caller->ip)) return Step::Failed;
+    walk.move_to(*caller);
+    return Step::ToUnorderedCaller;
+  }
+
+  // libunwind's answer counts only if it has come to the same frame as the walk.
+  std::optional<FrameRegisters> caller_by_libunwind(const Walk& walk) {
+    LibunwindCursor& libunwind = context_->libunwind_for(walk);
+    const std::optional<FrameRegisters> same = libunwind.frame_at(walk.depth());
+    if (!same || same->ip != walk.registers().ip || same->sp != walk.registers().sp) return std::nullopt;
+    return libunwind.frame_at(walk.depth() + 1);
+  }
+
+  // Linux does not tell a blocked thread's rbp. In a frame of fixed size it is as far above rsp as the prolog put it.
+  std::optional<std::uint64_t> recover_rbp(const Walk& walk, const UnwoundFrame& frame) {
+    const std::optional<std::uint64_t> size = frame_size_at(frame);
+    if (!size) return std::nullopt;
+    // Arguments that were pushed for this call make the frame larger than its prolog did. The result is then not
+    // aligned, or has no return address above it.
+    const std::uint64_t rbp = frame.stack_pointer + *size;
+    if (rbp % x86_64.stack_alignment != 0) return std::nullopt;
+    const std::uint64_t return_address = walk.stack().read(rbp + x86_64.word_size).value_or(0);
+    return walk.judge_return_address(return_address) == ReturnEvidence::FollowsCall ? std::optional(rbp) : std::nullopt;
+  }
+
+  std::optional<std::uint64_t> frame_size_at(const UnwoundFrame& frame) {
+    constexpr std::uint64_t longest_function = 1 << 20;  // bounds what a damaged table can have disassembled
+    if (!frame.function_start || frame.address - *frame.function_start > longest_function) return std::nullopt;
+    const auto [size, is_new] = frame_sizes_.try_emplace(frame.address);
+    if (is_new) {
+      const std::string code = module_.read(*frame.function_start, frame.address - *frame.function_start);
+      size->second = fixed_frame_size(context_->disassembler(), code);
+    }
+    return size->second;
+  }
+
+  std::shared_ptr<CfiContext> context_;
+  CfiModule& module_;  // the context's
+  FramePointerStepper without_table_;
+  std::map<std::uint64_t, std::optional<std::uint64_t>> frame_sizes_;  // by address
+};
+
+}  // namespace
+
+ModuleOpener cfi_opener() {
+  return [context = std::make_shared<CfiContext>()](ModuleSource& source) -> std::optional<OpenedModule> {
+    CfiModule& module = context->modules().load(source);
+    if (!module.is_elf()) return std::nullopt;
+    return OpenedModule{module.description(), std::make_unique<CfiStepper>(context, module)};
+  };
+}
+
+}  // namespace prof

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "symbolize/unwind/stepper_table.h"
+
+namespace prof {
+
+// Opens x86-64 ELF modules. Their stepper follows the call frame information (CFI) of .eh_frame or .debug_frame, as one
+// small cached rule for each address. libunwind takes the rare frame that no rule expresses, and code that has no CFI
+// is followed by its frame pointer. An opener and its copies serve one walker.
+ModuleOpener cfi_opener();
+
+}  // namespace prof

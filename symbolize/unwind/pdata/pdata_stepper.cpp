@@ -1,0 +1,143 @@
+#include "symbolize/unwind/pdata/pdata_stepper.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/error.h"
+#include "symbolize/code/encoding.h"
+#include "symbolize/unwind/pdata/code_patterns.h"
+#include "symbolize/unwind/pdata/pdata_rule.h"
+#include "symbolize/unwind/pdata/pe_code.h"
+#include "symbolize/unwind/walk.h"
+
+namespace prof {
+namespace {
+
+// Threads and fibers start in these, with a return address of zero. Elsewhere a zero means a wrong step.
+bool starts_threads(const Module& module) {
+  constexpr std::array names{"ntdll.dll", "kernel32.dll", "kernelbase.dll"};
+  return std::ranges::any_of(names, [&](llvm::StringRef name) { return name.equals_insensitive(module.name()); });
+}
+
+// Whether code at the address expects nothing on the stack but a return address. The parts of a split function do
+// not: MSVC chains their entries, and GCC gives a .cold part a prolog that is done at its first byte.
+bool is_function_start(const FunctionTable& table, std::uint64_t address) {
+  const FunctionEntry* entry = table.find(address);
+  if (!entry) return true;
+  if (entry->begin != address) return false;
+  const UnwindChain chain = table.chain_of(*entry);
+  const auto is_done_at_once = [](const PrologStep& step) { return step.done_at == 0; };
+  return chain.links.size() == 1 && std::ranges::none_of(chain.links.front().steps, is_done_at_once);
+}
+
+bool is_in_listed_epilog(const UnwindInfo& info, std::uint64_t distance_from_end) {
+  return std::ranges::any_of(info.epilogs,
+                             [&](std::uint32_t begin) { return begin - distance_from_end < info.epilog_size; });
+}
+
+class PdataStepper final : public FrameStepper {
+ public:
+  PdataStepper(FunctionTable table, PeCode code, bool starts_threads)
+      : table_(std::move(table)), code_(std::move(code)), starts_threads_(starts_threads) {}
+
+  Step step(Walk& walk, UnwoundFrame& frame) override {
+    const Site& site = site_at(frame.address, frame.is_return_address);
+    frame.function_start = site.function_start;
+    if (!site.rule) return Step::Failed;
+    const auto restore = [&](KnownRegisters& registers) { return site.rule->apply(registers, walk.stack()); };
+    if (!walk.move_by(restore, !site.rule->is_machine_frame())) return Step::Failed;
+
+    const FrameRegisters& caller = walk.registers();
+    // Code with no entry was only taken for a leaf: it may be hand-written, and have moved rsp.
+    if (!frame.function_start && walk.judge_return_address(caller.ip) != ReturnEvidence::FollowsCall)
+      return Step::Failed;
+    if (caller.ip != 0) return Step::ToCaller;
+    return starts_threads_ && caller.sp > frame.stack_pointer ? Step::Root : Step::Failed;
+  }
+
+  ReturnEvidence judge_return_address(std::uint64_t address) override {
+    const std::optional<std::string> code = code_.before(address, longest_call);
+    if (!code) return ReturnEvidence::IsCode;
+    return ends_with_call(*code) ? ReturnEvidence::FollowsCall : ReturnEvidence::None;
+  }
+
+ private:
+  struct Site {
+    std::optional<PdataRule> rule;                // none if the caller cannot be found from here
+    std::optional<std::uint64_t> function_start;  // none for code with no entry
+  };
+
+  // An address has another rule as a return address, since its function is then the one before it and is in no epilog.
+  const Site& site_at(std::uint64_t address, bool is_return_address) {
+    FlatMap<std::uint64_t, Site>& sites = is_return_address ? return_sites_ : stopped_sites_;
+    const auto known = sites.find(address);
+    if (known != sites.end()) return known->second;
+    return sites[address] = find_site(address, is_return_address);
+  }
+
+  Site find_site(std::uint64_t address, bool is_return_address) {
+    const FunctionEntry* entry = table_.find(address - (is_return_address ? 1 : 0));
+    // Only a leaf may lack an entry, and a leaf makes no call.
+    if (!entry) return {.rule = is_return_address ? std::nullopt : leaf_rule_at(address)};
+    Site site;
+    try {
+      const UnwindChain chain = table_.chain_of(*entry);
+      site.function_start = chain.function_start;
+      site.rule = is_return_address ? PdataRule::undoing_prologs(chain, address - entry->begin)
+                                    : rule_when_stopped_at(address, *entry, chain);
+    } catch (const Error&) {
+      site.rule.reset();  // a record is damaged
+    }
+    return site;
+  }
+
+  std::optional<PdataRule> leaf_rule_at(std::uint64_t address) {
+    const std::optional<std::string> code_before = code_.before(address, longest_pattern);
+    const std::optional<std::string> code = code_.at(address, longest_pattern);
+    if (!code_before || !code || code->empty()) return std::nullopt;
+    return PdataRule::popping(pushed_by_stack_probe(*code_before, *code));
+  }
+
+  // The records describe only prologs. A thread can also be stopped in an epilog that has freed its frame, and only the
+  // code shows that.
+  std::optional<PdataRule> rule_when_stopped_at(std::uint64_t address, const FunctionEntry& entry,
+                                                const UnwindChain& chain) {
+    const std::optional<std::string> code = code_.at(address, longest_pattern);
+    if (!code) return std::nullopt;
+    const std::optional<EpilogTail> tail = match_epilog_tail(*code, address);
+    const bool is_in_epilog =
+        tail &&
+        (tail->exit == EpilogTail::Exit::Leaves || is_in_listed_epilog(chain.links.front(), entry.end - address) ||
+         (tail->exit == EpilogTail::Exit::DirectJump && is_function_start(table_, tail->target)));
+    return is_in_epilog ? PdataRule::popping(tail->pops) : PdataRule::undoing_prologs(chain, address - entry.begin);
+  }
+
+  FunctionTable table_;
+  PeCode code_;
+  bool starts_threads_;
+  FlatMap<std::uint64_t, Site> return_sites_;
+  FlatMap<std::uint64_t, Site> stopped_sites_;
+};
+
+std::optional<OpenedModule> open_pe_module(ModuleSource& source) {
+  try {
+    const std::string& path = source.readable_path();
+    const FileVersion version = FileVersion::of(path);
+    const PeImage image(path);
+    Module description = image.describe();
+    description.path = source.path();
+    auto stepper =
+        std::make_unique<PdataStepper>(FunctionTable(image), PeCode(image, path, version), starts_threads(description));
+    return OpenedModule{std::move(description), std::move(stepper)};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+ModuleOpener pdata_opener() { return open_pe_module; }
+
+}  // namespace prof

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "symbolize/unwind/frame_registers.h"
+#include "symbolize/unwind/frame_stepper.h"
+
+namespace prof {
+
+class StepperTable;
+
+// One stack while it is being unwound: the frame that has been reached, and all else that a stepper may consult.
+// What it is given must outlive it.
+class Walk {
+ public:
+  // It starts in the innermost frame.
+  Walk(const AddressSpace& space, const ThreadSnapshot& thread, StepperTable& steppers, std::uint64_t serial)
+      : space_(space),
+        thread_(thread),
+        steppers_(steppers),
+        serial_(serial),
+        stack_(thread.stack_reader()),
+        registers_{thread.instruction_pointer(), thread.stack_pointer()},
+        all_registers_(thread) {
+    if (thread.knows_all_registers) registers_.fp = thread.registers[thread.arch.frame_pointer];
+  }
+
+  const AddressSpace& space() const { return space_; }
+  const ThreadSnapshot& thread() const { return thread_; }
+  const Arch& arch() const { return thread_.arch; }
+  const StackReader& stack() const { return stack_; }
+  // Differs between one walker's walks, for a stepper that keeps state from frame to frame.
+  std::uint64_t serial() const { return serial_; }
+
+  // 0 in the innermost frame.
+  std::size_t depth() const { return depth_; }
+  const FrameRegisters& registers() const { return registers_; }
+
+  // Steps out of the frame. The function may have changed any other register, so none of those is known from here on.
+  void move_to(const FrameRegisters& caller) {
+    registers_ = caller;
+    all_registers_.forget_all();
+    ++depth_;
+  }
+
+  // Steps out of the frame by a function that turns all of its registers into the caller's, and says if it could.
+  template <class Restore>
+  bool move_by(const Restore& restore, bool is_return_address) {
+    const Arch& names = arch();
+    all_registers_.set(names.stack_pointer, registers_.sp);
+    all_registers_.set(names.frame_pointer, registers_.fp);
+    if (!restore(all_registers_)) return false;
+    registers_ = {all_registers_[names.instruction_pointer].value_or(0),
+                  all_registers_[names.stack_pointer].value_or(0), all_registers_[names.frame_pointer],
+                  is_return_address};
+    ++depth_;
+    return true;
+  }
+
+  // Asks the stepper of whichever module the process has at that address.
+  ReturnEvidence judge_return_address(std::uint64_t address) const;
+
+ private:
+  const AddressSpace& space_;
+  const ThreadSnapshot& thread_;
+  StepperTable& steppers_;
+  std::uint64_t serial_;
+  StackReader stack_;
+  std::size_t depth_ = 0;
+  FrameRegisters registers_;
+  KnownRegisters all_registers_;  // its copies of the three above are brought up to date only in move_by
+};
+
+}  // namespace prof
