@@ -8,6 +8,7 @@
 namespace prof::cli {
 
 // Null unless the options ask for calls. Throws Error, before any target is started, if probes cannot be had.
+// The options must outlive the result.
 std::unique_ptr<CallCounter> make_call_counter(const RecordOptions& options, EventQueue& events);
 
 }  // namespace prof::cli

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/calls/probes.h"
+#include "core/calls/prober.h"
 #include "core/record/event_queue.h"
 
 namespace prof::platform {

@@ -1,6 +1,7 @@
 #include "symbolize/code/disassembler.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCDisassembler/MCDisassembler.h>
@@ -19,8 +20,13 @@
 namespace prof {
 namespace {
 
+using Operation = Instruction::Operation;
+
 constexpr const char* triple = "x86_64-unknown-unknown";
 constexpr unsigned intel_syntax = 1;
+constexpr std::size_t most_prefixes = 4;  // one from each of x86's groups
+// In an MCInst, a memory operand is five: a base, a scale, an index, a displacement and a segment.
+constexpr std::ptrdiff_t displacement_after_base = 3;
 
 const llvm::Target& x86_target() {
   static const llvm::Target* const target = [] {
@@ -33,13 +39,38 @@ const llvm::Target& x86_target() {
   return *target;
 }
 
-Instruction::Flow flow_of(const llvm::MCInstrDesc& kind, std::string_view bytes) {
+// LLVM does not install the header that numbers its x86 opcodes, so they are known by their names in X86Instr*.td.
+// A name gives the operand size, then the operands: r for a register, m for memory, i for an immediate, and ao or oa
+// for the accumulator with an absolute address. _REV marks the other encoding of the same instruction.
+Operation operation_of(llvm::StringRef opcode) {
+  return llvm::StringSwitch<Operation>(opcode)
+      .Case("NOOP", Operation::Nop)
+      .Case("ENDBR64", Operation::EndBranch)
+      .Case("PUSH64r", Operation::Push)
+      .Case("POP64r", Operation::Pop)
+      .Case("LEAVE64", Operation::Leave)
+      .Cases("MOV64rr", "MOV64rr_REV", Operation::Move)
+      .Cases("ADD64ri8", "ADD64ri32", Operation::Add)
+      .Cases("SUB64ri8", "SUB64ri32", "SUB64rr", "SUB64rr_REV", Operation::Subtract)
+      .Cases("AND64ri8", "AND64ri32", Operation::And)
+      .Case("MOV64ri", Operation::MoveAbsolute)
+      .Cases("MOV8ao64", "MOV16ao64", "MOV32ao64", "MOV64ao64", Operation::MoveAbsolute)
+      .Cases("MOV8o64a", "MOV16o64a", "MOV32o64a", "MOV64o64a", Operation::MoveAbsolute)
+      .Cases("JCC_1", "JCC_4", Operation::JumpIf)
+      .Cases("LOOP", "LOOPE", "LOOPNE", "JECXZ", "JRCXZ", Operation::JumpOnCount)
+      .Cases("CALL64r", "CALL64m", "CALL64r_NT", "CALL64m_NT", Operation::CallIndirect)
+      .Cases("INT3", "TRAP", "HLT", Operation::Trap)
+      .Default(Operation::Other);
+}
+
+Instruction::Flow flow_of(const llvm::MCInstrDesc& kind, Operation operation) {
   using enum Instruction::Flow;
   if (kind.isCall()) return Call;
   if (kind.isReturn()) return Return;
-  if (kind.isConditionalBranch() || (bytes.size() == 2 && bytes[0] >= '\xe0' && bytes[0] <= '\xe3')) return Branch;
+  // LLVM does not describe `loop` as a branch.
+  if (kind.isConditionalBranch() || operation == Operation::JumpOnCount) return Branch;
   if (kind.isBranch()) return Jump;
-  return bytes == "\xcc" || bytes == "\x0f\x0b" || bytes == "\xf4" ? Trap : Next;
+  return operation == Operation::Trap ? Trap : Next;
 }
 
 }  // namespace
@@ -56,18 +87,80 @@ struct Disassembler::Llvm {
   std::unique_ptr<llvm::MCInstPrinter> printer{
       target.createMCInstPrinter(llvm::Triple(triple), intel_syntax, *syntax, *kinds, *registers)};
 
-  // Its size, or 0. LLVM takes some prefixes, such as lock, for instructions of their own; `lead` counts those.
-  std::size_t decode(std::string_view code, std::uint64_t address, llvm::MCInst& decoded, std::size_t& lead) const {
-    for (lead = 0; lead < 4; ++lead) {
-      std::uint64_t size = 0;
-      decoded = {};
-      if (decoder->getInstruction(decoded, size, llvm::arrayRefFromStringRef(code.substr(lead)), address + lead,
-                                  llvm::nulls()) != llvm::MCDisassembler::Success) {
-        return 0;
-      }
-      if (size != 1 || !kinds->getName(decoded.getOpcode()).ends_with("_PREFIX")) return lead + size;
+  const llvm::MCRegister rsp = register_named("RSP");
+  const llvm::MCRegister rbp = register_named("RBP");
+
+  struct Decoded {
+    llvm::MCInst inst;
+    std::size_t size = 0;           // with all its prefixes; 0 if the code is not valid
+    bool starts_with_lock = false;  // and `inst` lacks it
+  };
+
+  llvm::MCRegister register_named(llvm::StringRef name) const {
+    for (unsigned number = 1; number < registers->getNumRegs(); ++number) {
+      if (name == registers->getName(number)) return number;
     }
-    return 0;
+    return {};
+  }
+
+  // LLVM takes some prefixes, such as lock, for instructions of their own. This joins them to what follows.
+  Decoded decode(std::string_view code, std::uint64_t address) const {
+    Decoded decoded;
+    for (std::size_t offset = 0; offset < most_prefixes; ++offset) {
+      std::uint64_t size = 0;
+      decoded.inst = {};
+      if (decoder->getInstruction(decoded.inst, size, llvm::arrayRefFromStringRef(code.substr(offset)),
+                                  address + offset, llvm::nulls()) != llvm::MCDisassembler::Success) {
+        break;
+      }
+      if (size != 1 || !opcode_of(decoded.inst).ends_with("_PREFIX")) {
+        decoded.size = offset + size;
+        break;
+      }
+      if (offset == 0) decoded.starts_with_lock = opcode_of(decoded.inst) == "LOCK_PREFIX";
+    }
+    return decoded;
+  }
+
+  llvm::StringRef opcode_of(const llvm::MCInst& inst) const { return kinds->getName(inst.getOpcode()); }
+
+  Instruction::Register register_of(const llvm::MCOperand& operand) const {
+    using enum Instruction::Register;
+    if (!operand.isReg()) return None;
+    const llvm::MCRegister number = operand.getReg();
+    return number == rsp ? Rsp : number == rbp ? Rbp : Other;
+  }
+
+  // An MCInst lists its destination first and its source last. Between them it may repeat the destination.
+  void read_operands(const llvm::MCInst& inst, Instruction& instruction) const {
+    switch (instruction.operation) {
+      case Operation::Move:
+      case Operation::Add:
+      case Operation::Subtract:
+      case Operation::And: {
+        const llvm::MCOperand& source = inst.getOperand(inst.getNumOperands() - 1);
+        instruction.destination = register_of(inst.getOperand(0));
+        instruction.source = register_of(source);
+        if (source.isImm()) instruction.immediate = static_cast<std::int32_t>(source.getImm());
+        break;
+      }
+      case Operation::CallIndirect:
+        instruction.source = register_of(inst.getOperand(0));
+        break;
+      case Operation::JumpIf:
+        instruction.condition = static_cast<std::uint8_t>(inst.getOperand(1).getImm());
+        break;
+      default:
+        break;
+    }
+  }
+
+  std::optional<std::int64_t> rip_displacement(const llvm::MCInst& inst) const {
+    const auto* base = std::find_if(inst.begin(), inst.end(), [&](const llvm::MCOperand& operand) {
+      return operand.isReg() && operand.getReg() == registers->getProgramCounter();
+    });
+    if (inst.end() - base <= displacement_after_base) return std::nullopt;
+    return base[displacement_after_base].getImm();
   }
 };
 
@@ -79,22 +172,16 @@ Disassembler::Disassembler() : llvm_(std::make_unique<Llvm>()) {
 Disassembler::~Disassembler() = default;
 
 std::optional<Instruction> Disassembler::decode(std::string_view code, std::uint64_t address) const {
-  llvm::MCInst decoded;
-  std::size_t lead = 0;
-  const std::size_t size = llvm_->decode(code, address, decoded, lead);
-  if (size == 0) return std::nullopt;
-  Instruction instruction{address, code.substr(0, size)};
-  instruction.flow = flow_of(llvm_->kinds->get(decoded.getOpcode()), instruction.bytes);
-  if (std::uint64_t target = 0; llvm_->analysis->evaluateBranch(decoded, address, size, target)) {
+  const Llvm::Decoded decoded = llvm_->decode(code, address);
+  if (decoded.size == 0) return std::nullopt;
+  Instruction instruction{address, code.substr(0, decoded.size)};
+  instruction.operation = operation_of(llvm_->opcode_of(decoded.inst));
+  instruction.flow = flow_of(llvm_->kinds->get(decoded.inst.getOpcode()), instruction.operation);
+  llvm_->read_operands(decoded.inst, instruction);
+  if (std::uint64_t target = 0; llvm_->analysis->evaluateBranch(decoded.inst, address, decoded.size, target))
     instruction.target = target;
-  }
-  const auto is_rip = [&](const llvm::MCOperand& operand) {
-    return operand.isReg() && operand.getReg() == llvm_->registers->getProgramCounter();
-  };
-  // A memory operand is a base, a scale, an index, a displacement and a segment.
-  if (const auto* base = std::find_if(decoded.begin(), decoded.end(), is_rip); decoded.end() - base > 3) {
-    instruction.data = instruction.end() + base[3].getImm();
-  }
+  if (const std::optional<std::int64_t> displacement = llvm_->rip_displacement(decoded.inst))
+    instruction.data = instruction.end() + *displacement;
   return instruction;
 }
 
@@ -109,13 +196,11 @@ std::vector<Instruction> Disassembler::decode_all(std::string_view code, std::ui
 }
 
 std::string Disassembler::text(const Instruction& instruction) const {
-  llvm::MCInst decoded;
-  std::size_t lead = 0;
-  llvm_->decode(instruction.bytes, instruction.address, decoded, lead);
-  std::string text = lead > 0 && instruction.bytes.front() == '\xf0' ? "lock" : "";
+  const Llvm::Decoded decoded = llvm_->decode(instruction.bytes, instruction.address);
+  std::string text = decoded.starts_with_lock ? "lock" : "";
   llvm::raw_string_ostream out(text);
   // On x86, LLVM counts a branch from the end of the instruction.
-  llvm_->printer->printInst(&decoded, instruction.end(), "", *llvm_->processor, out);
+  llvm_->printer->printInst(&decoded.inst, instruction.end(), "", *llvm_->processor, out);
   std::ranges::replace(text, '\t', ' ');
   return llvm::StringRef(text).trim().str();
 }

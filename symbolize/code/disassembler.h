@@ -7,26 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "symbolize/code/instruction.h"
+
 namespace prof {
-
-struct Instruction {
-  enum class Flow : std::uint8_t {
-    Next,
-    Call,
-    Jump,
-    Branch,  // a conditional jump
-    Return,
-    Trap,  // int3, ud2 or hlt
-  };
-
-  std::uint64_t address = 0;
-  std::string_view bytes;
-  Flow flow = Flow::Next;
-  std::optional<std::uint64_t> target;  // of a direct call, jump or branch
-  std::optional<std::uint64_t> data;    // what a rip-relative operand refers to
-
-  std::uint64_t end() const { return address + bytes.size(); }
-};
 
 // Decodes x86-64 with LLVM. An instruction points into the code that it was decoded from.
 class Disassembler {

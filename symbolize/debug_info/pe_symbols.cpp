@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "symbolize/code/padding.h"
 #include "symbolize/code/reachable.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/unwind/pdata/function_table.h"
@@ -14,11 +15,14 @@
 namespace prof {
 namespace {
 
-constexpr std::size_t thunk_size = 5;
+constexpr std::size_t thunk_size = 5;  // jmp rel32
 
 // An incremental link puts a jump to every function in one table, and exports those.
-bool is_in_thunk_table(const PeImage& image, std::uint64_t address) {
-  const auto is_jump = [&](std::uint64_t at) { return image.bytes_at(at).starts_with('\xe9'); };
+bool is_in_thunk_table(const Disassembler& disassembler, const PeImage& image, std::uint64_t address) {
+  const auto is_jump = [&](std::uint64_t at) {
+    const std::optional<Instruction> jump = disassembler.decode(image.bytes_at(at), at);
+    return jump && jump->flow == Instruction::Flow::Jump && jump->target && jump->bytes.size() == thunk_size;
+  };
   return is_jump(address) && (is_jump(address + thunk_size) || is_jump(address - thunk_size));
 }
 
@@ -68,7 +72,7 @@ SymbolEntries bounded_by_code(SymbolEntries names, const PeImage& image) {
     const auto first = disassembler.decode(image.bytes_at(names[index].start), names[index].start);
     if (!first || first->flow != Instruction::Flow::Jump || table.find(first->address)) continue;
     if (first->data && image.is_import_slot(*first->data)) names[index].kind = "import stub";
-    if (!first->target || !is_in_thunk_table(image, first->address)) continue;
+    if (!first->target || !is_in_thunk_table(disassembler, image, first->address)) continue;
     names.push_back({names[index].name, *first->target, 0, names[index].rank});
     names[index].kind = "thunk";
   }
@@ -121,7 +125,7 @@ SymbolEntries gap_labels(const SymbolEntries& named, const PeImage& image, std::
     std::uint64_t start = section.start;
     for (const auto& [end, after] : covered) {
       if (!section.is_code || end > section.end()) break;
-      while (start < end && image.bytes_at(start).starts_with('\xcc')) ++start;  // padding
+      while (start < end && image.bytes_at(start).starts_with(padding_byte)) ++start;
       if (start < end) {
         labels.push_back({fmt::format("{}+{:#x}..{:#x}", module_name, start, end), start, end - start, 0, true});
       }

@@ -1,59 +1,44 @@
 #pragma once
 
-#include <linux/bpf.h>
-
+#include <cstddef>
 #include <cstdint>
-#include <vector>
 
-// The BPF programs that uprobes run. They are assembled here, so that building prof needs no BPF compiler.
-// A probe's cookie is its function's number, plus `stepped_flag` if the kernel single-steps its instruction.
+#include "core/base/error.h"
+#include "platform/linux/descriptor.h"
+#include "platform/linux/probes/bpf_layout.h"
+
 namespace prof::platform {
 
-inline constexpr std::uint64_t stepped_flag = std::uint64_t{1} << 32;
+// BPF_TRACE_UPROBE_MULTI. It is from Linux 6.6, which is newer than Debian 12's headers and libbpf.
+inline constexpr std::uint32_t multi_uprobe_attach_type = 48;
 
-struct CallerKey {
-  std::uint64_t function;
-  std::uint64_t return_address;
-  std::uint64_t probe_address;
-};
-struct StartKey {
-  std::uint64_t thread;
-  std::uint64_t stack_pointer;  // which pairs an exit with its entry, whatever was thrown past in between
-  std::uint64_t function;
-};
-struct Start {
-  std::uint64_t time;
-  std::uint64_t entries;  // the thread's, so far
-};
-struct BucketKey {
-  std::uint64_t function;
-  std::uint64_t low;
-};
-struct Bucket {
-  std::uint64_t calls;
-  std::uint64_t total;
-  std::uint64_t longest;
+struct BpfRequest {
+  BpfSettings settings{};
+  std::size_t functions = 1;
+  bool times_calls = false;
+  bool is_for_multi_link = false;  // a program is loaded either for such a link or for perf events
 };
 
-struct ProgramSettings {
-  // The process, in its own PID namespace.
-  std::uint64_t namespace_device = 0;
-  std::uint64_t namespace_inode = 0;
-  std::int32_t pid = 0;
-
-  // Maps. The last three are -1 unless calls are timed.
-  int totals = -1;   // an array of counts, by function
-  int callers = -1;  // counts by CallerKey
-  int entries = -1;  // counts by thread
-  int starts = -1;   // a Start by StartKey
-  int buckets = -1;  // a Bucket by BucketKey
-
-  // Taken from a call's time, in nanoseconds: for each probed call inside it, and if its entry was single-stepped.
-  std::int32_t inner_call_cost = 0;
-  std::int32_t step_cost = 0;
+// The maps that hold the results. count_calls.bpf.c declares their keys and values.
+struct BpfMaps {
+  Descriptor totals;
+  Descriptor callers;
+  Descriptor buckets;  // empty unless calls are timed
 };
 
-std::vector<bpf_insn> entry_program(const ProgramSettings& settings);
-std::vector<bpf_insn> exit_program(const ProgramSettings& settings);
+// The programs of count_calls.bpf.c, in the kernel and not yet attached, with maps of their own.
+struct BpfPrograms {
+  Descriptor at_entry;
+  Descriptor at_exit;  // empty unless calls are timed
+  BpfMaps maps;
+};
+
+// Throws Error, naming the privilege or the kernel that is needed, if it cannot.
+BpfPrograms load_bpf_programs(const BpfRequest& request);
+
+// Such an Error, from errno, for a BPF or uprobe call that has just failed.
+Error uprobe_refusal(const char* action);
+// Takes the result of such a call, and throws that if it is negative.
+Descriptor checked_descriptor(long descriptor, const char* action);
 
 }  // namespace prof::platform

@@ -16,9 +16,11 @@
 namespace prof::platform {
 namespace {
 
-constexpr int system_call_stop = SIGTRAP | 0x80;
-constexpr int wake_signal = SIGURG;  // which is ignored by default, as it again is after exec
+constexpr int system_call_stop = SIGTRAP | 0x80;  // as PTRACE_O_TRACESYSGOOD marks it
+// Interrupts the tracing thread's waitid. By default it is ignored, so giving it an empty handler changes nothing else.
+constexpr int wake_signal = SIGURG;
 
+// rdx is the protection in both calls. At the stop on entering a call, rax is -ENOSYS, so only a success matches.
 bool has_just_mapped_code(pid_t tid) {
   user_regs_struct state{};
   return ptrace(PTRACE_GETREGS, tid, nullptr, &state) == 0 &&
@@ -54,6 +56,7 @@ LoadHolder::LoadHolder(Pid command, std::function<bool(Pid)> on_code) {
 }
 
 LoadHolder::~LoadHolder() {
+  // A signal that arrives just before the thread begins to wait is lost, so it is repeated.
   for (should_end_ = true; !has_ended_; std::this_thread::sleep_for(std::chrono::milliseconds(1)))
     pthread_kill(thread_.native_handle(), wake_signal);
   thread_.join();
@@ -61,7 +64,7 @@ LoadHolder::~LoadHolder() {
 
 void LoadHolder::follow(Pid command, const std::function<bool(Pid)>& on_code) const {
   while (!should_end_) {
-    // It only looks at first, because the command's exit status is not this thread's to take.
+    // WNOWAIT leaves the event in place, because whoever launched the command must collect its exit status.
     siginfo_t event{};
     if (waitid(P_ALL, 0, &event, WEXITED | WSTOPPED | WNOWAIT | __WALL | __WNOTHREAD) != 0) {
       if (errno == EINTR) continue;
@@ -74,13 +77,14 @@ void LoadHolder::follow(Pid command, const std::function<bool(Pid)>& on_code) co
       continue;
     }
     const int signal = event.si_status & 0xff;
-    const int kind = event.si_status >> 8;
-    if ((kind == PTRACE_EVENT_EXEC || (signal == system_call_stop && has_just_mapped_code(tid))) &&
-        on_code(process_of(tid)))
-      return;
-    const bool is_job_control = kind == PTRACE_EVENT_STOP && signal != SIGTRAP;
+    const int ptrace_event = event.si_status >> 8;
+    const bool has_new_code =
+        ptrace_event == PTRACE_EVENT_EXEC || (signal == system_call_stop && has_just_mapped_code(tid));
+    if (has_new_code && on_code(process_of(tid))) return;
+    const bool is_job_control = ptrace_event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+    const bool is_own_signal = ptrace_event == 0 && signal != system_call_stop;  // the program's, to be passed on
     ptrace(is_job_control ? PTRACE_LISTEN : PTRACE_SYSCALL, tid, nullptr,
-           static_cast<long>(kind != 0 || signal == system_call_stop ? 0 : signal));
+           static_cast<long>(is_own_signal ? signal : 0));
   }
 }
 

@@ -3,88 +3,19 @@
 #include <bpf/bpf.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
 
+#include "core/base/error.h"
 #include "platform/linux/processes/proc_files.h"
-#include "platform/linux/sampling/perf/perf_event.h"
 
 namespace prof::platform {
 namespace {
 
-// From Linux 6.6, which is newer than Debian 12's headers and libbpf.
-constexpr auto multi_uprobe = static_cast<bpf_attach_type>(48);
-struct MultiLinkRequest {
-  std::uint32_t program;
-  std::uint32_t target;
-  std::uint32_t attach_type;
-  std::uint32_t flags;
-  const char* path;
-  const std::uint64_t* offsets;
-  const std::uint64_t* semaphores;
-  const std::uint64_t* cookies;
-  std::uint32_t count;
-  std::uint32_t probe_flags;
-  std::uint32_t pid;
-  std::uint32_t padding;
-};
-
+// Removing this many perf events, one at each entry, takes up to five seconds.
 constexpr std::size_t most_perf_functions = 50;
-
-Descriptor checked(long descriptor, const char* what) {
-  if (descriptor >= 0) return Descriptor(descriptor);
-  const bool is_denied = errno == EPERM || errno == EACCES;
-  throw Error(
-      fmt::format("cannot {}: {}", what, std::strerror(errno)),
-      is_denied
-          ? "uprobes need root, or both CAP_BPF and CAP_PERFMON (CAP_SYS_ADMIN before Linux 6.6): run prof with sudo"
-          : "they need Linux 5.15 or later with uprobes and BPF; `prof doctor` tries them");
-}
-
-Descriptor make_map(bpf_map_type type, std::size_t key_size, std::size_t value_size, std::size_t entries) {
-  return checked(bpf_map_create(type, "prof", static_cast<std::uint32_t>(key_size),
-                                static_cast<std::uint32_t>(value_size), static_cast<std::uint32_t>(entries), nullptr),
-                 "make a BPF map");
-}
-
-Descriptor load(const std::vector<bpf_insn>& code, bool for_multi_link) {
-  bpf_prog_load_opts options{};
-  options.sz = sizeof options;
-  if (for_multi_link) options.expected_attach_type = multi_uprobe;
-  // The kernel lets only a program under a licence of this kind read the target's return address.
-  return checked(bpf_prog_load(BPF_PROG_TYPE_KPROBE, "prof", "Dual MIT/GPL", code.data(), code.size(), &options),
-                 "load a BPF program");
-}
-
-long link_many(const Descriptor& program, const char* path, const std::vector<std::uint64_t>& offsets,
-               const std::uint64_t* cookies, std::uint32_t pid) {
-  MultiLinkRequest request{
-      static_cast<std::uint32_t>(program.get()),  0, multi_uprobe, 0, path, offsets.data(), nullptr, cookies,
-      static_cast<std::uint32_t>(offsets.size()), 0, pid,          0};
-  return syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request);
-}
-
-Descriptor link_one(const Descriptor& program, const std::string& path, std::uint64_t offset, std::uint64_t cookie,
-                    Pid pid) {
-  const std::string type = read_file("/sys/bus/event_source/devices/uprobe/type").value_or("-1");
-  perf_event_attr uprobe{};
-  uprobe.size = sizeof uprobe;
-  uprobe.type = std::atoi(type.c_str());
-  uprobe.uprobe_path = reinterpret_cast<std::uint64_t>(path.c_str());
-  uprobe.probe_offset = offset;
-  const Descriptor event = open_event(uprobe, static_cast<int>(pid), -1);
-  if (!event) checked(-1, "make a uprobe");
-  bpf_link_create_opts options{};
-  options.sz = sizeof options;
-  options.perf_event.bpf_cookie = cookie;
-  return checked(bpf_link_create(program.get(), event.get(), BPF_PERF_EVENT, &options), "attach to a uprobe");
-}
 
 template <class Key, class Value, class Visit>
 void for_each_entry(const Descriptor& map, const Visit& visit) {
@@ -95,91 +26,81 @@ void for_each_entry(const Descriptor& map, const Visit& visit) {
   }
 }
 
-ProgramSettings settings_for(Pid pid) {
-  struct stat space{};
-  stat(proc_path(pid, "ns/pid").c_str(), &space);
-  const std::string ids = read_status_field(pid, "NSpid");
+BpfSettings settings_for(Pid pid, const UprobeMethod& method) {
+  struct stat pid_namespace{};
+  stat(proc_path(pid, "ns/pid").c_str(), &pid_namespace);
+  // The kernel packs a device's numbers differently from stat: see MINORBITS in its kdev_t.h.
   constexpr int kernel_minor_bits = 20;
-  return {std::uint64_t{major(space.st_dev)} << kernel_minor_bits | minor(space.st_dev), space.st_ino,
-          std::atoi(ids.substr(ids.rfind('\t') + 1).c_str())};
+  const dev_t device = pid_namespace.st_dev;
+  // This lists the process's ID in each namespace, from the outermost to its own.
+  const std::string ids = read_status_field(pid, "NSpid");
+  return {.namespace_device = std::uint64_t{major(device)} << kernel_minor_bits | minor(device),
+          .namespace_inode = pid_namespace.st_ino,
+          .pid = std::strtoull(ids.substr(ids.rfind('\t') + 1).c_str(), nullptr, 10),
+          .inner_call_cost_ns = method.inner_call_cost_ns,
+          .step_cost_ns = method.step_cost_ns};
 }
 
 }  // namespace
 
-UprobeMethod find_uprobe_method() {
-  const Descriptor program = load({{BPF_ALU64 | BPF_MOV | BPF_K}, {BPF_JMP | BPF_EXIT}}, true);
-  const char* choice = std::getenv("PROF_UPROBES");
-  // A kernel that has the link refuses a folder with EBADF. One whose filter goes by thread takes any ID before that.
-  const auto refusal = [&](std::uint32_t pid) { return link_many(program, "/", {0}, nullptr, pid) < 0 ? errno : 0; };
-  return {refusal(0) == EBADF && !(choice && choice == std::string_view("perf")), refusal(~0U) == EINVAL};
-}
-
 Uprobes::Uprobes(const UprobeMethod& method, Pid pid, const std::string& path, const ProbePlan& plan) : plan_(plan) {
-  Points entries;
-  Points exits;
-  for (std::uint64_t number = 0; number < plan.sites.size(); ++number) {
-    const ProbeSite& site = plan.sites[number];
-    if (!site.skip_reason.empty()) continue;
-    entries.offsets.push_back(site.probe + plan.file_offset_bias);
-    entries.cookies.push_back(number | (site.is_emulated ? 0 : stepped_flag));
-    for (const std::uint64_t exit : site.exits) exits.offsets.push_back(exit + plan.file_offset_bias);
-    exits.cookies.resize(exits.offsets.size(), number);
+  UprobePoints entries;
+  UprobePoints exits;
+  for (std::uint64_t function = 0; function < plan.sites.size(); ++function) {
+    const auto* site = std::get_if<UprobeSite>(&plan.sites[function].probe);
+    if (!site) continue;
+    entries.add(site->address + plan.file_offset_bias, site->is_emulated ? function : function | SingleStepped);
+    for (const std::uint64_t exit : site->exits) exits.add(exit + plan.file_offset_bias, function);
   }
-  if (!method.has_multi_link && entries.offsets.size() > most_perf_functions) {
+  if (!method.support.has_multi_link && entries.file_offsets.size() > most_perf_functions) {
     throw Error(fmt::format("{} has {} functions, and before Linux 6.6 each uprobe takes a tenth of a second to remove",
-                            plan.module.name(), entries.offsets.size()),
+                            plan.module.name(), entries.file_offsets.size()),
                 fmt::format("choose at most {} with --function", most_perf_functions));
   }
 
-  const std::size_t room = std::clamp<std::size_t>(256 * plan.sites.size(), 4096, 1 << 18);
-  ProgramSettings settings = settings_for(pid);
-  settings.totals = (totals_ = make_map(BPF_MAP_TYPE_ARRAY, 4, 8, plan.sites.size())).get();
-  settings.callers = (callers_ = make_map(BPF_MAP_TYPE_HASH, sizeof(CallerKey), 8, room)).get();
-  if (method.times_calls) {
-    settings.entries = (entries_ = make_map(BPF_MAP_TYPE_LRU_HASH, 8, 8, 1 << 14)).get();
-    settings.starts = (starts_ = make_map(BPF_MAP_TYPE_LRU_HASH, sizeof(StartKey), sizeof(Start), 1 << 17)).get();
-    settings.buckets = (buckets_ = make_map(BPF_MAP_TYPE_HASH, sizeof(BucketKey), sizeof(Bucket), room)).get();
-    settings.inner_call_cost = method.inner_call_cost;
-    settings.step_cost = method.step_cost;
-    attach(method, pid, path, exit_program(settings), exits);
-  }
-  attach(method, pid, path, entry_program(settings), entries);
-}
-
-void Uprobes::attach(const UprobeMethod& method, Pid pid, const std::string& path, const std::vector<bpf_insn>& code,
-                     const Points& points) {
-  if (points.offsets.empty()) return;
-  const Descriptor program = load(code, method.has_multi_link);
-  if (method.has_multi_link) {
-    links_.push_back(checked(link_many(program, path.c_str(), points.offsets, points.cookies.data(),
-                                       method.link_filters_by_process ? number(pid) : 0),
-                             "place uprobes"));
-    return;
-  }
-  for (std::size_t index = 0; index < points.offsets.size(); ++index)
-    links_.push_back(link_one(program, path, points.offsets[index], points.cookies[index], pid));
+  BpfPrograms programs = load_bpf_programs({.settings = settings_for(pid, method),
+                                            .functions = plan.sites.size(),
+                                            .times_calls = method.times_calls,
+                                            .is_for_multi_link = method.support.has_multi_link});
+  maps_ = std::move(programs.maps);
+  if (method.times_calls) exit_links_ = link_uprobes(method.support, programs.at_exit, pid, path, exits);
+  entry_links_ = link_uprobes(method.support, programs.at_entry, pid, path, entries);
 }
 
 std::vector<SiteReading> Uprobes::take() {
-  while (!links_.empty()) links_.pop_back();  // the entries first
+  entry_links_.clear();
+  exit_links_.clear();
   std::vector<SiteReading> readings(plan_.sites.size());
   for_each_entry<std::uint32_t, std::uint64_t>(
-      totals_, [&](std::uint32_t function, std::uint64_t calls) { readings[function].calls = calls; });
-  for_each_entry<CallerKey, std::uint64_t>(callers_, [&](const CallerKey& key, std::uint64_t calls) {
-    // Counted from the probe, a caller in the module itself is the same wherever that was loaded.
-    const std::uint64_t own = plan_.sites[key.function].probe + (key.return_address - key.probe_address);
+      maps_.totals, [&](std::uint32_t function, std::uint64_t calls) { readings[function].calls = calls; });
+  read_callers(readings);
+  read_latencies(readings);
+  return readings;
+}
+
+void Uprobes::read_callers(std::vector<SiteReading>& readings) const {
+  for_each_entry<CallerKey, std::uint64_t>(maps_.callers, [&](const CallerKey& key, std::uint64_t calls) {
+    // The module may have been loaded at several addresses by now, but the probe's address tells which this was.
+    const std::uint64_t load_bias = key.probe_address - std::get<UprobeSite>(plan_.sites[key.function].probe).address;
+    const std::uint64_t in_module = key.return_address - load_bias;
     SiteReading& reading = readings[key.function];
-    (own > plan_.code_start && own <= plan_.code_end ? reading.own_callers[own]
-                                                     : reading.other_callers[key.return_address]) += calls;
+    // The call is just before its return address, which can be the first byte past the code.
+    if (plan_.code.contains(in_module - 1)) {
+      reading.own_callers[in_module] += calls;
+    } else {
+      reading.other_callers[key.return_address] += calls;
+    }
   });
-  for_each_entry<BucketKey, Bucket>(buckets_, [&](const BucketKey& key, const Bucket& bucket) {
+}
+
+void Uprobes::read_latencies(std::vector<SiteReading>& readings) const {
+  for_each_entry<BucketKey, Bucket>(maps_.buckets, [&](const BucketKey& key, const Bucket& bucket) {
     std::optional<Latency>& latency = readings[key.function].latency;
     if (!latency) latency.emplace();
-    latency->buckets[key.low] = bucket.calls;
-    latency->total_ns += bucket.total;
-    latency->longest_ns = std::max(latency->longest_ns, bucket.longest);
+    latency->buckets[key.shortest_ns] = bucket.calls;
+    latency->total_ns += bucket.total_ns;
+    latency->longest_ns = std::max<std::uint64_t>(latency->longest_ns, bucket.longest_ns);
   });
-  return readings;
 }
 
 }  // namespace prof::platform

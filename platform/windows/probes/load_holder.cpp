@@ -6,18 +6,26 @@
 namespace prof::platform {
 namespace {
 
+constexpr std::size_t longest_path = 32768;  // NT's limit, in UTF-16 units
+// WaitForDebugEvent cannot be interrupted, so this is how long ending the hold can take.
+constexpr DWORD event_wait_ms = 20;
+
+// As the loader's list has it, without the prefix that marks a long path.
 std::string path_of(const Handle& file) {
-  std::wstring path(32768, L'\0');
+  constexpr std::wstring_view network_prefix = LR"(\\?\UNC\)";
+  constexpr std::wstring_view local_prefix = LR"(\\?\)";
+  std::wstring path(longest_path, L'\0');
   path.resize(GetFinalPathNameByHandleW(file.get(), path.data(), static_cast<DWORD>(path.size()), 0));
-  if (path.starts_with(LR"(\\?\UNC\)")) return '\\' + narrow(path.substr(7));
-  return narrow(path.substr(path.starts_with(LR"(\\?\)") ? 4 : 0));
+  if (path.starts_with(network_prefix)) return R"(\\)" + narrow(path.substr(network_prefix.size()));
+  return narrow(path.substr(path.starts_with(local_prefix) ? local_prefix.size() : 0));
 }
 
 }  // namespace
 
 LoadHolder::LoadHolder(Pid pid, OnLoad on_load) : pid_(pid), on_load_(std::move(on_load)) {
   DebugSetProcessKillOnExit(FALSE);
-  // Win32 has no way to hand a debugged process to another thread, but each thread only holds a handle.
+  // Win32 has no way to hand a debugged process to another thread, but a thread's claim to it is only
+  // a handle to a debug object in its TEB, which ntdll can get and set.
   const HANDLE debugger = find_function<HANDLE NTAPI()>(L"ntdll.dll", "DbgUiGetThreadDebugObject")();
   const auto set_debugger = find_function<void NTAPI(HANDLE)>(L"ntdll.dll", "DbgUiSetThreadDebugObject");
   set_debugger(nullptr);
@@ -35,7 +43,8 @@ LoadHolder::~LoadHolder() {
 void LoadHolder::serve() {
   DEBUG_EVENT event{};
   while (event.dwDebugEventCode != EXIT_PROCESS_DEBUG_EVENT && !is_ending_) {
-    if (WaitForDebugEvent(&event, 20)) ContinueDebugEvent(event.dwProcessId, event.dwThreadId, handle(event));
+    if (WaitForDebugEvent(&event, event_wait_ms))
+      ContinueDebugEvent(event.dwProcessId, event.dwThreadId, handle(event));
   }
   DebugActiveProcessStop(number(pid_));
 }
@@ -49,12 +58,12 @@ DWORD LoadHolder::handle(const DEBUG_EVENT& event) {
   if (event.dwDebugEventCode == LOAD_DLL_DEBUG_EVENT)
     on_image(Handle(event.u.LoadDll.hFile), event.u.LoadDll.lpBaseOfDll);
   if (event.dwDebugEventCode != EXCEPTION_DEBUG_EVENT) return DBG_CONTINUE;
-  // The loader greets a debugger with one breakpoint. Every other exception is the program's own.
-  const bool is_greeting =
-      event.u.Exception.ExceptionRecord.ExceptionCode == EXCEPTION_BREAKPOINT && !std::exchange(was_greeted_, true);
-  if (!is_greeting) return DBG_EXCEPTION_NOT_HANDLED;
-  // The program then behaves as it does alone, and its exceptions are not sent here. Under Wine 8, those of several
-  // threads would crash it.
+  // The loader raises one breakpoint when it finds a debugger. Every other exception is the program's own.
+  const bool is_initial_breakpoint = event.u.Exception.ExceptionRecord.ExceptionCode == EXCEPTION_BREAKPOINT &&
+                                     !std::exchange(has_seen_initial_breakpoint_, true);
+  if (!is_initial_breakpoint) return DBG_EXCEPTION_NOT_HANDLED;
+  // With BeingDebugged cleared, the program behaves as it does alone, and its exceptions are not sent here. Under Wine
+  // 8, those of several threads would crash it.
   try {
     RemoteProcess(pid_, PROCESS_VM_OPERATION | PROCESS_VM_WRITE).clear_debugged_flag();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has been killed

@@ -28,7 +28,7 @@ class LoadHolder {
 
   Pid pid_;
   OnLoad on_load_;
-  bool was_greeted_ = false;
+  bool has_seen_initial_breakpoint_ = false;
   std::atomic<bool> is_ending_ = false;
   std::thread thread_;
 };

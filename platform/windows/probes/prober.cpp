@@ -2,14 +2,15 @@
 #include <atomic>
 
 #include "core/base/error.h"
+#include "core/calls/patches.h"
+#include "core/calls/probe_code.h"
 #include "platform/make_prober.h"
 #include "platform/windows/probes/load_holder.h"
-#include "platform/windows/probes/patches.h"
+#include "platform/windows/probes/process_memory.h"
+#include "platform/windows/processes/remote_process.h"
 
 namespace prof::platform {
 namespace {
-
-using namespace std::chrono_literals;
 
 LoadedCode code_at(std::string path, std::uint64_t base) {
   WIN32_FILE_ATTRIBUTE_DATA file{};
@@ -19,7 +20,7 @@ LoadedCode code_at(std::string path, std::uint64_t base) {
 
 // A stub costs about as much as its locked increment.
 std::uint64_t time_atomic_add() {
-  constexpr int count = 100'000;
+  constexpr int count = 100'000;  // under a millisecond's worth
   std::atomic<std::uint64_t> counter = 0;
   const Clock::time_point start = Clock::now();
   while (++counter < count) {
@@ -31,6 +32,8 @@ std::uint64_t time_atomic_add() {
 class PatchProber final : public Prober {
  public:
   explicit PatchProber(EventQueue& events) : events_(events) { events.push({{}, ProbesPlaced{}}); }
+
+  ProbeTechnique technique() const override { return ProbeTechnique::Patch; }
 
   void hold_at_loads(Pid pid, OnLoad on_load) override {
     holder_.emplace(pid, [this, pid, on_load = std::move(on_load)](std::string path, std::uint64_t base) {
@@ -52,7 +55,13 @@ class PatchProber final : public Prober {
   }
 
   std::unique_ptr<PlacedProbes> place(Pid pid, const LoadedCode& code, const ProbePlan& plan) override {
-    return std::make_unique<Patches>(pid, code.key, plan, code.key != held_base_, suspender_, events_);
+    const std::uint64_t base = code.key;
+    const Patches::LoadedModule module{.image = AddressRange::sized(base, plan.module.pe().image_size),
+                                       .may_be_running = base != held_base_};
+    const auto announce = [&](AddressRange stubs) {
+      events_.push({{}, CodeMapped{pid, {stubs.start, stubs.end, 0, std::make_shared<ProbeCode>()}}});
+    };
+    return std::make_unique<Patches>(open_process_memory(pid, suspender_), module, plan, real_time(), announce);
   }
 
   std::uint64_t cost_ns() const override { return cost_ns_; }

@@ -1,0 +1,157 @@
+// The BPF programs that uprobes run in the kernel. They read no kernel structure but pt_regs, which is part of the ABI,
+// so they need neither the kernel's BTF nor CO-RE relocations. The newest helper, bpf_get_attach_cookie, is
+// Linux 5.15's.
+
+#include <asm/ptrace.h>
+#include <linux/bpf.h>
+
+// libbpf's header needs the kernel's types first.
+#include <bpf/bpf_helpers.h>
+
+#include "platform/linux/probes/bpf_layout.h"
+
+// The kernel lets only a program under a licence of this kind read the target's return address.
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+const volatile struct BpfSettings settings;
+
+// The stack pointer is the same at a call's entry and at its exit. So it pairs the two, whatever calls in between were
+// left by an exception or longjmp.
+struct OpenCallKey {
+  __u64 thread;
+  __u64 stack_pointer;
+  __u64 function;
+};
+
+struct OpenCall {
+  __u64 start_ns;
+  __u64 thread_entries;  // the thread's count in `entries_by_thread`, with this call
+};
+
+// The loader sizes these three by the number of functions. `totals` stays exact if `callers` fills up.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __type(key, __u32);
+  __type(value, __u64);
+} totals SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __type(key, struct CallerKey);
+  __type(value, __u64);
+} callers SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __type(key, struct BucketKey);
+  __type(value, struct Bucket);
+} buckets SEC(".maps");
+
+// Nothing deletes a thread that has ended, or a call that never reaches an exit, so these two evict their oldest.
+struct {
+  __uint(type, BPF_MAP_TYPE_LRU_HASH);
+  __uint(max_entries, 1 << 14);
+  __type(key, __u64);
+  __type(value, __u64);
+} entries_by_thread SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_LRU_HASH);
+  __uint(max_entries, 1 << 17);
+  __type(key, struct OpenCallKey);
+  __type(value, struct OpenCall);
+} open_calls SEC(".maps");
+
+// The current thread's ID, or 0 if it belongs to another process. A uprobe is on a file, and the kernel's own filter by
+// process was wrong in the first kernels that had multi-uprobe links.
+static __always_inline __u64 thread_of_target(void) {
+  struct bpf_pidns_info ids = {};
+  bpf_get_ns_current_pid_tgid(settings.namespace_device, settings.namespace_inode, &ids, sizeof ids);
+  return ids.tgid == settings.pid ? ids.pid : 0;
+}
+
+// The key's value, which starts as zeros. Null if the map is full.
+static __always_inline void* find_or_add(void* map, const void* key) {
+  void* value = bpf_map_lookup_elem(map, key);
+  if (value) return value;
+  const struct Bucket zeros = {};  // the largest of the values
+  // Another CPU can add the same key first, and its value must then stay.
+  bpf_map_update_elem(map, key, &zeros, BPF_NOEXIST);
+  return bpf_map_lookup_elem(map, key);
+}
+
+static __always_inline void count(const struct pt_regs* registers, __u32 function) {
+  __u64* total = bpf_map_lookup_elem(&totals, &function);
+  if (total) __sync_fetch_and_add(total, 1);
+
+  struct CallerKey caller = {.function = function, .probe_address = registers->rip};
+  bpf_probe_read_user(&caller.return_address, sizeof caller.return_address, (const void*)registers->rsp);
+  __u64* calls = find_or_add(&callers, &caller);
+  if (calls) __sync_fetch_and_add(calls, 1);
+}
+
+// A bucket is known by a time's six highest significant bits, so it is at most 1/32 of its shortest time wide.
+static __always_inline __u64 bucket_of(__u64 time_ns) {
+  // BPF cannot count leading zeros. Copying the highest set bit downwards gives a mask of all the bits to drop.
+  __u64 dropped = time_ns >> 6;
+#pragma unroll
+  for (int shift = 1; shift < 64; shift *= 2) dropped |= dropped >> shift;
+  return time_ns & ~dropped;
+}
+
+static __always_inline void add_to_histogram(__u32 function, __u64 time_ns) {
+  const struct BucketKey key = {function, bucket_of(time_ns)};
+  struct Bucket* bucket = find_or_add(&buckets, &key);
+  if (!bucket) return;
+  __sync_fetch_and_add(&bucket->calls, 1);
+  __sync_fetch_and_add(&bucket->total_ns, time_ns);
+  // Two CPUs can race here, but both times are in this bucket, so the error is less than its width.
+  if (time_ns > bucket->longest_ns) bucket->longest_ns = time_ns;
+}
+
+// At each entry, when calls are only counted.
+SEC("uprobe")
+int count_call(struct pt_regs* registers) {
+  if (thread_of_target()) count(registers, (__u32)bpf_get_attach_cookie(registers));
+  return 0;
+}
+
+// At each entry, when calls are timed too. It reads the clock as late as it can, to keep its own work out of the time.
+SEC("uprobe")
+int begin_call(struct pt_regs* registers) {
+  const __u64 thread = thread_of_target();
+  if (!thread) return 0;
+  const __u64 cookie = bpf_get_attach_cookie(registers);
+  const __u32 function = (__u32)cookie;
+  count(registers, function);
+
+  __u64* entries = find_or_add(&entries_by_thread, &thread);
+  if (!entries) return 0;
+  const struct OpenCallKey key = {thread, registers->rsp, function};
+  struct OpenCall call = {.thread_entries = ++*entries};
+  call.start_ns = bpf_ktime_get_ns() + (cookie & SingleStepped ? settings.step_cost_ns : 0);
+  bpf_map_update_elem(&open_calls, &key, &call, BPF_ANY);
+  return 0;
+}
+
+// At each return and tail call. It reads the clock first, for the same reason.
+SEC("uprobe")
+int end_call(struct pt_regs* registers) {
+  const __u64 now_ns = bpf_ktime_get_ns();
+  const __u64 thread = thread_of_target();
+  if (!thread) return 0;
+  const __u32 function = (__u32)bpf_get_attach_cookie(registers);
+
+  const struct OpenCallKey key = {thread, registers->rsp, function};
+  const struct OpenCall* found = bpf_map_lookup_elem(&open_calls, &key);
+  if (!found) return 0;  // it began before the probes were placed
+  const struct OpenCall call = *found;
+  bpf_map_delete_elem(&open_calls, &key);
+
+  const __u64* entries = bpf_map_lookup_elem(&entries_by_thread, &thread);
+  if (!entries) return 0;
+  const __u64 inner_calls = *entries - call.thread_entries;
+  const __s64 time_ns = (__s64)(now_ns - call.start_ns - inner_calls * settings.inner_call_cost_ns);
+  add_to_histogram(function, time_ns < 0 ? 0 : time_ns);
+  return 0;
+}

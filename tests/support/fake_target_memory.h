@@ -1,0 +1,156 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "core/base/address_range.h"
+#include "core/calls/target_memory.h"
+
+namespace prof::test {
+
+// A process as the patcher sees it. A test sets it up and inspects it, and FakeTargetMemory works on it.
+struct FakeProcess {
+  struct Region {
+    std::string bytes;
+    bool is_executable = false;
+  };
+  struct Thread {
+    std::uint64_t instruction_pointer = 0;
+    bool is_stopped = false;
+  };
+  enum class Call { Write, MakeExecutable, Share };
+
+  static constexpr std::uint64_t shared_address = 0x5566'7788'0000;
+
+  std::map<std::uint64_t, Region> regions;  // by start
+  std::vector<AddressRange> reserved;       // in use, but not readable
+  std::string shared;
+  std::map<Tid, Thread> threads;
+  bool has_ended = false;
+  bool has_shadow_stack = false;
+  std::set<Call> denied;
+
+  // These run just before the thread is stopped, and just after it is resumed.
+  std::function<void(Tid)> before_stop = [](Tid) {};
+  std::function<void(Tid)> after_resume = [](Tid) {};
+  std::function<void(std::uint64_t address)> before_write = [](std::uint64_t) {};
+  std::vector<Tid> stops;
+  std::vector<Tid> resumes;
+
+  // Null unless one region has all of it.
+  char* find(std::uint64_t address, std::size_t size) {
+    for (auto& [start, region] : regions) {
+      if (!has_ended && address >= start && address + size <= start + region.bytes.size())
+        return &region.bytes[address - start];
+    }
+    return nullptr;
+  }
+
+  bool is_free(AddressRange range) const {
+    for (const auto& [start, region] : regions) {
+      if (range.overlaps(AddressRange::sized(start, region.bytes.size()))) return false;
+    }
+    return std::ranges::none_of(reserved, [&](const AddressRange& taken) { return range.overlaps(taken); });
+  }
+
+  std::size_t stopped_threads() const {
+    return std::ranges::count_if(threads, [](const auto& entry) { return entry.second.is_stopped; });
+  }
+};
+
+class FakeTargetMemory final : public TargetMemory {
+ public:
+  explicit FakeTargetMemory(FakeProcess& process) : process_(process) {}
+
+  bool has_ended() const override { return process_.has_ended; }
+  bool has_shadow_stack() const override { return process_.has_shadow_stack; }
+
+  std::vector<std::unique_ptr<TargetThread>> threads() override {
+    std::vector<std::unique_ptr<TargetThread>> all;
+    for (const auto& [tid, thread] : process_.threads) all.push_back(std::make_unique<Thread>(process_, tid));
+    return all;
+  }
+
+  std::optional<std::string> read(std::uint64_t address, std::size_t size) override {
+    const char* bytes = process_.find(address, size);
+    if (!bytes) return std::nullopt;
+    return std::string(bytes, size);
+  }
+
+  bool write(std::uint64_t address, std::string_view bytes) override {
+    process_.before_write(address);
+    char* place = process_.find(address, bytes.size());
+    if (!place || process_.denied.contains(FakeProcess::Call::Write)) return false;
+    bytes.copy(place, bytes.size());
+    return true;
+  }
+
+  bool allocate_at(std::uint64_t address, std::size_t size) override {
+    if (address % allocation_alignment != 0 || !process_.is_free(AddressRange::sized(address, size))) return false;
+    process_.regions[address] = {std::string(size, '\0')};
+    return true;
+  }
+
+  bool make_executable(std::uint64_t address, std::size_t /*size*/) override {
+    if (process_.denied.contains(FakeProcess::Call::MakeExecutable)) return false;
+    process_.regions.at(address).is_executable = true;
+    return true;
+  }
+
+  std::unique_ptr<SharedMemory> share(std::size_t size) override {
+    if (process_.denied.contains(FakeProcess::Call::Share)) return nullptr;
+    process_.shared.assign(size, '\0');
+    return std::make_unique<Shared>(process_);
+  }
+
+  std::string last_failure() const override { return "access is denied"; }
+
+ private:
+  class Thread final : public TargetThread {
+   public:
+    Thread(FakeProcess& process, Tid tid) : process_(process), tid_(tid) {}
+    ~Thread() override {
+      if (!has_stopped_it_) return;
+      process_.threads[tid_].is_stopped = false;
+      process_.resumes.push_back(tid_);
+      process_.after_resume(tid_);
+    }
+
+    Tid id() const override { return tid_; }
+    bool stop() override {
+      process_.before_stop(tid_);
+      if (!process_.threads.contains(tid_)) return false;
+      process_.stops.push_back(tid_);
+      has_stopped_it_ = process_.threads[tid_].is_stopped = true;
+      return true;
+    }
+    std::optional<std::uint64_t> instruction_pointer() override { return process_.threads[tid_].instruction_pointer; }
+
+   private:
+    FakeProcess& process_;
+    Tid tid_;
+    bool has_stopped_it_ = false;
+  };
+
+  class Shared final : public SharedMemory {
+   public:
+    explicit Shared(const FakeProcess& process) : process_(process) {}
+
+    std::uint64_t address_in_target() const override { return FakeProcess::shared_address; }
+    std::uint64_t word_at(std::size_t offset) const override {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &process_.shared.at(offset), sizeof word);
+      return word;
+    }
+
+   private:
+    const FakeProcess& process_;
+  };
+
+  FakeProcess& process_;
+};
+
+}  // namespace prof::test
