@@ -62,13 +62,6 @@ void check_one_target(const RecordOptions& options) {
 
 }  // namespace
 
-std::string RecordPlan::target() const {
-  std::vector<std::uint32_t> numbers(pids.size());
-  std::ranges::transform(pids, numbers.begin(), number<Pid>);
-  if (!pids.empty()) return fmt::format("process{} {}", pids.size() > 1 ? "es" : "", fmt::join(numbers, ", "));
-  return wanted ? wanted->text() : "";
-}
-
 std::vector<Option> RecordOptions::options() {
   return {
       {"-p,--pid", "PID[,PID...]", "Sample processes that are already running", &pid_lists},
@@ -93,7 +86,8 @@ std::vector<Option> RecordOptions::options() {
 
 RecordPlan RecordOptions::plan() const {
   check_one_target(*this);
-  RecordPlan plan{.command = command, .pids = parse_pids(pid_lists)};
+  RecordPlan plan{
+      .command = command, .pids = parse_pids(pid_lists), .kills_command = kill, .symbol_paths = symbol_paths};
   if (command.empty() && plan.pids.empty()) plan.wanted = wanted;
   if (output.empty() || output == "-") refuse("-o needs a file name", "for example: -o before.data");
   plan.sampler.wall = wall;

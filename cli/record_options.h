@@ -5,22 +5,9 @@
 
 #include "cli/command.h"
 #include "cli/open_recording.h"
-#include "core/record/sampling_loop.h"
-#include "core/record/target_finder.h"
+#include "core/record/record_plan.h"
 
 namespace prof::cli {
-
-// What to record, checked. Exactly one of `command`, `pids` and `wanted` is given.
-struct RecordPlan {
-  std::vector<std::string> command;
-  std::vector<Pid> pids;
-  std::optional<Wanted> wanted;
-  SamplerOptions sampler;
-  Schedule schedule;
-
-  // In words, for a recording that has no command.
-  std::string target() const;
-};
 
 // The arguments of `prof record`, as typed.
 struct RecordOptions {

@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "core/record/input_source.h"
+
 // How `prof control` reaches the recorder of a file. Nothing is made in the file system, and only the recorder's own
 // user, or an administrator, is heard.
 namespace prof::platform {
-
-enum class Request : char { Pause = 'p', Resume = 'r', Stop = 's' };
 
 class ControlListener {
  public:
@@ -17,7 +17,7 @@ class ControlListener {
   ~ControlListener();
 
   // The next request, without waiting. Its sender is told that it is done at the next call, or on destruction.
-  std::optional<Request> poll();
+  std::optional<ControlRequest> poll();
 
  private:
   struct State;
@@ -25,6 +25,6 @@ class ControlListener {
 };
 
 // Waits until the recorder has done it. Throws Error if there is none, or it refuses.
-void send_request(const std::string& recording_path, Request request);
+void send_request(const std::string& recording_path, ControlRequest request);
 
 }  // namespace prof::platform

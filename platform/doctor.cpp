@@ -10,17 +10,21 @@ using namespace std::chrono_literals;
 
 TrialRun sample_busy_child(const std::string& own_program, SamplerOptions::Method method) {
   EventQueue events;
-  const std::unique_ptr<Sampler> sampler = make_sampler({.method = method}, events);
-  LaunchedCommand& child = sampler->launch({own_program, busy_helper}, {});
-  while (sampler->is_attached(child.pid())) sampler->advance(Clock::now() + 10ms);
-  sampler->stop();
-  child.wait(1s);
+  const SamplingBackend backend = make_sampler({.method = method}, events);
+  const std::unique_ptr<LaunchedCommand> child =
+      make_launcher(events)->launch({own_program, busy_helper}, HeldAtLoads::No,
+                                    [&](Pid pid) { backend.tracker->prepare_for_command(pid, HeldAtLoads::No); });
+  backend.tracker->follow_command(*child);
+  while (!child->has_exited()) backend.sampler->advance(Clock::now() + 10ms);
+  backend.sampler->stop();
+  child->wait(1s);
 
   TrialRun run;
-  sampler->describe(run.info);
+  backend.sampler->describe(run.info);
   while (const std::optional<Event> event = events.pop(0ms)) {
-    const auto* sample = std::get_if<ThreadSampled>(&event->what);
-    if (sample && !sample->snapshot.stack.empty()) ++run.samples;
+    const auto* sample = std::get_if<Sampled>(&event->what);
+    const auto* captured = sample ? std::get_if<CapturedStack>(&sample->stack) : nullptr;
+    if (captured && captured->user && !captured->user->stack.empty()) ++run.samples;
   }
   if (run.samples == 0)
     throw Error("it started, but gave no sample with a stack", "a sandbox or security software may be in the way");

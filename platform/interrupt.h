@@ -3,12 +3,9 @@
 #include <memory>
 #include <optional>
 
-namespace prof::platform {
+#include "core/record/input_source.h"
 
-struct Interrupt {
-  int signal = 0;              // POSIX's number on both systems: 2 for Ctrl-C, 1 for a closed terminal, 15 otherwise
-  bool from_terminal = false;  // a launched command then got it too
-};
+namespace prof::platform {
 
 // While one exists, Ctrl-C, a closed terminal and a polite kill do not end prof but are kept for it to ask about.
 // Create it before any thread, and only one.

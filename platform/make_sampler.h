@@ -8,6 +8,9 @@
 namespace prof::platform {
 
 // A sampler with no target yet. Throws Error if the system allows none.
-std::unique_ptr<Sampler> make_sampler(const SamplerOptions& options, EventQueue& events);
+SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events);
+
+// It pushes only notes.
+std::unique_ptr<Launcher> make_launcher(EventQueue& events);
 
 }  // namespace prof::platform

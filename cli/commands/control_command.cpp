@@ -13,8 +13,8 @@ Command control_command() {
     std::string file = default_recording;
   };
   const auto options = std::make_shared<ControlOptions>();
-  using enum platform::Request;
-  const Choices<platform::Request> actions("action", {{"pause", Pause}, {"resume", Resume}, {"stop", Stop}});
+  using enum ControlRequest;
+  const Choices<ControlRequest> actions("action", {{"pause", Pause}, {"resume", Resume}, {"stop", Stop}});
   return {.name = "control",
           .summary = "Pause, resume or stop a recording that is going on",
           .options = {{"ACTION", "", actions.listed(), &options->action, actions.words()},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/base/address_range.h"
 #include "core/calls/probes.h"
 #include "core/profile/profile.h"
 #include "core/record/address_space.h"
@@ -57,34 +59,48 @@ struct CodeMapped {
 
 struct CodeUnmapped {
   Pid pid{};
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
+  AddressRange range;
 };
 
 // The kernel's own image, or one of its modules. Kernel addresses are the same in every process.
 struct KernelCodeFound {
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
+  AddressRange range;
   Module module;
 };
 
-struct ThreadSampled {
-  Pid pid{};
-  Tid tid{};
-  Nanoseconds weight{};
-  MetricId metric = running_time;
-  ThreadSnapshot snapshot;  // rip is 0 when the thread's user-mode state is not known
-  // Innermost first. If there are any, the snapshot is the state in which the thread entered the kernel.
-  std::vector<std::uint64_t> kernel_frames;
-  bool repeats_wait = false;   // there is no snapshot, as the thread has not run since its last waiting sample
-  bool awaits_weight = false;  // it counts only if a SamplesWeighed names it
+// A thread's state at the instant of a sample. It has at least one of its two parts.
+struct CapturedStack {
+  // If there are kernel frames, this is the state in which the thread entered the kernel. A kernel thread has none.
+  std::optional<ThreadSnapshot> user;
+  std::vector<std::uint64_t> kernel_frames;  // innermost first
 };
 
-// The weights of a thread's samples that await one, by their times. Those that it leaves out, up to its own time, had
-// none.
+// The thread has not moved since its latest sample of waiting time, which was taken at `time`.
+struct SameStackAs {
+  TimePoint time;
+};
+
+// The value is known, but not where the thread was. It shows as unknown code.
+struct NoStack {};
+
+// The sample counts only if a SamplesWeighed gives it a value.
+struct WeighedLater {};
+
+using SampledStack = std::variant<NoStack, CapturedStack, SameStackAs>;
+
+struct Sampled {
+  Pid pid{};
+  Tid tid{};
+  MetricId metric = running_time;
+  std::variant<std::int64_t, WeighedLater> value;  // in the metric's unit
+  SampledStack stack;
+};
+
+// The values of a thread's samples that are WeighedLater, by their times. Those that it leaves out, up to its own
+// time, count for nothing.
 struct SamplesWeighed {
   Tid tid{};
-  std::vector<std::pair<Clock::time_point, Nanoseconds>> weights;
+  std::vector<std::pair<TimePoint, Nanoseconds>> weights;
 };
 
 struct SamplesLost {
@@ -95,6 +111,13 @@ struct SamplesLost {
 struct CpuClockRead {
   CpuTime used;
 };
+
+// For a total whose part in the kernel is known from another source. That can include children that were too short to
+// be seen, and so be the larger.
+inline CpuTime split_cpu_time(Nanoseconds total, Nanoseconds in_kernel) {
+  const Nanoseconds system = std::min(in_kernel, total);
+  return {total - system, system};
+}
 
 // The time for which sampling has been paused so far. The last reading counts.
 struct PausedFor {
@@ -116,7 +139,7 @@ struct ProbeEdgesKnown {
 struct CallsCounted {
   Pid pid{};
   Module module;
-  Clock::time_point since;
+  TimePoint since;
   bool is_from_first_call = false;
   std::uint64_t cost_ns = 0;
   std::uint64_t bias_ns = 0;
@@ -129,9 +152,9 @@ struct Noted {
 };
 
 struct Event {
-  Clock::time_point time;
+  TimePoint time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
-               CodeUnmapped, KernelCodeFound, ThreadSampled, SamplesWeighed, SamplesLost, CpuClockRead, PausedFor,
+               CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuClockRead, PausedFor,
                ProbesPlaced, ProbeEdgesKnown, CallsCounted, Noted>
       what;
 };

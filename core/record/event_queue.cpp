@@ -4,8 +4,10 @@ namespace prof {
 namespace {
 
 std::size_t sample_bytes(const Event& event) {
-  const auto* sample = std::get_if<ThreadSampled>(&event.what);
-  return sample ? sizeof event + sample->snapshot.stack.size() : 0;
+  const auto* sample = std::get_if<Sampled>(&event.what);
+  if (!sample) return 0;
+  const auto* captured = std::get_if<CapturedStack>(&sample->stack);
+  return sizeof event + (captured && captured->user ? captured->user->stack.size() : 0);
 }
 
 }  // namespace

@@ -36,7 +36,9 @@ void ProcessTable::apply(const ThreadEnded& event) {
 
 void ProcessTable::apply(const CodeMapped& event) { processes_[event.pid].space.map(event.mapping); }
 
-void ProcessTable::apply(const CodeUnmapped& event) { processes_[event.pid].space.unmap(event.start, event.end); }
+void ProcessTable::apply(const CodeUnmapped& event) {
+  processes_[event.pid].space.unmap(event.range.start, event.range.end);
+}
 
 ThreadId ProcessTable::sampled_thread(Pid pid, Tid tid) {
   LiveProcess& process = processes_[pid];

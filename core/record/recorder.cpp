@@ -6,11 +6,13 @@
 
 namespace prof {
 
-Recorder::Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, Clock::time_point start)
+Recorder::Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start)
     : profile_(profile), start_(start), interner_(profile), processes_(profile), unwinder_(std::move(unwinder)) {}
 
+Nanoseconds Recorder::since_start(TimePoint time) const { return std::max<Nanoseconds>(time - start_, {}); }
+
 void Recorder::handle(const Event& event) {
-  const Nanoseconds time = std::max<Nanoseconds>(event.time - start_, {});
+  const Nanoseconds time = since_start(event.time);
   profile_.totals.duration = std::max(profile_.totals.duration, time);
   std::visit([&](const auto& what) { apply(what, time); }, event.what);
 }
@@ -22,31 +24,29 @@ void Recorder::apply(const CodeMapped& event, Nanoseconds /*time*/) {
 
 void Recorder::apply(const KernelCodeFound& event, Nanoseconds /*time*/) { kernel_code_.push_back({event}); }
 
-void Recorder::apply(const ThreadSampled& event, Nanoseconds time) {
-  if (event.repeats_wait) {
-    if (const auto last = last_waits_.find(event.tid); last != last_waits_.end()) {
-      profile_.samples.push_back(last->second);
-      profile_.samples.back().time = time;
-      profile_.samples.back().value = event.weight.count();
-    }
+void Recorder::apply(const Sampled& event, Nanoseconds time) {
+  Sample sample = locate(event);
+  sample.time = time;
+  sample.metric = event.metric;
+  if (event.metric == waiting_time && !std::holds_alternative<SameStackAs>(event.stack))
+    last_waits_[event.tid] = sample;
+
+  if (std::holds_alternative<WeighedLater>(event.value)) {
+    unweighed_[event.tid].push_back(sample);
     return;
   }
-  const auto [stack, joined_after] = whole_stack(event);
-  const Sample sample{time,  event.weight.count(), processes_.sampled_thread(event.pid, event.tid),
-                      stack, event.metric,         joined_after};
-  if (event.metric == waiting_time) last_waits_[event.tid] = sample;
-  if (event.weight > Nanoseconds{}) profile_.samples.push_back(sample);
-  if (event.awaits_weight) unweighed_[event.tid].push_back(sample);
+  sample.value = std::get<std::int64_t>(event.value);
+  if (sample.value > 0) profile_.samples.push_back(sample);
 }
 
 void Recorder::apply(const SamplesWeighed& event, Nanoseconds /*time*/) {
-  const auto waiting = unweighed_.extract(event.tid);
-  if (!waiting) return;
+  const auto pending = unweighed_.extract(event.tid);
+  if (!pending) return;
   for (const auto& [time, weight] : event.weights) {
-    const auto sample = std::ranges::find(waiting.mapped(), time - start_, &Sample::time);
-    if (sample == waiting.mapped().end()) continue;
-    profile_.samples.push_back(
-        {sample->time, weight.count(), sample->thread, sample->stack, running_time, sample->joined_after});
+    const auto sample = std::ranges::find(pending.mapped(), since_start(time), &Sample::time);
+    if (sample == pending.mapped().end()) continue;  // the queue was full
+    profile_.samples.push_back(*sample);
+    profile_.samples.back().value = weight.count();
   }
 }
 
@@ -79,7 +79,7 @@ void Recorder::apply(const CallsCounted& event, Nanoseconds time) {
     const Frame call = frame_at(live.find(return_address) ? live : ended_spaces_[event.pid], return_address - 1);
     return Frame{call.module, call.address + 1, call.function_start, true};
   };
-  add_counted_calls(profile_, interner_, event, {std::max<Nanoseconds>(event.since - start_, {}), time}, bind);
+  add_counted_calls(profile_, interner_, event, {since_start(event.since), time}, bind);
 }
 
 Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {
@@ -90,44 +90,75 @@ Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {
   return {module_of(frames_[0].source), frames_[0].address, frames_[0].function_start};
 }
 
-bool Recorder::is_probe_cost(const ThreadSampled& event) {
-  if (!probes_) return false;
-  const auto is_trap = [&](const auto& range) {
-    return !event.kernel_frames.empty() && event.kernel_frames.back() - range.first < range.second - range.first;
-  };
-  if (std::ranges::any_of(probes_->kernel_entries, is_trap)) return true;
-  const Frame frame = frame_at(processes_.address_space(event.pid), event.snapshot.registers[Register::Rip]);
-  return profile_.modules[frame.module].kind() == ModuleKind::Probes ||
-         probe_edges_.contains({frame.module, frame.address});
-}
-
-StackJoiner::Result Recorder::whole_stack(const ThreadSampled& event) {
-  if (is_probe_cost(event))
-    return {interner_.intern(Stack{whole_root, interner_.intern(Frame{interner_.intern(probes_module())})})};
-  auto [stack, joined_after] = user_stack(event);
-  if (joined_after > 0) joined_after += static_cast<std::uint32_t>(event.kernel_frames.size());
-  for (std::size_t index = event.kernel_frames.size(); index-- > 0;) {
-    const std::uint64_t address = event.kernel_frames[index];
-    const Frame frame{.module = kernel_module_at(address), .address = address, .is_return_address = index > 0};
-    stack = interner_.intern(Stack{stack, interner_.intern(frame)});
+// A sample with only its thread and its stack.
+Sample Recorder::locate(const Sampled& event) {
+  if (const auto* same = std::get_if<SameStackAs>(&event.stack)) {
+    // If a full queue dropped the sample that it refers to, an older wait's stack would be the wrong one.
+    const auto last = last_waits_.find(event.tid);
+    if (last != last_waits_.end() && last->second.time == since_start(same->time)) return last->second;
   }
-  return {stack, joined_after};
+  const auto* captured = std::get_if<CapturedStack>(&event.stack);
+  const StackJoiner::Result found = captured ? whole_stack(event.pid, event.tid, *captured)
+                                             : StackJoiner::Result{lone_frame(truncated_root, module_of(nullptr))};
+  return {.thread = processes_.sampled_thread(event.pid, event.tid),
+          .stack = found.stack,
+          .joined_after = found.joined_after};
 }
 
-StackJoiner::Result Recorder::user_stack(const ThreadSampled& event) {
-  const AddressSpace& space = processes_.address_space(event.pid);
-  // A kernel thread has no user stack, and during exec the registers still describe the program that has gone.
-  if (!event.kernel_frames.empty() && !space.find(event.snapshot.registers[Register::Rip])) return {whole_root};
+StackId Recorder::lone_frame(StackId root, ModuleId module) {
+  return interner_.intern(Stack{root, interner_.intern(Frame{module})});
+}
 
-  frames_.clear();
-  const StackEnd end = unwinder_->unwind(space, event.snapshot, frames_);
+StackJoiner::Result Recorder::whole_stack(Pid pid, Tid tid, const CapturedStack& captured) {
+  const auto probe_cost = [&] {
+    return StackJoiner::Result{lone_frame(whole_root, interner_.intern(probes_module()))};
+  };
+  if (entered_kernel_for_probe(captured)) return probe_cost();
+
+  const AddressSpace& space = processes_.address_space(pid);
+  const std::vector<std::uint64_t>& kernel_frames = captured.kernel_frames;
+  // During exec, the user-mode registers still describe the program that has gone.
+  const bool has_user_stack =
+      captured.user && (kernel_frames.empty() || space.find(captured.user->registers[Register::Rip]));
+  StackJoiner::Result result{whole_root};
+  if (has_user_stack) {
+    frames_.clear();
+    const StackEnd end = unwinder_->unwind(space, *captured.user, frames_);
+    if (is_in_probe(frames_.front())) return probe_cost();
+    result = join_frames(pid, tid, *captured.user, end);
+  }
+
+  if (result.joined_after > 0) result.joined_after += static_cast<std::uint32_t>(kernel_frames.size());
+  for (std::size_t index = kernel_frames.size(); index-- > 0;) {
+    const std::uint64_t address = kernel_frames[index];
+    const Frame frame{.module = kernel_module_at(address), .address = address, .is_return_address = index > 0};
+    result.stack = interner_.intern(Stack{result.stack, interner_.intern(frame)});
+  }
+  return result;
+}
+
+// Interns the stack that has just been unwound into frames_.
+StackJoiner::Result Recorder::join_frames(Pid pid, Tid tid, const ThreadSnapshot& snapshot, StackEnd end) {
   links_.clear();
   for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
     const bool is_in_same_module = frame != frames_.rbegin() && frame->source == frame[-1].source;
     const ModuleId module = is_in_same_module ? links_.back().frame.module : module_of(frame->source);
     links_.push_back({{module, frame->address, frame->function_start, frame->is_return_address}, frame->stack_pointer});
   }
-  return processes_.joiner(event.pid, event.tid).add(interner_, links_, end == StackEnd::Root, event.snapshot);
+  return processes_.joiner(pid, tid).add(interner_, links_, end == StackEnd::Root, snapshot);
+}
+
+bool Recorder::entered_kernel_for_probe(const CapturedStack& captured) const {
+  if (!probes_ || captured.kernel_frames.empty()) return false;
+  return std::ranges::any_of(probes_->kernel_entries, [&](const auto& entry) {
+    return AddressRange{entry.first, entry.second}.contains(captured.kernel_frames.back());
+  });
+}
+
+bool Recorder::is_in_probe(const UnwoundFrame& innermost) {
+  if (!probes_) return false;
+  const ModuleId module = module_of(innermost.source);
+  return profile_.modules[module].kind() == ModuleKind::Probes || probe_edges_.contains({module, innermost.address});
 }
 
 ModuleId Recorder::module_of(ModuleSource* source) {
@@ -138,11 +169,10 @@ ModuleId Recorder::module_of(ModuleSource* source) {
 }
 
 ModuleId Recorder::kernel_module_at(std::uint64_t address) {
-  const auto code = std::find_if(kernel_code_.rbegin(), kernel_code_.rend(), [&](const KernelCode& known) {
-    return address >= known.range.start && address < known.range.end;
-  });
+  const auto code = std::find_if(kernel_code_.rbegin(), kernel_code_.rend(),
+                                 [&](const KernelCode& known) { return known.found.range.contains(address); });
   if (code == kernel_code_.rend()) return module_of(nullptr);
-  if (!code->module) code->module = interner_.intern(code->range.module);
+  if (!code->module) code->module = interner_.intern(code->found.module);
   return *code->module;
 }
 

@@ -19,7 +19,7 @@ namespace prof {
 // overtakes its mapping shows as code in no file.
 class Recorder {
  public:
-  Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, Clock::time_point start);
+  Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start);
 
   void handle(const Event& event);
 
@@ -33,13 +33,15 @@ class Recorder {
   };
 
   struct KernelCode {
-    KernelCodeFound range;
+    KernelCodeFound found;
     std::optional<ModuleId> module;  // once it has been on a stack
   };
 
+  Nanoseconds since_start(TimePoint time) const;
+
   void apply(const CodeMapped& event, Nanoseconds time);
   void apply(const KernelCodeFound& event, Nanoseconds time);
-  void apply(const ThreadSampled& event, Nanoseconds time);
+  void apply(const Sampled& event, Nanoseconds time);
   void apply(const SamplesWeighed& event, Nanoseconds time);
   void apply(const SamplesLost& event, Nanoseconds time);
   void apply(const CpuClockRead& event, Nanoseconds time);
@@ -55,21 +57,25 @@ class Recorder {
   }
 
   Frame frame_at(const AddressSpace& space, std::uint64_t address);
-  bool is_probe_cost(const ThreadSampled& event);
-  StackJoiner::Result whole_stack(const ThreadSampled& event);
-  StackJoiner::Result user_stack(const ThreadSampled& event);
+  Sample locate(const Sampled& event);
+  StackJoiner::Result whole_stack(Pid pid, Tid tid, const CapturedStack& captured);
+  StackJoiner::Result join_frames(Pid pid, Tid tid, const ThreadSnapshot& snapshot, StackEnd end);
+  bool entered_kernel_for_probe(const CapturedStack& captured) const;
+  bool is_in_probe(const UnwoundFrame& innermost);
+  StackId lone_frame(StackId root, ModuleId module);
   ModuleId module_of(ModuleSource* source);
   ModuleId kernel_module_at(std::uint64_t address);
 
   Profile& profile_;
-  Clock::time_point start_;
+  TimePoint start_;
   Interner interner_;
   ProcessTable processes_;
   std::unordered_map<ModuleSource*, KnownSource> sources_;  // declared first, as they must outlive the unwinder
   std::unique_ptr<Unwinder> unwinder_;
   std::vector<KernelCode> kernel_code_;  // a later range takes its part out of an earlier one
   std::unordered_map<Tid, std::vector<Sample>> unweighed_;
-  std::unordered_map<Tid, Sample> last_waits_;  // the rest of a wait can be told after its thread has ended
+  // Not in processes_, because the rest of a wait can be told after its thread has ended.
+  std::unordered_map<Tid, Sample> last_waits_;
 
   std::optional<ProbesPlaced> probes_;
   std::set<std::pair<ModuleId, std::uint64_t>> probe_edges_;

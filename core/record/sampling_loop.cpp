@@ -3,35 +3,47 @@
 #include <algorithm>
 
 namespace prof {
+namespace {
 
-void run_sampler(Sampler& sampler, EventQueue& events, Clock::time_point start, const Schedule& schedule,
-                 Controls& controls) {
-  constexpr std::chrono::milliseconds round{10};
-  constexpr auto never = Clock::time_point::max();
-  Clock::time_point resume_at = schedule.delay ? start + *schedule.delay : never;
-  const Clock::time_point end =
-      schedule.duration ? start + schedule.delay.value_or(Nanoseconds{}) + *schedule.duration : never;
+// The longest that the user's requests, and the search for new targets, wait for their turn.
+constexpr std::chrono::milliseconds round_length{10};
 
-  bool paused = controls.paused;
-  sampler.set_paused(paused);
-  Nanoseconds paused_for{};
-  for (Clock::time_point now = start; now < end && !controls.stop && schedule.keep_going();) {
+}  // namespace
+
+void SamplingLoop::run(TimePoint start, const Schedule& schedule, const std::function<bool()>& keep_going) {
+  try {
+    sample(start, schedule, keep_going);
+  } catch (...) {
+    // A thread that has been asked to stop would otherwise wait for prof, which may go on to wait for its process.
+    sampler_.stop();
+    throw;
+  }
+  const TimePoint stopped = time_.now();
+  sampler_.stop();
+  events_.push({stopped, PausedFor{paused_for_}});
+}
+
+void SamplingLoop::sample(TimePoint start, const Schedule& schedule, const std::function<bool()>& keep_going) {
+  constexpr TimePoint never = TimePoint::max();
+  TimePoint resume_at = schedule.delay ? start + *schedule.delay : never;
+  const TimePoint end = schedule.duration ? start + schedule.delay.value_or(Nanoseconds{}) + *schedule.duration : never;
+
+  for (TimePoint now = start; now < end;) {
+    user_.poll();
+    if (user_.wants_stop() || !keep_going()) return;
     if (now >= resume_at) {
       resume_at = never;
-      controls.paused = false;
+      user_.resume();
     }
-    if (paused != controls.paused) {
-      paused = !paused;
-      sampler.set_paused(paused);
-    }
-    sampler.advance(std::min({now + round, resume_at, end}));
-    const Clock::time_point before = std::exchange(now, Clock::now());
-    if (paused) events.push({now, PausedFor{paused_for += now - before}});
+    const bool is_paused = user_.is_paused();
+    sampler_.set_paused(is_paused);
+    sampler_.advance(std::min({now + round_length, resume_at, end}));
+
+    const TimePoint round_start = std::exchange(now, time_.now());
+    if (!is_paused) continue;
+    paused_for_ += now - round_start;
+    events_.push({now, PausedFor{paused_for_}});
   }
-  const Clock::time_point stopped = Clock::now();
-  sampler.stop();
-  if (schedule.on_end) schedule.on_end();
-  events.push({stopped, PausedFor{paused_for}});
 }
 
 }  // namespace prof

@@ -1,31 +1,37 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <optional>
 
 #include "core/record/event_queue.h"
 #include "core/record/sampler.h"
+#include "core/record/user_input.h"
 
 namespace prof {
-
-// What the user can change during a recording, from any thread.
-struct Controls {
-  std::atomic<bool> stop = false;
-  std::atomic<bool> paused = false;
-};
 
 struct Schedule {
   std::optional<Nanoseconds> delay;     // the recording starts paused, and resumes after this
   std::optional<Nanoseconds> duration;  // counted from the end of the delay
-  // Called between rounds of sampling. It may attach to more processes, and says whether any target is left.
-  std::function<bool()> keep_going;
-  // Called once sampling has stopped, to push whatever else the recording should have.
-  std::function<void()> on_end;
 };
 
-// Drives a sampler that has started, and stops it when the schedule or the controls say so.
-void run_sampler(Sampler& sampler, EventQueue& events, Clock::time_point start, const Schedule& schedule,
-                 Controls& controls);
+// Drives a sampler in rounds of a few milliseconds, pausing and resuming it as the schedule and the user say.
+class SamplingLoop {
+ public:
+  SamplingLoop(Sampler& sampler, EventQueue& events, UserInput& user, const TimeSource& time)
+      : sampler_(sampler), events_(events), user_(user), time_(time) {}
+
+  // `keep_going` is called before each round. It may attach to more processes, and says whether any target is left.
+  // The sampler has been stopped when this returns, and also when it throws.
+  void run(TimePoint start, const Schedule& schedule, const std::function<bool()>& keep_going);
+
+ private:
+  void sample(TimePoint start, const Schedule& schedule, const std::function<bool()>& keep_going);
+
+  Sampler& sampler_;
+  EventQueue& events_;
+  UserInput& user_;
+  const TimeSource& time_;
+  Nanoseconds paused_for_{};
+};
 
 }  // namespace prof

@@ -1,101 +1,171 @@
 #include "core/record/session.h"
 
+#include <algorithm>
 #include <future>
 
-#include "core/record/event_queue.h"
-#include "core/record/naming.h"
+#include "core/base/exit_status.h"
+#include "core/record/event_consumer.h"
 
 namespace prof {
 namespace {
 
-constexpr std::chrono::milliseconds tick_interval{20};
-constexpr std::chrono::milliseconds flush_interval{500};
+using namespace std::chrono_literals;
+
+// While nothing is being sampled, the longest that prof goes without listening to the user.
+constexpr std::chrono::milliseconds target_wait_step = 50ms;
+constexpr std::chrono::milliseconds command_wait_step = 200ms;
+
+constexpr int status_after_signal = 128;  // a shell's: this plus the signal's number
 
 }  // namespace
 
-Session::Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Clock::time_point start,
-                 Symbolizer& symbolizer, std::vector<std::string> symbol_paths)
-    : profile_{.info = std::move(info)},
-      recorder_(profile_, std::move(unwinder), start),
-      writer_(writer),
-      start_(start),
-      symbolizer_(symbolizer),
-      symbol_paths_(std::move(symbol_paths)) {}
+Session::Session(RecordPlan plan, SessionParts parts, SessionObserver& observer)
+    : plan_(std::move(plan)),
+      parts_(std::move(parts)),
+      observer_(observer),
+      user_(parts_.input, parts_.time, plan_.sampler.paused) {}
 
-void Session::record(Sampler& sampler, EventQueue& events, const Schedule& schedule, Controls& controls,
-                     const SessionObserver& observer) {
-  std::future<void> consumer = std::async(std::launch::async, [&] {
+int Session::run() {
+  start_targets();
+  try {
+    record();
+  } catch (const Error& error) {
+    if (!command_) throw;
+    observer_.on_failed(error);
+    parts_.call_counter.reset();  // it may be holding the command
+    if (plan_.kills_command) command_->terminate();
+    wait_for_command();
+    return static_cast<int>(ExitStatus::RecorderFailure);
+  }
+  return command_ ? wait_for_command() : static_cast<int>(ExitStatus::Success);
+}
+
+void Session::start_targets() {
+  start_ = parts_.time.now();
+  if (!plan_.command.empty()) launch_command();
+  for (const Pid pid : plan_.pids) parts_.tracker.attach(pid);
+  live_pids_ = plan_.pids;
+  if (!plan_.wanted) return;
+  const bool covers_machine = plan_.wanted->is_everything() && parts_.tracker.attach_to_machine();
+  if (!covers_machine) wait_for_first_target();
+}
+
+void Session::launch_command() {
+  const HeldAtLoads held = parts_.call_counter ? HeldAtLoads::Yes : HeldAtLoads::No;
+  command_ = parts_.launcher.launch(plan_.command, held, [&](Pid pid) {
+    parts_.tracker.prepare_for_command(pid, held);
+    if (parts_.call_counter) parts_.call_counter->hold(pid, plan_.sampler.paused);
+  });
+  parts_.tracker.follow_command(*command_);
+}
+
+void Session::wait_for_first_target() {
+  directory_ = parts_.open_directory();
+  finder_.emplace(*plan_.wanted, *directory_, parts_.tracker, parts_.time, [this](const std::string& text) {
+    // Once there is a recording, notes are kept in it, and reach the observer from the consumer's thread.
+    if (finder_->has_attached()) {
+      parts_.events.push({parts_.time.now(), Noted{text}});
+    } else {
+      observer_.on_note(text);
+    }
+  });
+
+  bool has_told_of_denials = false;
+  const auto tell_of_denials = [&] {
+    const std::string note = finder_->denial_note();
+    if (!note.empty() && !std::exchange(has_told_of_denials, true)) observer_.on_note(note);
+  };
+
+  const TimePoint waiting_since = start_;
+  finder_->look();
+  tell_of_denials();
+  if (!finder_->has_attached()) observer_.on_waiting_for_target(plan_.wanted->text());
+  while (!finder_->has_attached()) {
+    observer_.on_still_waiting(start_ - waiting_since);
+    parts_.time.sleep_until(std::min(finder_->next_look(), parts_.time.now() + target_wait_step));
+    user_.poll();
+    if (user_.wants_stop()) throw finder_->nothing_found();
+    start_ = parts_.time.now();
+    finder_->look();
+  }
+  tell_of_denials();
+}
+
+void Session::record() {
+  observer_.on_started();
+  // The interrupt that ends the sampling does not also end the search for names.
+  std::atomic<bool> was_stopped_by_interrupt = false;
+  const std::unique_ptr<Symbolizer> symbolizer = parts_.make_symbolizer(
+      [&] { return was_stopped_by_interrupt ? user_.was_interrupted_again() : user_.first_interrupt().has_value(); });
+  EventConsumer consumer({describe(), start_, plan_.symbol_paths}, std::move(parts_.unwinder), parts_.writer,
+                         *symbolizer, parts_.time);
+
+  std::future<void> consuming = std::async(std::launch::async, [&] {
     try {
-      flush();
-      consume(events, observer);
-      flush();
+      consumer.consume(parts_.events, user_, observer_);
     } catch (...) {
-      controls.stop = true;
+      user_.request_stop();
       throw;
     }
   });
   try {
-    run_sampler(sampler, events, start_, schedule, controls);
+    SamplingLoop(parts_.sampler, parts_.events, user_, parts_.time).run(start_, plan_.schedule, [this] {
+      return keep_going();
+    });
+    if (parts_.call_counter) parts_.call_counter->finish();
   } catch (...) {
-    events.close();  // the future's destructor waits for the thread
+    parts_.events.close();  // the future's destructor waits for the consumer
     throw;
   }
-  events.close();
-  consumer.get();
+  parts_.events.close();
+  consuming.get();
+  observer_.on_sampling_stopped();
+
+  if (plan_.kills_command) command_->terminate();
+  was_stopped_by_interrupt = user_.first_interrupt().has_value();
+  observer_.on_reading_symbols();
+  observer_.on_finished(consumer.finish());
 }
 
-void Session::consume(EventQueue& events, const SessionObserver& observer) {
-  Clock::time_point last_tick = start_;
-  Clock::time_point last_flush = start_;
-  std::size_t notes_told = 0;
-  while (true) {
-    if (const std::optional<Event> event = events.pop(tick_interval)) {
-      recorder_.handle(*event);
-    } else if (events.is_finished()) {
-      return;
-    }
-    while (notes_told < profile_.totals.notes.size()) observer.on_note(profile_.totals.notes[notes_told++]);
+bool Session::keep_going() {
+  if (parts_.call_counter) parts_.call_counter->poll([this](Pid pid) { return is_sampled(pid); }, user_.is_paused());
+  if (command_) return !command_->has_exited();
+  if (finder_) finder_->look();
+  if (plan_.pids.empty()) return true;
+  // An ID is forgotten once its process has ended, because it may come back as another's.
+  std::erase_if(live_pids_, [this](Pid pid) { return !is_sampled(pid); });
+  return !live_pids_.empty();
+}
 
-    const Clock::time_point now = Clock::now();
-    if (now - last_tick >= tick_interval) {
-      last_tick = now;
-      Progress so_far = progress();
-      so_far.elapsed = now - start_;
-      observer.on_progress(so_far);
-      prepare_names_if_grown();
+bool Session::is_sampled(Pid pid) const {
+  return command_ && command_->pid() == pid ? !command_->has_exited() : parts_.tracker.is_attached(pid);
+}
+
+RecordingInfo Session::describe() const {
+  RecordingInfo info{.prof_version = parts_.prof_version,
+                     .command = plan_.command,
+                     .target = plan_.target(),
+                     .started_unix_seconds = parts_.unix_seconds(),
+                     .rate_hz = plan_.sampler.rate_hz,
+                     .covers_waiting = plan_.sampler.wall};
+  parts_.sampler.describe(info);
+  return info;
+}
+
+// A Ctrl-C at the terminal reaches the command too, so prof waits for it to act on that, until a second one. An
+// interrupt that was sent to prof alone is never passed on: prof ends, and the command runs on.
+int Session::wait_for_command() {
+  for (bool is_first = true;; is_first = false) {
+    if (const std::optional<int> status = command_->wait(command_wait_step)) return *status;
+    const std::optional<Interrupt> interrupt = user_.first_interrupt();
+    if (interrupt && (!interrupt->from_terminal || user_.was_interrupted_again())) {
+      // It may have been sent to the whole process group.
+      if (const std::optional<int> status = command_->wait(command_wait_step)) return *status;
+      observer_.on_command_left_running(command_->pid());
+      return status_after_signal + interrupt->signal;
     }
-    if (now - last_flush >= flush_interval) {
-      last_flush = now;
-      flush();
-    }
+    if (is_first) observer_.on_waiting_for_command(command_->pid());
   }
-}
-
-void Session::flush() {
-  writer_.append(profile_);
-  written_samples_ += profile_.samples.size();
-  for (const Sample& sample : profile_.samples) {
-    if (sample.metric == running_time)
-      time_by_module_[profile_.frames[profile_.stacks[sample.stack].frame].module] += sample.duration();
-  }
-  profile_.samples.clear();
-}
-
-// Each time costs as much as there are frames, so all times together cost a few times the last.
-void Session::prepare_names_if_grown() {
-  if (profile_.frames.size() <= prepared_frames_ + prepared_frames_ / 4) return;
-  prepared_frames_ = profile_.frames.size();
-  prepare_names(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
-}
-
-void Session::finish() {
-  name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
-  flush();
-  writer_.finish();
-}
-
-Progress Session::progress() const {
-  return {profile_.totals.duration, written_samples_ + profile_.samples.size(), profile_.totals.lost_samples};
 }
 
 }  // namespace prof

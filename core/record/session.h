@@ -1,63 +1,70 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <memory>
-#include <string>
+#include <optional>
 #include <vector>
 
-#include "core/record/recorder.h"
-#include "core/record/sampling_loop.h"
+#include "core/calls/call_counter.h"
+#include "core/record/record_plan.h"
+#include "core/record/session_observer.h"
 #include "core/record/symbolizer.h"
+#include "core/record/target_finder.h"
+#include "core/record/unwinder.h"
 #include "core/store/writer.h"
 
 namespace prof {
 
-struct Progress {
-  Nanoseconds elapsed{};
-  std::uint64_t samples = 0;
-  std::uint64_t lost_samples = 0;
+// What a Session needs of the system. The sampler, the tracker and the call counter all push to `events`.
+struct SessionParts {
+  TimeSource& time;
+  EventQueue& events;
+  Launcher& launcher;
+  TargetTracker& tracker;
+  Sampler& sampler;
+  InputSource& input;
+  store::Writer& writer;
+  std::unique_ptr<Unwinder> unwinder;
+  std::unique_ptr<CallCounter> call_counter;  // null unless calls are counted
+  // Called only for a plan that has to search for its processes.
+  std::function<std::unique_ptr<ProcessDirectory>()> open_directory;
+  // The symbolizer gives up when `is_interrupted`, which it may call from any thread.
+  std::function<std::unique_ptr<Symbolizer>(std::function<bool()> is_interrupted)> make_symbolizer;
+
+  std::string prof_version;
+  std::function<std::int64_t()> unix_seconds;
 };
 
-// Both are called on the thread that unwinds.
-struct SessionObserver {
-  std::function<void(const Progress&)> on_progress;  // many times a second
-  std::function<void(const std::string&)> on_note;
-};
-
-// One recording, from the first sample to the finished file. Only distinct stacks stay in memory.
+// The life of one recording: it finds or starts the targets, samples them, names the frames, ends the file, and waits
+// for a launched command. It samples on the calling thread, and unwinds and writes on another.
 class Session {
  public:
-  Session(RecordingInfo info, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Clock::time_point start,
-          Symbolizer& symbolizer, std::vector<std::string> symbol_paths);
+  Session(RecordPlan plan, SessionParts parts, SessionObserver& observer);
 
-  // Samples on this thread, and unwinds and writes on another. Sampling has stopped when it returns or throws.
-  void record(Sampler& sampler, EventQueue& events, const Schedule& schedule, Controls& controls,
-              const SessionObserver& observer);
-
-  // Adds the names and ends the file.
-  void finish();
-
-  Progress progress() const;
-  // Without its samples, which are in the file.
-  const Profile& profile() const { return profile_; }
-  // The running time of the samples so far, by their innermost module.
-  const std::map<ModuleId, Nanoseconds>& time_by_module() const { return time_by_module_; }
+  // Returns the status for prof to exit with, which is a launched command's own. Throws Error if sampling never
+  // starts, and for any later failure unless there is a command to wait for.
+  int run();
 
  private:
-  void consume(EventQueue& events, const SessionObserver& observer);
-  void flush();
-  void prepare_names_if_grown();
+  void start_targets();
+  void launch_command();
+  void wait_for_first_target();
+  void record();
+  bool keep_going();
+  bool is_sampled(Pid pid) const;
+  RecordingInfo describe() const;
+  int wait_for_command();
 
-  Profile profile_;
-  Recorder recorder_;
-  store::Writer& writer_;
-  Clock::time_point start_;
-  Symbolizer& symbolizer_;
-  std::vector<std::string> symbol_paths_;
-  std::size_t prepared_frames_ = 0;
-  std::uint64_t written_samples_ = 0;
-  std::map<ModuleId, Nanoseconds> time_by_module_;
+  RecordPlan plan_;
+  SessionParts parts_;
+  SessionObserver& observer_;
+  UserInput user_;
+  TimePoint start_;
+
+  std::unique_ptr<LaunchedCommand> command_;
+  std::vector<Pid> live_pids_;  // of those that the plan names
+  std::unique_ptr<ProcessDirectory> directory_;
+  std::optional<TargetFinder> finder_;
 };
 
 }  // namespace prof

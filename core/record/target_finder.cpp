@@ -1,88 +1,59 @@
 #include "core/record/target_finder.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "core/base/text/file_name.h"
-#include "core/base/text/nearest.h"
-#include "core/query/name_match.h"
+#include <fmt/core.h>
 
 namespace prof {
 
-bool Wanted::matches(const ProcessEntry& process) const {
-  const auto is_program = [&](const std::string& typed) {
-    if (match_program(typed, process.name) != Match::None) return true;
-    if (process.modules.empty()) return false;
-    const std::string& path = process.modules.front();
-    return file_name_of(typed) == typed ? match_program(typed, file_name_of(path)) != Match::None
-                                        : match_module(typed, path) != Match::None;
-  };
-  const auto is_loaded = [&](const std::string& typed) {
-    return std::ranges::any_of(process.modules,
-                               [&](const std::string& path) { return match_module(typed, path) != Match::None; });
-  };
-  return is_everything() || std::ranges::any_of(programs, is_program) || std::ranges::any_of(modules, is_loaded);
-}
-
-std::string Wanted::text() const {
-  if (!programs.empty()) return fmt::format("processes named {}", fmt::join(programs, " or "));
-  return modules.empty() ? "all processes" : fmt::format("processes that load {}", fmt::join(modules, " or "));
-}
-
-void SeenProcesses::add(const ProcessEntry& process, const Wanted& wanted) {
-  // A program's name can be read in any case.
-  if (process.is_denied && wanted.programs.empty()) add_denied(process);
-  if (!wanted.programs.empty()) names_.insert(process.name);
-  if (wanted.modules.empty()) return;
-  for (const std::string& path : process.modules) names_.emplace(file_name_of(path));
-}
-
-std::string SeenProcesses::denial_note(const ProcessDirectory& directory) const {
-  if (denied_.empty()) return {};
-  return fmt::format("{} process{} could not be inspected: {}", denied_.size(), denied_.size() == 1 ? "" : "es",
-                     directory.how_to_inspect_all());
-}
-
-std::string SeenProcesses::hint(const Wanted& wanted, const ProcessDirectory& directory) const {
-  const std::vector<std::string> names(names_.begin(), names_.end());
-  std::vector<std::string> similar;
-  for (const std::string& typed : wanted.programs.empty() ? wanted.modules : wanted.programs) {
-    for (const std::size_t index : nearest(typed, names)) similar.push_back(names[index]);
-  }
-  const std::string text = similar.empty() ? "`prof ps` lists what can be profiled"
-                                           : fmt::format("the nearest names seen were: {}", fmt::join(similar, ", "));
-  return denied_.empty() ? text : text + '\n' + denial_note(directory);
-}
-
-TargetFinder::TargetFinder(Wanted wanted, ProcessDirectory& directory, Sampler& sampler,
+TargetFinder::TargetFinder(Wanted wanted, ProcessDirectory& directory, TargetTracker& tracker, const TimeSource& time,
                            std::function<void(const std::string&)> tell)
-    : wanted_(std::move(wanted)), directory_(directory), sampler_(sampler), tell_(std::move(tell)) {}
+    : wanted_(std::move(wanted)),
+      directory_(directory),
+      tracker_(tracker),
+      time_(time),
+      tell_(std::move(tell)),
+      // Looking shares a thread with the sampler, which keeps half the time however slow a look is.
+      looking_({.shortest = directory.interval(), .max_share = 0.5}),
+      retries_(
+          time, [this](Pid pid) { attach(pid); },
+          [this](Pid pid, const Error& error, bool is_final) { on_failure(pid, error, is_final); }) {}
 
 void TargetFinder::look() {
-  const Clock::time_point start = Clock::now();
-  if (start < next_look_) return;
+  const TimePoint start = time_.now();
+  if (!looking_.is_due(start)) return;
+  retries_.retry();
   for (const ProcessEntry& process : directory_.changed()) consider(process);
-  // However slow a look is, the sampler keeps half the time.
-  next_look_ = start + std::max<Nanoseconds>(directory_.interval(), 2 * (Clock::now() - start));
+  looking_.done(start, time_.now());
 }
 
 void TargetFinder::consider(const ProcessEntry& process) {
-  const std::pair identity(process.pid, process.birth);
   if (!has_attached_ || wanted_.is_everything()) seen_.add(process, wanted_);
-  if (!wanted_.matches(process) || (process.is_denied && wanted_.is_everything()) || !handled_.insert(identity).second)
+  if (!wanted_.matches(process) || (process.is_denied && wanted_.is_everything())) return;
+
+  Candidate& candidate = candidates_[process.pid];
+  if (candidate.birth != process.birth) candidate = {process.birth};
+  candidate.name = process.name;
+  if (candidate.state != Candidate::State::Attached) retries_.attach(process.pid);
+}
+
+void TargetFinder::attach(Pid pid) {
+  tracker_.attach(pid);
+  has_attached_ = true;
+  seen_.remove_denied(pid);
+  Candidate& candidate = candidates_.at(pid);
+  candidate.state = Candidate::State::Attached;
+  if (!wanted_.is_everything()) tell_(fmt::format("attached to {}, process {}", candidate.name, number(pid)));
+}
+
+void TargetFinder::on_failure(Pid pid, const Error& error, bool is_final) {
+  if (error.kind() == ErrorKind::StillStarting && !is_final) return;
+  if (wanted_.is_everything()) {
+    if (error.kind() != ErrorKind::NoSuchProcess) seen_.add_denied(pid);
     return;
-  try {
-    sampler_.attach(process.pid);
-    has_attached_ = true;
-    if (!wanted_.is_everything()) tell_(fmt::format("attached to {}, process {}", process.name, number(process.pid)));
-  } catch (const Error& error) {
-    if (wanted_.is_everything()) {
-      if (!std::string_view(error.what()).starts_with("no such process")) seen_.add_denied(process);
-    } else {
-      tell_(fmt::format("{}; {}", error.what(), error.hint().substr(0, error.hint().find('\n'))));
-    }
   }
+  Candidate& candidate = candidates_.at(pid);
+  if (std::exchange(candidate.state, Candidate::State::ToldOfRefusal) == Candidate::State::ToldOfRefusal) return;
+  const std::string first_line_of_hint = error.hint().substr(0, error.hint().find('\n'));
+  tell_(fmt::format("{}; {}", error.what(), first_line_of_hint));
 }
 
 Error TargetFinder::nothing_found() const {

@@ -2,51 +2,26 @@
 
 #include <functional>
 #include <map>
-#include <set>
 #include <string>
-#include <vector>
 
-#include "core/base/error.h"
-#include "core/record/process_directory.h"
-#include "core/record/sampler.h"
+#include "core/base/chore.h"
+#include "core/record/attach_retries.h"
+#include "core/record/target_tracker.h"
+#include "core/record/wanted.h"
 
 namespace prof {
 
-// Which processes to sample, now and whenever they appear. With neither list, every one.
-struct Wanted {
-  std::vector<std::string> programs;
-  std::vector<std::string> modules;
-
-  bool is_everything() const { return programs.empty() && modules.empty(); }
-  bool matches(const ProcessEntry& process) const;
-  // Such as "every process that has foo.dll loaded".
-  std::string text() const;
-};
-
-// What a search has come across, for explaining why it found nothing.
-class SeenProcesses {
- public:
-  void add(const ProcessEntry& process, const Wanted& wanted);
-  void add_denied(const ProcessEntry& process) { denied_.emplace(process.pid, process.birth); }
-
-  // How many could not be inspected, and what would allow it; empty if all could.
-  std::string denial_note(const ProcessDirectory& directory) const;
-  // The nearest names to the wanted ones, and that note.
-  std::string hint(const Wanted& wanted, const ProcessDirectory& directory) const;
-
- private:
-  std::set<std::pair<Pid, std::uint64_t>> denied_;
-  std::set<std::string> names_;
-};
-
-// Attaches a sampler to each wanted process, once.
+// Attaches to each wanted process as it appears. A process that refuses is tried again for a while, and again whenever
+// the directory has news of it. The user hears once of each attach, and once of each process that refuses.
 class TargetFinder {
  public:
-  TargetFinder(Wanted wanted, ProcessDirectory& directory, Sampler& sampler,
+  TargetFinder(Wanted wanted, ProcessDirectory& directory, TargetTracker& tracker, const TimeSource& time,
                std::function<void(const std::string&)> tell);
+  TargetFinder(const TargetFinder&) = delete;
 
-  // Does nothing if the last look was only a moment ago.
+  // Does nothing before next_look().
   void look();
+  TimePoint next_look() const { return looking_.due(); }
 
   bool has_attached() const { return has_attached_; }
   std::string denial_note() const { return seen_.denial_note(directory_); }
@@ -54,14 +29,27 @@ class TargetFinder {
   Error nothing_found() const;
 
  private:
+  // A process that is wanted.
+  struct Candidate {
+    enum class State { Untold, ToldOfRefusal, Attached };
+
+    std::uint64_t birth = 0;
+    std::string name;
+    State state = State::Untold;
+  };
+
   void consider(const ProcessEntry& process);
+  void attach(Pid pid);
+  void on_failure(Pid pid, const Error& error, bool is_final);
 
   Wanted wanted_;
   ProcessDirectory& directory_;
-  Sampler& sampler_;
+  TargetTracker& tracker_;
+  const TimeSource& time_;
   std::function<void(const std::string&)> tell_;
-  Clock::time_point next_look_;
-  std::set<std::pair<Pid, std::uint64_t>> handled_;
+  Chore looking_;
+  AttachRetries retries_;
+  std::map<Pid, Candidate> candidates_;
   SeenProcesses seen_;
   bool has_attached_ = false;
 };

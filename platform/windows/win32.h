@@ -2,6 +2,7 @@
 
 #include <windows.h>
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -38,6 +39,11 @@ std::string narrow(std::wstring_view wide);
 std::string error_text(DWORD code);
 
 inline std::uint64_t ticks_of(FILETIME time) { return std::uint64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime; }
+
+// GetProcessTimes and GetThreadTimes count in units of 100 ns.
+inline std::chrono::nanoseconds duration_of(FILETIME time) { return std::chrono::nanoseconds(100 * ticks_of(time)); }
+
+inline constexpr std::size_t longest_path = 32768;  // in UTF-16 units, with the \\?\ prefix
 
 // A function that not every Windows has, or that has no header. Null if the DLL, which is the system's, lacks it.
 template <class Function>

@@ -79,6 +79,23 @@ TEST_CASE("a thread that runs in short bursts among 200 sleepers has its time in
   CHECK(report.sum("total_seconds", "Sleep") < 0.15 * report.seconds());
 }
 
+// Under Wine, IsWow64Process is true for the first moments of a 64-bit process, which is when a job announces it.
+TEST_CASE("every one of a command's many short children is sampled", "[wine]") {
+  const Workbench bench(wine);
+  constexpr std::size_t children = 30;
+  Arguments words;
+  for (std::size_t child = 0; child < children; ++child)
+    words = words + Arguments{"child", "load", bench.plugin(), "run", "0.15", "end"};
+  CHECK_THAT(bench.record(words).err, !Contains("32-bit"));
+  CHECK(bench.report({"--module", bench.plugin_name(), "--group-by", "process"}).json.at("rows").size() == children);
+}
+
+TEST_CASE("a module is found by its name in another case, in any alphabet", "[wine]") {
+  const Workbench bench(wine);
+  bench.record({"copy", bench.plugin(), "łódź.dll", "load", "./łódź.dll", "run", "0.3"});
+  CHECK(bench.report({"--module", "ŁÓDŹ.DLL"}).has("::six"));
+}
+
 TEST_CASE("thirty hard kills of prof.exe never leave the target frozen", "[wine]") {
   const Workbench bench(wine);
   Program host(bench.host({"load", bench.plugin(), "pid", "run", "3000"}));

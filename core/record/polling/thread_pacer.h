@@ -1,85 +1,46 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <utility>
-#include <vector>
-
-#include "core/record/event.h"
+#include "core/record/polling/thread_inspector.h"
 
 namespace prof {
 
-// For a sampler that ticks by the wall clock and must stop a thread to see it: when to look at one thread, and what
-// each sample is worth. It assumes only that the thread's CPU clock is right in the long run. The clock may move in
-// coarse steps and the ticks may be late: whatever it gains is shared among the samples that found the thread running.
+// Says how often to look at one thread. Stopping a thread costs it time and can disturb its wait, so a thread whose
+// clocks have stood still for a while is idle: it is not stopped, and its clocks are read less and less often.
 class ThreadPacer {
  public:
+  // Three steps of Windows' CPU clock, in which a thread that is at all busy is sure to be charged.
   static constexpr std::chrono::milliseconds idle_after{50};
 
-  struct Reading {
-    Clock::time_point time;
-    Nanoseconds cpu{};
-    std::optional<std::uint64_t> cycles;  // where the system counts them; they are exact, but no unit of time
-  };
+  enum class Start { Busy, Idle };
 
-  // What a sample showed.
-  enum class Evidence {
-    Running,
-    Unmoved,  // just as at the last sample: it is blocked, waits for a CPU, or is in a long system call
-    Waiting,  // in a call that does nothing but wait
-  };
+  ThreadPacer(TimePoint now, const ThreadClocks& baseline, Start start, Nanoseconds longest_idle_interval);
 
-  struct Weights {
-    std::vector<std::pair<Clock::time_point, Nanoseconds>> samples;
-    Nanoseconds unseen{};  // time that it ran, although no sample found it running
-  };
+  void observe(TimePoint now, const ThreadClocks& clocks);
+  // A stop found it running. With cycles to confirm that, it keeps the thread busy while its coarse clock stands still.
+  void saw_running(TimePoint time);
 
-  // A thread that is not known to be busy starts idle, so attaching stops no sleeper.
-  ThreadPacer(const Reading& baseline, bool is_busy);
-
+  const ThreadClocks& clocks() const { return clocks_; }
   bool is_idle() const { return is_idle_; }
-  // When to read its clock next; a busy thread is due at every tick.
-  Clock::time_point due() const { return due_; }
+  TimePoint last_active() const { return last_active_; }
+  // When to read its clocks next. A busy thread is due at every tick.
+  TimePoint due() const { return due_; }
 
-  // Says whether to sample the thread now.
-  bool observe(const Reading& reading);
-  void add_sample(Clock::time_point time, Evidence evidence);
-
-  // If anything can be settled now, the weights of all the samples since the last time; those left out have none.
-  std::optional<Weights> settle(bool is_last = false);
+  // Between the last two readings. Only a count of cycles can rule that out.
+  bool may_have_run() const { return may_have_run_; }
+  // It was idle until the last reading.
+  bool has_just_woken() const { return has_just_woken_; }
 
  private:
-  struct Pending {
-    Clock::time_point time;
-    Evidence evidence{};
-  };
-
-  Reading last_;
-  bool may_have_run_ = false;  // between the last two readings
-  Nanoseconds unshared_{};
-  bool clock_moved_ = false;
-  std::vector<Pending> pending_;
-  bool has_just_woken_ = false;
+  Nanoseconds longest_idle_interval_;
+  ThreadClocks clocks_;
+  TimePoint last_active_;
+  TimePoint due_;
   bool is_idle_;
-  bool knows_idle_cycles_;
-  Clock::time_point last_active_;
-  Clock::time_point due_;
-};
-
-// Stretches the time between ticks so that no thread is stopped for more than a fifth of its time.
-class TickGovernor {
- public:
-  explicit TickGovernor(Nanoseconds asked) : asked_(asked) {}
-
-  void add_stop(Nanoseconds length);
-  Nanoseconds period() const;
-  // Whether enough stops have shown that the rate asked for cannot be kept.
-  bool has_lowered_rate() const;
-
- private:
-  Nanoseconds asked_;
-  Nanoseconds usual_stop_{};
-  std::int64_t stops_ = 0;
+  // Being stopped costs a thread cycles too. This says that it has not been stopped since the last reading but one, so
+  // that any new cycles are its own.
+  bool trusts_cycles_;
+  bool may_have_run_ = false;
+  bool has_just_woken_ = false;
 };
 
 }  // namespace prof

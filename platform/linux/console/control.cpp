@@ -52,7 +52,7 @@ ControlListener::ControlListener(const std::string& recording_path)
 
 ControlListener::~ControlListener() { state_->answer(); }
 
-std::optional<Request> ControlListener::poll() {
+std::optional<ControlRequest> ControlListener::poll() {
   state_->answer();
   if (!state_->client) {
     Descriptor client(accept4(state_->listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
@@ -61,14 +61,14 @@ std::optional<Request> ControlListener::poll() {
     if (peer != 0 && peer != geteuid() && peer != sudo_user().value_or(User{}).uid) return std::nullopt;
     state_->client = std::move(client);
   }
-  Request request{};
+  ControlRequest request{};
   const ssize_t size = read(state_->client.get(), &request, 1);
   if (size == 0) state_->client = {};
   state_->owes_answer = size == 1;
   return size == 1 ? std::optional(request) : std::nullopt;
 }
 
-void send_request(const std::string& recording_path, Request request) {
+void send_request(const std::string& recording_path, ControlRequest request) {
   const Descriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_un address = address_of(recording_path);
   if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)

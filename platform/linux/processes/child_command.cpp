@@ -11,6 +11,7 @@
 #include <map>
 #include <thread>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/exit_status.h"
 #include "platform/linux/descriptor.h"
@@ -129,7 +130,7 @@ void ChildCommand::terminate() {
   const auto signal_survivors = [&](int signal) {
     std::erase_if(family, [&](const auto& member) {
       const std::optional<TaskStatus> status = read_status(member.first);
-      const bool is_gone = !status || (status->has_ended() && status->threads <= 1);
+      const bool is_gone = !status || status->has_process_ended();
       return is_gone || status->start_ticks != member.second || kill(static_cast<pid_t>(member.first), signal) != 0;
     });
     return !family.empty();

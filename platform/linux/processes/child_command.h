@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/record/sampler.h"
+#include "core/record/launcher.h"
 
 namespace prof::platform {
 
@@ -17,11 +17,9 @@ class ChildCommand final : public LaunchedCommand {
   ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_exec);
 
   Pid pid() const override { return pid_; }
+  bool has_exited() const override;
   std::optional<int> wait(std::chrono::milliseconds patience) override;
   void terminate() override;
-
-  // It is not reaped, so /proc still has its times.
-  bool has_exited() const;
 
  private:
   Pid pid_{};

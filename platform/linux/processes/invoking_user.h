@@ -12,9 +12,6 @@ struct User {
   gid_t gid = 0;
 };
 
-inline constexpr const char* runs_as_root =
-    "the command runs as root, as prof does; to run it as yourself, use `sudo prof record -- sudo -u USER COMMAND`";
-
 // The user who typed `sudo prof`; nothing when prof was not run that way.
 inline std::optional<User> sudo_user() {
   const char* uid = std::getenv("SUDO_UID");

@@ -80,12 +80,6 @@ std::string process_name(Pid pid, const TaskStatus& status) {
   return completed_name(status.name, std::filesystem::read_symlink(proc_path(pid, "exe"), ignored).native());
 }
 
-std::string completed_name(const std::string& name, std::string_view program_path) {
-  constexpr std::size_t longest_kernel_name = 15;
-  const std::string_view program = file_name_of(without_deleted_mark(program_path));
-  return name.size() == longest_kernel_name && program.starts_with(name) ? std::string(program) : name;
-}
-
 std::vector<MemoryRegion> parse_regions(std::string_view maps) {
   std::vector<MemoryRegion> regions;
   for (std::string_view line : split(maps, '\n')) {

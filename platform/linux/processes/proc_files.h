@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/profile/profile.h"
+#include "core/record/memory_region.h"
 
 // What /proc says of processes. Any of them can end at any moment, so a missing file is no error here.
 namespace prof::platform {
@@ -28,7 +29,10 @@ struct TaskStatus {
   std::uint64_t threads = 0;
   std::uint64_t start_ticks = 0;  // tells two users of one ID apart
 
+  // Of this one thread.
   bool has_ended() const { return state == 'Z' || state == 'X'; }
+  // A process's status is its first thread's, which stays as a zombie while the others run on.
+  bool has_process_ended() const { return has_ended() && threads <= 1; }
 };
 std::optional<TaskStatus> read_status(Pid pid);
 std::optional<TaskStatus> read_status(Pid pid, Tid tid);
@@ -38,23 +42,7 @@ std::string read_status_field(Pid pid, std::string_view name);
 
 // The program's name, in full where the kernel's is cut.
 std::string process_name(Pid pid, const TaskStatus& status);
-// The same, given the path of the process's program.
-std::string completed_name(const std::string& name, std::string_view program_path);
 
-struct MemoryRegion {
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
-  std::uint64_t file_offset = 0;
-  std::uint64_t inode = 0;  // 0 for memory in no file
-  bool is_code = false;
-  std::string path;  // as the kernel spells it, perhaps ending in " (deleted)"
-
-  bool operator==(const MemoryRegion&) const = default;
-};
-inline std::string_view without_deleted_mark(std::string_view path) {
-  constexpr std::string_view mark = " (deleted)";
-  return path.substr(0, path.size() - (path.ends_with(mark) ? mark.size() : 0));
-}
 std::vector<MemoryRegion> parse_regions(std::string_view maps);
 // On failure, errno says why.
 std::optional<std::vector<MemoryRegion>> read_regions(Pid pid);

@@ -71,7 +71,7 @@ class ProcDirectory final : public ProcessDirectory {
 
   std::optional<ProcessEntry> inspect(Pid pid, Known& known) {
     const std::optional<TaskStatus> status = read_status(pid);
-    if (!status || (status->has_ended() && status->threads <= 1)) return std::nullopt;
+    if (!status || status->has_process_ended()) return std::nullopt;
     known.is_ignored = status->is_kernel_thread || static_cast<pid_t>(pid) == getpid();
     if (known.is_ignored) return std::nullopt;
 

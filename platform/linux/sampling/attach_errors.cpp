@@ -48,7 +48,7 @@ std::string refusal_hint(Pid pid, std::string_view call, int reason) {
 
 void check_attachable(Pid pid) {
   const std::optional<TaskStatus> status = read_status(pid);
-  if (!status || (status->has_ended() && status->threads <= 1)) throw no_such_process(pid);
+  if (!status || status->has_process_ended()) throw no_such_process(pid);
   if (const std::uint64_t process = status_number(pid, "Tgid"); process != 0 && process != number(pid)) {
     throw Error(fmt::format("{} is a thread of process {}", number(pid), process),
                 fmt::format("record with -p {}, then report with --thread {}", process, number(pid)));

@@ -1,16 +1,18 @@
 #include "platform/make_sampler.h"
 
+#include "core/record/polling/polling_sampler.h"
+#include "platform/linux/processes/child_command.h"
 #include "platform/linux/sampling/perf/perf_event.h"
 #include "platform/linux/sampling/perf/perf_sampler.h"
-#include "platform/linux/sampling/ptrace/ptrace_sampler.h"
+#include "platform/linux/sampling/ptrace/ptrace_target.h"
 
 namespace prof::platform {
 
-std::unique_ptr<Sampler> make_sampler(const SamplerOptions& options, EventQueue& events) {
+SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) {
   using Method = SamplerOptions::Method;
   raise_open_file_limit();
   try {
-    if (options.method != Method::Ptrace) return std::make_unique<PerfSampler>(options, events);
+    if (options.method != Method::Ptrace) return make_perf_sampler(options, events);
   } catch (const PerfForbidden& refusal) {
     if (options.method == Method::Perf)
       throw Error(refusal.what(), refusal.hint() + "\nor use --sampler ptrace; `prof doctor` shows what works");
@@ -20,7 +22,7 @@ std::unique_ptr<Sampler> make_sampler(const SamplerOptions& options, EventQueue&
                        "no kernel frames and can miss very short threads; "
                        "`prof doctor` says how to allow perf events"}});
   }
-  return std::make_unique<PtraceSampler>(options, events);
+  return make_polling_sampler(make_ptrace_target(), options, real_time(), events);
 }
 
 }  // namespace prof::platform

@@ -20,8 +20,9 @@
 namespace prof::platform {
 namespace {
 
-constexpr std::int64_t largest_copy = std::int64_t{64} << 20;
-constexpr std::int64_t all_copies = std::int64_t{256} << 20;
+// Copies are kept in memory.
+constexpr CopyBudget copy_budget{.each = 64 << 20, .left = 256 << 20};
+constexpr std::uint64_t largest_rebuilt_segment = 256 << 20;
 
 std::int64_t modified_ns(const struct stat& status) {
   return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
@@ -29,59 +30,46 @@ std::int64_t modified_ns(const struct stat& status) {
 
 Descriptor memory_file() { return Descriptor(memfd_create("prof-module", MFD_CLOEXEC)); }
 
-class HeldFile final : public ModuleSource {
+// A descriptor outlives deletion, but not `cp` over the file.
+class OpenFile final : public MappedFile {
  public:
-  // Without a descriptor, the file is read at `location`, if it is still the same then.
-  HeldFile(std::string path, std::string location, Descriptor file, std::shared_ptr<std::int64_t> copy_bytes_left)
-      : path_(std::move(path)),
-        location_(file ? path_of(file) : std::move(location)),
-        file_(std::move(file)),
-        copy_bytes_left_(std::move(copy_bytes_left)) {
+  // Without a descriptor, the file is read at `location`.
+  OpenFile(std::string location, Descriptor file)
+      : location_(file ? path_of(file) : std::move(location)), file_(std::move(file)) {
     stat(location_.c_str(), &status_);
   }
 
-  const std::string& path() const override { return path_; }
+  std::string location() const override { return location_; }
+  std::uint64_t size() const override { return status_.st_size; }
 
-  const std::string& readable_path() override {
-    if (std::exchange(is_settled_, true) || location_.empty()) return location_;
-    // A descriptor outlives deletion, but not `cp` over the file, which is how plugins are often replaced.
-    Descriptor copy = is_system_path(path_) ? Descriptor() : copy_to_memory();
+  bool is_unchanged() const override {
     struct stat now{};
-    if (stat(location_.c_str(), &now) != 0 || now.st_ino != status_.st_ino ||
-        modified_ns(now) != modified_ns(status_)) {
-      location_.clear();
-    } else if (copy) {
-      file_ = std::move(copy);
-      location_ = path_of(file_);
-    }
-    return location_;
+    return stat(location_.c_str(), &now) == 0 && now.st_ino == status_.st_ino &&
+           modified_ns(now) == modified_ns(status_);
+  }
+
+  std::optional<std::string> copy() override {
+    if (!file_) return std::nullopt;
+    Descriptor copy = memory_file();
+    off_t offset = 0;
+    if (sendfile(copy.get(), file_.get(), &offset, status_.st_size) != status_.st_size) return std::nullopt;
+    const std::array times{status_.st_atim, status_.st_mtim};
+    futimens(copy.get(), times.data());
+    copy_ = std::move(copy);
+    return path_of(copy_);
   }
 
  private:
   static std::string path_of(const Descriptor& file) { return fmt::format("/proc/{}/fd/{}", getpid(), file.get()); }
 
-  Descriptor copy_to_memory() {
-    const std::int64_t size = status_.st_size;
-    if (!file_ || size > std::min(largest_copy, *copy_bytes_left_)) return {};
-    *copy_bytes_left_ -= size;
-    Descriptor copy = memory_file();
-    off_t offset = 0;
-    if (sendfile(copy.get(), file_.get(), &offset, size) != size) return {};
-    const std::array times{status_.st_atim, status_.st_mtim};
-    futimens(copy.get(), times.data());
-    return copy;
-  }
-
-  std::string path_;
   std::string location_;
   Descriptor file_;
-  std::shared_ptr<std::int64_t> copy_bytes_left_;
+  Descriptor copy_;
   struct stat status_{};
-  bool is_settled_ = false;
 };
 
 // Whether the file is the one that was mapped. Overlay file systems give another inode number than the mapping's.
-bool is_mapped_file(const struct stat& status, const MemoryRegion& region, std::optional<Clock::time_point> when) {
+bool is_mapped_file(const struct stat& status, const MemoryRegion& region, std::optional<TimePoint> when) {
   if (!S_ISREG(status.st_mode)) return false;
   const bool is_deleted = without_deleted_mark(region.path) != region.path;
   if (!when) return !is_deleted || status.st_ino == region.inode;
@@ -102,7 +90,7 @@ Descriptor rebuild_from_memory(Pid pid, const MemoryRegion& code) {
   const std::vector<MemoryRegion> regions = read_regions(pid).value_or(std::vector<MemoryRegion>{});
   // Backwards, because a page that two segments share is unchanged only in the earlier one.
   for (const MemoryRegion& region : std::views::reverse(regions)) {
-    if (region.inode != code.inode || region.end - region.start > all_copies) continue;
+    if (region.inode != code.inode || region.end - region.start > largest_rebuilt_segment) continue;
     std::string bytes(region.end - region.start, '\0');
     const ssize_t size = pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(region.start));
     if (size <= 0 || pwrite(image.get(), bytes.data(), size, static_cast<off_t>(region.file_offset)) != size) continue;
@@ -135,13 +123,13 @@ bool is_anonymous(const MemoryRegion& region) {
 
 }  // namespace
 
-MappedFiles::MappedFiles() : copy_bytes_left_(std::make_shared<std::int64_t>(all_copies)) {
+MappedFiles::MappedFiles() : copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  descriptors_left_ = limit.rlim_max / 4;  // the rest are for sampling threads
+  descriptors_left_ = limit.rlim_max / 4;  // the rest are for their copies, and for sampling threads
 }
 
-Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::optional<Clock::time_point> mapped_at) {
+Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> mapped_at) {
   if (auto source = source_of(pid, region, mapped_at))
     return {region.start, region.end, region.file_offset, std::move(source)};
   if (region.path == "[vsyscall]") return {region.start, region.end};
@@ -156,7 +144,7 @@ Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::option
 }
 
 std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion& region,
-                                                     std::optional<Clock::time_point> when) {
+                                                     std::optional<TimePoint> when) {
   const bool is_vdso = region.path == "[vdso]";
   if (!is_vdso && is_anonymous(region)) return nullptr;
   const std::string path(without_deleted_mark(region.path));
@@ -190,7 +178,7 @@ std::shared_ptr<ModuleSource> MappedFiles::hold(const std::string& path, const s
   } else {
     --descriptors_left_;
   }
-  return std::make_shared<HeldFile>(path, location, std::move(file), copy_bytes_left_);
+  return std::make_shared<HeldModule>(path, std::make_unique<OpenFile>(location, std::move(file)), copy_budget_);
 }
 
 }  // namespace prof::platform

@@ -7,7 +7,8 @@
 #include <string>
 #include <tuple>
 
-#include "core/record/event.h"
+#include "core/record/address_space.h"
+#include "core/record/held_module.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/processes/proc_files.h"
 
@@ -20,10 +21,10 @@ class MappedFiles {
   MappedFiles();
 
   // `mapped_at` is nothing for a region that was found in /proc.
-  Mapping mapping_of(Pid pid, const MemoryRegion& region, std::optional<Clock::time_point> mapped_at = {});
+  Mapping mapping_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> mapped_at = {});
 
  private:
-  std::shared_ptr<ModuleSource> source_of(Pid pid, const MemoryRegion& region, std::optional<Clock::time_point> when);
+  std::shared_ptr<ModuleSource> source_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> when);
   std::shared_ptr<ModuleSource> hold(const std::string& path, const std::string& location, Descriptor file);
 
   // A path, a device, an inode, a size and a modification time.
@@ -32,11 +33,11 @@ class MappedFiles {
   struct JitSource {
     std::shared_ptr<ModuleSource> source;
     std::uint64_t birth = 0;
-    Clock::time_point checked;
+    TimePoint checked;
   };
   std::map<Pid, JitSource> jit_sources_;
   std::uint64_t descriptors_left_;
-  std::shared_ptr<std::int64_t> copy_bytes_left_;
+  std::shared_ptr<CopyBudget> copy_budget_;
 };
 
 }  // namespace prof::platform

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/record/event.h"
+#include "core/profile/profile.h"
 
 namespace prof::platform {
 

@@ -31,7 +31,7 @@ ControlListener::ControlListener(const std::string& recording_path) : state_(std
 
 ControlListener::~ControlListener() { state_->answer(); }
 
-std::optional<Request> ControlListener::poll() {
+std::optional<ControlRequest> ControlListener::poll() {
   state_->answer();
   const HANDLE pipe = state_->pipe.get();
   DWORD size = 0;
@@ -40,12 +40,12 @@ std::optional<Request> ControlListener::poll() {
     DisconnectNamedPipe(pipe);  // the last client has left
     ConnectNamedPipe(pipe, nullptr);
   }
-  Request request{};
+  ControlRequest request{};
   state_->owes_answer = size > 0 && ReadFile(pipe, &request, 1, &size, nullptr);
   return state_->owes_answer ? std::optional(request) : std::nullopt;
 }
 
-void send_request(const std::string& recording_path, Request request) {
+void send_request(const std::string& recording_path, ControlRequest request) {
   const std::wstring name = pipe_name(recording_path);
   Handle pipe;
   for (int attempt = 0; !pipe; ++attempt) {

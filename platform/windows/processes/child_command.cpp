@@ -29,8 +29,8 @@ void set_job_limits(const Handle& job, DWORD flags) {
 
 }  // namespace
 
-ChildCommand::ChildCommand(const std::vector<std::string>& command,
-                           const std::function<void(const Spawned&)>& before_start, DWORD flags)
+ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_start,
+                           DWORD flags)
     : job_(CreateJobObjectW(nullptr, nullptr)), port_(CreateIoCompletionPort(INVALID_HANDLE_VALUE, nullptr, 0, 1)) {
   // If prof dies before the command has begun, it must not be left suspended for ever.
   set_job_limits(job_, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE);
@@ -40,7 +40,7 @@ ChildCommand::ChildCommand(const std::vector<std::string>& command,
   if (!child_.process) throw start_error(command.front(), GetLastError());
   AssignProcessToJobObject(job_.get(), child_.process.get());
   try {
-    before_start(child_);
+    before_start(pid());
   } catch (...) {
     TerminateProcess(child_.process.get(), terminated_status);
     throw;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/record/sampler.h"
+#include "core/record/launcher.h"
 #include "platform/windows/processes/spawn.h"
 
 namespace prof::platform {
@@ -14,15 +14,13 @@ namespace prof::platform {
 class ChildCommand final : public LaunchedCommand {
  public:
   // `before_start` is called while its first thread is suspended. If that throws, the process is ended.
-  ChildCommand(const std::vector<std::string>& command, const std::function<void(const Spawned&)>& before_start,
-               DWORD flags = 0);
+  ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_start, DWORD flags);
 
   Pid pid() const override { return Pid{child_.pid}; }
+  bool has_exited() const override { return child_.process.is_signalled(); }
   std::optional<int> wait(std::chrono::milliseconds patience) override;
   void terminate() override;
-
-  // Those that have started since the last call.
-  std::vector<Pid> new_descendants();
+  std::vector<Pid> new_descendants() override;
 
  private:
   Handle job_;

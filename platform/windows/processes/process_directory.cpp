@@ -9,11 +9,14 @@
 
 #include "core/base/error.h"
 #include "core/base/text/file_name.h"
+#include "core/record/open_schedule.h"
 #include "platform/windows/processes/remote_process.h"
 #include "platform/windows/processes/security.h"
 
 namespace prof::platform {
 namespace {
+
+constexpr DWORD system_process = 4;  // the kernel's own; only the idle process has a lower ID
 
 std::vector<DWORD> list_pids() {
   std::vector<DWORD> pids(512);
@@ -41,23 +44,22 @@ class WindowsDirectory final : public ProcessDirectory {
   std::vector<ProcessEntry> changed() override {
     std::vector<ProcessEntry> entries;
     std::map<DWORD, std::string> names;
-    std::map<DWORD, Known> now;
+    std::map<DWORD, Known> listed;
     for (const DWORD pid : list_pids()) {
-      constexpr DWORD system_process = 4;
       if (pid <= system_process || pid == GetCurrentProcessId()) continue;
-      if (auto known = known_.extract(pid)) {
-        now.insert(std::move(known));
-      } else if (!open(pid, now[pid])) {
+      if (auto earlier = known_.extract(pid)) listed.insert(std::move(earlier));
+      Known& known = listed[pid];
+      if (known.opening.is_due(Clock::now()) && open(pid, known) == OpenSchedule::News::Denied) {
         if (names.empty()) names = list_names();
         if (names.contains(pid)) entries.push_back({.pid = Pid{pid}, .name = names[pid], .is_denied = true});
       }
-      if (Known& known = now[pid]; known.process && has_changed(known)) entries.push_back(known.entry);
+      if (known.process && has_changed(known)) entries.push_back(known.entry);
     }
-    known_ = std::move(now);
+    known_ = std::move(listed);
     return entries;
   }
 
-  // Attaching takes longer than on Linux.
+  // Half of Linux's, because attaching then takes longer.
   std::chrono::milliseconds interval() const override { return std::chrono::milliseconds(90); }
 
   std::string how_to_inspect_all() const override {
@@ -68,35 +70,37 @@ class WindowsDirectory final : public ProcessDirectory {
  private:
   // While its handle is open, its ID is not used again.
   struct Known {
+    OpenSchedule opening;
     std::optional<RemoteProcess> process;
     ProcessEntry entry;
-    std::optional<std::string> mark;
+    bool has_been_read = false;
+    std::optional<std::string> mark;  // of the modules in `entry`; nothing if they could not be listed
     ULONG64 cycles = 0;
   };
 
-  static bool open(DWORD pid, Known& known) {
+  static OpenSchedule::News open(DWORD pid, Known& known) {
     try {
       const RemoteProcess& process = known.process.emplace(Pid{pid});
       known.entry = {Pid{pid}, process.birth(), std::string(file_name_of(process.program_path())),
                      user_name_of(process.handle()), process.command_line()};
       if (known.entry.command.find(" internal-") != std::string::npos && known.entry.name.starts_with("prof"))
         known.process.reset();
-      return true;
-    } catch (const Error&) {
-      return false;
+      return known.opening.succeeded();
+    } catch (const Error& error) {
+      return known.opening.failed(Clock::now(), error);
     }
   }
 
   bool has_changed(Known& known) const {
+    // A process that has used no cycles has loaded nothing.
     ULONG64 cycles = 0;
-    if (query_cycles_ && query_cycles_(known.process->handle(), &cycles) && cycles != 0 &&
-        std::exchange(known.cycles, cycles) == cycles)
-      return false;
+    const bool has_cycles = query_cycles_ && query_cycles_(known.process->handle(), &cycles) && cycles != 0;
+    if (std::exchange(known.cycles, cycles) == cycles && has_cycles && known.mark) return false;
     std::string mark = known.process->last_image_mark();
     if (mark == known.mark) return false;
     const std::optional<std::vector<LoadedImage>> images = known.process->images();
-    const bool is_first = !known.mark;
-    known.mark = images ? std::move(mark) : "?";
+    const bool is_first = !std::exchange(known.has_been_read, true);
+    known.mark = images ? std::optional(std::move(mark)) : std::nullopt;
     known.entry.modules.clear();
     for (const LoadedImage& image : images.value_or(std::vector<LoadedImage>{}))
       known.entry.modules.push_back(image.path);

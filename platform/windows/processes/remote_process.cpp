@@ -5,9 +5,9 @@
 
 #include <array>
 #include <cstddef>
-#include <cstring>
 
 #include "core/base/error.h"
+#include "platform/windows/processes/image_signature.h"
 #include "platform/windows/processes/security.h"
 
 namespace prof::platform {
@@ -19,7 +19,7 @@ struct RemoteString {
   std::uint64_t address;
 };
 
-// LDR_DATA_TABLE_ENTRY, which has had this layout in every 64-bit Windows.
+// The start of LDR_DATA_TABLE_ENTRY, which has had this layout in every 64-bit Windows.
 struct LoaderEntry {
   std::uint64_t next;
   std::uint64_t previous;
@@ -28,16 +28,13 @@ struct LoaderEntry {
   std::uint64_t entry_point;
   std::uint32_t size;
   RemoteString path;
-  RemoteString name;
-  std::array<std::uint64_t, 3> state;
-  std::uint32_t timestamp;
 };
 
 constexpr std::uint64_t load_order_list = 0x10;  // in PEB_LDR_DATA
 
 bool is_protected(Pid pid) {
   const Handle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, number(pid)));
-  constexpr auto protection_class = static_cast<PROCESSINFOCLASS>(61);
+  constexpr auto protection_class = static_cast<PROCESSINFOCLASS>(61);  // ProcessProtectionInformation
   std::uint8_t level = 0;
   return process && NtQueryInformationProcess(process.get(), protection_class, &level, sizeof level, nullptr) >= 0 &&
          level != 0;
@@ -58,14 +55,28 @@ Error open_error(Pid pid, DWORD reason) {
           : "it is elevated, a service, or another user's: run prof from an elevated prompt (Run as administrator)");
 }
 
-void check_machine(Pid pid, HANDLE process) {
-  USHORT own = IMAGE_FILE_MACHINE_UNKNOWN;
+// Wine lists a process before that has said what machine it is for and where its PEB is. One that ends first never
+// does.
+Error unready_error(Pid pid, const Handle& process) {
+  if (process.is_signalled()) return open_error(pid, ERROR_INVALID_PARAMETER);
+  return Error(fmt::format("process {} cannot be read yet", number(pid)),
+               "if it is still starting, try again in a moment", ErrorKind::StillStarting);
+}
+
+void check_machine(Pid pid, const Handle& process) {
+  static const auto ask_machines =
+      find_function<BOOL WINAPI(HANDLE, USHORT*, USHORT*)>(L"kernel32.dll", "IsWow64Process2");
+  BOOL is_wow64 = FALSE;
+  IsWow64Process(process.get(), &is_wow64);
+  USHORT emulated = IMAGE_FILE_MACHINE_UNKNOWN;  // unless it runs under WOW64
   USHORT native = IMAGE_FILE_MACHINE_AMD64;
-  BOOL is_32_bit = FALSE;
-  if (const auto ask = find_function<BOOL WINAPI(HANDLE, USHORT*, USHORT*)>(L"kernel32.dll", "IsWow64Process2"))
-    ask(process, &own, &native);
-  IsWow64Process(process, &is_32_bit);
-  if (native == IMAGE_FILE_MACHINE_AMD64 && own == IMAGE_FILE_MACHINE_UNKNOWN && !is_32_bit) return;
+  const bool has_machines = ask_machines && ask_machines(process.get(), &emulated, &native);  // since Windows 10 1709
+
+  if (native == IMAGE_FILE_MACHINE_AMD64 && emulated == IMAGE_FILE_MACHINE_UNKNOWN) {
+    if (!is_wow64) return;
+    // Wine's IsWow64Process is true of any process that is not yet known to be 64-bit.
+    if (has_machines) throw unready_error(pid, process);
+  }
   throw Error(fmt::format("process {} is {}, which is not supported", number(pid),
                           native == IMAGE_FILE_MACHINE_AMD64 ? "32-bit" : "on ARM"),
               "prof profiles x86-64 programs on x86-64 Windows: use a 64-bit host and DLL");
@@ -80,20 +91,21 @@ RemoteProcess::RemoteProcess(Pid pid, DWORD more_access)
   if (!handle_) throw open_error(pid, GetLastError());
   // Windows ignores the low two bits of an ID.
   if (GetProcessId(handle()) != number(pid)) throw open_error(pid, ERROR_INVALID_PARAMETER);
-  check_machine(pid, handle());
+  check_machine(pid, handle_);
   PROCESS_BASIC_INFORMATION basics{};
   NtQueryInformationProcess(handle(), ProcessBasicInformation, &basics, sizeof basics, nullptr);
-  environment_block_ = reinterpret_cast<std::uint64_t>(basics.PebBaseAddress);
+  peb_ = reinterpret_cast<std::uint64_t>(basics.PebBaseAddress);
+  if (peb_ == 0) throw unready_error(pid, handle_);
 }
 
 std::string RemoteProcess::program_path() const {
-  std::wstring path(32768, L'\0');
+  std::wstring path(longest_path, L'\0');
   auto size = static_cast<DWORD>(path.size());
   return QueryFullProcessImageNameW(handle(), 0, path.data(), &size) ? narrow({path.data(), size}) : "";
 }
 
 std::string RemoteProcess::command_line() const {
-  const auto parameters = read<std::uint64_t>(environment_block_ + offsetof(PEB, ProcessParameters));
+  const auto parameters = read<std::uint64_t>(peb_ + offsetof(PEB, ProcessParameters));
   const auto text = read<RemoteString>(parameters.value_or(0) + offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine));
   return text ? text_at(text->address, text->bytes) : "";
 }
@@ -106,8 +118,7 @@ std::uint64_t RemoteProcess::birth() const {
 
 void RemoteProcess::clear_debugged_flag() const {
   const BYTE no = 0;
-  WriteProcessMemory(handle(), reinterpret_cast<void*>(environment_block_ + offsetof(PEB, BeingDebugged)), &no, 1,
-                     nullptr);
+  WriteProcessMemory(handle(), reinterpret_cast<void*>(peb_ + offsetof(PEB, BeingDebugged)), &no, 1, nullptr);
 }
 
 bool RemoteProcess::read(std::uint64_t address, void* bytes, std::size_t size) const {
@@ -121,34 +132,24 @@ std::string RemoteProcess::text_at(std::uint64_t address, std::size_t bytes) con
 
 std::uint64_t RemoteProcess::list_head() {
   if (list_head_ != 0) return list_head_;
-  const std::uint64_t loader = read<std::uint64_t>(environment_block_ + offsetof(PEB, Ldr)).value_or(0);
+  const std::uint64_t loader = read<std::uint64_t>(peb_ + offsetof(PEB, Ldr)).value_or(0);
   return list_head_ = loader == 0 ? 0 : loader + load_order_list;
 }
 
-std::uint32_t RemoteProcess::checksum_at(std::uint64_t image_base) const {
-  struct Headers {
-    IMAGE_DOS_HEADER dos;
-    std::array<char, 960> rest;
-  };
-  const Headers headers = read<Headers>(image_base).value_or(Headers{});
-  const std::size_t offset =
-      static_cast<std::uint32_t>(headers.dos.e_lfanew) + offsetof(IMAGE_NT_HEADERS64, OptionalHeader.CheckSum);
-  std::uint32_t checksum = 0;
-  if (offset + sizeof checksum <= sizeof headers)
-    std::memcpy(&checksum, reinterpret_cast<const char*>(&headers) + offset, sizeof checksum);
-  return checksum;
+std::string RemoteProcess::signature_at(std::uint64_t image_base) const {
+  return image_signature(read<ImageHeaders>(image_base).value_or(ImageHeaders{}));
 }
 
 std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
-  constexpr std::size_t most = 1 << 14;
+  constexpr std::size_t most = 1 << 14;  // ends the walk of a damaged list
   const std::uint64_t head = list_head();
   std::vector<LoadedImage> images;
   std::uint64_t previous = head;
   for (std::uint64_t at = head == 0 ? 0 : read<std::uint64_t>(head).value_or(0); at != head || head == 0;) {
     const std::optional<LoaderEntry> entry = at == 0 ? std::nullopt : read<LoaderEntry>(at);
     if (!entry || entry->previous != previous || images.size() == most) return std::nullopt;
-    images.push_back({entry->base, entry->size, entry->timestamp, checksum_at(entry->base),
-                      text_at(entry->path.address, entry->path.bytes)});
+    images.push_back(
+        {entry->base, entry->size, signature_at(entry->base), text_at(entry->path.address, entry->path.bytes)});
     previous = std::exchange(at, entry->next);
   }
   return images;
@@ -159,7 +160,7 @@ std::string RemoteProcess::last_image_mark() {
   const std::optional<LoaderEntry> entry = last == 0 ? std::nullopt : read<LoaderEntry>(last);
   if (!entry) return {};
   // A DLL that takes another's place often gets the same address for its entry too.
-  return fmt::format("{} {} {} {} {} {}", last, entry->base, entry->size, entry->timestamp, checksum_at(entry->base),
+  return fmt::format("{} {} {} {} {}", last, entry->base, entry->size, signature_at(entry->base),
                      text_at(entry->path.address, entry->path.bytes));
 }
 

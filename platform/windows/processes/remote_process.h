@@ -13,8 +13,7 @@ namespace prof::platform {
 struct LoadedImage {
   std::uint64_t base = 0;
   std::uint32_t size = 0;
-  std::uint32_t timestamp = 0;
-  std::uint32_t checksum = 0;  // tells builds apart whose linker wrote no timestamp, or the same
+  std::string signature;  // see image_signature()
   std::string path;
 
   bool operator==(const LoadedImage&) const = default;
@@ -23,7 +22,8 @@ struct LoadedImage {
 // Another x86-64 process, read without stopping it. It may change or end at any moment, which is no error here.
 class RemoteProcess {
  public:
-  // Throws Error, with the reason and the next step, if it cannot be opened or is of another kind.
+  // Throws Error, with the reason and the next step, if it cannot be opened or is of another kind. For its first
+  // moments that cannot always be told, and the error's kind is then StillStarting.
   explicit RemoteProcess(Pid pid, DWORD more_access = 0);
 
   Pid pid() const { return pid_; }
@@ -53,12 +53,12 @@ class RemoteProcess {
 
  private:
   std::uint64_t list_head();
-  std::uint32_t checksum_at(std::uint64_t image_base) const;
+  std::string signature_at(std::uint64_t image_base) const;
   std::string text_at(std::uint64_t address, std::size_t bytes) const;
 
   Pid pid_;
   Handle handle_;
-  std::uint64_t environment_block_ = 0;
+  std::uint64_t peb_ = 0;
   std::uint64_t list_head_ = 0;
 };
 

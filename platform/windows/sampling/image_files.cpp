@@ -4,27 +4,15 @@
 #include <psapi.h>
 
 #include <array>
-#include <cstring>
 #include <random>
+
+#include "platform/windows/processes/image_signature.h"
 
 namespace prof::platform {
 namespace {
 
-constexpr std::size_t header_size = 1024;
-constexpr std::uint64_t largest_copy = 256 << 20;
-
-// The part of a PE file's headers that the loader leaves as it is, and that differs between builds.
-std::string signature_of(std::string headers) {
-  IMAGE_DOS_HEADER dos{};
-  IMAGE_NT_HEADERS64 pe{};
-  headers.resize(header_size);
-  std::memcpy(&dos, headers.data(), sizeof dos);
-  if (static_cast<std::uint32_t>(dos.e_lfanew) > header_size - sizeof pe) return {};
-  std::memcpy(&pe, headers.data() + dos.e_lfanew, sizeof pe);
-  const IMAGE_OPTIONAL_HEADER64& more = pe.OptionalHeader;
-  return fmt::format("{} {} {} {} {}", pe.FileHeader.TimeDateStamp, more.SizeOfImage, more.CheckSum, more.SizeOfCode,
-                     more.DataDirectory[IMAGE_DIRECTORY_ENTRY_EXCEPTION].Size);
-}
+// Copies are temporary files, so only each one's size is limited.
+constexpr CopyBudget copy_budget{.each = 256 << 20};
 
 struct OpenedFile {
   Handle file;
@@ -38,61 +26,54 @@ OpenedFile open_image(const std::string& path) {
       Handle(CreateFileW(widen(path).c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
                          nullptr, OPEN_EXISTING, 0, nullptr))};
   BY_HANDLE_FILE_INFORMATION info{};
-  std::string headers(header_size, '\0');
+  ImageHeaders headers{};
   DWORD size = 0;
   if (!opened.file || !GetFileInformationByHandle(opened.file.get(), &info) ||
-      !ReadFile(opened.file.get(), headers.data(), header_size, &size, nullptr))
+      !ReadFile(opened.file.get(), headers.data(), sizeof headers, &size, nullptr))
     return {};
   opened.written = ticks_of(info.ftLastWriteTime);
   opened.size = std::uint64_t{info.nFileSizeHigh} << 32 | info.nFileSizeLow;
-  opened.signature = signature_of(std::move(headers));
+  opened.signature = image_signature(headers);
   return opened;
 }
 
-class ImageFile final : public ModuleSource {
+// It is known by its path and the time of its last write, because a file that is kept open could not be replaced.
+class ImageFile final : public MappedFile {
  public:
-  ImageFile(std::string path, std::string location, std::uint64_t written)
-      : path_(std::move(path)), location_(std::move(location)), written_(written) {}
+  ImageFile(std::string location, const OpenedFile& file)
+      : location_(std::move(location)), written_(file.written), size_(file.size) {}
 
-  const std::string& path() const override { return path_; }
+  std::string location() const override { return location_; }
+  std::uint64_t size() const override { return size_; }
+  bool is_unchanged() const override { return open_image(location_).written == written_; }
 
-  const std::string& readable_path() override {
-    if (std::exchange(is_settled_, true) || location_.empty()) return location_;
-    const OpenedFile original = open_image(location_);
-    if (original.written != written_) {
-      location_.clear();
-    } else if (!is_system_path(path_) && original.size <= largest_copy) {
-      copy(original);
-    }
-    return location_;
-  }
-
- private:
   // Windows deletes the copy when prof ends, however it ends.
-  void copy(const OpenedFile& original) {
+  std::optional<std::string> copy() override {
+    const OpenedFile original = open_image(location_);
+    if (!original.file) return std::nullopt;
     std::array<wchar_t, MAX_PATH + 1> folder{};
     GetTempPathW(folder.size(), folder.data());
-    const std::string path =
+    std::string path =
         fmt::format("{}prof-{}-{:08x}.tmp", narrow(folder.data()), GetCurrentProcessId(), std::random_device()());
     copy_ = Handle(CreateFileW(widen(path).c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr,
                                CREATE_NEW, FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE, nullptr));
     SetFilePointer(original.file.get(), 0, nullptr, FILE_BEGIN);
-    if (!copy_ || !write_all(copy_.get(), read_all(original.file.get()))) return;
+    if (!copy_ || !write_all(copy_.get(), read_all(original.file.get()))) return std::nullopt;
     const FILETIME written{static_cast<DWORD>(written_), static_cast<DWORD>(written_ >> 32)};
     SetFileTime(copy_.get(), nullptr, nullptr, &written);
-    location_ = path;
+    return path;
   }
 
-  std::string path_;
+ private:
   std::string location_;
   std::uint64_t written_;
+  std::uint64_t size_;
   Handle copy_;
-  bool is_settled_ = false;
 };
 
 // A DLL that is loaded cannot be overwritten, but it can be renamed to make way for a new build.
 std::string current_path(const RemoteProcess& process, const LoadedImage& image) {
-  std::wstring device_path(32768, L'\0');
+  std::wstring device_path(longest_path, L'\0');
   device_path.resize(GetMappedFileNameW(process.handle(), reinterpret_cast<void*>(image.base), device_path.data(),
                                         static_cast<DWORD>(device_path.size())));
   return R"(\\?\GLOBALROOT)" + narrow(device_path);
@@ -100,17 +81,20 @@ std::string current_path(const RemoteProcess& process, const LoadedImage& image)
 
 }  // namespace
 
+ImageFiles::ImageFiles() : copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {}
+
 Mapping ImageFiles::mapping_of(const RemoteProcess& process, const LoadedImage& image) {
-  std::string headers(header_size, '\0');
-  process.read(image.base, headers.data(), headers.size());
-  const std::string signature = signature_of(std::move(headers));
   std::string location = image.path;
   OpenedFile file = open_image(location);
-  if (file.signature != signature) file = open_image(location = current_path(process, image));
-  if (file.signature != signature) location.clear();
+  if (file.signature != image.signature) {
+    location = current_path(process, image);
+    file = open_image(location);
+  }
+  if (file.signature != image.signature) location.clear();
 
-  std::shared_ptr<ModuleSource>& source = sources_[{image.path, signature, file.written}];
-  if (!source) source = std::make_shared<ImageFile>(image.path, location, file.written);
+  std::shared_ptr<ModuleSource>& source = sources_[{image.path, image.signature, file.written}];
+  if (!source)
+    source = std::make_shared<HeldModule>(image.path, std::make_unique<ImageFile>(location, file), copy_budget_);
   return {image.base, image.base + image.size, 0, source};
 }
 

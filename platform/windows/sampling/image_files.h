@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/record/address_space.h"
+#include "core/record/held_module.h"
 #include "platform/windows/processes/remote_process.h"
 
 namespace prof::platform {
@@ -15,11 +16,14 @@ namespace prof::platform {
 // lets go of it; the user's own DLLs are copied when they are first sampled instead.
 class ImageFiles {
  public:
+  ImageFiles();
+
   Mapping mapping_of(const RemoteProcess& process, const LoadedImage& image);
 
  private:
-  // A path, the image's headers, and the time at which its file was written.
+  // A path, the image's signature, and the time at which its file was written.
   std::map<std::tuple<std::string, std::string, std::uint64_t>, std::shared_ptr<ModuleSource>> sources_;
+  std::shared_ptr<CopyBudget> copy_budget_;
 };
 
 }  // namespace prof::platform

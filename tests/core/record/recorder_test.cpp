@@ -3,31 +3,13 @@
 #include <catch2/catch.hpp>
 
 #include "core/record/event_queue.h"
+#include "tests/support/named_source.h"
+#include "tests/support/simulated_machine.h"
 
 namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-class NamedSource final : public ModuleSource {
- public:
-  explicit NamedSource(std::string path) : path_(std::move(path)) {}
-  const std::string& path() const override { return path_; }
-  const std::string& readable_path() override { return path_; }
-
- private:
-  std::string path_;
-};
-
-class LeafUnwinder final : public Unwinder {
- public:
-  StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread, std::vector<UnwoundFrame>& frames) override {
-    const Mapping* mapping = space.find(thread.registers[Register::Rip]);
-    frames.push_back({mapping ? mapping->source.get() : nullptr});
-    return StackEnd::Root;
-  }
-  Module describe(ModuleSource& source) override { return {ElfOrigin{}, source.path()}; }
-};
 
 class Story {
  public:
@@ -38,10 +20,10 @@ class Story {
   void map(Pid pid, const char* name) {
     tell(CodeMapped{pid, {0x1000, 0x2000, 0, std::make_shared<NamedSource>(name)}});
   }
-  Clock::time_point sample(Pid pid, Nanoseconds weight = 1ms) {
-    ThreadSampled event{.pid = pid, .tid = Tid{number(pid)}, .weight = weight, .awaits_weight = weight == 0ms};
-    event.snapshot.registers[Register::Rip] = 0x1800;
-    tell(std::move(event));
+  TimePoint sample(Pid pid, decltype(Sampled::value) value = 1, MetricId metric = running_time) {
+    ThreadSnapshot snapshot;
+    snapshot.registers[Register::Rip] = 0x1800;
+    tell(Sampled{pid, Tid{number(pid)}, metric, value, CapturedStack{snapshot}});
     return now_;
   }
 
@@ -58,8 +40,8 @@ class Story {
 
  private:
   Profile profile_;
-  Clock::time_point now_;
-  Recorder recorder_{profile_, std::make_unique<LeafUnwinder>(), now_};
+  TimePoint now_;
+  Recorder recorder_{profile_, SimulatedMachine::make_unwinder(), now_};
 };
 
 constexpr Pid parent{1};
@@ -75,7 +57,7 @@ TEST_CASE("a frame is bound to the module of its own time, through fork, exec an
   story.sample(child);
   story.tell(ProcessStarted{child, "other"});
   story.sample(child);
-  story.tell(CodeUnmapped{parent, 0x1000, 0x2000});
+  story.tell(CodeUnmapped{parent, {0x1000, 0x2000}});
   story.sample(parent);
   CHECK(story.places() == std::vector<std::string>{"host b.so", "host a.so", "other [unknown]", "host [unknown]"});
   CHECK(story.profile().processes.size() == 3);
@@ -85,18 +67,37 @@ TEST_CASE("a sample that is weighed later keeps the module that it was taken in"
   Story story;
   story.tell(ProcessStarted{parent, "host"});
   story.map(parent, "a.dll");
-  const Clock::time_point first = story.sample(parent, 0ms);
-  story.sample(parent, 0ms);
+  const TimePoint first = story.sample(parent, WeighedLater{});
+  story.sample(parent, WeighedLater{});
   story.map(parent, "b.dll");
   story.tell(SamplesWeighed{Tid{1}, {{first, 7ms}}});
   CHECK(story.places() == std::vector<std::string>{"host a.dll"});
   CHECK(story.profile().samples.at(0).duration() == 7ms);
 }
 
+TEST_CASE("the rest of a wait has its stack, unless the sample with that stack was dropped") {
+  Story story;
+  story.tell(ProcessStarted{parent, "host"});
+  story.map(parent, "a.dll");
+  const TimePoint began = story.sample(parent, 1, waiting_time);
+  story.map(parent, "b.dll");
+  story.tell(Sampled{parent, Tid{1}, waiting_time, 5, SameStackAs{began}});
+  story.tell(Sampled{parent, Tid{1}, waiting_time, 5, SameStackAs{began + 1ms}});
+  CHECK(story.places() == std::vector<std::string>{"host a.dll", "host a.dll", "host [unknown]"});
+}
+
+TEST_CASE("time with no stack is unknown code on a truncated stack") {
+  Story story;
+  story.tell(ProcessStarted{parent, "host"});
+  story.tell(Sampled{parent, Tid{1}, running_time, 5, NoStack{}});
+  CHECK(story.places() == std::vector<std::string>{"host [unknown]"});
+  CHECK(story.profile().stacks[story.profile().samples.at(0).stack].caller == truncated_root);
+}
+
 TEST_CASE("a full queue drops and counts samples, and nothing else") {
   EventQueue queue(0);
-  queue.push({{}, ThreadSampled{}});
-  queue.push({{}, ThreadSampled{}});
+  queue.push({{}, Sampled{}});
+  queue.push({{}, Sampled{}});
   queue.push({{}, CodeMapped{}});
   CHECK(std::get<SamplesLost>(queue.pop(0ms).value().what).count == 2);
   CHECK(std::holds_alternative<CodeMapped>(queue.pop(0ms).value().what));

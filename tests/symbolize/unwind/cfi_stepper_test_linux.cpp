@@ -19,17 +19,22 @@ class Comparison {
  public:
   explicit Comparison(const std::vector<std::string>& command) {
     EventQueue events;
-    const std::unique_ptr<Sampler> sampler = platform::make_sampler({.rate_hz = 499}, events);
-    LaunchedCommand& child = sampler->launch(command, {});
-    while (sampler->is_attached(child.pid())) sampler->advance(Clock::now() + 10ms);
+    const auto [tracker, sampler] = platform::make_sampler({.rate_hz = 499}, events);
+    const std::unique_ptr<LaunchedCommand> child = platform::make_launcher(events)->launch(
+        command, HeldAtLoads::No,
+        [&tracker = *tracker](Pid pid) { tracker.prepare_for_command(pid, HeldAtLoads::No); });
+    tracker->follow_command(*child);
+    while (!child->has_exited()) sampler->advance(Clock::now() + 10ms);
     sampler->stop();
-    REQUIRE(child.wait(1s) == 0);
+    REQUIRE(child->wait(1s) == 0);
     while (const std::optional<Event> event = events.pop(0ms)) {
       if (const auto* mapped = std::get_if<CodeMapped>(&event->what)) {
         space_.map(mapped->mapping);
         sources_.push_back(mapped->mapping.source);
       }
-      if (const auto* sample = std::get_if<ThreadSampled>(&event->what)) compare(sample->snapshot);
+      const auto* sample = std::get_if<Sampled>(&event->what);
+      const auto* stack = sample ? std::get_if<CapturedStack>(&sample->stack) : nullptr;
+      if (stack && stack->user) compare(*stack->user);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "platform/linux/sampling/perf/perf_event.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,17 +10,30 @@
 #include <ctime>
 
 #include "core/base/text/split.h"
+#include "core/record/perf/perf_abi.h"
 #include "platform/linux/processes/proc_files.h"
-#include "platform/linux/sampling/perf/perf_records.h"
 
 namespace prof::platform {
+
+static_assert(sizeof(perf_abi::Header) == sizeof(perf_event_header));
+static_assert(perf_abi::record_lost == PERF_RECORD_LOST && perf_abi::record_comm == PERF_RECORD_COMM &&
+              perf_abi::record_exit == PERF_RECORD_EXIT && perf_abi::record_throttle == PERF_RECORD_THROTTLE &&
+              perf_abi::record_fork == PERF_RECORD_FORK && perf_abi::record_sample == PERF_RECORD_SAMPLE &&
+              perf_abi::record_mmap2 == PERF_RECORD_MMAP2);
+static_assert(perf_abi::misc_comm_exec == PERF_RECORD_MISC_COMM_EXEC && perf_abi::protection_execute == PROT_EXEC &&
+              perf_abi::first_context_marker == PERF_CONTEXT_MAX);
+static_assert(perf_abi::registers_none == PERF_SAMPLE_REGS_ABI_NONE &&
+              perf_abi::registers_32_bit == PERF_SAMPLE_REGS_ABI_32);
+static_assert(perf_abi::common_fields == (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU));
+static_assert(perf_abi::sample_fields == (perf_abi::common_fields | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+                                          PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER));
 
 perf_event_attr silent_event() {
   perf_event_attr event{};
   event.size = sizeof event;
   event.type = PERF_TYPE_SOFTWARE;
   event.config = PERF_COUNT_SW_DUMMY;
-  event.sample_type = perf_common_fields;
+  event.sample_type = perf_abi::common_fields;
   event.sample_id_all = 1;
   event.exclude_kernel = 1;
   event.exclude_hv = 1;
@@ -34,8 +48,8 @@ perf_event_attr sampling_event(std::uint32_t rate_hz, bool with_kernel) {
   event.config = PERF_COUNT_SW_CPU_CLOCK;
   event.freq = 1;
   event.sample_freq = rate_hz;
-  event.sample_type = perf_sample_fields;
-  event.sample_regs_user = perf_register_mask;
+  event.sample_type = perf_abi::sample_fields;
+  event.sample_regs_user = perf_abi::register_mask;
   event.sample_stack_user = largest_stack_copy;
   event.exclude_kernel = event.exclude_callchain_kernel = !with_kernel;
   event.exclude_callchain_user = 1;

@@ -20,6 +20,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// Nearly every stop is answered well within this, so only older requests are checked for a thread that has ended.
+constexpr Nanoseconds usual_answer_time = 2ms;
+
 // Most calls restart by themselves after a stop. These fail with EINTR instead, though they have done nothing.
 void restart_interrupted_call(pid_t tid, user_regs_struct state) {
   constexpr std::array calls{SYS_epoll_wait,      SYS_epoll_pwait,  SYS_epoll_pwait2,   SYS_semop,   SYS_semtimedop,
@@ -40,6 +43,36 @@ Registers registers_of(const user_regs_struct& state) {
            state.r10, state.r11, state.r12, state.r13, state.r14, state.r15, state.rip}};
 }
 
+// A thread in a ptrace stop. It is let go when this is destroyed, as if it had never been stopped.
+template <class OnDetached>
+class StoppedThread {
+ public:
+  StoppedThread(const siginfo_t& stop, OnDetached on_detached)
+      : tid_(stop.si_pid), status_(stop.si_status), on_detached_(std::move(on_detached)) {
+    if (ptrace(PTRACE_GETREGS, tid_, nullptr, &state_.emplace()) != 0) state_.reset();
+  }
+  StoppedThread(const StoppedThread&) = delete;
+
+  ~StoppedThread() {
+    // The status of prof's own stop, and of one for job control, has an event above its signal. Otherwise the thread
+    // stopped first to take a signal, which must be passed on.
+    const bool is_event = status_ >> 8 == PTRACE_EVENT_STOP;
+    const int signal = status_ & 0xff;
+    // A stop for job control interrupts the call with or without prof.
+    const bool is_job_control = is_event && signal != SIGTRAP;
+    if (state_ && !is_job_control) restart_interrupted_call(tid_, *state_);
+    if (ptrace(PTRACE_DETACH, tid_, nullptr, static_cast<long>(is_event ? 0 : signal)) == 0) on_detached_();
+  }
+
+  const std::optional<user_regs_struct>& state() const { return state_; }
+
+ private:
+  pid_t tid_;
+  int status_;
+  OnDetached on_detached_;
+  std::optional<user_regs_struct> state_;
+};
+
 }  // namespace
 
 ThreadStopper::ThreadStopper() {
@@ -58,23 +91,18 @@ int ThreadStopper::request(Pid pid, Tid tid) {
 void ThreadStopper::serve_stopped(const Visit& visit) {
   for (siginfo_t stop{}; waitid(P_ALL, 0, &stop, WSTOPPED | WNOHANG | __WALL) == 0 && stop.si_pid != 0; stop = {}) {
     if (stop.si_code != CLD_TRAPPED) continue;
-    const bool is_event = stop.si_status >> 8 == PTRACE_EVENT_STOP;
-    user_regs_struct state{};
-    if (ptrace(PTRACE_GETREGS, stop.si_pid, nullptr, &state) == 0) {
-      visit(static_cast<Tid>(stop.si_pid), registers_of(state), static_cast<long>(state.orig_rax) >= 0);
-      // A stop for job control interrupts the call with or without prof.
-      if (!is_event || (stop.si_status & 0xff) == SIGTRAP) restart_interrupted_call(stop.si_pid, state);
-    }
-    // If a signal stopped it first, that is passed on. One that was killed meanwhile stays pending, to be reaped.
-    if (ptrace(PTRACE_DETACH, stop.si_pid, nullptr, static_cast<long>(is_event ? 0 : stop.si_status)) == 0)
-      pending_.erase(static_cast<Tid>(stop.si_pid));
+    const auto tid = static_cast<Tid>(stop.si_pid);
+    // One that was killed meanwhile cannot be detached from, and stays pending, to be reaped.
+    const StoppedThread thread(stop, [&] { pending_.erase(tid); });
+    if (const std::optional<user_regs_struct>& state = thread.state())
+      visit(tid, registers_of(*state), static_cast<long>(state->orig_rax) >= 0);
   }
 }
 
 // A traced thread that ends must be reaped by its tracer before its parent hears of it.
 void ThreadStopper::forget_ended() {
   std::erase_if(pending_, [&](const auto& entry) {
-    if (Clock::now() - entry.second.since < 2ms || spared_ == Pid{number(entry.first)}) return false;
+    if (Clock::now() - entry.second.since < usual_answer_time || spared_ == Pid{number(entry.first)}) return false;
     siginfo_t end{};
     if (waitid(P_PID, number(entry.first), &end, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) return true;
     return end.si_pid != 0 && end.si_code != CLD_TRAPPED &&
@@ -82,7 +110,7 @@ void ThreadStopper::forget_ended() {
   });
 }
 
-void ThreadStopper::serve_until(Clock::time_point until, const Visit& visit) {
+void ThreadStopper::serve_until(TimePoint until, const Visit& visit) {
   do {
     std::array watched{pollfd{child_signals_.get(), POLLIN}};
     poll_until(watched, until);
@@ -99,7 +127,7 @@ void ThreadStopper::release_all() {
     return status && !status->has_ended();
   };
   do {
-    serve_until(Clock::now() + 3ms, [](Tid, const Registers&, bool) {});
+    serve_until(Clock::now() + usual_answer_time + 1ms, [](Tid, const Registers&, bool) {});
   } while (std::ranges::any_of(pending_, can_stop));
 }
 

@@ -4,7 +4,9 @@
 #include <map>
 #include <optional>
 
-#include "core/record/event.h"
+#include "core/base/clock.h"
+#include "core/profile/ids.h"
+#include "core/record/thread_snapshot.h"
 #include "platform/linux/descriptor.h"
 
 namespace prof::platform {
@@ -27,14 +29,14 @@ class ThreadStopper {
   bool is_pending(Tid tid) const { return pending_.contains(tid); }
 
   // Visits and releases each thread that stops until then.
-  void serve_until(Clock::time_point until, const Visit& visit);
+  void serve_until(TimePoint until, const Visit& visit);
   // Returns when no thread is left that could still stop.
   void release_all();
 
  private:
   struct Pending {
     Pid pid{};
-    Clock::time_point since;
+    TimePoint since;
   };
 
   void serve_stopped(const Visit& visit);

@@ -1,0 +1,82 @@
+#include "core/record/event_consumer.h"
+
+#include "core/record/naming.h"
+
+namespace prof {
+namespace {
+
+constexpr std::chrono::milliseconds progress_interval{20};
+constexpr std::chrono::milliseconds flush_interval{500};  // about as much is lost if prof is killed
+
+}  // namespace
+
+EventConsumer::EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, store::Writer& writer,
+                             Symbolizer& symbolizer, const TimeSource& time)
+    : profile_{.info = std::move(setup.info)},
+      recorder_(profile_, std::move(unwinder), setup.start),
+      writer_(writer),
+      symbolizer_(symbolizer),
+      time_(time),
+      start_(setup.start),
+      symbol_paths_(std::move(setup.symbol_paths)) {}
+
+void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionObserver& observer) {
+  flush();
+  TimePoint last_progress = start_;
+  TimePoint last_flush = start_;
+  std::size_t notes_told = 0;
+  while (true) {
+    if (const std::optional<Event> event = events.pop(progress_interval)) {
+      recorder_.handle(*event);
+    } else if (events.is_finished()) {
+      break;
+    }
+    while (notes_told < profile_.totals.notes.size()) observer.on_note(profile_.totals.notes[notes_told++]);
+
+    const TimePoint now = time_.now();
+    if (now - last_progress >= progress_interval) {
+      last_progress = now;
+      Progress so_far = progress();
+      so_far.elapsed = now - start_;
+      so_far.is_paused = user.is_paused();
+      observer.on_progress(so_far);
+      prepare_names_if_grown();
+    }
+    if (now - last_flush >= flush_interval) {
+      last_flush = now;
+      flush();
+    }
+  }
+  flush();
+}
+
+void EventConsumer::flush() {
+  writer_.append(profile_);
+  written_samples_ += profile_.samples.size();
+  for (const Sample& sample : profile_.samples) {
+    if (sample.metric != running_time) continue;
+    const Frame& innermost = profile_.frames[profile_.stacks[sample.stack].frame];
+    time_by_module_[innermost.module] += sample.duration();
+  }
+  profile_.samples.clear();
+}
+
+// Preparing names visits every frame. Waiting until the table has grown by a quarter keeps the total cost linear.
+void EventConsumer::prepare_names_if_grown() {
+  if (profile_.frames.size() <= prepared_frames_ + prepared_frames_ / 4) return;
+  prepared_frames_ = profile_.frames.size();
+  prepare_names(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
+}
+
+FinishedRecording EventConsumer::finish() {
+  name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
+  flush();
+  writer_.finish();
+  return {profile_, time_by_module_, progress(), writer_.bytes_written()};
+}
+
+Progress EventConsumer::progress() const {
+  return {profile_.totals.duration, written_samples_ + profile_.samples.size(), profile_.totals.lost_samples};
+}
+
+}  // namespace prof

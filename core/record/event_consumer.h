@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/record/event_queue.h"
+#include "core/record/recorder.h"
+#include "core/record/session_observer.h"
+#include "core/record/symbolizer.h"
+#include "core/record/user_input.h"
+#include "core/store/writer.h"
+
+namespace prof {
+
+// The far end of the event queue: it has the events unwound and written, and their modules named.
+// Only distinct stacks stay in memory.
+class EventConsumer {
+ public:
+  struct Setup {
+    RecordingInfo info;
+    TimePoint start;
+    std::vector<std::string> symbol_paths;
+  };
+
+  EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Symbolizer& symbolizer,
+                const TimeSource& time);
+
+  // Returns when the queue has been closed and emptied. The file is then a readable recording without names.
+  void consume(EventQueue& events, const UserInput& user, SessionObserver& observer);
+
+  // Adds the names and ends the file. The result refers to this object.
+  FinishedRecording finish();
+
+ private:
+  Progress progress() const;
+  void flush();
+  void prepare_names_if_grown();
+
+  Profile profile_;
+  Recorder recorder_;
+  store::Writer& writer_;
+  Symbolizer& symbolizer_;
+  const TimeSource& time_;
+  TimePoint start_;
+  std::vector<std::string> symbol_paths_;
+  std::size_t prepared_frames_ = 0;
+  std::uint64_t written_samples_ = 0;
+  std::map<ModuleId, Nanoseconds> time_by_module_;
+};
+
+}  // namespace prof

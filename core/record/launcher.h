@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/profile/ids.h"
+
+namespace prof {
+
+// A command that prof started. Destroying this leaves it running.
+class LaunchedCommand {
+ public:
+  virtual ~LaunchedCommand() = default;
+
+  virtual Pid pid() const = 0;
+  // This does not reap it, so the system still has its CPU times.
+  virtual bool has_exited() const = 0;
+  // Its exit status as a shell would give it, or nothing if it still runs after `patience`.
+  virtual std::optional<int> wait(std::chrono::milliseconds patience) = 0;
+  // Ends it and its descendants, politely first where the system has a way.
+  virtual void terminate() = 0;
+
+  // The descendants that have started since the last call, where the system announces them, as a Windows job does.
+  virtual std::vector<Pid> new_descendants() { return {}; }
+};
+
+// Whether a command will be stopped at each load of a module, so that probes are in place before the first call.
+enum class HeldAtLoads : bool { No, Yes };
+
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+
+  // `before_start` is called while the process exists, but has run none of the program. If that throws, or the program
+  // cannot be run, the process is gone and Error is thrown.
+  // On Windows, a command that is held has the calling thread for its debugger.
+  virtual std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command, HeldAtLoads held,
+                                                  const std::function<void(Pid)>& before_start) = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/record/event.h"
+#include "core/record/memory_region.h"
+
+// The records in a perf ring, as plain data.
+namespace prof {
+
+struct PerfRecord {
+  struct Sample {
+    Sampled sampled;
+    bool is_32_bit = false;
+  };
+  struct Mmap {
+    MemoryRegion region;
+    Mapping mapping;  // left for the reader to fill in
+  };
+  struct Comm {
+    std::string name;
+    bool is_exec = false;
+  };
+  struct Fork {
+    Pid parent_pid{};
+    Tid parent_tid{};
+  };
+  struct Exit {};
+  struct Lost {
+    std::uint64_t count = 0;
+  };
+  struct Throttled {};
+
+  TimePoint time;
+  Pid pid{};
+  Tid tid{};
+  std::uint64_t event_id = 0;  // of the event that was opened, also when a thread has inherited it
+  std::uint32_t cpu = 0;
+  std::variant<Exit, Sample, Mmap, Comm, Fork, Lost, Throttled> what;
+};
+
+// Takes one whole record, header first, from an event that asked for exactly the fields in perf_abi.h.
+// Nothing for a kind that prof has no use for; Error for a malformed one.
+std::optional<PerfRecord> parse_perf_record(std::string_view bytes);
+
+}  // namespace prof

@@ -1,0 +1,98 @@
+#include "core/record/polling/module_tracker.h"
+
+#include <algorithm>
+#include <iterator>
+#include <tuple>
+
+namespace prof {
+namespace {
+
+// A module mark does not change when a module is unloaded, so the list is also read at this pace.
+constexpr Chore::Pace relisting_pace{.shortest = std::chrono::milliseconds(250), .max_share = 0.04};
+
+// A path is no part of it, because Linux changes that when the file is renamed or deleted.
+auto identity_of(const CodeRegion& region) { return std::tie(region.range.start, region.range.end, region.file_id); }
+
+// Both are sorted by identity.
+std::vector<CodeRegion> missing_from(const std::vector<CodeRegion>& list, const std::vector<CodeRegion>& regions) {
+  std::vector<CodeRegion> missing;
+  std::ranges::set_difference(regions, list, std::back_inserter(missing), {}, identity_of, identity_of);
+  return missing;
+}
+
+}  // namespace
+
+ModuleTracker::ModuleTracker(Pid pid, PolledProcess& process, PollingContext& context)
+    : pid_(pid), process_(process), context_(context), relisting_(relisting_pace) {}
+
+ModuleTracker::Program ModuleTracker::publish(std::vector<Event>& held) {
+  const TimePoint start = context_.time.now();
+  Program program = Program::Same;
+  if (std::optional<ModuleList> list = list_if_changed()) {
+    if (!program_path_) {
+      // It may have begun another program since its name was first read.
+      context_.events.push({start, ProcessRenamed{pid_, process_.name()}});
+    } else if (list->program_path != *program_path_) {
+      program = Program::New;
+      release(held);
+      context_.events.push({start, ProcessStarted{pid_, process_.name()}});
+      regions_.clear();
+    }
+    program_path_ = std::move(list->program_path);
+    replace_regions(std::move(list->regions), held);
+    relisting_.done(start, context_.time.now());
+  }
+  release(held);
+  return program;
+}
+
+void ModuleTracker::release(std::vector<Event>& held) {
+  for (Event& event : held) context_.events.push(std::move(event));
+  held.clear();
+}
+
+std::optional<ModuleList> ModuleTracker::list_if_changed() {
+  if (context_.traits.has_module_mark) {
+    std::optional<std::string> mark = process_.module_mark();
+    if (!mark || (mark == listed_mark_ && !relisting_.is_due(context_.time.now()))) return std::nullopt;
+    listed_mark_ = std::move(mark);
+  }
+
+  ModuleListing listing = process_.list_modules();
+  // A loader changes its list in microseconds, so a second reading nearly always succeeds.
+  if (std::holds_alternative<ModulesInFlux>(listing)) listing = process_.list_modules();
+  if (auto* list = std::get_if<ModuleList>(&listing)) return std::move(*list);
+  if (std::holds_alternative<ModulesUnchanged>(listing)) return std::nullopt;
+  listed_mark_.reset();
+  return program_path_ ? std::optional(lasting_modules()) : std::nullopt;
+}
+
+// While the list is in flux, only the program and the system's libraries are taken to be there still.
+ModuleList ModuleTracker::lasting_modules() const {
+  ModuleList list{*program_path_};
+  std::ranges::copy_if(regions_, std::back_inserter(list.regions), [&](const CodeRegion& region) {
+    return region.path == list.program_path || is_system_path(region.path);
+  });
+  return list;
+}
+
+void ModuleTracker::replace_regions(std::vector<CodeRegion> regions, std::vector<Event>& held) {
+  const TimePoint now = context_.time.now();
+  std::ranges::sort(regions, {}, identity_of);
+  std::vector<CodeRegion> gone = missing_from(regions, regions_);
+  // A runtime grows, splits and protects its generated code all the time, and it is all one module.
+  std::erase_if(gone, [](const CodeRegion& region) { return region.file_id == 0; });
+  for (const CodeRegion& region : gone) context_.events.push({now, CodeUnmapped{pid_, region.range}});
+
+  for (const CodeRegion& region : missing_from(regions_, regions)) {
+    Event mapped{now, CodeMapped{pid_, process_.mapping_of(region)}};
+    if (std::ranges::any_of(gone, [&](const CodeRegion& old) { return old.range.overlaps(region.range); })) {
+      held.push_back(std::move(mapped));
+    } else {
+      context_.events.push(std::move(mapped));
+    }
+  }
+  regions_ = std::move(regions);
+}
+
+}  // namespace prof

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/address_range.h"
+#include "core/base/chore.h"
+#include "core/record/address_space.h"
+#include "core/record/polling/thread_inspector.h"
+
+// What the polling sampler asks of a system. ptrace, Windows and the tests' simulated machine implement it.
+// An implementation reports what the system says, and draws no conclusion from it: whether to stop a thread, whether it
+// was running, and what a sample is worth are all decided by the sampler.
+// Any process or thread can end at any moment, which is no error.
+namespace prof {
+
+// Where a thread was when it was stopped.
+enum class StopSite {
+  UserCode,
+  SystemCall,   // in one, or just back from it. It may be blocked there, or busy in the kernel
+  WaitingCall,  // in a system call that is known to do nothing but wait
+};
+
+// A thread was stopped, copied and resumed.
+struct Stop {
+  Pid pid{};
+  Tid tid{};
+  TimePoint time;
+  ThreadSnapshot snapshot;
+  StopSite site = StopSite::UserCode;
+  // Read while it was stopped, on a system whose clocks are exact at that moment.
+  std::optional<ThreadClocks> exact_clocks;
+  // How long it was kept from running, where that is known.
+  std::optional<Nanoseconds> length;
+};
+
+// The thread will stop when it next runs, and PolledTarget::wait_until will return the Stop.
+struct StopRequested {};
+
+struct StopFailed {
+  std::string reason;  // for a note; empty if the thread has only ended
+};
+
+using StopResult = std::variant<Stop, StopRequested, StopFailed>;
+
+class PolledThread : public ThreadInspector {
+ public:
+  // Empty if it has none, or has ended.
+  virtual std::string name() = 0;
+  // Only for a system that goes on listing a thread after its end.
+  virtual bool has_ended() { return false; }
+  // The live processes that it has started, where the system lists them.
+  virtual std::vector<Pid> children() { return {}; }
+
+  virtual StopResult stop() = 0;
+  // Whether a StopRequested has not been answered yet.
+  virtual bool is_stop_pending() const { return false; }
+};
+
+struct ListedThread {
+  Tid tid{};
+  std::unique_ptr<PolledThread> opened;  // null for a thread that the caller knows already
+};
+
+// On Linux one executable segment; on Windows a whole image.
+struct CodeRegion {
+  AddressRange range;
+  std::uint64_t file_id = 0;  // differs between any two files that could be mapped there; 0 for code in no file
+  std::string path;
+};
+
+struct ModuleList {
+  std::string program_path;  // a change means that the process has begun another program
+  std::vector<CodeRegion> regions;
+};
+
+// The list is the same as last time, or the process has gone.
+struct ModulesUnchanged {};
+// The list does not exist yet, or the process was changing it while it was read.
+struct ModulesInFlux {};
+
+using ModuleListing = std::variant<ModulesUnchanged, ModulesInFlux, ModuleList>;
+
+// It must outlive its threads.
+class PolledProcess {
+ public:
+  virtual ~PolledProcess() = default;
+
+  virtual std::string name() = 0;
+  virtual bool has_ended() = 0;
+  // The system's own total for the process, if it has one that can be trusted.
+  virtual std::optional<CpuTime> cpu_clock() { return std::nullopt; }
+
+  virtual std::vector<ListedThread> list_threads(const std::function<bool(Tid)>& is_known) = 0;
+
+  virtual ModuleListing list_modules() = 0;
+  // Only with PollingTraits::has_module_mark: a value that is cheap to read, and changes whenever a module is loaded.
+  // Nothing before the loader has begun, and after the process has gone.
+  virtual std::optional<std::string> module_mark() { return std::nullopt; }
+  // For a region of the latest ModuleList. It finds the file, so it is slow.
+  virtual Mapping mapping_of(const CodeRegion& region) = 0;
+};
+
+// What a system can do, and how often it can afford to be asked.
+struct PollingTraits {
+  System system = System::Linux;
+  std::string sampler_name;
+
+  bool tells_if_runnable = false;     // ThreadInspector::is_runnable answers
+  bool reads_blocked_stacks = false;  // and so does read_blocked_stack
+  bool has_exact_clocks = false;      // each Stop has them
+  bool has_module_mark = false;
+
+  Nanoseconds shortest_period{};        // between ticks, whatever rate is asked for
+  double least_share_of_period = 0;     // that a late tick still leaves before the next one
+  Chore::Pace listing_pace;             // for listing one process's threads
+  Nanoseconds longest_idle_interval{};  // between readings of an idle thread's clocks
+  double idle_share_of_period = 1;      // that may go on those readings
+};
+
+// How a process comes to be recorded.
+enum class Relation {
+  Attached,
+  Command,      // it has not yet begun its program
+  HeldCommand,  // likewise, and it will be held at loads
+  Descendant,   // of a process that is being recorded
+};
+
+// A machine's processes. It must outlive them.
+class PolledTarget {
+ public:
+  virtual ~PolledTarget() = default;
+
+  virtual const PollingTraits& traits() const = 0;
+
+  // Throws Error if the process cannot be sampled. Null for a descendant that is not to be followed.
+  virtual std::unique_ptr<PolledProcess> open(Pid pid, Relation relation) = 0;
+
+  // Sleeps until then, and returns the requested stops that happened meanwhile.
+  virtual std::vector<Stop> wait_until(TimePoint time) = 0;
+
+  // For a system whose thread clocks do not tell it: how much of the opened processes' time so far was in the kernel.
+  // What they gained since the last call is left out unless `counts` is set.
+  virtual std::optional<Nanoseconds> kernel_time(bool /*counts*/) { return std::nullopt; }
+
+  // Sampling is over. Returns once no thread is stopped, or could still stop.
+  virtual void release() = 0;
+};
+
+}  // namespace prof

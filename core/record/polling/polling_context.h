@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/record/event_queue.h"
+#include "core/record/polling/polled_target.h"
+#include "core/record/polling/tick_governor.h"
+
+namespace prof {
+
+// What every process and thread of one polling sampler shares.
+struct PollingContext {
+  const PollingTraits& traits;
+  const TimeSource& time;
+  EventQueue& events;
+  TickGovernor governor;
+  bool samples_waits = false;
+  bool is_paused = false;
+};
+
+// Whether the CPU time that a process or thread had used before prof first saw it belongs in the recording.
+enum class EarlierTime : bool { Ignored, Counted };
+
+}  // namespace prof

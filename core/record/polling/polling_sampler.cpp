@@ -1,0 +1,102 @@
+#include "core/record/polling/polling_sampler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/record/polling/polling_tracker.h"
+#include "core/record/polling/wait_rounds.h"
+
+namespace prof {
+namespace {
+
+// The last reading is the one that counts. The others are for a recorder that is killed.
+constexpr Chore::Pace clock_reading_pace{.shortest = std::chrono::milliseconds(250)};
+
+Nanoseconds share_of(Nanoseconds period, double share) {
+  return std::chrono::duration_cast<Nanoseconds>(period * share);
+}
+
+class PollingSampler final : public Sampler {
+ public:
+  PollingSampler(PollingTracker& tracker, const SamplerOptions& options)
+      : tracker_(tracker), context_(tracker.context()), wait_rounds_(options.period()) {}
+
+  void describe(RecordingInfo& info) const override {
+    info.system = context_.traits.system;
+    info.sampler = context_.traits.sampler_name;
+  }
+
+  void set_paused(bool paused) override {
+    if (paused == context_.is_paused) return;
+    for (auto& [pid, process] : tracker_.processes()) paused ? process.pause() : process.resume();
+    read_clocks();
+    context_.is_paused = paused;
+    wait_rounds_.skip();
+  }
+
+  void advance(TimePoint until) override {
+    for (Stop& stop : tracker_.target().wait_until(context_.is_paused ? until : std::min(until, next_tick_))) {
+      const auto process = tracker_.processes().find(stop.pid);
+      if (!context_.is_paused && process != tracker_.processes().end()) process->second.handle(std::move(stop));
+    }
+    const TimePoint woken = context_.time.now();
+    // A thread that has been asked to stop may be waiting for prof, so the chores come before the next requests.
+    tracker_.refresh();
+    if (reading_clocks_.is_due(context_.time.now())) read_clocks();
+    if (!context_.is_paused && context_.time.now() >= next_tick_) tick(woken);
+  }
+
+  void stop() override {
+    tracker_.target().release();
+    tracker_.finish();
+    read_clocks();
+  }
+
+ private:
+  // Its lateness is judged at `woken`. If the chores since then counted, each would put off all later ticks.
+  void tick(TimePoint woken) {
+    auto& processes = tracker_.processes();
+    if (context_.samples_waits && context_.traits.reads_blocked_stacks) {
+      wait_rounds_.run_if_due(context_.time, [&](Nanoseconds elapsed) {
+        for (auto& [pid, process] : processes) process.inspect_waits(elapsed);
+      });
+    }
+
+    const Nanoseconds period = context_.governor.period();
+    next_tick_ = std::max(next_tick_ + period, woken + share_of(period, context_.traits.least_share_of_period));
+    const Nanoseconds idle_budget = share_of(period, context_.traits.idle_share_of_period);
+    for (auto& [pid, process] : processes) process.tick(idle_budget / static_cast<std::int64_t>(processes.size()));
+
+    if (context_.governor.has_lowered_rate() && !std::exchange(has_told_of_rate_, true)) {
+      const std::string text = fmt::format(
+          "the rate is lowered to about {:.0f} Hz, so that no thread is stopped for more than a fifth of its time",
+          1 / to_seconds(context_.governor.period()));
+      context_.events.push({context_.time.now(), Noted{text}});
+    }
+  }
+
+  void read_clocks() {
+    const TimePoint start = context_.time.now();
+    context_.events.push({start, CpuClockRead{tracker_.used()}});
+    reading_clocks_.done(start, context_.time.now());
+  }
+
+  PollingTracker& tracker_;
+  PollingContext& context_;
+  WaitRounds wait_rounds_;
+  Chore reading_clocks_{clock_reading_pace};
+  TimePoint next_tick_;
+  bool has_told_of_rate_ = false;
+};
+
+}  // namespace
+
+SamplingBackend make_polling_sampler(std::unique_ptr<PolledTarget> target, const SamplerOptions& options,
+                                     const TimeSource& time, EventQueue& events) {
+  auto tracker = std::make_unique<PollingTracker>(std::move(target), options, time, events);
+  auto sampler = std::make_unique<PollingSampler>(*tracker, options);
+  return {std::move(tracker), std::move(sampler)};
+}
+
+}  // namespace prof

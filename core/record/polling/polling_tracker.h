@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/record/attach_retries.h"
+#include "core/record/polling/watched_process.h"
+#include "core/record/sampler.h"
+
+namespace prof {
+
+// The processes under the polling sampler. It follows their descendants, and notices their ends.
+class PollingTracker final : public TargetTracker {
+ public:
+  PollingTracker(std::unique_ptr<PolledTarget> target, const SamplerOptions& options, const TimeSource& time,
+                 EventQueue& events);
+
+  void prepare_for_command(Pid pid, HeldAtLoads held) override;
+  void follow_command(LaunchedCommand& command) override;
+  void attach(Pid pid) override;
+  bool is_attached(Pid pid) const override { return processes_.contains(pid); }
+
+  // The rest is for the sampler.
+  PolledTarget& target() const { return *target_; }
+  PollingContext& context() { return context_; }
+  std::map<Pid, WatchedProcess>& processes() { return processes_; }
+
+  // Looks for new and ended threads and processes, as far as that is due.
+  void refresh();
+  // The CPU time of all processes so far, pauses left out.
+  CpuTime used();
+  // Lets every process go.
+  void finish();
+
+ private:
+  void watch(Pid pid, std::unique_ptr<PolledProcess> process, EarlierTime earlier);
+  void follow_descendant(Pid pid);
+  void note_lost_descendant(const Error& error, bool is_final);
+  void finish(WatchedProcess& process);
+
+  std::unique_ptr<PolledTarget> target_;
+  PollingContext context_;
+  std::unique_ptr<PolledProcess> unstarted_command_;
+  LaunchedCommand* command_ = nullptr;
+  std::map<Pid, WatchedProcess> processes_;
+  AttachRetries descendants_;
+  Chore checking_processes_;
+  CpuTime used_by_ended_;
+};
+
+}  // namespace prof

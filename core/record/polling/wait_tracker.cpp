@@ -1,0 +1,55 @@
+#include "core/record/polling/wait_tracker.h"
+
+namespace prof {
+namespace {
+
+// A long wait is reported in pieces, so that a killed recorder has most of it and a time range can select part of it.
+constexpr Nanoseconds report_interval = std::chrono::milliseconds(100);
+
+}  // namespace
+
+void WaitTracker::inspect(ThreadInspector& thread, const TimeSource& time, Nanoseconds elapsed,
+                          std::vector<Event>& out) {
+  const std::optional<ThreadClocks> clocks = thread.clocks();
+  if (clocks && clocks == clocks_in_wait_) return extend_wait(time.now(), elapsed, out);
+  end_wait(time.now(), out);
+  if (!clocks || thread.is_runnable().value_or(false)) return;
+
+  BlockedStack found = thread.read_blocked_stack();
+  if (std::holds_alternative<NotBlocked>(found)) return;
+  const bool has_stayed_blocked = thread.clocks() == clocks;
+  SampledStack stack = NoStack{};
+  if (auto* snapshot = std::get_if<ThreadSnapshot>(&found)) {
+    // If it ran meanwhile, the copy may be torn. The time is still waiting, but has no callers.
+    if (!has_stayed_blocked) snapshot->stack.clear();
+    stack = CapturedStack{std::move(*snapshot)};
+  } else {
+    out.push_back({{}, Noted{std::move(std::get<StackDenied>(found).reason)}});
+  }
+  begin_wait(time.now(), elapsed, std::move(stack), out);
+  if (has_stayed_blocked) clocks_in_wait_ = clocks;
+}
+
+void WaitTracker::begin_wait(TimePoint now, Nanoseconds elapsed, SampledStack stack, std::vector<Event>& out) {
+  end_wait(now, out);
+  began_ = now;
+  out.push_back({now, Sampled{pid_, tid_, waiting_time, elapsed.count(), std::move(stack)}});
+}
+
+void WaitTracker::extend_wait(TimePoint now, Nanoseconds elapsed, std::vector<Event>& out) {
+  unreported_ += elapsed;
+  if (unreported_ >= report_interval) report_rest(now, out);
+}
+
+void WaitTracker::end_wait(TimePoint now, std::vector<Event>& out) {
+  if (unreported_ > Nanoseconds{}) report_rest(now, out);
+  began_.reset();
+  clocks_in_wait_.reset();
+}
+
+void WaitTracker::report_rest(TimePoint now, std::vector<Event>& out) {
+  const Nanoseconds rest = std::exchange(unreported_, {});
+  out.push_back({now, Sampled{pid_, tid_, waiting_time, rest.count(), SameStackAs{began_.value()}}});
+}
+
+}  // namespace prof

@@ -1,0 +1,103 @@
+#include "platform/linux/sampling/perf/perf_event_set.h"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "platform/linux/sampling/perf/perf_event.h"
+
+namespace prof::platform {
+namespace {
+
+// The richest sampling event that the kernel gives this user.
+perf_event_attr choose_event(std::uint32_t rate_hz) {
+  for (const bool with_kernel : {true, false}) {
+    for (const std::uint64_t read_format : {std::uint64_t{PERF_FORMAT_LOST}, std::uint64_t{0}}) {
+      perf_event_attr event = sampling_event(rate_hz, with_kernel);
+      event.read_format = read_format;
+      event.disabled = 1;
+      if (open_event(event, this_thread, -1)) return event;
+    }
+  }
+  const int reason = errno;
+  const Error refusal = perf_refusal(reason, rate_hz);
+  if (reason == EACCES || reason == EPERM || reason == ENOSYS || reason == ENOENT || reason == ENODEV)
+    throw PerfForbidden(refusal.what(), refusal.hint());
+  throw Error(refusal);
+}
+
+// Removes the events whose thread, and all that inherited from it, have ended.
+std::vector<Descriptor> take_ended(std::vector<Descriptor>& events) {
+  std::vector<pollfd> states(events.size());
+  std::ranges::transform(events, states.begin(), [](const Descriptor& event) { return pollfd{event.get()}; });
+  poll(states.data(), states.size(), 0);
+  std::vector<Descriptor> ended;
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    if ((states[index].revents & POLLHUP) != 0) ended.push_back(std::move(events[index]));
+  }
+  std::erase_if(events, [](const Descriptor& event) { return !event; });
+  return ended;
+}
+
+PerfEventSet::Counts add_counts(PerfEventSet::Counts total, const std::vector<Descriptor>& events) {
+  for (const Descriptor& event : events) {
+    PerfEventSet::Counts counts;
+    if (read(event.get(), &counts, sizeof counts) <= 0) continue;
+    total.nanoseconds += counts.nanoseconds;
+    total.lost += counts.lost;
+  }
+  return total;
+}
+
+}  // namespace
+
+PerfEventSet::PerfEventSet(const SamplerOptions& options)
+    : sampling_(choose_event(options.rate_hz)), rings_(open_rings(options.rate_hz)), is_paused_(options.paused) {}
+
+int PerfEventSet::open(int thread, Start start, Opened& opened) const {
+  const bool from_exec = start == Start::AtExec;
+  perf_event_attr sampling = sampling_;
+  perf_event_attr tasks = task_event();
+  sampling.inherit = tasks.inherit = thread != every_process;
+  sampling.disabled = from_exec || is_paused_;
+  sampling.enable_on_exec = from_exec && !is_paused_;
+  tasks.disabled = tasks.enable_on_exec = from_exec;
+  for (const CpuRings& rings : rings_.cpus) {
+    Descriptor task_events = open_event(tasks, thread, rings.cpu);
+    if (!task_events || !rings.for_tasks().collect(task_events)) return errno;
+    opened.tasks.push_back(std::move(task_events));
+    Descriptor samples = open_event(sampling, thread, rings.cpu);
+    if (!samples || !rings.samples->collect(samples)) return errno;
+    opened.sampling.push_back(std::move(samples));
+  }
+  return 0;
+}
+
+void PerfEventSet::keep(Opened opened) {
+  std::ranges::move(opened.sampling, std::back_inserter(opened_.sampling));
+  std::ranges::move(opened.tasks, std::back_inserter(opened_.tasks));
+}
+
+void PerfEventSet::set_paused(bool paused) {
+  is_paused_ = paused;
+  for (const Descriptor& event : opened_.sampling) {
+    ioctl(event.get(), paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+  }
+}
+
+void PerfEventSet::close_ended() {
+  take_ended(opened_.tasks);
+  ended_counts_ = add_counts(ended_counts_, take_ended(opened_.sampling));
+}
+
+PerfEventSet::Counts PerfEventSet::read_counts() const { return add_counts(ended_counts_, opened_.sampling); }
+
+void PerfEventSet::close() {
+  opened_ = {};
+  rings_ = {};
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/record/polling/thread_inspector.h"
+#include "platform/linux/descriptor.h"
+
+namespace prof::platform {
+
+// Inspects a thread through /proc. It keeps the files open where the limit allows, so that asking again is cheap.
+class ProcThread final : public ThreadInspector {
+ public:
+  ProcThread(Pid pid, Tid tid);
+
+  std::optional<ThreadClocks> clocks() override;
+  std::optional<bool> is_runnable() override;
+  // The snapshot has only rip and rsp.
+  BlockedStack read_blocked_stack() override;
+
+ private:
+  Pid pid_;
+  Tid tid_;
+  Descriptor schedstat_;
+  Descriptor stat_;  // opened when first needed
+};
+
+// Up to `limit` bytes from that address, stopping at the end of the mapping.
+std::string read_stack(Tid tid, std::uint64_t stack_pointer, std::size_t limit);
+
+}  // namespace prof::platform

@@ -1,0 +1,103 @@
+#include "platform/linux/sampling/ptrace/ptrace_process.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+namespace prof::platform {
+namespace {
+
+constexpr std::uint64_t largest_stack_copy = 256 << 10;
+
+}  // namespace
+
+PtraceProcess::PtraceProcess(Pid pid, PtraceShared& shared)
+    : pid_(pid), shared_(shared), start_ticks_(read_status(pid).value_or(TaskStatus{}).start_ticks) {}
+
+std::string PtraceProcess::name() { return process_name(pid_, read_status(pid_).value_or(TaskStatus{})); }
+
+bool PtraceProcess::has_ended() {
+  const std::optional<TaskStatus> status = read_status(pid_);
+  return !status || status->start_ticks != start_ticks_ || status->has_process_ended();
+}
+
+std::vector<ListedThread> PtraceProcess::list_threads(const std::function<bool(Tid)>& is_known) {
+  std::vector<ListedThread> threads;
+  for (const Tid tid : platform::list_threads(pid_))
+    threads.push_back({tid, is_known(tid) ? nullptr : std::make_unique<PtraceThread>(*this, pid_, tid, shared_)});
+  return threads;
+}
+
+ModuleListing PtraceProcess::list_modules() {
+  std::vector<MemoryRegion> regions = read_regions(pid_).value_or(std::vector<MemoryRegion>{});
+  if (regions.empty() || regions == regions_) return ModulesUnchanged{};
+  regions_ = std::move(regions);
+
+  std::error_code ignored;
+  const std::string program = std::filesystem::read_symlink(proc_path(pid_, "exe"), ignored);
+  ModuleList list{std::string(without_deleted_mark(program))};
+  for (const MemoryRegion& region : regions_) {
+    if (region.is_code) list.regions.push_back({{region.start, region.end}, region.inode, region.path});
+  }
+  return list;
+}
+
+Mapping PtraceProcess::mapping_of(const CodeRegion& region) {
+  return shared_.files.mapping_of(pid_, *region_at(region.range.start));
+}
+
+const MemoryRegion* PtraceProcess::region_at(std::uint64_t address) const {
+  const auto region = std::ranges::upper_bound(regions_, address, {}, &MemoryRegion::end);
+  return region != regions_.end() && region->start <= address ? &*region : nullptr;
+}
+
+PtraceThread::PtraceThread(const PtraceProcess& process, Pid pid, Tid tid, PtraceShared& shared)
+    : process_(process), pid_(pid), tid_(tid), shared_(shared), proc_(pid, tid) {
+  shared.threads[tid] = this;
+}
+
+PtraceThread::~PtraceThread() {
+  // A new thread may have taken the ID before this one's end was noticed.
+  if (const auto entry = shared_.threads.find(tid_); entry != shared_.threads.end() && entry->second == this)
+    shared_.threads.erase(entry);
+}
+
+std::string PtraceThread::name() {
+  std::string name = read_file(proc_path(pid_, tid_, "comm")).value_or("");
+  if (name.ends_with('\n')) name.pop_back();
+  return name;
+}
+
+std::vector<Pid> PtraceThread::children() {
+  const std::string list = read_file(proc_path(pid_, tid_, "children")).value_or("");
+  std::vector<Pid> children;
+  for (std::string_view rest = list; const std::uint64_t child = take_number(rest);)
+    children.push_back(static_cast<Pid>(child));
+  return children;
+}
+
+StopResult PtraceThread::stop() {
+  const int reason = shared_.stopper.request(pid_, tid_);
+  if (reason == 0) return StopRequested{};
+  if (reason == ESRCH) return StopFailed{};
+  return StopFailed{
+      fmt::format("process {} could not always be stopped ({}): it was traced by another, or had raised its privileges",
+                  number(pid_), std::strerror(reason))};
+}
+
+Stop PtraceThread::copy_while_stopped(const Registers& registers, bool in_call) {
+  const std::uint64_t rsp = registers[Register::Rsp];
+  const MemoryRegion* stack = process_.region_at(rsp);
+  const std::uint64_t size = stack ? std::min(stack->end - rsp, largest_stack_copy) : largest_stack_copy;
+  return {.pid = pid_,
+          .tid = tid_,
+          .time = Clock::now(),
+          .snapshot = {registers, read_stack(tid_, rsp, size)},
+          .site = in_call ? StopSite::SystemCall : StopSite::UserCode,
+          .exact_clocks = proc_.clocks()};
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "core/record/polling/polled_target.h"
+
+namespace prof::platform {
+
+// Linux's processes for the polling sampler, for where perf events are forbidden. They are read through /proc, and
+// stopped with ptrace. Throws Error if the kernel lacks what that needs.
+std::unique_ptr<PolledTarget> make_ptrace_target();
+
+}  // namespace prof::platform

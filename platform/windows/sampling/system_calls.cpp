@@ -1,0 +1,57 @@
+#include "platform/windows/sampling/system_calls.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "platform/windows/win32.h"
+
+namespace prof::platform {
+namespace {
+
+constexpr std::uint64_t stub_size = 32;  // of each Nt function, which only loads a number and enters the kernel
+
+constexpr std::string_view syscall_instruction = "\x0f\x05";
+// In its place Wine has `call [absolute address]`: these bytes, and then four of the address.
+constexpr std::string_view wine_call_opcode = "\xff\x14\x25";
+constexpr std::size_t wine_call_size = 7;
+
+std::uint64_t address_of(const wchar_t* dll, const char* name) {
+  return reinterpret_cast<std::uint64_t>(find_function<void()>(dll, name));
+}
+
+}  // namespace
+
+SystemCalls::SystemCalls() {
+  for (const char* name : {"NtDelayExecution", "NtWaitForSingleObject", "NtWaitForMultipleObjects",
+                           "NtSignalAndWaitForSingleObject", "NtWaitForAlertByThreadId", "NtWaitForKeyedEvent",
+                           "NtRemoveIoCompletion", "NtRemoveIoCompletionEx", "NtWaitForWorkViaWorkerFactory"}) {
+    waiting_stubs_.push_back(address_of(L"ntdll.dll", name));
+  }
+  for (const char* name : {"NtUserGetMessage", "NtUserWaitMessage", "NtUserMsgWaitForMultipleObjectsEx"}) {
+    waiting_stubs_.push_back(address_of(L"win32u.dll", name));
+  }
+  std::erase(waiting_stubs_, 0);
+  std::ranges::sort(waiting_stubs_);
+
+  // The stubs are all in ntdll's first section of code.
+  const HMODULE ntdll = GetModuleHandleW(L"ntdll.dll");
+  MEMORY_BASIC_INFORMATION region{};
+  for (const char* at = reinterpret_cast<const char*>(ntdll);
+       VirtualQuery(at, &region, sizeof region) && region.AllocationBase == ntdll; at += region.RegionSize) {
+    const auto range = AddressRange::sized(reinterpret_cast<std::uint64_t>(at), region.RegionSize);
+    if (range.contains(address_of(L"ntdll.dll", "NtDelayExecution"))) ntdll_code_ = range;
+  }
+}
+
+StopSite SystemCalls::site_of(std::uint64_t rip) const {
+  // At a stub's very first byte, the thread has not begun to wait.
+  const auto next_stub = std::ranges::lower_bound(waiting_stubs_, rip);
+  if (next_stub != waiting_stubs_.begin() && rip - next_stub[-1] < stub_size) return StopSite::WaitingCall;
+
+  if (!ntdll_code_.contains(rip) || !ntdll_code_.contains(rip - wine_call_size)) return StopSite::UserCode;
+  const std::string_view before(reinterpret_cast<const char*>(rip - wine_call_size), wine_call_size);
+  const bool follows_call = before.ends_with(syscall_instruction) || before.starts_with(wine_call_opcode);
+  return follows_call ? StopSite::SystemCall : StopSite::UserCode;
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,72 @@
+#include <catch2/catch.hpp>
+
+#include "core/base/error.h"
+#include "core/record/perf/perf_abi.h"
+#include "core/record/perf/record_merger.h"
+#include "core/record/perf/task_tracker.h"
+
+namespace prof::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Pid pid{10};
+constexpr Tid tid{10};
+
+TimePoint at(int microseconds) { return TimePoint(std::chrono::microseconds(microseconds)); }
+
+PerfRecord sample_of(std::uint64_t event_id, std::uint32_t cpu) {
+  return {at(1), pid, tid, event_id, cpu, PerfRecord::Sample{{pid, tid, running_time, Nanoseconds(1ms).count()}}};
+}
+
+template <class What>
+int count_of(EventQueue& queue) {
+  int count = 0;
+  while (const std::optional<Event> event = queue.pop(0ms)) count += std::holds_alternative<What>(event->what) ? 1 : 0;
+  return count;
+}
+
+TEST_CASE("records of several rings are released in time order, and only up to the round's start") {
+  RecordMerger merger;
+  for (const int time : {5, 30, 2, 9}) merger.push({at(time)});
+  std::vector<TimePoint> times;
+  const auto receive = [&](const PerfRecord& record) { times.push_back(record.time); };
+  merger.release(at(10), receive);
+  merger.push({at(20)});
+  merger.release(at(40), receive);
+  CHECK(times == std::vector{at(2), at(5), at(9), at(20), at(30)});
+}
+
+TEST_CASE("a thread that both inherited an event and was given one is counted once") {
+  EventQueue queue;
+  TaskTracker tracker(queue);
+  tracker.add_thread(at(0), pid, tid, "host");
+  for (PerfRecord record : {sample_of(1, 0), sample_of(7, 0), sample_of(2, 1), sample_of(8, 1), sample_of(1, 0)})
+    tracker.handle(record);
+  CHECK(count_of<Sampled>(queue) == 3);
+  CHECK(tracker.doubled_time() == 2ms);
+}
+
+TEST_CASE("a process ends with its last thread, not its first") {
+  EventQueue queue;
+  TaskTracker tracker(queue);
+  tracker.add_thread(at(0), pid, tid, "host");
+  for (PerfRecord record :
+       {PerfRecord{at(1), pid, Tid{11}, 0, 0, PerfRecord::Fork{pid, tid}}, PerfRecord{at(2), pid, tid}})
+    tracker.handle(record);
+  CHECK(tracker.knows(pid));
+  PerfRecord last{at(3), pid, Tid{11}};
+  tracker.handle(last);
+  CHECK_FALSE(tracker.knows(pid));
+  CHECK(count_of<ProcessEnded>(queue) == 1);
+}
+
+TEST_CASE("a perf record that is cut short is refused") {
+  const perf_abi::Header header{perf_abi::record_sample, 0, 48};
+  CHECK_THROWS_AS(
+      parse_perf_record(std::string(reinterpret_cast<const char*>(&header), sizeof header) + std::string(40, '\1')),
+      Error);
+}
+
+}  // namespace
+}  // namespace prof::test
