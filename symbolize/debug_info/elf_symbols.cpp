@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "symbolize/code/disassembler.h"
 #include "symbolize/image/slices.h"
 
 namespace prof {
@@ -42,6 +43,21 @@ std::map<std::uint64_t, std::string_view> imports_by_slot(const ElfImage& image)
     }
   }
   return imports;
+}
+
+// A stub takes 16 bytes. Those of .plt.got, which are bound at load time, take 8 unless they start with endbr64.
+std::size_t stub_size_in(const ElfImage::Section& plt, const Disassembler& disassembler) {
+  const std::optional<Instruction> first = disassembler.decode(plt.bytes, plt.address);
+  const bool has_landing_pads = first && first->operation == Instruction::Operation::EndBranch;
+  return plt.name == ".plt.got" && !has_landing_pads ? 8 : 16;
+}
+
+// The entry of the global offset table through which a PLT stub jumps.
+std::optional<std::uint64_t> slot_of(std::string_view stub, std::uint64_t address, const Disassembler& disassembler) {
+  for (const Instruction& instruction : disassembler.decode_all(stub, address)) {
+    if (instruction.flow == Instruction::Flow::Jump) return instruction.data;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -90,17 +106,15 @@ std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable tabl
 
 std::vector<SymbolTable::Entry> plt_symbols(const ElfImage& image) {
   const std::map<std::uint64_t, std::string_view> imports = imports_by_slot(image);
+  const Disassembler disassembler;
   std::vector<SymbolTable::Entry> entries;
   for (const ElfImage::Section& section : image.sections()) {
     if (!section.name.starts_with(".plt")) continue;
-    const bool has_landing_pads = section.bytes.starts_with("\xf3\x0f\x1e\xfa");
-    const std::size_t stub_size = section.name == ".plt.got" && !has_landing_pads ? 8 : 16;
+    const std::size_t stub_size = stub_size_in(section, disassembler);
     for (std::size_t offset = 0; offset + stub_size <= section.bytes.size(); offset += stub_size) {
-      const std::string_view stub = section.bytes.substr(offset, stub_size);
-      const std::size_t jump = stub.find("\xff\x25");  // jmp [rip + distance]
-      if (jump == std::string_view::npos || jump + 6 > stub_size) continue;
       const std::uint64_t start = section.address + offset;
-      const auto import = imports.find(start + jump + 6 + ByteReader(stub.substr(jump + 2)).fixed<std::int32_t>());
+      const std::optional<std::uint64_t> slot = slot_of(section.bytes.substr(offset, stub_size), start, disassembler);
+      const auto import = slot ? imports.find(*slot) : imports.end();
       if (import != imports.end()) entries.push_back({std::string(import->second) + "@plt", start, stub_size});
     }
   }

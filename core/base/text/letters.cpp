@@ -40,7 +40,7 @@ std::vector<Extent> uncuttable_pieces(std::string_view text) {
 
 // As many of the pieces, from the first on, as fit in that many columns.
 template <class Iterator>
-Extent longest_run(Iterator piece, Iterator end, std::size_t columns) {
+Extent longest_run(Iterator piece, const Iterator& end, std::size_t columns) {
   Extent run{0, 0};
   for (; piece != end && run.columns + piece->columns <= columns; ++piece) {
     run.bytes += piece->bytes;
@@ -78,10 +78,10 @@ bool matches_glob(std::string_view text, std::string_view pattern) {
       star_reach = at;
     } else if (in_pattern < pattern.size() && (wanted == '?' || wanted == text[at])) {
       ++in_pattern;
-      ++at;
+      at += wanted == '?' ? first_extent(text.substr(at)).bytes : 1;
     } else if (last_star != std::string_view::npos) {
       in_pattern = last_star + 1;
-      at = ++star_reach;
+      at = star_reach += first_extent(text.substr(star_reach)).bytes;
     } else {
       return false;
     }

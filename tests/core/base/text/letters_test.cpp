@@ -29,7 +29,7 @@ TEST_CASE("folding case keeps accents, and bytes that are not UTF-8") {
 }
 
 TEST_CASE("modules, programs and suggestions ignore the case of any letter") {
-  for (const char* typed : {"ŁÓDŹ.DLL", "ŁÓDŹ", "ŁÓ*", "ŻÓŁW/ŁÓDŹ.DLL"})
+  for (const char* typed : {"ŁÓDŹ.DLL", "ŁÓDŹ", "ŁÓ*", "?ÓD?.DLL", "ŻÓŁW/ŁÓDŹ.DLL"})
     CHECK(match_module(typed, R"(C:\żółw\łódź.dll)") != Match::None);
   CHECK(match_module("lodz.dll", "łódź.dll") == Match::None);
   CHECK(match_module("łódź.dll", "łódź.dll") > match_module("łódź.dll", "ŁÓDŹ.DLL"));
