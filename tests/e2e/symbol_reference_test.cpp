@@ -134,7 +134,11 @@ bool is_same_symbol(std::string_view ours, std::string_view theirs, const Symbol
 // Each kind of difference in a name that is allowed, with its reason.
 bool is_same_function(const std::string& ours, const std::string& theirs, bool is_outermost,
                       const SymbolAddresses& symbols) {
-  if (is_outermost && !symbols.empty()) return is_same_symbol(ours, theirs, symbols);
+  if (is_outermost && !symbols.empty()) {
+    // prof gives several names where it takes the aliases for functions that the linker folded.
+    return std::ranges::all_of(split(ours, '\n'),
+                               [&](std::string_view name) { return is_same_symbol(name, theirs, symbols); });
+  }
   // LLVM cannot name a function that Microsoft's linker inlined from another object.
   if (theirs == "<unknown UDT>") return true;
   // A hot-patch prolog lies before the range that DWARF gives, and only its symbol names it.
@@ -184,7 +188,8 @@ void compare(const Chains& ours, const Chains& theirs, const Comparison& how) {
     }
   }
   CHECK(static_cast<double>(answered) / static_cast<double>(ours.size()) >= how.least_answered);
-  CHECK(compared > answered * 95 / 100);  // the reference answers nearly all of those too
+  // The reference answers nearly all of those too. LLVM crashes on up to 9% of a Microsoft PDB's addresses.
+  CHECK(compared > answered * (how.is_microsoft ? 85 : 95) / 100);
   CAPTURE(differences.size());
   differences.resize(std::min<std::size_t>(differences.size(), 8));
   CHECK(differences == Arguments{});

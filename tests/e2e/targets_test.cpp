@@ -20,6 +20,15 @@ using namespace std::chrono_literals;
 // A name that no other test's processes have.
 std::string unique_name(const Workbench& bench) { return "u" + bench.path().substr(bench.path().size() - 7); }
 
+// Each end of a spell of work can be off by a sample. That matters under Wine on a busy machine, where stops are so
+// slow that prof lowers its rate to a few samples a second.
+void check_plugin_seconds(const Workbench& bench, double expected, int spells, double least_tolerance) {
+  const Report report = bench.report({"--module", bench.plugin_name()});
+  REQUIRE(report.samples() > 0);
+  const double tolerance = std::max(least_tolerance, 2 * spells / report.samples());
+  CHECK(report.seconds() == Approx(expected).margin(tolerance * expected));
+}
+
 ON_BOTH_SYSTEMS("record --module waits for hosts that load it later, and goes on across restarts") {
   const std::string name = unique_name(bench);
   Program recorder(bench.prof({"record", "--module", name}), bench.path());
@@ -37,7 +46,7 @@ ON_BOTH_SYSTEMS("record --module waits for hosts that load it later, and goes on
   CHECK_THAT(recorder.err(), Contains("attached to host"));
   CHECK(report.seconds() > busy - 2 * 0.3);
   check_split(report, 0.05);
-  CHECK(bench.report({"--module", bench.plugin_name()}).seconds() == Approx(0.6).epsilon(0.25));
+  check_plugin_seconds(bench, 0.6, 2, 0.25);
 }
 
 ON_BOTH_SYSTEMS("record --name and ps find a running program, and -d counts from the attach") {
@@ -85,11 +94,11 @@ ON_BOTH_SYSTEMS("paused time is not charged") {
     recorder.wait_for_output(std::string("after-") + name);
   }
   CHECK(recorder.wait().status == 0);
-  CHECK(bench.report({"--module", bench.plugin_name()}).seconds() == Approx(0.8).epsilon(0.15));
+  check_plugin_seconds(bench, 0.8, 1, 0.15);
   CHECK_THAT(bench.run_prof({"control", "stop"}).err, Contains("no prof is recording"));
 
   bench.record({"load", bench.plugin(), "run", "0.1", "sleep", "2", "run", "0.4"}, {"--delay", "1.5"});
-  CHECK(bench.report({"--module", bench.plugin_name()}).seconds() == Approx(0.4).epsilon(0.15));
+  check_plugin_seconds(bench, 0.4, 1, 0.15);
 }
 
 ON_BOTH_SYSTEMS("record -a and several IDs separate two users of one library") {

@@ -30,10 +30,16 @@
 
 namespace host {
 
+// Under Wine, reading the CPU clock blocks on its server, and on a busy machine a quarter of the samples can land
+// there. CPU time never outruns the wall clock, so that is what is watched until the rest could have been used up.
 void run_for(Round round, double seconds) {
+  using Clock = std::chrono::steady_clock;
+  const double end = thread_seconds() + seconds;
   unsigned number = 0;
-  for (const double end = thread_seconds() + seconds; thread_seconds() < end;) {
-    for (int batch = 0; batch < (seconds < 0.1 ? 2 : 40); ++batch) round(number++);
+  for (double left = seconds; left > 0; left = end - thread_seconds()) {
+    for (const auto until = Clock::now() + std::chrono::duration<double>(left); Clock::now() < until;) {
+      for (int batch = 0; batch < (seconds < 0.1 ? 2 : 40); ++batch) round(number++);
+    }
   }
 }
 
