@@ -10,7 +10,7 @@ shift 3
 (($# > 0)) || mapfile -t names < <(basename -s .cpp tests/fuzz/*.cpp)
 (($# == 0)) || names=("$@")
 
-mkdir -p "$corpus"/{recording,perf_records,unwind_data,name_lists,symbol_paths,source_text} build/fuzz/findings
+mkdir -p "$corpus"/{recording,unwind_data,name_lists,symbol_paths,source_text} build/fuzz/findings
 cp tests/fixtures/*.data "$corpus/recording/"
 cp build/linux/workloads/{libhidden.so,pe/{frames_*_O2,handwritten,hidden_msvc}.dll} "$corpus/unwind_data/"
 printf '1000 20 ns::f<int>(char) const\n1010 8 JS:*g a.js:1\nffff1000 T read\nffff1200 t go\t[ext4]\n' >"$corpus/name_lists/seed"
@@ -19,6 +19,7 @@ printf '\xff\xfea\0\r\0\n\0\t\0' >"$corpus/source_text/seed"
 
 fuzz() {
   local log=build/fuzz/findings/$1.log
+  mkdir -p "$corpus/$1"
   if "build/fuzz/tests/fuzz/$1" -max_total_time="$seconds" -timeout=20 -rss_limit_mb=2048 \
     -artifact_prefix="build/fuzz/findings/$1-" "$corpus/$1" >"$log" 2>&1; then
     echo "$1: $(grep ^Done "$log")"

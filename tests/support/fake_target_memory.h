@@ -70,6 +70,7 @@ class FakeTargetMemory final : public TargetMemory {
 
   std::vector<std::unique_ptr<TargetThread>> threads() override {
     std::vector<std::unique_ptr<TargetThread>> all;
+    all.reserve(process_.threads.size());
     for (const auto& [tid, thread] : process_.threads) all.push_back(std::make_unique<Thread>(process_, tid));
     return all;
   }

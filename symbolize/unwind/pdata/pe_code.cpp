@@ -3,6 +3,7 @@
 #include <llvm/Support/FileSystem.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "symbolize/image/llvm_file.h"
 
@@ -26,7 +27,7 @@ class OpenFile {
  public:
   explicit OpenFile(const std::string& path) : handle_(value_or_throw(fs::openNativeFileForRead(path))) {}
   OpenFile(const OpenFile&) = delete;
-  ~OpenFile() { fs::closeFile(handle_); }
+  ~OpenFile() { std::ignore = fs::closeFile(handle_); }
 
   FileVersion version() const { return version_of(handle_); }
 

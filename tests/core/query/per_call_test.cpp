@@ -46,7 +46,7 @@ TEST_CASE("the cost of a call is the time under the function, divided by its cou
   CHECK(change.after == Approx(0.010));
 }
 
-TEST_CASE("--per leaves alone the functions that --function names") {
+TEST_CASE("diff --per leaves alone the functions that --function names") {
   CHECK(filter_per_call({.functions = {"filter"}}, "mix").functions == std::vector<std::string>{"filter"});
 }
 
@@ -58,13 +58,13 @@ TEST_CASE("calls to a function's clones are added up, and those to its split-off
   CHECK(counted_calls_to("mix", Selection(profile, filter_per_call({}, "mix")), "a.data") == 15);
 }
 
-TEST_CASE("--per says how to count calls when the recording has no counts") {
+TEST_CASE("diff --per says how to count calls when the recording has no counts") {
   const Error error = refusal(profile_of({{"main;mix", 5}}), {}, "mix");
   CHECK(std::string(error.what()) == "'a.data' has no counted calls to mix");
   CHECK_THAT(error.hint(), Catch::Contains("--count-calls"));
 }
 
-TEST_CASE("--per refuses to divide part of the time by all of the calls") {
+TEST_CASE("diff --per refuses to divide part of the time by all of the calls") {
   Profile profile = profile_of({{"main;mix", 5}});
   count_calls(profile, "mix", 10);
   CHECK_THAT(refusal(profile, {.from_seconds = 0.002}, "mix").hint(), Catch::Contains("not counted by time"));
