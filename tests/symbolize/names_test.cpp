@@ -75,8 +75,8 @@ TEST_CASE("a leaf owns what it can reach, and not the function that it jumps to"
 TEST_CASE("a frame's size is read from its prolog, unless it varies") {
   const Disassembler disassembler;
   const std::string prolog("\x55\x48\x89\xe5\x41\x54\x89\xf8\x53\x48\x83\xec\x20\xe8\0\0\0\0"sv);
-  CHECK(fixed_frame_size(disassembler, prolog) == 48);
-  CHECK_FALSE(fixed_frame_size(disassembler, prolog + "\x48\x29\xc4"));  // sub rsp, rax
+  CHECK(frame_size(disassembler, prolog, Instruction::Register::Rbp) == FrameSize{48, 48});
+  CHECK_FALSE(frame_size(disassembler, prolog + "\x48\x29\xc4", Instruction::Register::Rbp));  // sub rsp, rax
 }
 
 TEST_CASE("source has the same lines in every encoding and with every line end") {

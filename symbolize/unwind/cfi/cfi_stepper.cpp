@@ -6,6 +6,7 @@
 #include "symbolize/code/encoding.h"
 #include "symbolize/code/frame_size.h"
 #include "symbolize/unwind/cfi/cfi_module.h"
+#include "symbolize/unwind/cfi/frame_base_search.h"
 #include "symbolize/unwind/cfi/libunwind_cursor.h"
 #include "symbolize/unwind/frame_pointer_stepper.h"
 #include "symbolize/unwind/walk.h"
@@ -80,13 +81,14 @@ class CfiStepper final : public FrameStepper {
       case UnwindRule::Kind::NoTable:
         return without_table_.step(walk, frame);
       case UnwindRule::Kind::Inexpressible:
-        return move_to(walk, caller_by_libunwind(walk));
+        if (const auto caller = caller_by_libunwind(walk)) return move_to(walk, caller);
+        return walk.thread().knows_all_registers ? Step::Failed : move_to(walk, caller_without_registers(walk, frame));
       case UnwindRule::Kind::Step:
         break;
     }
-    FrameRegisters registers = walk.registers();
-    if (rule.needs_rbp() && !registers.fp) registers.fp = recover_rbp(walk, frame);
-    const std::optional<FrameRegisters> caller = apply(rule, registers, walk.stack());
+    const bool lacks_rbp = rule.needs_rbp() && !walk.registers().fp;
+    const std::optional<FrameRegisters> caller =
+        lacks_rbp ? caller_without_rbp(walk, frame, rule) : apply(rule, walk.registers(), walk.stack());
     if (!rule.is_signal_frame) return move_to(walk, caller);
 
     // A handler returns to the first byte of the signal trampoline, which made no call.
@@ -105,25 +107,44 @@ class CfiStepper final : public FrameStepper {
     return libunwind.frame_at(walk.depth() + 1);
   }
 
-  // Linux does not tell a blocked thread's rbp. In a frame of fixed size it is as far above rsp as the prolog put it.
-  std::optional<std::uint64_t> recover_rbp(const Walk& walk, const UnwoundFrame& frame) {
-    const std::optional<std::uint64_t> size = frame_size_at(frame);
-    if (!size) return std::nullopt;
-    // Arguments that were pushed for this call make the frame larger than its prolog did. The result is then not
-    // aligned, or has no return address above it.
-    const std::uint64_t rbp = frame.stack_pointer + *size;
-    if (rbp % x86_64.stack_alignment != 0) return std::nullopt;
-    const std::uint64_t return_address = walk.stack().read(rbp + x86_64.word_size).value_or(0);
-    return walk.judge_return_address(return_address) == ReturnEvidence::FollowsCall ? std::optional(rbp) : std::nullopt;
+  std::optional<FrameRegisters> caller_without_rbp(const Walk& walk, const UnwoundFrame& frame,
+                                                   const UnwindRule& rule) {
+    const auto caller_by = [&](std::uint64_t rbp) {
+      FrameRegisters registers = walk.registers();
+      registers.fp = rbp;
+      return apply(rule, registers, walk.stack());
+    };
+    if (rule.cfa_is_stored) return caller_of_realigned_frame(walk, caller_by);
+    const std::optional<FrameSize> size = frame_size_at(frame, Instruction::Register::Rbp);
+    return size ? caller_of_bounded_frame(walk, *size, caller_by) : std::nullopt;
   }
 
-  std::optional<std::uint64_t> frame_size_at(const UnwoundFrame& frame) {
+  // For a frame that is kept in some other register. Each that survives a call is given the value to be tried.
+  std::optional<FrameRegisters> caller_without_registers(const Walk& walk, const UnwoundFrame& frame) {
+    const FrameRegisters& own = walk.registers();
+    const std::uint64_t offset = own.sp - walk.thread().stack_pointer();
+    const std::optional<FrameSize> size = frame_size_at(frame, Instruction::Register::Other);
+    if (!size || offset >= walk.thread().stack.size()) return std::nullopt;
+    ThreadSnapshot trial{.stack = walk.thread().stack.substr(offset)};
+    trial.registers[Register::Rip] = own.lookup_address();
+    trial.registers[Register::Rsp] = own.sp;
+    trial.registers[Register::Rbp] = own.fp.value_or(0);
+    return caller_of_bounded_frame(walk, *size, [&](std::uint64_t base) {
+      for (const Register name : {Register::Rbx, Register::R12, Register::R13, Register::R14, Register::R15})
+        trial.registers[name] = base;
+      std::optional<FrameRegisters> caller = LibunwindCursor(context_->modules(), walk.space(), trial).frame_at(1);
+      if (caller && caller->fp == 0) caller->fp.reset();
+      return caller;
+    });
+  }
+
+  std::optional<FrameSize> frame_size_at(const UnwoundFrame& frame, Instruction::Register base) {
     constexpr std::uint64_t longest_function = 1 << 20;  // bounds what a damaged table can have disassembled
     if (!frame.function_start || frame.address - *frame.function_start > longest_function) return std::nullopt;
     const auto [size, is_new] = frame_sizes_.try_emplace(frame.address);
     if (is_new) {
       const std::string code = module_.read(*frame.function_start, frame.address - *frame.function_start);
-      size->second = fixed_frame_size(context_->disassembler(), code);
+      size->second = frame_size(context_->disassembler(), code, base);
     }
     return size->second;
   }
@@ -131,7 +152,7 @@ class CfiStepper final : public FrameStepper {
   std::shared_ptr<CfiContext> context_;
   CfiModule& module_;  // the context's
   FramePointerStepper without_table_;
-  std::map<std::uint64_t, std::optional<std::uint64_t>> frame_sizes_;  // by address
+  std::map<std::uint64_t, std::optional<FrameSize>> frame_sizes_;  // by address
 };
 
 }  // namespace

@@ -53,15 +53,16 @@ TEST_CASE("a lock prefix is part of the instruction that follows it") {
 TEST_CASE("a frame's size is the same in either encoding of its prolog") {
   const Disassembler disassembler;
   const auto size_after = [&](const std::string& listing) {
-    return fixed_frame_size(disassembler, from_hex("55 48 8b ec " + listing));  // push rbp; mov rbp, rsp
+    return frame_size(disassembler, from_hex("55 48 8b ec " + listing),
+                      Instruction::Register::Rbp);  // push rbp; mov rbp, rsp
   };
-  CHECK(size_after("48 81 ec 80 00 00 00") == 128);   // sub rsp, 128
-  CHECK(size_after("48 83 c4 80") == 128);            // add rsp, -128
-  CHECK(size_after("53 48 83 e8 08") == 8);           // push rbx; sub rax, 8
-  CHECK(size_after("53 74 04 48 89 ec c3 50") == 8);  // push rbx; je; an early epilog; push rax
-  CHECK_FALSE(size_after("48 83 e4 e0"));             // and rsp, -32
-  CHECK_FALSE(size_after("48 2b e0"));                // sub rsp, rax
-  CHECK_FALSE(size_after("4c 89 e4"));                // mov rsp, r12
+  CHECK(size_after("48 81 ec 80 00 00 00") == FrameSize{128, 128});   // sub rsp, 128
+  CHECK(size_after("48 83 c4 80") == FrameSize{128, 128});            // add rsp, -128
+  CHECK(size_after("53 48 83 e8 08") == FrameSize{8, 8});             // push rbx; sub rax, 8
+  CHECK(size_after("53 74 04 48 89 ec c3 50") == FrameSize{8, 8});    // push rbx; je; an early epilog; push rax
+  CHECK(size_after("48 83 e4 e0 48 83 ec 20") == FrameSize{32, 56});  // and rsp, -32; sub rsp, 32
+  CHECK_FALSE(size_after("48 2b e0"));                                // sub rsp, rax
+  CHECK_FALSE(size_after("4c 89 e4"));                                // mov rsp, r12
 }
 
 }  // namespace
