@@ -10,6 +10,7 @@ Command control_command();
 Command diff_command();
 Command doctor_command();
 Command export_command();
+Command known_command();  // with doctor's
 Command manual_command(std::vector<Command> commands);
 Command merge_command();
 Command ps_command();

@@ -7,6 +7,7 @@
 #include "cli/child_symbolizer.h"
 #include "cli/console.h"
 #include "core/base/text/path.h"
+#include "core/query/coverage.h"
 #include "core/query/health.h"
 #include "core/record/naming.h"
 #include "core/store/reader.h"
@@ -17,15 +18,10 @@ Profile open_recording(const std::string& path, const std::vector<std::string>& 
   store::Recording recording = store::read(path);
   for (const std::string& warning : recording.warnings) print_warning(warning);
   Profile& profile = recording.profile;
-  if (profile.samples.empty() && profile.calls.functions.empty()) {
-    const bool was_paused = profile.totals.paused > profile.totals.duration * 0.9;
-    throw Error(
-        fmt::format("'{}' has no samples: {} in the {:.3f} s recorded", path,
-                    was_paused ? "sampling was paused" : "the target used next to no CPU time",
-                    to_seconds(profile.totals.duration)),
-        was_paused
-            ? "resume it with `prof control resume`"
-            : "record while it is busy, for longer, at a higher rate with -F, or with --wall to see where it waits");
+  if (std::map<UnseenCause, Nanoseconds> unseen;
+      count_samples(profile, unseen) == 0 && profile.calls.functions.empty()) {
+    const Error reason = why_no_samples(profile, unseen);
+    throw Error(fmt::format("'{}' has no samples: {}", path, reason.what()), reason.hint());
   }
   ChildSymbolizer symbolizer;
   name_frames(profile, symbolizer, {.symbol_paths = symbol_paths, .seeks_better = !symbol_paths.empty()});

@@ -4,45 +4,56 @@
 
 #include "cli/console.h"
 #include "cli/open_recording.h"
+#include "core/query/coverage.h"
 #include "core/query/health.h"
 
 namespace prof::cli {
 
 void RecordConsole::on_waiting_for_target(const std::string& wanted) {
-  print_status(fmt::format("waiting for {} (Ctrl-C stops)", wanted));
+  printer_.post([wanted] { print_status(fmt::format("waiting for {} (Ctrl-C stops)", wanted)); });
 }
 
 void RecordConsole::on_still_waiting(Nanoseconds waited) {
-  line_->show(fmt::format("prof: waited {:.0f} s", to_seconds(waited)));
+  printer_.post_if_idle([this, waited] { line_->show(fmt::format("prof: waited {:.0f} s", to_seconds(waited))); });
 }
 
 // Until now, an earlier recording has kept its name.
 void RecordConsole::on_started() {
-  line_.emplace();
+  printer_.post([this] { line_.emplace(); });
   file_.publish();
 }
 
 void RecordConsole::on_progress(const Progress& progress) {
+  // Waking the printer costs CPU time, which the target may need.
+  constexpr std::chrono::milliseconds progress_interval{210};
+  if (Clock::now() < next_progress_) return;
+  next_progress_ = Clock::now() + progress_interval;
   const char* key = "";
   if (input_.has_keyboard()) key = progress.is_paused ? "space resumes, " : "space pauses, ";
-  line_->show(fmt::format("prof: {} {:.1f} s, {} samples, {} lost ({}Ctrl-C stops)",
-                          progress.is_paused ? "paused at" : "recording", to_seconds(progress.elapsed),
-                          progress.samples, progress.lost_samples, key));
+  const std::string text = fmt::format("prof: {} {:.1f} s, {} samples, {} lost ({}Ctrl-C stops)",
+                                       progress.is_paused ? "paused at" : "recording", to_seconds(progress.elapsed),
+                                       progress.samples, progress.lost_samples, key);
+  printer_.post_if_idle([this, text] { line_->show(text); });
 }
 
 void RecordConsole::on_note(const std::string& text) {
-  line_->clear();
-  print_note(text);
+  printer_.post([this, text] {
+    line_->clear();
+    print_note(text);
+  });
 }
 
 void RecordConsole::on_sampling_stopped() {
   input_.release_keyboard();
-  line_.emplace();
+  printer_.post([this] { line_.emplace(); });
 }
 
-void RecordConsole::on_reading_symbols() { line_->show("prof: reading symbols"); }
+void RecordConsole::on_reading_symbols() {
+  printer_.post([this] { line_->show("prof: reading symbols"); });
+}
 
 void RecordConsole::on_finished(const FinishedRecording& recording) {
+  printer_.finish();
   line_->clear();
   if (file_.was_restored())
     print_note(fmt::format("{} was deleted during the recording, and is written again", asked_path_));
@@ -53,10 +64,11 @@ void RecordConsole::on_finished(const FinishedRecording& recording) {
 
   const Progress& totals = recording.totals;
   const std::string lost = totals.lost_samples > 0 ? fmt::format(", {} lost", totals.lost_samples) : "";
-  const std::string next =
-      totals.samples == 0
-          ? "The target used next to no CPU time while it was sampled: record while it is busy, or raise -F"
-          : "Next: prof report" + file_argument(path);
+  std::string next = "Next: prof report" + file_argument(path);
+  if (totals.samples == 0) {
+    const Error reason = why_no_samples(recording.profile, recording.unseen);
+    next = fmt::format("Nothing was sampled: {}{}{}", reason.what(), reason.hint().empty() ? "" : "; ", reason.hint());
+  }
   const std::uint64_t kilobytes = (recording.bytes + 999) / 1000;
   print_status(fmt::format("wrote {} ({} samples in {:.2f} s{}, {} KB). {}", path, totals.samples,
                            to_seconds(totals.elapsed), lost, kilobytes, next));
@@ -64,6 +76,7 @@ void RecordConsole::on_finished(const FinishedRecording& recording) {
 }
 
 void RecordConsole::on_failed(const Error& error) {
+  printer_.finish();
   line_->clear();
   print_error(error);
 }

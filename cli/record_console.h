@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/background_printer.h"
 #include "cli/live_line.h"
 #include "cli/terminal_input.h"
 #include "core/record/session_observer.h"
@@ -32,6 +33,9 @@ class RecordConsole final : public SessionObserver {
   TerminalInput& input_;
   // Each stage has a new one, so that its first text is drawn at once.
   std::optional<LiveLine> line_{std::in_place};
+  TimePoint next_progress_;
+  // Until the file is whole, only this one's thread prints, and uses `line_`.
+  BackgroundPrinter printer_;
 };
 
 }  // namespace prof::cli

@@ -15,11 +15,6 @@ namespace {
 constexpr std::int64_t max_rate_hz = 1'000'000'000;
 constexpr double max_duration_seconds = 1e9;
 
-Choices<SamplerOptions::Method> samplers() {
-  using enum SamplerOptions::Method;
-  return {"sampler", {{"auto", Auto}, {"perf", Perf}, {"ptrace", Ptrace}}};
-}
-
 [[noreturn]] void refuse(const std::string& cause, const std::string& hint) {
   throw Error(cause, hint, ErrorKind::Usage);
 }
@@ -62,9 +57,15 @@ void check_one_target(const RecordOptions& options) {
 
 }  // namespace
 
+Choices<SamplerOptions::Method> samplers() {
+  using enum SamplerOptions::Method;
+  return {"sampler", {{"auto", Auto}, {"perf", Perf}, {"ptrace", Ptrace}}};
+}
+
 std::vector<Option> RecordOptions::options() {
   return {
       {"-p,--pid", "PID[,PID...]", "Sample processes that are already running", &pid_lists},
+      {"--children", "", "With -p: also their descendants that are already running", &children},
       {"--name", "PROGRAM", "Sample every process of this program, now or later", &wanted.programs},
       {"--module", "NAME", "Sample every process that loads this module, now or later", &wanted.modules},
       {"-a,--all", "", "Sample every process that you may", &all},
@@ -86,8 +87,11 @@ std::vector<Option> RecordOptions::options() {
 
 RecordPlan RecordOptions::plan() const {
   check_one_target(*this);
-  RecordPlan plan{
-      .command = command, .pids = parse_pids(pid_lists), .kills_command = kill, .symbol_paths = symbol_paths};
+  RecordPlan plan{.command = command,
+                  .pids = parse_pids(pid_lists),
+                  .with_children = children,
+                  .kills_command = kill,
+                  .symbol_paths = symbol_paths};
   if (command.empty() && plan.pids.empty()) plan.wanted = wanted;
   if (output.empty() || output == "-") refuse("-o needs a file name", "for example: -o before.data");
   plan.sampler.wall = wall;
@@ -118,6 +122,7 @@ RecordPlan RecordOptions::plan() const {
   if (!functions.empty() && counted_modules.empty() && timed_modules.empty())
     refuse("--function chooses the functions to count",
            "add --count-calls MODULE, or give --function to `prof report`");
+  if (children && plan.pids.empty()) refuse("--children is for -p", "a command's descendants are always recorded");
   if (kill && command.empty()) refuse("--kill is for a command that prof runs", "prof never ends an attached process");
   if (kill && !duration_seconds) refuse("--kill needs -d", "say when to end the command, such as -d 10 --kill");
   return plan;

@@ -5,9 +5,12 @@
 
 #include "cli/command.h"
 #include "cli/open_recording.h"
+#include "core/base/text/choices.h"
 #include "core/record/record_plan.h"
 
 namespace prof::cli {
+
+Choices<SamplerOptions::Method> samplers();
 
 // The arguments of `prof record`, as typed.
 struct RecordOptions {
@@ -19,6 +22,7 @@ struct RecordOptions {
   bool paused = false;
   bool wall = false;
   bool all = false;
+  bool children = false;
   std::string sampler = "auto";
   std::vector<std::string> pid_lists;
   Wanted wanted;

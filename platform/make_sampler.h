@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "core/record/event_queue.h"
 #include "core/record/sampler.h"
@@ -9,6 +10,9 @@ namespace prof::platform {
 
 // A sampler with no target yet. Throws Error if the system allows none.
 SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events);
+
+// One for each of the system's samplers.
+std::vector<SamplerOptions::Method> sampling_methods();
 
 // It pushes only notes.
 std::unique_ptr<Launcher> make_launcher(EventQueue& events);

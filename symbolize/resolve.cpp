@@ -102,6 +102,7 @@ ModuleNames find_names(const SymbolRequest& request, Fetcher* fetcher) {
       return find_jit_names(request);
     case ModuleKind::Unknown:
     case ModuleKind::Probes:
+    case ModuleKind::Unseen:
       break;
   }
   return {};

@@ -43,7 +43,9 @@ endif()
 prof_sources(sources e2e)
 prof_tests(e2e_tests "${sources}")
 add_dependencies(e2e_tests prof_manuals)
-catch_discover_tests(e2e_tests TEST_SPEC "~[wine]~[.]" TEST_PREFIX "e2e:" ${may_skip})
+catch_discover_tests(e2e_tests TEST_SPEC "~[wine]~[alone]~[.]" TEST_PREFIX "e2e:" ${may_skip})
+# These compare with the wall clock, which another test's load would stretch.
+catch_discover_tests(e2e_tests TEST_SPEC "[alone]" TEST_PREFIX "e2e:" ${may_skip} RUN_SERIAL ON)
 catch_discover_tests(e2e_tests TEST_SPEC "[wine]" TEST_PREFIX "wine:" ${may_skip})
 
 # CTest runs neither of these. Each benchmark is a Catch2 case that prints its figures.

@@ -43,6 +43,7 @@ int run(const MergeOptions& options) {
     merger.add(part.profile, path);
     writer.append(merger.result());
     samples += std::exchange(merger.result().samples, {}).size();
+    merger.result().ready_times.clear();
   }
   merger.finish();
   writer.append(merger.result());

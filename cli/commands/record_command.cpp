@@ -35,7 +35,8 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
                      .writer = writer,
                      .unwinder = make_unwinder(),
                      .call_counter = make_call_counter(options, events),
-                     .open_directory = platform::open_process_directory,
+                     .open_directory = [&] { return platform::open_process_directory(*plan.wanted); },
+                     .list_descendants = platform::list_descendants,
                      .make_symbolizer =
                          [](std::function<bool()> is_interrupted) {
                            return std::make_unique<ChildSymbolizer>(std::move(is_interrupted));

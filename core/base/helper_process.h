@@ -15,7 +15,9 @@ class HelperProcess {
   virtual void send(std::string_view bytes) = 0;
   // Appends what the helper writes within a few milliseconds, which may be nothing. False once it has ended.
   virtual bool receive(std::string& output) = 0;
-  // After that, how it ended, such as "crashed with signal 11".
+  // Ends it at once, and nothing that it has started.
+  virtual void kill() = 0;
+  // Once it has ended: how, such as "crashed with signal 11".
   virtual std::string ending() = 0;
 };
 

@@ -45,9 +45,13 @@ class Timeline {
       const std::optional<StackTotal> kept = selection.total_of(sample);
       if (!kept) continue;
       ++samples_;
-      const std::int64_t microseconds = sample.time.count() / 1000;
+      // A wait that was clipped ends with the chosen times.
+      const double last_microsecond = 1e6 * selection.filter().to_seconds.value_or(to_seconds(sample.time) + 1);
+      const auto microseconds =
+          static_cast<std::int64_t>(std::min(static_cast<double>(sample.time.count()) / 1000, last_microsecond));
       times_.delta(microseconds - std::exchange(last_time, microseconds));
-      weights_.delta(sample.value - std::exchange(last_weight, sample.value));
+      const std::int64_t weight = kept->cost.with_waiting();
+      weights_.delta(weight - std::exchange(last_weight, weight));
       const bool is_waiting = selection.resolved().metrics[sample.metric] == MetricRole::WaitingBeside;
       threads_.varint(2 * number(sample.thread) + (is_waiting ? 1 : 0));
       stacks_.varint(node_of(*kept));
@@ -137,6 +141,7 @@ std::vector<Record> module_records(const Selection& selection, const Labels& lab
                        {"colour", colours[id]},
                        {"chosen", bool{selection.resolved().chosen_modules[id]}},
                        {"excluded", bool{selection.resolved().excluded_modules[id]}},
+                       {"unseen", profile.modules[id].kind() == ModuleKind::Unseen},
                        {"kernel", profile.modules[id].kind() == ModuleKind::Kernel},
                        {"status", std::string(status_name(status_of(profile, id)))},
                        {"advice", symbols == profile.symbols.end() ? "" : symbols->second.advice}});
@@ -178,8 +183,11 @@ Record description(const Selection& selection, std::vector<Record> source) {
       fmt::format("{} lost; {} cut short, and {} joined to earlier ones",
                   counted(profile.totals.lost_samples, "sample"), counted(selection.truncated_samples(), "stack"),
                   selection.joined_samples())};
-  for (const std::vector<std::string>& notes : {health_notes(selection), profile.totals.notes})
-    health.insert(health.end(), notes.begin(), notes.end());
+  for (const std::vector<std::string>& notes : {health_notes(selection), profile.totals.notes}) {
+    for (const std::string& note : notes) {
+      if (std::ranges::find(health, note) == health.end()) health.push_back(note);
+    }
+  }
   return {{"title", printable(target_of(profile))},
           {"filter", printable(selection.filter().text())},
           {"hasModuleFilter", !selection.filter().modules.empty()},

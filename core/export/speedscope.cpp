@@ -35,9 +35,10 @@ Export to_speedscope(const Selection& selection) {
     const std::optional<StackTotal> stack_total = selection.total_of(sample);
     if (!stack_total) continue;
     Timeline& timeline = timelines[sample.thread];
-    timeline.total += sample.duration();
+    const std::int64_t weight = stack_total->cost.with_waiting();
+    timeline.total += Nanoseconds(weight);
     if (std::exchange(timeline.last, sample.stack) == sample.stack) {
-      timeline.weights.back() += sample.value;
+      timeline.weights.back() += weight;
       continue;
     }
     selection.expand(*stack_total, path);
@@ -45,7 +46,7 @@ Export to_speedscope(const Selection& selection) {
     for (const Step& step : path.steps) stack.push_back(frame(step.function));
     for (const Step& step : path.callees) stack.push_back(frame(step.function));
     timeline.stacks += fmt::format("{}[{}]", timeline.weights.empty() ? "" : ",", fmt::join(stack, ","));
-    timeline.weights.push_back(sample.value);
+    timeline.weights.push_back(weight);
   }
 
   const Labels labels(selection, true);

@@ -74,10 +74,16 @@ struct ProbesOrigin {
   bool operator==(const ProbesOrigin&) const = default;
 };
 
-using ModuleOrigin = std::variant<UnknownOrigin, ElfOrigin, PeOrigin, KernelOrigin, JitOrigin, ProbesOrigin>;
+// Stands for time that no sample saw. Each address is an UnseenCause.
+struct UnseenOrigin {
+  bool operator==(const UnseenOrigin&) const = default;
+};
+
+using ModuleOrigin =
+    std::variant<UnknownOrigin, ElfOrigin, PeOrigin, KernelOrigin, JitOrigin, ProbesOrigin, UnseenOrigin>;
 
 // ModuleOrigin's alternatives, in the same order. The values are stored in recordings.
-enum class ModuleKind : std::uint8_t { Unknown = 0, Elf = 1, Pe = 2, Kernel = 3, Jit = 4, Probes = 5 };
+enum class ModuleKind : std::uint8_t { Unknown = 0, Elf = 1, Pe = 2, Kernel = 3, Jit = 4, Probes = 5, Unseen = 6 };
 
 // One build of an executable or library, at one path.
 struct Module {
@@ -90,7 +96,7 @@ struct Module {
   const PeOrigin& pe() const { return std::get<PeOrigin>(origin); }
 
   std::string_view name() const;
-  bool can_have_names() const { return kind() != ModuleKind::Unknown && kind() != ModuleKind::Probes; }
+  bool can_have_names() const { return has_binary() || kind() == ModuleKind::Kernel || kind() == ModuleKind::Jit; }
   bool has_binary() const { return kind() == ModuleKind::Elf || kind() == ModuleKind::Pe; }
 
   // What its linker wrote to tell it from other builds: a build ID or a PDB GUID. Empty if it has neither.

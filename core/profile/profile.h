@@ -60,7 +60,7 @@ struct Thread {
 };
 
 struct Sample {
-  Nanoseconds time{};      // since sampling began
+  Nanoseconds time{};      // since sampling began. A sample of waiting time ends then
   std::int64_t value = 0;  // how much of its metric this sample stands for, in the metric's unit
   ThreadId thread{};
   StackId stack{};  // never a root
@@ -71,6 +71,15 @@ struct Sample {
   // Its value, if its metric is a time.
   Nanoseconds duration() const { return Nanoseconds(value); }
   bool operator==(const Sample&) const = default;
+};
+
+// Time for which a thread could have run, but had no CPU. It lies shortly before `time`.
+struct ReadyTime {
+  Nanoseconds time{};
+  ThreadId thread{};
+  Nanoseconds length{};
+
+  bool operator==(const ReadyTime&) const = default;
 };
 
 enum class System : std::uint8_t { Linux = 0, Windows = 1 };
@@ -86,6 +95,7 @@ struct RecordingInfo {
   std::uint32_t rate_hz = 997;  // as asked for. The samples' values, not this, give the time
   bool covers_kernel = true;    // time in the kernel was sampled too
   bool covers_waiting = false;  // blocked threads were sampled too
+  bool covers_ready = false;    // and time without a CPU was measured
 
   Nanoseconds period() const { return Nanoseconds(std::chrono::seconds(1)) / rate_hz; }
   bool operator==(const RecordingInfo&) const = default;
@@ -108,6 +118,8 @@ struct RecordingTotals {
   std::uint64_t lost_samples = 0;
   std::optional<CpuTime> cpu_clock;  // what the recorded processes used meanwhile, by the system's own account
   std::vector<std::string> notes;    // what the sampler had to tell, such as a lowered rate
+  std::vector<std::string> caveats;  // those of the notes that say what the recording misses
+  std::string obstacle;              // the first of those that could explain a recording with no samples
 
   bool operator==(const RecordingTotals&) const = default;
 };
@@ -123,6 +135,7 @@ struct Profile {
   Table<ProcessId, Process> processes;
   Table<ThreadId, Thread> threads;
   std::vector<Sample> samples;  // each thread's running ones are in time order
+  std::vector<ReadyTime> ready_times;
 
   // A module has no entry until its names have been sought.
   std::map<ModuleId, ModuleSymbols> symbols;

@@ -16,14 +16,23 @@ struct Cost {
   // For views that show waiting time in a column beside running time: see Selection::has_waiting(). It is zero when the
   // filter chooses what to measure, even if it chooses waiting time.
   Nanoseconds waiting_beside{};
+  Nanoseconds unseen{};  // the part of `value` that no sample saw
 
   static Cost of_one_sample(std::int64_t value) {
     return {1, value, static_cast<double>(value) * static_cast<double>(value)};
   }
 
-  // These two are the value of a selection that measures a time.
+  // It is no sample, but is as uncertain as the samples that it lacks.
+  static Cost of_unseen(Nanoseconds time, Nanoseconds period) {
+    return {.value = time.count(),
+            .squares = static_cast<double>(time.count()) * static_cast<double>(period.count()),
+            .unseen = time};
+  }
+
+  // These are the value of a selection that measures a time.
   Nanoseconds duration() const { return Nanoseconds(value); }
   double seconds() const { return to_seconds(duration()); }
+  double sampled_seconds() const { return to_seconds(duration() - unseen); }
 
   // What rows are ranked by, so that one which only waits is not lost. Its unit is that of `value`, because only
   // running time has waiting time beside it.
@@ -34,6 +43,7 @@ struct Cost {
     value += other.value;
     squares += other.squares;
     waiting_beside += other.waiting_beside;
+    unseen += other.unseen;
     return *this;
   }
   friend Cost operator+(Cost left, const Cost& right) { return left += right; }

@@ -122,9 +122,11 @@ Diff diff(const Selection& before, const Selection& after, double work_before, d
                          : static_cast<double>(side.profile().info.period().count());
   };
   const auto compare = [&](const Cost& old_cost, const Cost& new_cost, double allowed) {
+    // Time that no sample saw varies with how sampling went, and proves nothing by itself.
+    const bool has_samples = old_cost.samples + new_cost.samples > 0;
     const double chance = chance_of_difference({old_cost, work_before, usual_weight(before)},
                                                {new_cost, work_after, usual_weight(after)});
-    return Change{old_cost.seconds() / work_before, new_cost.seconds() / work_after, chance <= allowed};
+    return Change{old_cost.seconds() / work_before, new_cost.seconds() / work_after, has_samples && chance <= allowed};
   };
   Diff result{work_before, work_after, compare(before.total(), after.total(), allowance)};
 

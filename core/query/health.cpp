@@ -4,39 +4,20 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+
+#include "core/query/coverage.h"
 
 namespace prof {
 namespace {
 
 constexpr double real_share = 0.02;
-
-std::optional<std::string> clock_note(const Selection& selection) {
-  const Profile& profile = selection.profile();
-  if (!profile.totals.cpu_clock || selection.filter().measure.value_or(Measure::Running) != Measure::Running)
-    return std::nullopt;
-  const double clock = to_seconds(profile.totals.cpu_clock->total());
-  const double system = to_seconds(profile.totals.cpu_clock->system);
-  const double sampled = selection.whole_recording().seconds();
-  const bool misses_system_time = !profile.info.covers_kernel && system >= 0.01 * clock && system > 0;
-  if (std::abs(clock - sampled) <= 0.05 * clock && !misses_system_time) return std::nullopt;
-  std::string both = fmt::format("CPU clock {:.3f} s, sampled {:.3f} s", clock, sampled);
-  if (misses_system_time) {
-    return fmt::format(
-        "{}: {:.3f} s of system time is not shown, as sampling the kernel needs root or kernel.perf_event_paranoid=1",
-        both, system);
-  }
-  if (sampled > clock) return both;
-  return both + (profile.totals.lost_samples > 0
-                     ? ": samples were lost"
-                     : ": each thread's last part-period goes unsampled, which a higher -F shortens");
-}
+constexpr std::size_t most_caveats = 3;
 
 }  // namespace
 
 double achieved_rate_hz(const Selection& selection) {
   const Cost& whole = selection.whole_recording();
-  return whole.seconds() > 0 ? static_cast<double>(whole.samples) / whole.seconds() : 0;
+  return whole.sampled_seconds() > 0 ? static_cast<double>(whole.samples) / whole.sampled_seconds() : 0;
 }
 
 std::vector<ModuleShare> module_shares(const Profile& profile) {
@@ -134,6 +115,7 @@ std::optional<std::string> symbol_warning(const Selection& selection) {
 std::vector<std::string> health_notes(const Selection& selection) {
   const Profile& profile = selection.profile();
   std::vector<std::string> notes;
+  if (std::optional<std::string> note = unseen_note(selection)) notes.push_back(std::move(*note));
   if (profile.totals.lost_samples > 0) {
     notes.push_back(fmt::format("{} samples were lost, so times are too low; a lower -F would avoid that",
                                 profile.totals.lost_samples));
@@ -142,7 +124,10 @@ std::vector<std::string> health_notes(const Selection& selection) {
     notes.push_back(fmt::format("{} of {} stacks are cut short of their root, so outer callers' totals are too low",
                                 selection.truncated_samples(), selection.total().samples));
   }
-  if (std::optional<std::string> note = clock_note(selection)) notes.push_back(std::move(*note));
+  if (std::optional<std::string> note = few_samples_note(selection)) notes.push_back(std::move(*note));
+  const std::vector<std::string>& caveats = profile.totals.caveats;
+  std::copy_n(caveats.begin(), std::min(caveats.size(), most_caveats), std::back_inserter(notes));
+  if (caveats.size() > most_caveats) notes.emplace_back("`prof report --view summary` has more such notes");
   if (const double rate = achieved_rate_hz(selection);
       rate > 0 && rate < 0.9 * profile.info.rate_hz && !selection.filter().measure) {
     notes.push_back(

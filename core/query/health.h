@@ -29,7 +29,7 @@ std::optional<std::string> symbol_warning(const Profile& profile, const std::map
 // The same for the modules that a selection shows.
 std::optional<std::string> symbol_warning(const Selection& selection);
 
-// Sentences about lost samples, cut stacks, a CPU clock that disagrees, and the like.
+// Sentences about unseen time, lost samples, cut stacks, and the like.
 std::vector<std::string> health_notes(const Selection& selection);
 
 }  // namespace prof

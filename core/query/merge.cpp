@@ -51,6 +51,8 @@ void Merger::add(const Profile& part, const std::string& origin) {
     end = std::max(end, sample.time);
     result_.samples.push_back(sample);
   }
+  for (const ReadyTime& ready : part.ready_times)
+    result_.ready_times.push_back({ready.time + start, threads[ready.thread], ready.length});
   add_calls(part, frames);
   add_totals(part, origin);
   result_.totals.duration = end;
@@ -101,6 +103,7 @@ void Merger::add_totals(const Profile& part, const std::string& origin) {
   info.rate_hz = std::min(info.rate_hz, part.info.rate_hz);
   info.covers_kernel = info.covers_kernel && part.info.covers_kernel;
   info.covers_waiting = info.covers_waiting || part.info.covers_waiting;
+  info.covers_ready = info.covers_ready && part.info.covers_ready;
   if (info.sampler != part.info.sampler) info.sampler = "mixed";
   totals.paused += part.totals.paused;
   totals.lost_samples += part.totals.lost_samples;
@@ -110,8 +113,10 @@ void Merger::add_totals(const Profile& part, const std::string& origin) {
     totals.cpu_clock.reset();
   }
   constexpr std::size_t most_notes = 20;
-  for (const std::string& note : part.totals.notes) {
-    if (totals.notes.size() < most_notes) totals.notes.push_back(fmt::format("{}: {}", origin, note));
+  for (const auto list : {&RecordingTotals::notes, &RecordingTotals::caveats}) {
+    for (const std::string& note : part.totals.*list) {
+      if ((totals.*list).size() < most_notes) (totals.*list).push_back(fmt::format("{}: {}", origin, note));
+    }
   }
 }
 

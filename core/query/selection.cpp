@@ -15,6 +15,7 @@ namespace {
 constexpr std::uint8_t in_module = 1;
 constexpr std::uint8_t in_function = 2;
 constexpr std::uint8_t truncated = 4;
+constexpr std::uint8_t is_unseen = 8;
 
 // Finds the StackTotal of a sample. Most stacks are seen on one thread only, and those need no hashing.
 class StackTotalIndex {
@@ -72,8 +73,10 @@ Selection::Selection(const Profile& profile, Filter filter)
     const bool has_function = std::ranges::any_of(functions_.places_of(frame), [&](PlaceId place) -> bool {
       return resolved_.functions[functions_[place].function];
     });
-    frame_marks_.add(static_cast<std::uint8_t>(
-        (resolved_.chosen_modules[profile.frames[frame].module] ? in_module : 0) | (has_function ? in_function : 0)));
+    const ModuleId module = profile.frames[frame].module;
+    frame_marks_.add(static_cast<std::uint8_t>((resolved_.chosen_modules[module] ? in_module : 0) |
+                                               (has_function ? in_function : 0) |
+                                               (profile.modules[module].kind() == ModuleKind::Unseen ? is_unseen : 0)));
   }
   stack_marks_[truncated_root] = truncated;
   for (const StackId id : profile.stacks.ids()) {
@@ -84,6 +87,7 @@ Selection::Selection(const Profile& profile, Filter filter)
   StackTotalIndex index(stack_totals_, profile.stacks.size());
   for (const Sample& sample : profile.samples) {
     whole_ += cost_of(sample).value_or(Cost{});
+    add_cpu_time(sample);
     const std::optional<StackTotal> kept = total_of(sample);
     if (!kept) continue;
     index.add(*kept);
@@ -97,6 +101,8 @@ Selection::Selection(const Profile& profile, Filter filter)
 std::optional<Cost> Selection::cost_of(const Sample& sample) const {
   switch (resolved_.metrics[sample.metric]) {
     case MetricRole::Measured:
+      if (sample.metric == running_time && (stack_marks_[sample.stack] & is_unseen) != 0)
+        return Cost::of_unseen(sample.duration(), profile_.info.period());
       return Cost::of_one_sample(sample.value);
     case MetricRole::WaitingBeside:
       return Cost{.waiting_beside = sample.duration()};
@@ -109,10 +115,44 @@ std::optional<Cost> Selection::cost_of(const Sample& sample) const {
 std::optional<StackTotal> Selection::total_of(const Sample& sample) const {
   const std::uint32_t cut_after = filter_.keeps_joins ? 0 : sample.joined_after;
   if (!resolved_.threads[sample.thread] || !passes(sample.stack, cut_after)) return std::nullopt;
-  if (filter_.from_seconds && to_seconds(sample.time) < *filter_.from_seconds) return std::nullopt;
-  if (filter_.to_seconds && to_seconds(sample.time) >= *filter_.to_seconds) return std::nullopt;
-  const std::optional<Cost> cost = cost_of(sample);
+  Sample kept = sample;
+  if (sample.metric == waiting_time && (filter_.from_seconds || filter_.to_seconds)) {
+    kept.value = part_in_range(sample).count();
+    if (kept.value == 0) return std::nullopt;
+  } else if (!is_in_range(sample.time)) {
+    return std::nullopt;
+  }
+  const std::optional<Cost> cost = cost_of(kept);
   return cost ? std::optional(StackTotal{sample.thread, sample.stack, cut_after, *cost}) : std::nullopt;
+}
+
+bool Selection::is_in_range(Nanoseconds time) const {
+  return (!filter_.from_seconds || to_seconds(time) >= *filter_.from_seconds) &&
+         (!filter_.to_seconds || to_seconds(time) < *filter_.to_seconds);
+}
+
+Nanoseconds Selection::part_in_range(const Sample& wait) const {
+  const double start = to_seconds(wait.time - wait.duration());
+  const double end = to_seconds(wait.time);
+  const double part =
+      std::min(end, filter_.to_seconds.value_or(end)) - std::max(start, filter_.from_seconds.value_or(start));
+  return std::chrono::round<Nanoseconds>(std::chrono::duration<double>(std::max(part, 0.0)));
+}
+
+void Selection::add_cpu_time(const Sample& sample) {
+  if (sample.metric != running_time || !resolved_.threads[sample.thread] || !is_in_range(sample.time)) return;
+  cpu_time_ += sample.duration();
+  if ((stack_marks_[sample.stack] & is_unseen) == 0) return;
+  const Frame& frame = profile_.frames[profile_.stacks[sample.stack].frame];
+  unseen_[static_cast<UnseenCause>(frame.address)] += sample.duration();
+}
+
+Nanoseconds Selection::ready() const {
+  Nanoseconds sum{};
+  for (const ReadyTime& ready : profile_.ready_times) {
+    if (resolved_.threads[ready.thread] && is_in_range(ready.time)) sum += ready.length;
+  }
+  return sum;
 }
 
 bool Selection::passes(StackId stack, std::uint32_t cut_after) const {

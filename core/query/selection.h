@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
+#include "core/profile/unseen.h"
 #include "core/query/cost.h"
 #include "core/query/filter.h"
 #include "core/query/functions.h"
@@ -54,6 +56,11 @@ class Selection {
   const Cost& whole_recording() const { return whole_; }
   std::uint64_t truncated_samples() const { return truncated_samples_; }
   std::uint64_t joined_samples() const { return joined_samples_; }
+  // These two are of the chosen threads and times, whatever code is chosen: it is not known what code they were in.
+  const std::map<UnseenCause, Nanoseconds>& unseen() const { return unseen_; }
+  Nanoseconds ready() const;
+  // All the running time of those threads and times, sampled or not.
+  Nanoseconds cpu_time() const { return cpu_time_; }
 
   bool shows(ModuleId module) const { return resolved_.chosen_modules[module] && !resolved_.excluded_modules[module]; }
   bool hides_frames() const { return !filter_.modules.empty() || !filter_.excluded_modules.empty(); }
@@ -76,12 +83,15 @@ class Selection {
     }
   }
 
-  // The sample alone as a StackTotal, if it is kept.
+  // The sample alone as a StackTotal, if it is kept. A wait is clipped to the chosen times.
   std::optional<StackTotal> total_of(const Sample& sample) const;
 
  private:
   bool passes(StackId stack, std::uint32_t cut_after) const;
   std::optional<Cost> cost_of(const Sample& sample) const;
+  bool is_in_range(Nanoseconds time) const;
+  Nanoseconds part_in_range(const Sample& wait) const;
+  void add_cpu_time(const Sample& sample);
 
   const Profile& profile_;
   Functions functions_;
@@ -96,6 +106,8 @@ class Selection {
   std::vector<StackTotal> stack_totals_;
   Cost total_;
   Cost whole_;
+  std::map<UnseenCause, Nanoseconds> unseen_;
+  Nanoseconds cpu_time_{};
   std::uint64_t truncated_samples_ = 0;
   std::uint64_t joined_samples_ = 0;
 };

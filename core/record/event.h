@@ -12,6 +12,7 @@
 #include "core/base/address_range.h"
 #include "core/calls/probes.h"
 #include "core/profile/profile.h"
+#include "core/profile/unseen.h"
 #include "core/record/address_space.h"
 #include "core/record/thread_snapshot.h"
 
@@ -75,7 +76,7 @@ struct CapturedStack {
   std::vector<std::uint64_t> kernel_frames;  // innermost first
 };
 
-// The thread has not moved since its latest sample of waiting time, which was taken at `time`.
+// The stack of the thread's latest sample of waiting time that has the same Sampled::wait_group, which was at `time`.
 struct SameStackAs {
   TimePoint time;
 };
@@ -83,10 +84,13 @@ struct SameStackAs {
 // The value is known, but not where the thread was. It shows as unknown code.
 struct NoStack {};
 
+// Waiting time in which the thread was never looked at.
+struct UnseenWait {};
+
 // The sample counts only if a SamplesWeighed gives it a value.
 struct WeighedLater {};
 
-using SampledStack = std::variant<NoStack, CapturedStack, SameStackAs>;
+using SampledStack = std::variant<NoStack, CapturedStack, SameStackAs, UnseenWait>;
 
 struct Sampled {
   Pid pid{};
@@ -94,30 +98,53 @@ struct Sampled {
   MetricId metric = running_time;
   std::variant<std::int64_t, WeighedLater> value;  // in the metric's unit
   SampledStack stack;
+  std::uint8_t wait_group = 0;  // lets a sampler refer back to more than one of a thread's waits
+};
+
+// What a sample that was WeighedLater turned out to stand for. One in a system call can be partly of each kind.
+struct SampleWeight {
+  TimePoint time;
+  Nanoseconds running{};
+  Nanoseconds waiting{};
 };
 
 // The values of a thread's samples that are WeighedLater, by their times. Those that it leaves out, up to its own
 // time, count for nothing.
 struct SamplesWeighed {
   Tid tid{};
-  std::vector<std::pair<TimePoint, Nanoseconds>> weights;
+  std::vector<SampleWeight> weights;
 };
 
 struct SamplesLost {
   std::uint64_t count = 0;
 };
 
-// The CPU time of all recorded processes since sampling began. The last reading counts.
-struct CpuClockRead {
-  CpuTime used;
+// What the system's own clocks have gained since the last such event, pauses left out. Every sample of that time has
+// been told of, and has its value. A gain is negative where it corrects an earlier one.
+struct CpuUsed {
+  struct OfThread {
+    Tid tid{};
+    Nanoseconds time{};
+  };
+  struct OfProcess {
+    Pid pid{};
+    CpuTime time;  // of all its threads, also those that are not listed here
+    std::vector<OfThread> threads;
+  };
+
+  std::vector<OfProcess> processes;
+  CpuTime other_processes;  // children that ended before their own clocks were read
+  // Time among those that the sampler knows it could not see.
+  std::vector<std::pair<UnseenCause, Nanoseconds>> out_of_sight;
+  bool is_last = false;
 };
 
-// For a total whose part in the kernel is known from another source. That can include children that were too short to
-// be seen, and so be the larger.
-inline CpuTime split_cpu_time(Nanoseconds total, Nanoseconds in_kernel) {
-  const Nanoseconds system = std::min(in_kernel, total);
-  return {total - system, system};
-}
+// A thread has been runnable for that long without a CPU.
+struct WasReady {
+  Pid pid{};
+  Tid tid{};
+  Nanoseconds length{};
+};
 
 // The time for which sampling has been paused so far. The last reading counts.
 struct PausedFor {
@@ -148,13 +175,20 @@ struct CallsCounted {
 
 // Something that the user should know, in the style of an Error's cause. It is shown, and kept in the recording.
 struct Noted {
+  enum class Kind : std::uint8_t {
+    Remark,
+    Caveat,    // it says what the recording misses, so reports repeat it above their figures
+    Obstacle,  // a caveat that could also explain a recording with no samples. It includes the next step
+  };
+
   std::string text;
+  Kind kind = Kind::Remark;
 };
 
 struct Event {
   TimePoint time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
-               CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuClockRead, PausedFor,
+               CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuUsed, WasReady, PausedFor,
                ProbesPlaced, ProbeEdgesKnown, CallsCounted, Noted>
       what;
 };

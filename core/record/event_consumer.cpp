@@ -1,5 +1,6 @@
 #include "core/record/event_consumer.h"
 
+#include "core/query/coverage.h"
 #include "core/record/naming.h"
 
 namespace prof {
@@ -52,13 +53,14 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
 
 void EventConsumer::flush() {
   writer_.append(profile_);
-  written_samples_ += profile_.samples.size();
+  written_samples_ += count_samples(profile_, unseen_);
   for (const Sample& sample : profile_.samples) {
     if (sample.metric != running_time) continue;
     const Frame& innermost = profile_.frames[profile_.stacks[sample.stack].frame];
     time_by_module_[innermost.module] += sample.duration();
   }
   profile_.samples.clear();
+  profile_.ready_times.clear();
 }
 
 // Preparing names visits every frame. Waiting until the table has grown by a quarter keeps the total cost linear.
@@ -72,7 +74,7 @@ FinishedRecording EventConsumer::finish() {
   name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
   flush();
   writer_.finish();
-  return {profile_, time_by_module_, progress(), writer_.bytes_written()};
+  return {profile_, time_by_module_, unseen_, progress(), writer_.bytes_written()};
 }
 
 Progress EventConsumer::progress() const {

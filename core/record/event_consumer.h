@@ -49,6 +49,7 @@ class EventConsumer {
   std::size_t prepared_frames_ = 0;
   std::uint64_t written_samples_ = 0;
   std::map<ModuleId, Nanoseconds> time_by_module_;
+  std::map<UnseenCause, Nanoseconds> unseen_;
 };
 
 }  // namespace prof

@@ -26,6 +26,8 @@ class LaunchedCommand {
 
   // The descendants that have started since the last call, where the system announces them, as a Windows job does.
   virtual std::vector<Pid> new_descendants() { return {}; }
+  // Whether that announces this descendant, or would. One that has broken away from the job is not announced.
+  virtual bool announces(Pid /*descendant*/) const { return true; }
 };
 
 // Whether a command will be stopped at each load of a module, so that probes are in place before the first call.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -26,6 +27,10 @@ class ProcessTable {
 
   const AddressSpace& address_space(Pid pid) { return processes_[pid].space; }
   ThreadId sampled_thread(Pid pid, Tid tid);
+  // The same for time that is found out later. It also knows those that have ended since forget_ended(), and has a
+  // stand-in for the threads or processes that cannot be told apart.
+  ThreadId charged_thread(std::optional<Pid> pid, std::optional<Tid> tid);
+  void forget_ended(const std::function<bool(Pid)>& is_still_needed);
   StackJoiner& joiner(Pid pid, Tid tid) { return processes_[pid].threads[tid].joiner; }
 
  private:
@@ -39,10 +44,16 @@ class ProcessTable {
     std::optional<ProcessId> id;
     AddressSpace space;
     std::unordered_map<Tid, LiveThread> threads;
+    std::unordered_map<Tid, LiveThread> ended_threads;
+    LiveThread other_threads{"[other threads]"};
   };
+
+  ThreadId enter(Pid pid, LiveProcess& process, Tid tid, LiveThread& thread);
 
   Profile& profile_;
   std::unordered_map<Pid, LiveProcess> processes_;
+  std::unordered_map<Pid, LiveProcess> ended_processes_;
+  LiveProcess other_processes_{"[other processes]"};
 };
 
 }  // namespace prof

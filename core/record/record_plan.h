@@ -17,6 +17,7 @@ struct RecordPlan {
 
   SamplerOptions sampler;
   Schedule schedule;
+  bool with_children = false;  // for `pids`: also their descendants that exist already
   bool kills_command = false;  // once sampling has stopped
   std::vector<std::string> symbol_paths;
 

@@ -7,7 +7,12 @@
 namespace prof {
 
 Recorder::Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start)
-    : profile_(profile), start_(start), interner_(profile), processes_(profile), unwinder_(std::move(unwinder)) {}
+    : profile_(profile),
+      start_(start),
+      interner_(profile),
+      processes_(profile),
+      ledger_(profile.info.period()),
+      unwinder_(std::move(unwinder)) {}
 
 Nanoseconds Recorder::since_start(TimePoint time) const { return std::max<Nanoseconds>(time - start_, {}); }
 
@@ -29,40 +34,85 @@ void Recorder::apply(const Sampled& event, Nanoseconds time) {
   sample.time = time;
   sample.metric = event.metric;
   if (event.metric == waiting_time && !std::holds_alternative<SameStackAs>(event.stack))
-    last_waits_[event.tid] = sample;
+    last_waits_[event.tid][event.wait_group] = sample;
 
   if (std::holds_alternative<WeighedLater>(event.value)) {
     unweighed_[event.tid].push_back(sample);
     return;
   }
   sample.value = std::get<std::int64_t>(event.value);
-  if (sample.value > 0) profile_.samples.push_back(sample);
+  keep(sample);
+}
+
+void Recorder::keep(const Sample& sample) {
+  if (sample.value <= 0) return;
+  profile_.samples.push_back(sample);
+  if (sample.metric != running_time) return;
+  const Thread& thread = profile_.threads[sample.thread];
+  ledger_.add_sample(profile_.processes[thread.process].pid, thread.tid, sample.duration());
 }
 
 void Recorder::apply(const SamplesWeighed& event, Nanoseconds /*time*/) {
   const auto pending = unweighed_.extract(event.tid);
   if (!pending) return;
-  for (const auto& [time, weight] : event.weights) {
-    const auto sample = std::ranges::find(pending.mapped(), since_start(time), &Sample::time);
+  for (const SampleWeight& weight : event.weights) {
+    const auto sample = std::ranges::find(pending.mapped(), since_start(weight.time), &Sample::time);
     if (sample == pending.mapped().end()) continue;  // the queue was full
-    profile_.samples.push_back(*sample);
-    profile_.samples.back().value = weight.count();
+    for (const auto& [metric, part] : {std::pair(running_time, weight.running), {waiting_time, weight.waiting}}) {
+      sample->metric = metric;
+      sample->value = part.count();
+      keep(*sample);
+    }
   }
 }
 
-void Recorder::apply(const SamplesLost& event, Nanoseconds /*time*/) { profile_.totals.lost_samples += event.count; }
+void Recorder::apply(const SamplesLost& event, Nanoseconds /*time*/) {
+  profile_.totals.lost_samples += event.count;
+  ledger_.add_lost_samples(event.count);
+}
 
-void Recorder::apply(const CpuClockRead& event, Nanoseconds /*time*/) { profile_.totals.cpu_clock = event.used; }
+void Recorder::apply(const CpuUsed& event, Nanoseconds time) {
+  for (const TimeLedger::Unseen& unseen : ledger_.read_clocks(event)) {
+    profile_.samples.push_back({.time = time,
+                                .value = unseen.time.count(),
+                                .thread = processes_.charged_thread(unseen.pid, unseen.tid),
+                                .stack = unseen_stack(unseen.cause)});
+  }
+  processes_.forget_ended([&](Pid pid) { return ledger_.has_account(pid); });
+  // The part in the kernel is known more coarsely than the total, and can run ahead of it.
+  const Nanoseconds total = std::max(ledger_.clock().total(), Nanoseconds{});
+  const Nanoseconds in_kernel = std::clamp(ledger_.clock().system, Nanoseconds{}, total);
+  profile_.totals.cpu_clock = CpuTime{total - in_kernel, in_kernel};
+}
+
+StackId Recorder::unseen_stack(UnseenCause cause) {
+  const Frame frame{interner_.intern(unseen_module()), number(cause)};
+  return interner_.intern(Stack{whole_root, interner_.intern(frame)});
+}
+
+void Recorder::apply(const WasReady& event, Nanoseconds time) {
+  profile_.ready_times.push_back({time, processes_.charged_thread(event.pid, event.tid), event.length});
+}
+
+void Recorder::apply(const ThreadEnded& event, Nanoseconds /*time*/) {
+  last_waits_.erase(event.tid);
+  ledger_.end_thread(event.pid, event.tid);
+  processes_.apply(event);
+}
 
 void Recorder::apply(const PausedFor& event, Nanoseconds /*time*/) { profile_.totals.paused = event.total; }
 
 void Recorder::apply(const Noted& event, Nanoseconds /*time*/) {
-  std::vector<std::string>& notes = profile_.totals.notes;
-  if (std::ranges::find(notes, event.text) == notes.end()) notes.push_back(event.text);
+  RecordingTotals& totals = profile_.totals;
+  if (std::ranges::find(totals.notes, event.text) != totals.notes.end()) return;
+  totals.notes.push_back(event.text);
+  if (event.kind != Noted::Kind::Remark) totals.caveats.push_back(event.text);
+  if (event.kind == Noted::Kind::Obstacle && totals.obstacle.empty()) totals.obstacle = event.text;
 }
 
 void Recorder::apply(const ProcessEnded& event, Nanoseconds /*time*/) {
   if (probes_) ended_spaces_[event.pid] = processes_.address_space(event.pid);
+  ledger_.end_process(event.pid);
   processes_.apply(event);
 }
 
@@ -94,9 +144,13 @@ Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {
 Sample Recorder::locate(const Sampled& event) {
   if (const auto* same = std::get_if<SameStackAs>(&event.stack)) {
     // If a full queue dropped the sample that it refers to, an older wait's stack would be the wrong one.
-    const auto last = last_waits_.find(event.tid);
-    if (last != last_waits_.end() && last->second.time == since_start(same->time)) return last->second;
+    const std::map<std::uint8_t, Sample>& waits = last_waits_[event.tid];
+    const auto last = waits.find(event.wait_group);
+    if (last != waits.end() && last->second.time == since_start(same->time)) return last->second;
   }
+  if (std::holds_alternative<UnseenWait>(event.stack))
+    return {.thread = processes_.sampled_thread(event.pid, event.tid),
+            .stack = unseen_stack(UnseenCause::BetweenSamples)};
   const auto* captured = std::get_if<CapturedStack>(&event.stack);
   const StackJoiner::Result found = captured ? whole_stack(event.pid, event.tid, *captured)
                                              : StackJoiner::Result{lone_frame(truncated_root, module_of(nullptr))};

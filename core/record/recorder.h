@@ -11,6 +11,7 @@
 #include "core/profile/interner.h"
 #include "core/record/event.h"
 #include "core/record/process_table.h"
+#include "core/record/time_ledger.h"
 #include "core/record/unwinder.h"
 
 namespace prof {
@@ -44,7 +45,9 @@ class Recorder {
   void apply(const Sampled& event, Nanoseconds time);
   void apply(const SamplesWeighed& event, Nanoseconds time);
   void apply(const SamplesLost& event, Nanoseconds time);
-  void apply(const CpuClockRead& event, Nanoseconds time);
+  void apply(const CpuUsed& event, Nanoseconds time);
+  void apply(const WasReady& event, Nanoseconds time);
+  void apply(const ThreadEnded& event, Nanoseconds time);
   void apply(const PausedFor& event, Nanoseconds time);
   void apply(const ProcessEnded& event, Nanoseconds time);
   void apply(const ProbesPlaced& event, Nanoseconds time);
@@ -56,6 +59,8 @@ class Recorder {
     processes_.apply(event);
   }
 
+  void keep(const Sample& sample);
+  StackId unseen_stack(UnseenCause cause);
   Frame frame_at(const AddressSpace& space, std::uint64_t address);
   Sample locate(const Sampled& event);
   StackJoiner::Result whole_stack(Pid pid, Tid tid, const CapturedStack& captured);
@@ -70,12 +75,12 @@ class Recorder {
   TimePoint start_;
   Interner interner_;
   ProcessTable processes_;
+  TimeLedger ledger_;
   std::unordered_map<ModuleSource*, KnownSource> sources_;  // declared first, as they must outlive the unwinder
   std::unique_ptr<Unwinder> unwinder_;
   std::vector<KernelCode> kernel_code_;  // a later range takes its part out of an earlier one
   std::unordered_map<Tid, std::vector<Sample>> unweighed_;
-  // Not in processes_, because the rest of a wait can be told after its thread has ended.
-  std::unordered_map<Tid, Sample> last_waits_;
+  std::unordered_map<Tid, std::map<std::uint8_t, Sample>> last_waits_;  // by Sampled::wait_group
 
   std::optional<ProbesPlaced> probes_;
   std::set<std::pair<ModuleId, std::uint64_t>> probe_edges_;

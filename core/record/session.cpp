@@ -45,7 +45,13 @@ void Session::start_targets() {
   if (!plan_.command.empty()) launch_command();
   for (const Pid pid : plan_.pids) parts_.tracker.attach(pid);
   live_pids_ = plan_.pids;
-  if (!plan_.wanted) return;
+  if (!plan_.wanted) {
+    const auto policy = command_ || plan_.with_children ? Descendants::Policy::Include : Descendants::Policy::Tell;
+    descendants_.emplace(command_ ? std::vector{command_->pid()} : plan_.pids, command_.get(), policy,
+                         parts_.list_descendants, parts_.tracker, parts_.events, parts_.time);
+    descendants_->look();
+    return;
+  }
   const bool covers_machine = plan_.wanted->is_everything() && parts_.tracker.attach_to_machine();
   if (!covers_machine) wait_for_first_target();
 }
@@ -61,12 +67,12 @@ void Session::launch_command() {
 
 void Session::wait_for_first_target() {
   directory_ = parts_.open_directory();
-  finder_.emplace(*plan_.wanted, *directory_, parts_.tracker, parts_.time, [this](const std::string& text) {
+  finder_.emplace(*plan_.wanted, *directory_, parts_.tracker, parts_.time, [this](const Noted& note) {
     // Once there is a recording, notes are kept in it, and reach the observer from the consumer's thread.
     if (finder_->has_attached()) {
-      parts_.events.push({parts_.time.now(), Noted{text}});
+      parts_.events.push({parts_.time.now(), note});
     } else {
-      observer_.on_note(text);
+      observer_.on_note(note.text);
     }
   });
 
@@ -112,6 +118,7 @@ void Session::record() {
     SamplingLoop(parts_.sampler, parts_.events, user_, parts_.time).run(start_, plan_.schedule, [this] {
       return keep_going();
     });
+    if (descendants_) descendants_->finish();
     if (parts_.call_counter) parts_.call_counter->finish();
   } catch (...) {
     parts_.events.close();  // the future's destructor waits for the consumer
@@ -129,6 +136,7 @@ void Session::record() {
 
 bool Session::keep_going() {
   if (parts_.call_counter) parts_.call_counter->poll([this](Pid pid) { return is_sampled(pid); }, user_.is_paused());
+  if (descendants_) descendants_->look();
   if (command_) return !command_->has_exited();
   if (finder_) finder_->look();
   if (plan_.pids.empty()) return true;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/calls/call_counter.h"
+#include "core/record/descendants.h"
 #include "core/record/record_plan.h"
 #include "core/record/session_observer.h"
 #include "core/record/symbolizer.h"
@@ -28,6 +29,7 @@ struct SessionParts {
   std::unique_ptr<CallCounter> call_counter;  // null unless calls are counted
   // Called only for a plan that has to search for its processes.
   std::function<std::unique_ptr<ProcessDirectory>()> open_directory;
+  ListDescendants list_descendants;
   // The symbolizer gives up when `is_interrupted`, which it may call from any thread.
   std::function<std::unique_ptr<Symbolizer>(std::function<bool()> is_interrupted)> make_symbolizer;
 
@@ -65,6 +67,7 @@ class Session {
   std::vector<Pid> live_pids_;  // of those that the plan names
   std::unique_ptr<ProcessDirectory> directory_;
   std::optional<TargetFinder> finder_;
+  std::optional<Descendants> descendants_;
 };
 
 }  // namespace prof

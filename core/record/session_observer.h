@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/profile/profile.h"
+#include "core/profile/unseen.h"
 
 namespace prof {
 
@@ -20,12 +21,13 @@ struct Progress {
 struct FinishedRecording {
   const Profile& profile;                                 // without its samples, which are in the file
   const std::map<ModuleId, Nanoseconds>& time_by_module;  // running time, by the samples' innermost module
+  const std::map<UnseenCause, Nanoseconds>& unseen;
   Progress totals;
   std::uint64_t bytes = 0;
 };
 
 // Hears how a Session goes, in this order. Calls never overlap, but while sampling goes on they come from the thread
-// that unwinds, so that a slow terminal does not hold up the sampler.
+// that unwinds and writes. So from on_started until on_finished, no call may wait for a terminal.
 class SessionObserver {
  public:
   virtual ~SessionObserver() = default;

@@ -5,7 +5,7 @@
 namespace prof {
 
 TargetFinder::TargetFinder(Wanted wanted, ProcessDirectory& directory, TargetTracker& tracker, const TimeSource& time,
-                           std::function<void(const std::string&)> tell)
+                           std::function<void(const Noted&)> tell)
     : wanted_(std::move(wanted)),
       directory_(directory),
       tracker_(tracker),
@@ -22,6 +22,7 @@ void TargetFinder::look() {
   if (!looking_.is_due(start)) return;
   retries_.retry();
   for (const ProcessEntry& process : directory_.changed()) consider(process);
+  last_look_ = start;
   looking_.done(start, time_.now());
 }
 
@@ -30,7 +31,7 @@ void TargetFinder::consider(const ProcessEntry& process) {
   if (!wanted_.matches(process) || (process.is_denied && wanted_.is_everything())) return;
 
   Candidate& candidate = candidates_[process.pid];
-  if (candidate.birth != process.birth) candidate = {process.birth};
+  if (candidate.birth != process.birth) candidate = {.birth = process.birth, .unwanted_at = last_look_};
   candidate.name = process.name;
   if (candidate.state != Candidate::State::Attached) retries_.attach(process.pid);
 }
@@ -41,7 +42,13 @@ void TargetFinder::attach(Pid pid) {
   seen_.remove_denied(pid);
   Candidate& candidate = candidates_.at(pid);
   candidate.state = Candidate::State::Attached;
-  if (!wanted_.is_everything()) tell_(fmt::format("attached to {}, process {}", candidate.name, number(pid)));
+  if (wanted_.is_everything()) return;
+  const std::string text = fmt::format("attached to {}, process {}", candidate.name, number(pid));
+  if (!candidate.unwanted_at) return tell_({text});
+  const auto lateness = std::chrono::ceil<std::chrono::milliseconds>(time_.now() - *candidate.unwanted_at);
+  tell_({fmt::format("{}, up to {} ms after it {}; what it did until then is not recorded", text, lateness.count(),
+                     wanted_.modules.empty() ? "started" : "loaded the module"),
+         Noted::Kind::Caveat});
 }
 
 void TargetFinder::on_failure(Pid pid, const Error& error, bool is_final) {
@@ -53,7 +60,7 @@ void TargetFinder::on_failure(Pid pid, const Error& error, bool is_final) {
   Candidate& candidate = candidates_.at(pid);
   if (std::exchange(candidate.state, Candidate::State::ToldOfRefusal) == Candidate::State::ToldOfRefusal) return;
   const std::string first_line_of_hint = error.hint().substr(0, error.hint().find('\n'));
-  tell_(fmt::format("{}; {}", error.what(), first_line_of_hint));
+  tell_({fmt::format("{}; {}", error.what(), first_line_of_hint)});
 }
 
 Error TargetFinder::nothing_found() const {

@@ -6,6 +6,7 @@
 
 #include "core/base/chore.h"
 #include "core/record/attach_retries.h"
+#include "core/record/event.h"
 #include "core/record/target_tracker.h"
 #include "core/record/wanted.h"
 
@@ -16,7 +17,7 @@ namespace prof {
 class TargetFinder {
  public:
   TargetFinder(Wanted wanted, ProcessDirectory& directory, TargetTracker& tracker, const TimeSource& time,
-               std::function<void(const std::string&)> tell);
+               std::function<void(const Noted&)> tell);
   TargetFinder(const TargetFinder&) = delete;
 
   // Does nothing before next_look().
@@ -36,6 +37,7 @@ class TargetFinder {
     std::uint64_t birth = 0;
     std::string name;
     State state = State::Untold;
+    std::optional<TimePoint> unwanted_at;  // the last look that did not find it wanted, if there was one
   };
 
   void consider(const ProcessEntry& process);
@@ -46,8 +48,9 @@ class TargetFinder {
   ProcessDirectory& directory_;
   TargetTracker& tracker_;
   const TimeSource& time_;
-  std::function<void(const std::string&)> tell_;
+  std::function<void(const Noted&)> tell_;
   Chore looking_;
+  std::optional<TimePoint> last_look_;
   AttachRetries retries_;
   std::map<Pid, Candidate> candidates_;
   SeenProcesses seen_;

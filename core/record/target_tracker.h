@@ -21,6 +21,8 @@ class TargetTracker {
   // Whether the process is being recorded, and has not been seen to end. For a command, ask the command itself: its
   // first and last moments can go unseen here.
   virtual bool is_attached(Pid pid) const = 0;
+  // Whether every child that a recorded process starts from now on is recorded too, without being asked for.
+  virtual bool finds_new_children() const { return true; }
 };
 
 }  // namespace prof

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text/file_name.h"
+#include "core/base/text/letters.h"
 #include "core/base/text/nearest.h"
 #include "core/query/name_match.h"
 
@@ -23,6 +24,14 @@ bool Wanted::matches(const ProcessEntry& process) const {
                                [&](const std::string& path) { return match_module(typed, path) != Match::None; });
   };
   return is_everything() || std::ranges::any_of(programs, is_program) || std::ranges::any_of(modules, is_loaded);
+}
+
+bool Wanted::may_open(std::string_view program) const {
+  const auto is_lsass = [](std::string_view name) {
+    const std::string lower = lower_case(file_name_of(name));
+    return lower == "lsass.exe" || lower == "lsass";
+  };
+  return !is_lsass(program) || std::ranges::any_of(programs, is_lsass);
 }
 
 std::string Wanted::text() const {

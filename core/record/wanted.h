@@ -15,6 +15,9 @@ struct Wanted {
 
   bool is_everything() const { return programs.empty() && modules.empty(); }
   bool matches(const ProcessEntry& process) const;
+  // Whether a process of that name may be opened to see if it matches. Security software takes a program that opens
+  // Windows' lsass.exe for a thief of passwords, so that one is opened only if it is asked for by name.
+  bool may_open(std::string_view program) const;
   // Such as "processes that load foo.dll".
   std::string text() const;
 };

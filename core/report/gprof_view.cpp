@@ -61,7 +61,7 @@ class GprofText {
                                                                            : std::pair(1e9, "ns");
     const Cost& whole = selection_.total();
     text_ += fmt::format("Flat profile:\n\nEach sample counts as {:.3g} seconds.\n",
-                         whole.seconds() / static_cast<double>(std::max<std::uint64_t>(whole.samples, 1)));
+                         whole.sampled_seconds() / static_cast<double>(std::max<std::uint64_t>(whole.samples, 1)));
     text_ += fmt::format(
         "  %   cumulative   self              self     total\n time   seconds   seconds    calls  {0}/call  {0}/call  "
         "name\n",

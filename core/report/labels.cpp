@@ -79,11 +79,13 @@ std::string Labels::function(FunctionId id) const {
 
 std::string Labels::process(ProcessId id) const {
   const Process& process = selection_.profile().processes[id];
+  if (process.pid == Pid{}) return process.name;  // it stands for several
   return fmt::format("{} {}", process.name, number(process.pid));
 }
 
 std::string Labels::thread(ThreadId id) const {
   const Thread& thread = selection_.profile().threads[id];
+  if (thread.tid == Tid{} && !thread.name.empty()) return thread.name;  // likewise
   return fmt::format("{} {}", thread.name.empty() ? "thread" : thread.name, number(thread.tid));
 }
 

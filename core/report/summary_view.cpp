@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "core/query/call_tree.h"
+#include "core/query/coverage.h"
 #include "core/query/health.h"
 #include "core/query/hotspots.h"
 #include "core/report/labels.h"
@@ -73,7 +74,7 @@ std::string health_text(const Selection& selection, const TextStyle& style) {
   if (const std::optional<CpuTime>& clock = profile.totals.cpu_clock) {
     add("CPU clock",
         fmt::format("{:.3f} s, of which {:.3f} s in the system; {:.3f} s sampled", to_seconds(clock->total()),
-                    to_seconds(clock->system), selection.whole_recording().seconds()));
+                    to_seconds(clock->system), selection.whole_recording().sampled_seconds()));
   }
   add("Lost samples", std::to_string(profile.totals.lost_samples));
   add("Cut stacks", of_samples(selection.truncated_samples()));
@@ -172,6 +173,7 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
                                               {"lost_samples", count_value(profile.totals.lost_samples)},
                                               {"truncated_samples", count_value(selection.truncated_samples())}});
     health.insert(health.end(), facts.begin(), facts.end());
+    health.push_back({"unseen_seconds", to_seconds(unseen_time(selection))});
   }
   return data_of(selection, options.format, std::move(rows), left_out, std::move(facts));
 }

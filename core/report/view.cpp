@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text/letters.h"
+#include "core/query/coverage.h"
 #include "core/query/health.h"
 
 namespace prof {
@@ -27,13 +28,17 @@ std::string headline(const Selection& selection, TargetName target_name) {
   const char* kind = measure == Measure::Waiting ? "waiting"
                      : measure == Measure::Both  ? "running and waiting"
                                                  : "running";
-  std::string line = fmt::format("{:.3f} s{} in {}", total.seconds(),
+  std::string line = fmt::format("{:.3f} s{} in {}", total.sampled_seconds(),
                                  selection.profile().info.covers_waiting ? fmt::format(" {}", kind) : "",
                                  counted(total.samples, "sample"));
   if (!subject.empty())
-    line +=
-        fmt::format(", {:.1f}% of the recording's {:.3f} s", 100 * share(total.value, whole.value), whole.seconds());
+    line += fmt::format(", {:.1f}% of the recording's {:.3f} s",
+                        100 * share(total.duration() - total.unseen, whole.duration() - whole.unseen),
+                        whole.sampled_seconds());
+  if (total.unseen > Nanoseconds{}) line += fmt::format("; {:.3f} s unseen", to_seconds(total.unseen));
   if (selection.has_waiting()) line += fmt::format("; {:.3f} s waiting", to_seconds(total.waiting_beside));
+  if (selection.profile().info.covers_ready)
+    line += fmt::format("; {:.3f} s ready without a CPU", to_seconds(selection.ready()));
   if (subject.empty()) {
     constexpr std::size_t target_columns = 48;  // with the figures, that fills a line of about 80
     subject = target_of(selection.profile());
@@ -55,14 +60,16 @@ std::string data_of(const Selection& selection, Format format, std::vector<Recor
   const Profile& profile = selection.profile();
   const std::optional<CpuTime>& clock = profile.totals.cpu_clock;
   Record document{{"samples", count_value(selection.total().samples)},
-                  {"seconds", selection.total().seconds()},
+                  {"seconds", selection.total().sampled_seconds()},
+                  {"unseen_seconds", to_seconds(unseen_time(selection))},
                   {"lost_samples", count_value(profile.totals.lost_samples)},
                   {"truncated_samples", count_value(selection.truncated_samples())},
                   {"joined_samples", count_value(selection.joined_samples())},
-                  {"recording_seconds", selection.whole_recording().seconds()},
+                  {"recording_seconds", selection.whole_recording().sampled_seconds()},
                   {"cpu_clock_seconds", clock ? Value(to_seconds(clock->total())) : Value()},
                   {"rate_hz", achieved_rate_hz(selection)}};
   if (selection.has_waiting()) document.push_back({"waiting_seconds", to_seconds(selection.total().waiting_beside)});
+  if (profile.info.covers_ready) document.push_back({"ready_seconds", to_seconds(selection.ready())});
   std::ranges::move(more, std::back_inserter(document));
   document.push_back({"omitted_rows", count_value(left_out)});
   document.push_back({"rows", std::move(rows)});

@@ -11,7 +11,7 @@ namespace prof::store {
 
 inline constexpr std::string_view magic = "\x89PROF\r\n\x1a";
 inline constexpr std::uint16_t major_version = 1;
-inline constexpr std::uint16_t minor_version = 0;
+inline constexpr std::uint16_t minor_version = 1;
 inline constexpr std::size_t file_header_size = magic.size() + 2 * sizeof(std::uint16_t);
 
 enum class ChunkType : std::uint32_t {
@@ -26,6 +26,7 @@ enum class ChunkType : std::uint32_t {
   Symbols = 9,
   End = 10,
   Calls = 11,
+  ReadyTimes = 12,
 };
 
 // A chunk whose checksums hold. It points into the file's bytes.

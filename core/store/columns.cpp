@@ -115,4 +115,19 @@ std::vector<Sample> decode_samples(ByteReader& in) {
   return samples;
 }
 
+void encode_ready_times(ByteWriter& out, std::span<const ReadyTime> times) {
+  out.varint(times.size());
+  encode_deltas(out, times, [](const ReadyTime& ready) { return ready.time.count(); });
+  encode_deltas(out, times, [](const ReadyTime& ready) { return ready.thread; });
+  encode_deltas(out, times, [](const ReadyTime& ready) { return ready.length.count(); });
+}
+
+std::vector<ReadyTime> decode_ready_times(ByteReader& in) {
+  std::vector<ReadyTime> times(in.varint(max_batch_size));
+  decode_deltas(in, times, &ReadyTime::time, max_time);
+  decode_deltas(in, times, &ReadyTime::thread, max_id);
+  decode_deltas(in, times, &ReadyTime::length, max_weight);
+  return times;
+}
+
 }  // namespace prof::store

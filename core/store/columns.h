@@ -15,10 +15,12 @@ namespace prof::store {
 void encode_frames(ByteWriter& out, std::span<const Frame> frames);
 void encode_stacks(ByteWriter& out, std::uint32_t first_id, std::span<const Stack> stacks);
 void encode_samples(ByteWriter& out, std::span<const Sample> samples);
+void encode_ready_times(ByteWriter& out, std::span<const ReadyTime> times);
 
 std::vector<Frame> decode_frames(ByteReader& in);
 std::vector<Stack> decode_stacks(ByteReader& in, std::uint32_t first_id);
 std::vector<Sample> decode_samples(ByteReader& in);
+std::vector<ReadyTime> decode_ready_times(ByteReader& in);
 
 // The most entries that one chunk holds.
 inline constexpr std::size_t max_batch_size = 1 << 16;

@@ -18,6 +18,7 @@ struct ModuleFields {
 
 ModuleFields fields_of(const UnknownOrigin& /*origin*/) { return {}; }
 ModuleFields fields_of(const ProbesOrigin& /*origin*/) { return {}; }
+ModuleFields fields_of(const UnseenOrigin& /*origin*/) { return {}; }
 ModuleFields fields_of(const KernelOrigin& kernel) { return {.other_identity = kernel.boot_id}; }
 ModuleFields fields_of(const JitOrigin& jit) {
   return {.other_identity = jit.process_key, .names_path = jit.perf_map_path};
@@ -53,6 +54,8 @@ ModuleOrigin origin_of(ModuleKind kind, const ModuleFields& fields) {
       return JitOrigin{fields.other_identity, fields.names_path};
     case ModuleKind::Probes:
       return ProbesOrigin{};
+    case ModuleKind::Unseen:
+      return UnseenOrigin{};
     case ModuleKind::Unknown:
       break;
   }

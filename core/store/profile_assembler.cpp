@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -75,15 +76,16 @@ void ProfileAssembler::place(Table<Id, Value>& table, std::uint64_t first, std::
   for (Value& value : values) entry(table, first++, lost) = std::move(value);
 }
 
-void ProfileAssembler::add_samples(const std::vector<Sample>& samples) {
+template <class Row, class Length>
+void ProfileAssembler::add_times(std::vector<Row>& all, const std::vector<Row>& more, Length length) {
   constexpr Nanoseconds max_total_weight{std::int64_t{1} << 62};
   Nanoseconds total = total_weight_;
-  for (const Sample& sample : samples) {
-    total += sample.duration();
+  for (const Row& row : more) {
+    total += std::invoke(length, row);
     if (total > max_total_weight) throw Error("the samples add up to more than a century");
   }
   total_weight_ = total;
-  profile_.samples.insert(profile_.samples.end(), samples.begin(), samples.end());
+  all.insert(all.end(), more.begin(), more.end());
 }
 
 bool ProfileAssembler::add(ChunkType type, std::string_view payload) {
@@ -136,7 +138,10 @@ void ProfileAssembler::decode(ChunkType type, std::string_view payload) {
       }
       break;
     case ChunkType::Samples:
-      add_samples(decode_samples(in));
+      add_times(profile_.samples, decode_samples(in), &Sample::duration);
+      break;
+    case ChunkType::ReadyTimes:
+      add_times(profile_.ready_times, decode_ready_times(in), &ReadyTime::length);
       break;
     case ChunkType::Symbols: {
       const ModuleId module{in.varint32()};
@@ -169,6 +174,7 @@ Profile ProfileAssembler::finish() && {
     stacks.mend(sample.stack);
     threads.mend(sample.thread);
   }
+  for (ReadyTime& ready : profile_.ready_times) threads.mend(ready.thread);
   Mender processes(profile_.processes, lost_process());
   for (const ThreadId id : profile_.threads.ids()) processes.mend(profile_.threads[id].process);
   Mender frames(profile_.frames, lost_frame);

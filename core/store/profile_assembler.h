@@ -25,7 +25,8 @@ class ProfileAssembler {
   void place(Table<Id, Value>& table, std::uint64_t first, std::vector<Value> values, const Value& lost);
   void decode(ChunkType type, std::string_view payload);
   void check_depths() const;
-  void add_samples(const std::vector<Sample>& samples);
+  template <class Row, class Length>
+  void add_times(std::vector<Row>& all, const std::vector<Row>& more, Length length);
 
   Profile profile_;
   std::uint64_t missing_allowance_;

@@ -42,6 +42,7 @@ void encode(ByteWriter& out, const RecordingInfo& info) {
   record.varint(info.rate_hz);
   record.varint(info.covers_kernel ? 1 : 0);
   record.varint(info.covers_waiting ? 1 : 0);
+  record.varint(info.covers_ready ? 1 : 0);
   out.string(record.data());
 }
 
@@ -58,6 +59,8 @@ RecordingInfo decode_info(ByteReader& in) {
   if (info.rate_hz == 0) throw Error("the sampling rate is zero");
   info.covers_kernel = record.varint(1) == 1;
   info.covers_waiting = record.varint(1) == 1;
+  if (record.at_end()) return info;  // version 1.0
+  info.covers_ready = record.varint(1) == 1;
   return info;
 }
 
@@ -72,6 +75,8 @@ void encode(ByteWriter& out, const RecordingTotals& totals) {
     encode_time(record, totals.cpu_clock->system);
   }
   encode_strings(record, totals.notes);
+  encode_strings(record, totals.caveats);
+  record.string(totals.obstacle);
   out.string(record.data());
 }
 
@@ -83,6 +88,9 @@ RecordingTotals decode_totals(ByteReader& in) {
   totals.lost_samples = record.varint();
   if (record.varint(1) == 1) totals.cpu_clock = CpuTime{decode_time(record), decode_time(record)};
   totals.notes = decode_strings(record);
+  if (record.at_end()) return totals;  // version 1.0
+  totals.caveats = decode_strings(record);
+  totals.obstacle = decode_text(record);
   return totals;
 }
 

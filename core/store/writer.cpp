@@ -74,6 +74,15 @@ void Writer::add_changes(ChunkType type, Table<Id, Value>& written, const Table<
   add_chunk(type, out.data());
 }
 
+template <class Row, class Encode>
+void Writer::add_batches(ChunkType type, const std::vector<Row>& rows, const Encode& encode) {
+  for (std::size_t first = 0; first < rows.size(); first += max_batch_size) {
+    ByteWriter out;
+    encode(out, slice(rows, first, std::min(rows.size() - first, max_batch_size)));
+    add_chunk(type, out.data());
+  }
+}
+
 void Writer::append(const Profile& profile) {
   if (info_ != profile.info) {
     info_ = profile.info;
@@ -93,11 +102,8 @@ void Writer::append(const Profile& profile) {
   add_changes(ChunkType::Processes, processes_, profile.processes);
   add_changes(ChunkType::Threads, threads_, profile.threads);
 
-  for (std::size_t first = 0; first < profile.samples.size(); first += max_batch_size) {
-    ByteWriter out;
-    encode_samples(out, slice(profile.samples, first, std::min(profile.samples.size() - first, max_batch_size)));
-    add_chunk(ChunkType::Samples, out.data());
-  }
+  add_batches(ChunkType::Samples, profile.samples, encode_samples);
+  add_batches(ChunkType::ReadyTimes, profile.ready_times, encode_ready_times);
   if (totals_ != profile.totals) {
     totals_ = profile.totals;
     add_chunk(ChunkType::Totals, encoded(totals_));

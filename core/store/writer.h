@@ -16,7 +16,8 @@ class Writer {
   // Writes the file's header, so that a disk that is already full is noticed before sampling starts.
   explicit Writer(ByteSink& sink);
 
-  // Writes all of the profile's samples, which the caller should then drop, and whatever else is new or changed.
+  // Writes all of the profile's samples and ready times, which the caller should then drop, and whatever else is new or
+  // changed.
   void append(const Profile& profile);
   // Marks the recording as finished.
   void finish();
@@ -29,6 +30,8 @@ class Writer {
   void add_range(ChunkType type, std::size_t& written, std::size_t size, const Encode& encode);
   template <class Id, class Value>
   void add_changes(ChunkType type, Table<Id, Value>& written, const Table<Id, Value>& current);
+  template <class Row, class Encode>
+  void add_batches(ChunkType type, const std::vector<Row>& rows, const Encode& encode);
   void flush();
 
   ByteSink& sink_;

@@ -7,8 +7,8 @@
 
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
 
+#include "platform/known_work.h"
 #include "platform/linux/processes/proc_files.h"
 #include "platform/linux/sampling/perf/perf_event.h"
 
@@ -16,8 +16,6 @@ namespace prof::platform {
 namespace {
 
 using Method = SamplerOptions::Method;
-
-std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 std::string try_sampler(Method method) {
   return fmt::format("{} samples of a test process", sample_busy_child(own_program(), method).samples);

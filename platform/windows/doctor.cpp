@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/base/error.h"
+#include "platform/known_work.h"
 #include "platform/windows/processes/security.h"
-#include "platform/windows/processes/spawn.h"
 #include "platform/windows/processes/suspension.h"
 
 namespace prof::platform {

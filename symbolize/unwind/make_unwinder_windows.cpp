@@ -1,7 +1,7 @@
 #include "symbolize/unwind/make_unwinder.h"
+#include "symbolize/unwind/past_image_stepper.h"
 #include "symbolize/unwind/pdata/pdata_stepper.h"
 #include "symbolize/unwind/stack_walker.h"
-#include "symbolize/unwind/truncating_stepper.h"
 
 namespace prof {
 
@@ -9,7 +9,7 @@ namespace prof {
 // convention lets a frame pointer point anywhere in its frame, so they form no chain.
 std::unique_ptr<Unwinder> make_unwinder() {
   return std::make_unique<StackWalker>(StepperChoices{
-      .openers = {pdata_opener()}, .fallback = std::make_unique<TruncatingStepper>(), .unreadable_origin = PeOrigin{}});
+      .openers = {pdata_opener()}, .fallback = std::make_unique<PastImageStepper>(), .unreadable_origin = PeOrigin{}});
 }
 
 }  // namespace prof

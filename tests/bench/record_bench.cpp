@@ -172,6 +172,38 @@ TEST_CASE("waiting") {
   measure_waiting(Workbench(Workbench::System::Wine), 50);
 }
 
+// What prof uses while it watches a host in which nothing happens, and one in which one thread works in bursts.
+void measure_sleepers(const Workbench& bench, const std::string& sampler) {
+  Figures figures(sampler + " sampler, a host with 200 sleeping threads");
+  for (const bool has_bursts : {false, true}) {
+    Program host(bench.host(Arguments{"load", bench.plugin(), "sleepers", "200", "sleep", "1", "pid"} +
+                            (has_bursts ? Arguments{"bursts", "100000"} : Arguments{"sleep", "600"})));
+    const std::string pid = Workbench::pid_of(host);
+    for (int round = 0; round < rounds; ++round) {
+      for (const Arguments& options : {Arguments{}, Arguments{"--wall"}}) {
+        std::filesystem::remove(bench / "prof.data");
+        Program recorder(
+            bench.prof(Arguments{"record", "-p", pid, "--sampler", bench.is_wine() ? "auto" : sampler} + options),
+            bench.path());
+        bench.await_recording();
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        const double before = cpu_seconds_of(recorder.pid());
+        std::this_thread::sleep_for(std::chrono::seconds(2));
+        figures.add(has_bursts ? "CPU with bursts, % of a core" : "CPU with all asleep, % of a core",
+                    options.empty() ? "prof" : "with --wall", 100 * (cpu_seconds_of(recorder.pid()) - before) / 2);
+        bench.output({"control", "stop"});
+        recorder.wait();
+      }
+    }
+  }
+}
+
+TEST_CASE("sleepers") {
+  measure_sleepers(Workbench(), "perf");
+  measure_sleepers(Workbench(), "ptrace");
+  measure_sleepers(Workbench(Workbench::System::Wine), "suspend");
+}
+
 TEST_CASE("stop") {
   const Workbench bench(Workbench::System::Wine);
   const std::string gaps = build_path("../windows/workloads/gaps.exe");

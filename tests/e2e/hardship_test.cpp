@@ -67,7 +67,9 @@ TEST_CASE("a stopped recorder does not hold its target, and counts what it lost"
   CHECK(host.wait().status == 0);
   recorder.signal(SIGCONT);
   CHECK(recorder.wait().status == 0);
-  const Report report = bench.report();
+  // The host's clock went with it, so only the count of lost samples tells of their time.
+  const Report report = bench.report({"--view", "hotspots"});
+  CHECK(report.seconds() + report.unseen() == Approx(1.3).epsilon(0.1));
   CHECK(report.json.at("lost_samples") > 500);
   CHECK(report.samples() + report.json.at("lost_samples").get<double>() == Approx(1300).epsilon(0.1));
 }

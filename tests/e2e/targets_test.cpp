@@ -153,7 +153,7 @@ TEST_CASE("an ordinary user is told how much of the kernel's time is missing") {
   const OrdinaryUser user(bench);
   output_of(OrdinaryUser::command(Arguments{"./prof", "record", "--"} + copy_in_kernel()), bench.path());
   const Outcome report = bench.run_prof({"report"});
-  CHECK_THAT(report.out + report.err, Contains("of system time is not shown"));
+  CHECK_THAT(report.out + report.err, Contains("is unseen") && Contains("--sampler ptrace"));
 }
 
 TEST_CASE("the kernel's time is named under its caller") {

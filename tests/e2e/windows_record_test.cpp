@@ -75,7 +75,12 @@ TEST_CASE("a thread that runs in short bursts among 200 sleepers has its time in
   const Outcome recording =
       bench.record({"load", bench.plugin(), "sleepers", "200", "clock", "bursts", "500", "clock"});
   const Report report = bench.report();
-  CHECK(report.sum("total_seconds", "plugin_round") == Approx(clock_in(recording.out)).epsilon(0.25));
+  // The thread's clock also has what its sleeps, and the stops during them, have cost.
+  const double clock = clock_in(recording.out);
+  const double sampled = report.sum("total_seconds", "plugin_round");
+  CHECK(sampled > clock / 3);
+  CHECK(sampled < clock * 1.05);
+  CHECK(sampled + report.unseen() > clock * 0.9);
   CHECK(report.sum("total_seconds", "Sleep") < 0.15 * report.seconds());
 }
 

@@ -9,7 +9,8 @@
 
 void prof::test::try_input(std::string_view bytes) {
   EventQueue events;
-  TaskTracker tasks(events);
+  TaskTracker tasks(events, std::chrono::milliseconds(1));
+  tasks.start_waits({});
   for (ByteReader in(bytes); !in.at_end();) {
     const auto header = ByteReader(in).fixed<perf_abi::Header>();
     if (std::optional<PerfRecord> record = parse_perf_record(in.bytes(header.size))) tasks.handle(*record);

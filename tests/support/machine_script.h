@@ -21,6 +21,7 @@ struct Step {
   Kind kind{};
   std::string place;
   Nanoseconds length{};
+  bool starts_at_tick = false;  // its length counts from the next step of the system's clock
 
   bool needs_cpu() const { return kind == Kind::Run || kind == Kind::InKernel; }
   bool is_blocked() const { return kind == Kind::Wait || kind == Kind::ReadPipe; }
@@ -31,6 +32,10 @@ inline Step in_kernel(std::string place, Nanoseconds length) {
   return {Step::Kind::InKernel, std::move(place), length};
 }
 inline Step waits(std::string place, Nanoseconds length) { return {Step::Kind::Wait, std::move(place), length}; }
+// As a sleep on Windows, which ends with a clock interrupt.
+inline Step waits_for_tick(std::string place, Nanoseconds phase) {
+  return {Step::Kind::Wait, std::move(place), phase, true};
+}
 inline Step reads_pipe(std::string place, Nanoseconds length) {
   return {Step::Kind::ReadPipe, std::move(place), length};
 }
@@ -64,6 +69,7 @@ struct ProcessScript {
 
   Nanoseconds starting_for{};  // opening it fails for this long, as it does under Wine
   bool is_denied = false;      // or for good
+  bool leaves_job = false;
   int exit_status = 0;
 };
 
@@ -77,19 +83,21 @@ struct SystemModel {
   };
 
   std::string name;
-  System system =
-      System::Linux;  // Linux stops threads when they next run, and tells their states. Windows does neither
+  System system = System::Linux;  // Linux stops threads when they next run,. Windows waits for that
   CpuClock cpu_clock{};
   Nanoseconds clock_step{};
   bool counts_cycles = false;
-  bool has_process_clock = false;
+  bool tells_state = false;
   Nanoseconds stop_length{};
+  Nanoseconds cpu_per_stop{};    // on average. A stop runs on the thread itself, even on a blocked one
+  Nanoseconds reading_cost{};    // for prof, of a thread's clocks
   Nanoseconds timer_lateness{};  // the most by which a sleep overruns
-  int cpus = 2;                  // for the targets; prof has one of its own
+  int cpus = 2;  // for the targets; prof has one of its own, though Windows' states show it taking one of these when
+                 // all are busy
 };
 
 SystemModel linux_model();
-SystemModel windows_model();
+SystemModel windows_model(bool counts_cycles = true, bool tells_state = true);
 SystemModel wine_model();
 
 }  // namespace prof::test

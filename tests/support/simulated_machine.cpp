@@ -31,18 +31,23 @@ SystemModel linux_model() {
   return {.name = "Linux",
           .cpu_clock = SystemModel::CpuClock::LagsWhileRunning,
           .clock_step = 4ms,
+          .tells_state = true,
           .stop_length = 30us,
+          .reading_cost = 3us,
           .timer_lateness = 60us};
 }
 
-SystemModel windows_model() {
-  return {.name = "Windows",
+SystemModel windows_model(bool counts_cycles, bool tells_state) {
+  return {.name = std::string("Windows") + (counts_cycles ? "" : " without cycles") +
+                  (tells_state ? "" : " without states"),
           .system = System::Windows,
           .cpu_clock = SystemModel::CpuClock::ChargedAtSteps,
           .clock_step = 15625us,
-          .counts_cycles = true,
-          .has_process_clock = true,
+          .counts_cycles = counts_cycles,
+          .tells_state = tells_state,
           .stop_length = 20us,
+          .cpu_per_stop = 6us,
+          .reading_cost = 1us,
           .timer_lateness = 500us};
 }
 
@@ -52,6 +57,8 @@ SystemModel wine_model() {
           .cpu_clock = SystemModel::CpuClock::RoundedDown,
           .clock_step = 10ms,
           .stop_length = 500us,
+          .cpu_per_stop = 50us,
+          .reading_cost = 50us,
           .timer_lateness = 1ms};
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/record/descendants.h"
 #include "core/record/launcher.h"
 #include "core/record/polling/polled_target.h"
 #include "core/record/process_directory.h"
@@ -28,11 +29,13 @@ class SimulatedMachine final : public TimeSource {
 
   std::unique_ptr<PolledTarget> make_target();
   std::unique_ptr<ProcessDirectory> make_directory();
+  std::vector<Descendant> list_descendants(Pid pid);
   // The program must be the name of a process's script, whose threads are taken to start then.
   std::unique_ptr<Launcher> make_launcher();
   static std::unique_ptr<Unwinder> make_unwinder();
 
-  // A profile's time by place, to compare with the truth. Code in no module is at "[unknown]".
+  // A profile's time by place, to compare with the truth. Code in no module is at "[unknown]", and unseen time at
+  // "[unseen]".
   TimeByPlace time_by_place(const Profile& profile, MetricId metric) const;
   SimulatedScheduler& scheduler() { return scheduler_; }
 
@@ -55,7 +58,7 @@ class SimulatedMachine final : public TimeSource {
   std::vector<ModuleScript> loaded_modules(const ProcessScript& process) const;
   std::uint64_t address_of(Pid pid, const std::string& place) const;
   void run_until(TimePoint time, const std::function<bool()>& is_done = {});
-  Nanoseconds timer_lateness() { return Nanoseconds(random_() % (model_.timer_lateness.count() + 1)); }
+  Nanoseconds random_up_to(Nanoseconds most) { return Nanoseconds(random_() % (most.count() + 1)); }
 
   static constexpr std::uint64_t module_size = 0x10000;
   static constexpr std::uint64_t function_size = 0x100;

@@ -61,9 +61,10 @@ class Command final : public LaunchedCommand {
   std::vector<Pid> new_descendants() override {
     if (machine_.model().system != System::Windows) return {};
     std::vector<Pid> children = machine_.live_children_of(pid_);
-    std::erase_if(children, [&](Pid child) { return !told_.insert(child).second; });
+    std::erase_if(children, [&](Pid child) { return !announces(child) || !told_.insert(child).second; });
     return children;
   }
+  bool announces(Pid descendant) const override { return !machine_.script_of(descendant)->leaves_job; }
 
  private:
   SimulatedMachine& machine_;
@@ -91,6 +92,18 @@ class ScriptLauncher final : public Launcher {
 }  // namespace
 
 std::unique_ptr<ProcessDirectory> SimulatedMachine::make_directory() { return std::make_unique<Directory>(*this); }
+
+std::vector<Descendant> SimulatedMachine::list_descendants(Pid pid) {
+  std::vector<Descendant> found;
+  for (const Pid child : live_children_of(pid)) {
+    Descendant& added = found.emplace_back(child, script_of(child)->name);
+    for (const SimulatedThread& thread : scheduler_.threads()) {
+      if (thread.pid == child) added.cpu_time += thread.cpu.total();
+    }
+    std::ranges::copy(list_descendants(child), std::back_inserter(found));
+  }
+  return found;
+}
 
 std::unique_ptr<Launcher> SimulatedMachine::make_launcher() { return std::make_unique<ScriptLauncher>(*this); }
 

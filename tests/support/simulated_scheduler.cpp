@@ -10,11 +10,14 @@ using namespace std::chrono_literals;
 using Life = SimulatedThread::Life;
 
 constexpr Nanoseconds time_slice = 3100us;  // out of step with every model's clock
-constexpr int cycles_per_nanosecond = 3;
 
 // Whether the passing of time brings it nearer to the end of its step.
 bool makes_progress(const SimulatedThread& thread) {
   return thread.is_alive() && (thread.is_on_cpu || !thread.step().needs_cpu());
+}
+
+Nanoseconds& part_for_step(const SimulatedThread& thread, CpuTime& time) {
+  return thread.step().kind == Step::Kind::InKernel ? time.system : time.user;
 }
 
 }  // namespace
@@ -48,6 +51,7 @@ TimePoint SimulatedScheduler::next_change() const {
 void SimulatedScheduler::pass(Nanoseconds length) {
   now_ += length;
   for (SimulatedThread& thread : threads_) {
+    if (thread.is_runnable() && !thread.is_on_cpu && !thread.is_suspended) thread.ready += length;
     if (!makes_progress(thread)) continue;
     const Step& step = thread.step();
     thread.left_of_step -= length;
@@ -56,18 +60,15 @@ void SimulatedScheduler::pass(Nanoseconds length) {
 
     if (keeps_truth_) running_[step.place] += to_seconds(length);
     thread.returning_from = nullptr;
-    thread.cpu += length;
-    if (step.kind == Step::Kind::InKernel) thread.cpu_in_kernel += length;
-    thread.cycles += cycles_per_nanosecond * length.count();
-    if (model_.cpu_clock == SystemModel::CpuClock::RoundedDown)
-      thread.cpu_clock = thread.cpu / model_.clock_step * model_.clock_step;
+    part_for_step(thread, thread.cpu) += length;
   }
 }
 
 void SimulatedScheduler::step_clocks() {
   for (SimulatedThread& thread : threads_) {
     if (!thread.is_on_cpu) continue;
-    if (model_.cpu_clock == SystemModel::CpuClock::ChargedAtSteps) thread.cpu_clock += model_.clock_step;
+    if (model_.cpu_clock == SystemModel::CpuClock::ChargedAtSteps)
+      part_for_step(thread, thread.cpu_clock) += model_.clock_step;
     if (model_.cpu_clock == SystemModel::CpuClock::LagsWhileRunning) thread.cpu_clock = thread.cpu;
   }
 }
@@ -87,6 +88,7 @@ void SimulatedScheduler::begin_steps() {
       continue;
     }
     thread.left_of_step = thread.step().length;
+    if (thread.step().starts_at_tick) thread.left_of_step += model_.clock_step - (now_ - start_) % model_.clock_step;
     if (!thread.step().needs_cpu()) leave_cpu(thread);
     if (!thread.is_on_cpu) thread.queued_at = now_;
   }
@@ -114,8 +116,14 @@ void SimulatedScheduler::assign_cpus() {
       break;
     }
     thread->is_on_cpu = true;
+    thread->ready_clock = thread->ready;
     ++thread->switches;
   }
+}
+
+bool SimulatedScheduler::would_be_displaced(const SimulatedThread& thread) const {
+  return std::ranges::count_if(threads_, &SimulatedThread::is_on_cpu) == model_.cpus &&
+         &*std::ranges::find_if(threads_, &SimulatedThread::is_on_cpu) == &thread;
 }
 
 void SimulatedScheduler::leave_cpu(SimulatedThread& thread) const {

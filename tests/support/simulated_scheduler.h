@@ -29,10 +29,10 @@ struct SimulatedThread {
   // Set from the end of a system call until it has run again: its registers still show it in that call.
   const Step* returning_from = nullptr;
 
-  Nanoseconds cpu{};            // the truth
-  Nanoseconds cpu_in_kernel{};  // the part of it
-  Nanoseconds cpu_clock{};      // what the system's clock says
-  std::uint64_t cycles = 0;
+  CpuTime cpu;        // the truth, with what stops have cost it
+  CpuTime cpu_clock;  // what the system's clock says, unless that is only the truth rounded down
+  Nanoseconds ready{};
+  Nanoseconds ready_clock{};  // brought up to date when it gets a CPU
   std::uint64_t switches = 0;
 
   const Step& step() const { return script.steps[steps_done % script.steps.size()]; }
@@ -60,6 +60,8 @@ class SimulatedScheduler {
   void keep_truth(bool keeps) { keeps_truth_ = keeps; }
   const TimeByPlace& time_running() const { return running_; }
   const TimeByPlace& time_blocked() const { return blocked_; }
+  // Whether it is the thread that prof would take a CPU from.
+  bool would_be_displaced(const SimulatedThread& thread) const;
 
  private:
   TimePoint next_change() const;

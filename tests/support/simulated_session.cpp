@@ -93,6 +93,7 @@ int SimulatedSession::run(const RecordPlan& plan) {
                      .unwinder = SimulatedMachine::make_unwinder(),
                      .call_counter = make_call_counter ? make_call_counter(events) : nullptr,
                      .open_directory = [&] { return machine.make_directory(); },
+                     .list_descendants = [&](Pid pid) { return machine.list_descendants(pid); },
                      .make_symbolizer =
                          [](std::function<bool()> is_interrupted) {
                            return std::make_unique<FakeSymbolizer>(std::move(is_interrupted));

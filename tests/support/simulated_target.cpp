@@ -1,7 +1,7 @@
 // A SimulatedMachine as the polling sampler sees it.
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "core/base/error.h"
 #include "core/record/polling/system_traits.h"
@@ -13,15 +13,35 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t cycles_per_stop = 20'000;  // a suspension runs on the thread itself, even on a blocked one
-
 bool is_linux(const SimulatedMachine& machine) { return machine.model().system == System::Linux; }
+bool is_wine(const SimulatedMachine& machine) {
+  return machine.model().cpu_clock == SystemModel::CpuClock::RoundedDown;
+}
 
-ThreadClocks clocks_of(const SimulatedMachine& machine, const SimulatedThread& thread) {
-  ThreadClocks clocks{.cpu = {.user = thread.cpu_clock}};
-  if (machine.model().counts_cycles) clocks.cycles = thread.cycles;
-  if (is_linux(machine)) clocks.switches = thread.switches;
+// For a thread, or for the sums of a process's.
+CpuClocks clocks_of(const SimulatedMachine& machine, CpuTime truth, CpuTime clock) {
+  const Nanoseconds step = machine.model().clock_step;
+  CpuClocks clocks{is_wine(machine) ? CpuTime{truth.user / step * step, truth.system / step * step} : clock};
+  if (machine.model().counts_cycles) clocks.cycle_time = truth.total();
   return clocks;
+}
+
+CpuClocks clocks_of(const SimulatedMachine& machine, const SimulatedThread& thread) {
+  if (is_linux(machine)) return {{thread.cpu_clock.total()}, std::nullopt, thread.switches, thread.ready_clock};
+  if (is_wine(machine) && !thread.is_alive()) return {};
+  CpuClocks clocks = clocks_of(machine, thread.cpu, thread.cpu_clock);
+  if (machine.model().tells_state && !clocks.cycle_time) clocks.switches = thread.switches;
+  return clocks;
+}
+
+// Windows has the end of the loader's list, and Linux the whole of it.
+std::string module_mark_of(const SimulatedMachine& machine, Pid pid) {
+  std::string mark;
+  for (const ModuleScript& module : machine.loaded_modules(*machine.script_of(pid))) {
+    if (!is_linux(machine)) mark.clear();
+    mark += ' ' + module.name;
+  }
+  return mark;
 }
 
 // The step that its registers show it in.
@@ -33,7 +53,7 @@ const Step& visible_step(const SimulatedThread& thread) {
 ThreadSnapshot snapshot_of(const SimulatedMachine& machine, const SimulatedThread& thread) {
   const Step& step = visible_step(thread);
   const bool is_in_user_code = step.kind == Step::Kind::Run || step.kind == Step::Kind::Ready;
-  const std::uint64_t progress = is_in_user_code ? thread.cpu.count() : 0;
+  const std::uint64_t progress = is_in_user_code ? thread.cpu.user.count() : 0;
   ThreadSnapshot snapshot;
   snapshot.registers[Register::Rip] = machine.address_of(thread.pid, step.place) + progress % 7;
   snapshot.registers[Register::Rax] = progress;
@@ -52,56 +72,71 @@ class Stopper {
  public:
   explicit Stopper(SimulatedMachine& machine) : machine_(machine) {}
 
-  // Windows: a thread that is waiting for a CPU must be given one before it can stop, and prof waits for that.
-  StopResult suspend(SimulatedThread& thread) {
-    const TimePoint start = machine_.now();
-    machine_.run_until(TimePoint::max(), [&] { return thread.is_on_cpu || !thread.is_runnable(); });
-    if (!thread.is_alive()) return StopFailed{};
-    Stop stop = hold(thread);
-    stop.time = start;
-    stop.length = machine_.now() - start;
-    return stop;
+  // On Windows, a thread that is waiting for a CPU stops when it is given one. On Linux, a thread stops on its next way
+  // out to user code, or at once if that means waking it.
+  StopResult stop(SimulatedThread& thread, const StopRequest& request) {
+    const Pending pending{machine_.now(), request.with_module_mark};
+    if (!is_linux(machine_)) {
+      machine_.run_until(request.patience ? pending.since + *request.patience : TimePoint::max(),
+                         [&] { return can_stop(thread); });
+      if (!thread.is_alive()) return StopFailed{};
+      if (can_stop(thread)) return hold(thread, pending);
+    }
+    pending_[&thread] = pending;
+    return StopRequested{};
   }
 
-  // Linux: a thread stops on its next way out to user code, or at once if that means waking it.
-  void request(SimulatedThread& thread) { pending_.insert(&thread); }
   bool is_pending(SimulatedThread& thread) const { return pending_.contains(&thread); }
   void forget_requests() { pending_.clear(); }
 
   std::vector<Stop> serve_until(TimePoint time) {
-    const auto can_stop = [](const SimulatedThread* thread) {
-      return !thread->is_runnable() ||
-             (thread->is_on_cpu && (thread->step().kind == Step::Kind::Run || thread->returning_from));
-    };
+    const auto is_answered = [&](const auto& entry) { return can_stop(*entry.first); };
     std::vector<Stop> stops;
     while (true) {
-      machine_.run_until(time, [&] { return std::ranges::any_of(pending_, can_stop); });
-      const auto next = std::ranges::find_if(pending_, can_stop);
+      machine_.run_until(time, [&] { return std::ranges::any_of(pending_, is_answered); });
+      const auto next = std::ranges::find_if(pending_, is_answered);
       if (next == pending_.end()) return stops;
-      SimulatedThread& thread = *pending_.extract(next).value();
-      if (thread.is_alive()) stops.push_back(hold(thread));
+      const auto entry = pending_.extract(next);
+      if (entry.key()->is_alive()) stops.push_back(hold(*entry.key(), entry.mapped()));
     }
   }
 
  private:
+  struct Pending {
+    TimePoint since;
+    bool with_module_mark = false;
+  };
   struct ByTid {
     bool operator()(const SimulatedThread* left, const SimulatedThread* right) const { return left->tid < right->tid; }
   };
 
-  Stop hold(SimulatedThread& thread) {
+  bool can_stop(const SimulatedThread& thread) const {
+    if (!thread.is_runnable()) return true;
+    return thread.is_on_cpu && (!is_linux(machine_) || thread.step().kind == Step::Kind::Run || thread.returning_from);
+  }
+
+  Stop hold(SimulatedThread& thread, const Pending& pending) {
+    const SystemModel& model = machine_.model();
     ++machine_.counts.stops;
-    if (thread.step().is_blocked()) ++machine_.counts.stops_of_blocked_threads;
+    if (thread.step().is_blocked()) {
+      ++machine_.counts.stops_of_blocked_threads;
+      thread.switches += 2;
+    }
     machine_.scheduler().set_suspended(thread, true);
     Stop stop{thread.pid, thread.tid, machine_.now(), snapshot_of(machine_, thread), site_of(machine_, thread)};
-    if (is_linux(machine_)) stop.exact_clocks = clocks_of(machine_, thread);
-    thread.cycles += cycles_per_stop;
-    machine_.run_until(machine_.now() + machine_.model().stop_length);
+    if (is_linux(machine_) || model.counts_cycles) stop.exact_clocks = clocks_of(machine_, thread);
+    if (pending.with_module_mark) stop.module_mark = module_mark_of(machine_, thread.pid);
+    thread.cpu.system += model.cpu_per_stop / 2 + machine_.random_up_to(model.cpu_per_stop);
+    machine_.run_until(machine_.now() + model.stop_length);
     machine_.scheduler().set_suspended(thread, false);
+    if (is_linux(machine_)) return stop;
+    stop.time = pending.since;
+    stop.length = machine_.now() - pending.since;
     return stop;
   }
 
   SimulatedMachine& machine_;
-  std::set<SimulatedThread*, ByTid> pending_;
+  std::map<SimulatedThread*, Pending, ByTid> pending_;
 };
 
 class Thread final : public PolledThread {
@@ -110,13 +145,18 @@ class Thread final : public PolledThread {
       : machine_(machine), stopper_(stopper), thread_(thread) {}
 
   // A handle keeps a thread's times after its end. /proc does not.
-  std::optional<ThreadClocks> clocks() override {
+  std::optional<CpuClocks> clocks() override {
     ++machine_.counts.clock_readings;
+    machine_.run_until(machine_.now() + machine_.model().reading_cost);
     if (is_linux(machine_) && !thread_.is_alive()) return std::nullopt;
     return clocks_of(machine_, thread_);
   }
-  std::optional<bool> is_runnable() override {
-    return is_linux(machine_) ? std::optional(thread_.is_runnable()) : std::nullopt;
+  std::optional<ThreadState> state() override {
+    if (!machine_.model().tells_state) return std::nullopt;
+    if (!thread_.is_runnable()) return ThreadState::Blocked;
+    if (is_linux(machine_)) return ThreadState::Runnable;
+    return thread_.is_on_cpu && !machine_.scheduler().would_be_displaced(thread_) ? ThreadState::Running
+                                                                                  : ThreadState::Ready;
   }
   BlockedStack read_blocked_stack() override {
     if (!is_linux(machine_) || !thread_.is_alive() || thread_.is_runnable()) return NotBlocked{};
@@ -130,11 +170,8 @@ class Thread final : public PolledThread {
     return is_linux(machine_) && is_first ? machine_.live_children_of(thread_.pid) : std::vector<Pid>();
   }
 
-  StopResult stop() override {
-    if (!thread_.is_alive()) return StopFailed{};
-    if (!is_linux(machine_)) return stopper_.suspend(thread_);
-    stopper_.request(thread_);
-    return StopRequested{};
+  StopResult stop(const StopRequest& request) override {
+    return thread_.is_alive() ? stopper_.stop(thread_, request) : StopFailed{};
   }
   bool is_stop_pending() const override { return stopper_.is_pending(thread_); }
 
@@ -152,13 +189,17 @@ class Process final : public PolledProcess {
   std::string name() override { return script_.name; }
   bool has_ended() override { return machine_.has_ended(script_.pid); }
 
-  std::optional<CpuTime> cpu_clock() override {
-    if (!machine_.model().has_process_clock) return std::nullopt;
-    CpuTime sum;
+  // Under Wine it goes with the process. On Linux that is so once it has been reaped, which prof does last.
+  std::optional<CpuClocks> clocks() override {
+    if (has_ended() && (is_wine(machine_) || (is_linux(machine_) && script_.parent))) return std::nullopt;
+    CpuTime truth;
+    CpuTime clock;
     for (const SimulatedThread& thread : machine_.scheduler().threads()) {
-      if (thread.pid == script_.pid) sum.user += thread.cpu_clock;
+      if (thread.pid != script_.pid) continue;
+      truth = truth + thread.cpu;
+      clock = clock + thread.cpu_clock;
     }
-    return sum;
+    return clocks_of(machine_, truth, clock);
   }
 
   std::vector<ListedThread> list_threads(const std::function<bool(Tid)>& is_known) override {
@@ -176,7 +217,7 @@ class Process final : public PolledProcess {
 
   ModuleListing list_modules() override {
     if (has_ended()) return ModulesUnchanged{};
-    ModuleList list{script_.name};
+    ModuleList list{.program_path = script_.name, .mark = module_mark_of(machine_, script_.pid)};
     for (const ModuleScript& module : machine_.loaded_modules(script_)) {
       const AddressRange range = AddressRange::sized(module.base, SimulatedMachine::module_size);
       list.regions.push_back({range, std::hash<std::string>()(module.name), module.name});
@@ -184,10 +225,9 @@ class Process final : public PolledProcess {
     return list;
   }
 
-  // The end of the loader's list.
   std::optional<std::string> module_mark() override {
     if (has_ended()) return std::nullopt;
-    return machine_.loaded_modules(script_).back().name;
+    return module_mark_of(machine_, script_.pid);
   }
 
   Mapping mapping_of(const CodeRegion& region) override {
@@ -200,10 +240,16 @@ class Process final : public PolledProcess {
   const ProcessScript& script_;
 };
 
+PollingTraits traits_of(const SimulatedMachine& machine) {
+  const SystemModel& model = machine.model();
+  if (is_linux(machine)) return ptrace_traits();
+  return windows_traits({is_wine(machine), model.tells_state,
+                         model.counts_cycles ? std::optional(model.cpu_per_stop) : std::nullopt, model.cpus});
+}
+
 class Target final : public PolledTarget {
  public:
-  explicit Target(SimulatedMachine& machine)
-      : machine_(machine), stopper_(machine), traits_(is_linux(machine) ? ptrace_traits() : windows_traits()) {}
+  explicit Target(SimulatedMachine& machine) : machine_(machine), stopper_(machine), traits_(traits_of(machine)) {}
 
   const PollingTraits& traits() const override { return traits_; }
 
@@ -218,7 +264,8 @@ class Target final : public PolledTarget {
   }
 
   std::vector<Stop> wait_until(TimePoint time) override {
-    return stopper_.serve_until(time > machine_.now() ? time + machine_.timer_lateness() : time);
+    return stopper_.serve_until(time > machine_.now() ? time + machine_.random_up_to(machine_.model().timer_lateness)
+                                                      : time);
   }
 
   void release() override {

@@ -30,6 +30,7 @@ struct Report {
 
   double samples() const { return json.at("samples"); }
   double seconds() const { return json.at("seconds"); }
+  double unseen() const { return json.at("unseen_seconds"); }
   double whole_share() const { return 1 - json.at("truncated_samples").get<double>() / samples(); }
   // The sum of a field over the rows whose function's name holds the text.
   double sum(const std::string& field, const std::string& function) const;
@@ -55,7 +56,8 @@ class Workbench : public Scratch {
   std::string plugin_name() const { return is_wine() ? "gnu_plugin" : "plugin"; }
 
   Outcome run_prof(const Arguments& arguments) const { return run(prof(arguments), path()); }
-  // These throw unless prof succeeds.
+  // These throw unless prof succeeds. `record` and `report` also check that all CPU time is accounted for: the first by
+  // the hosts' own clocks, and the second, if nothing is filtered out, by the clock in the recording.
   std::string output(const Arguments& arguments) const { return output_of(prof(arguments), path()); }
   Outcome record(const Arguments& words, const Arguments& options = {}) const;
   Report report(const Arguments& options = {}) const;
@@ -94,6 +96,9 @@ Arguments node_script(const std::string& name, const Arguments& arguments);
 
 // The last number that a host printed for the word `clock`.
 double clock_in(const std::string& output);
+
+// Checks that sampled plus unseen time is within 5% of that CPU time, or of what so many coarse clocks can tell.
+void check_accounting(const Report& report, double cpu_seconds, int processes = 1);
 
 // Checks that a report has the plugin's 6 : 3 : 1, within `floor` or what its samples allow.
 void check_split(const Report& report, double floor, const std::string& scope = "");

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "core/base/text/split.h"
@@ -72,14 +73,36 @@ std::string Workbench::plugin() const {
 }
 
 Outcome Workbench::record(const Arguments& words, const Arguments& options) const {
-  Outcome outcome = run_prof(Arguments{"record"} + options + Arguments{"--"} + host_for_prof(words));
+  const std::string log = *this / "cpu.log";
+  Outcome outcome = run(Arguments{"env", "HOST_CPU_LOG=" + std::string(is_wine() ? "Z:" : "") + log} +
+                            prof(Arguments{"record"} + options + Arguments{"--"} + host_for_prof(words)),
+                        path());
   if (outcome.status != 0)
     throw std::runtime_error("prof record exited with " + std::to_string(outcome.status) + ":\n" + outcome.err);
+
+  double cpu_seconds = 0;
+  int hosts = 0;
+  std::ifstream lines(log);
+  for (double seconds = 0; lines >> seconds; ++hosts) cpu_seconds += seconds;
+  std::filesystem::remove(log);
+  const auto has = [&](const char* option) { return std::ranges::find(options, option) != options.end(); };
+  constexpr double enough_to_be_sampled = 0.1;
+  if (cpu_seconds > enough_to_be_sampled && !has("-d") && !has("--delay") && !has("--paused")) {
+    const std::string file = has("-o") ? std::ranges::find(options, "-o")[1] : "prof.data";
+    const std::string json = output_of(prof_command({"report", file, "--format", "json", "--limit", "1"}), path());
+    check_accounting({Json::parse(json)}, cpu_seconds, hosts);
+  }
   return outcome;
 }
 
 Report Workbench::report(const Arguments& options) const {
-  return {Json::parse(output(Arguments{"report", "--format", "json"} + options))};
+  const Outcome outcome = run_prof(Arguments{"report", "--format", "json"} + options);
+  if (outcome.status != 0) throw std::runtime_error("prof report failed:\n" + outcome.err);
+  const Report report{Json::parse(outcome.out)};
+  // A recording that was cut short has samples from after the last reading of the clock.
+  const bool is_whole = outcome.err.find("has no end") == std::string::npos;
+  if (options.empty() && is_whole) check_accounting(report, report.json.at("cpu_clock_seconds"));
+  return report;
 }
 
 std::map<std::string, double> Workbench::folded(const Arguments& options) const {
@@ -122,6 +145,12 @@ Arguments node_script(const std::string& name, const Arguments& arguments) {
 }
 
 double clock_in(const std::string& output) { return std::stod(output.substr(output.rfind("clock ") + 6)); }
+
+void check_accounting(const Report& report, double cpu_seconds, int processes) {
+  constexpr double clock_steps = 0.03;
+  CAPTURE(report.seconds(), report.unseen());
+  CHECK(report.seconds() + report.unseen() == Approx(cpu_seconds).epsilon(0.05).margin(clock_steps * processes));
+}
 
 void check_split(double six, double three, double one, double samples, double floor) {
   const double all = six + three + one;

@@ -9,12 +9,15 @@
 //   pad BYTES               makes the stacks of `parallel` that much larger
 //   churn N                 `run 0.01` on N threads, one after another
 //   bursts N                N times: `run 0.002`, then sleep for 8 ms
+//   spawn N ROUNDS          N times: `rounds`, then start and join a thread that does nothing
+//   swap N FILE FILE        N times for each file: load it, call it for a few rounds, and unload it
 //   sleepers N              starts N threads that sleep until the end
 //   through-jit             makes later calls from code in no file
 //   sleep SECONDS, await FILE, say TEXT, delete FILE, copy FROM TO, clock, pid, exit N, abort
 //   child WORDS... end      runs a second host
 //
-// `clock` prints the CPU seconds used since the last `clock`.
+// `clock` prints the CPU seconds used since the last `clock`. If $HOST_CPU_LOG names a file, a host that comes to the
+// end of its words appends all its CPU seconds to that.
 
 #include <chrono>
 #include <cstdio>
@@ -57,6 +60,23 @@ void on_threads(int count, const std::function<void()>& work) {
   }
 }
 
+[[gnu::noipa]] void use_once(const std::string& file) {
+  void* library = load(file);
+  run_rounds(find(library, "plugin_round"), 4);
+  unload(library);
+}
+
+// A stack through one of these shows which library was loaded.
+[[gnu::noipa]] void use_first_library(const std::string& file) {
+  use_once(file);
+  __asm__ volatile("");
+}
+
+[[gnu::noipa]] void use_second_library(const std::string& file) {
+  use_once(file);
+  __asm__ volatile("");
+}
+
 void say(const std::string& text) {
   std::printf("%s\n", text.c_str());
   std::fflush(stdout);
@@ -80,6 +100,8 @@ class Script {
         {"pad", [&] { padding_ = count(); }},
         {"churn", [&] { repeat([&] { on_threads(1, [&] { run_for(round_, 0.01); }); }); }},
         {"bursts", [&] { repeat([&] { burst(); }); }},
+        {"spawn", [&] { spawn(); }},
+        {"swap", [&] { swap(); }},
         {"sleepers", [&] { repeat([] { std::thread(sleep_for, 3600).detach(); }); }},
         {"through-jit", [&] { round_ = make_code_that_calls(round_); }},
         {"sleep", [&] { sleep_for(number()); }},
@@ -122,6 +144,25 @@ class Script {
     });
   }
 
+  void spawn() {
+    const int times = count();
+    const int rounds = count();
+    for (int left = times; left > 0; --left) {
+      run_rounds(round_, rounds);
+      std::thread([] {}).join();
+    }
+  }
+
+  void swap() {
+    const int times = count();
+    const std::string first = word();
+    const std::string second = word();
+    for (int left = times; left > 0; --left) {
+      use_first_library(first);
+      use_second_library(second);
+    }
+  }
+
   void burst() const {
     run_rounds(round_, 6);
     sleep_for(0.008);
@@ -161,6 +202,8 @@ class Script {
 int main(int argc, char** argv) {
   try {
     host::Script(host::arguments(argc, argv)).run();
+    if (const char* log = std::getenv("HOST_CPU_LOG"))
+      std::ofstream(log, std::ios::app) << host::process_seconds() << '\n';
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "host: %s\n", failure.what());
     return 99;

@@ -70,11 +70,20 @@ class Query {
     let count = 0;
     for (let index = 0; index < times.length; index++) {
       const node = sampleNodes[index];
-      if (times[index] < from || times[index] >= to) continue;
+      const isWait = (sampleThreads[index] & 1) === 1;
+      let weight = weights[index];
+      if (isWait) {
+        // A wait ends at its time, and is clipped to the range.
+        if (state.from !== "") weight = Math.min(weight, 1000 * (times[index] - from));
+        weight -= 1000 * Math.max(0, times[index] - to);
+        if (weight <= 0) continue;
+      } else if (times[index] < from || times[index] >= to) {
+        continue;
+      }
       if (!this.passes[node] || !this.threads[sampleThreads[index] >> 1]) continue;
-      const isChosenKind = (sampleThreads[index] & 1) === this.waiting;
-      (isChosenKind ? this.own : this.ownOther)[node] += weights[index];
-      count += Number(isChosenKind);
+      const isChosenKind = Number(isWait) === this.waiting;
+      (isChosenKind ? this.own : this.ownOther)[node] += weight;
+      count += Number(isChosenKind && (isWait || !this.recording.modules[this.moduleAt(node)].unseen));
     }
     return count;
   }

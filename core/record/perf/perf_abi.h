@@ -19,8 +19,12 @@ inline constexpr std::uint32_t record_throttle = 5;
 inline constexpr std::uint32_t record_fork = 7;
 inline constexpr std::uint32_t record_sample = 9;
 inline constexpr std::uint32_t record_mmap2 = 10;
+inline constexpr std::uint32_t record_switch = 14;
+inline constexpr std::uint32_t record_switch_cpu_wide = 15;
 
 inline constexpr std::uint16_t misc_comm_exec = 1 << 13;
+inline constexpr std::uint16_t misc_switch_out = 1 << 13;
+inline constexpr std::uint16_t misc_switch_out_preempt = 1 << 14;
 inline constexpr std::uint32_t protection_execute = 4;  // PROT_EXEC
 // PERF_CONTEXT_MAX. From here up, an entry of a call chain is no address, but says whose addresses follow.
 inline constexpr std::uint64_t first_context_marker = ~std::uint64_t{4094};

@@ -54,6 +54,12 @@ PerfRecord::Sample parse_sample(ByteReader& in, const CommonFields& common) {
   return sample;
 }
 
+PerfRecord::Switch::Kind switch_kind(std::uint16_t misc) {
+  using enum PerfRecord::Switch::Kind;
+  if ((misc & perf_abi::misc_switch_out) == 0) return In;
+  return (misc & perf_abi::misc_switch_out_preempt) != 0 ? OutPreempted : OutBlocked;
+}
+
 MemoryRegion parse_region(ByteReader& in) {
   struct Fields {
     std::uint64_t start, size, file_offset, device, inode, generation;
@@ -108,6 +114,10 @@ std::optional<PerfRecord> parse_perf_record(std::string_view bytes) {
       break;
     case perf_abi::record_throttle:
       record.what = PerfRecord::Throttled{};
+      break;
+    case perf_abi::record_switch:
+    case perf_abi::record_switch_cpu_wide:
+      record.what = PerfRecord::Switch{switch_kind(header.misc)};
       break;
     default:
       return std::nullopt;

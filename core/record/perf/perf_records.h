@@ -8,6 +8,7 @@
 
 #include "core/record/event.h"
 #include "core/record/memory_region.h"
+#include "core/record/perf/off_cpu_tracker.h"
 
 // The records in a perf ring, as plain data.
 namespace prof {
@@ -34,13 +35,19 @@ struct PerfRecord {
     std::uint64_t count = 0;
   };
   struct Throttled {};
+  struct Switch {
+    enum class Kind { In, OutBlocked, OutPreempted };
+    Kind kind{};
+  };
+  // Not the kernel's: prof's own look at a thread, which must take its place among the thread's switches.
+  using Look = OffCpuTracker::Look;
 
   TimePoint time;
   Pid pid{};
   Tid tid{};
   std::uint64_t event_id = 0;  // of the event that was opened, also when a thread has inherited it
   std::uint32_t cpu = 0;
-  std::variant<Exit, Sample, Mmap, Comm, Fork, Lost, Throttled> what;
+  std::variant<Exit, Sample, Mmap, Comm, Fork, Lost, Throttled, Switch, Look> what;
 };
 
 // Takes one whole record, header first, from an event that asked for exactly the fields in perf_abi.h.

@@ -1,21 +1,36 @@
 #include "core/record/perf/task_tracker.h"
 
 namespace prof {
+namespace {
+
+constexpr int short_life_periods = 40;
+// A short thread loses about one sample. A few of them, or a loss of under a fiftieth, are left as unseen time.
+constexpr int least_short_threads = 8;
+constexpr int samples_per_tolerable_loss = 50;
+
+}  // namespace
 
 void TaskTracker::add_process(TimePoint time, Pid pid, const std::string& name) {
-  processes_[pid] = {};
+  for (auto& [tid, thread] : std::exchange(processes_[pid], {}).threads) {
+    if (thread.off_cpu) thread.off_cpu->finish(time);
+  }
   events_.push({time, ProcessStarted{pid, name}});
 }
 
 void TaskTracker::add_thread(TimePoint time, Pid pid, Tid tid, const std::string& name) {
-  if (processes_[pid].threads.try_emplace(tid, LiveThread{name}).second) {
-    events_.push({time, ThreadStarted{pid, tid, name}});
-  }
+  const auto [thread, is_new] = processes_[pid].threads.try_emplace(tid, name);
+  if (!is_new) return;
+  events_.push({time, ThreadStarted{pid, tid, name}});
+  if (tracks_waits_) thread->second.off_cpu.emplace(pid, tid, time, OffCpuTracker::Start::Unknown, events_);
 }
 
 void TaskTracker::end_thread(TimePoint time, Pid pid, Tid tid) {
+  LiveThread* thread = find(pid, tid);
+  if (!thread) return;
+  if (thread->off_cpu) thread->off_cpu->finish(time);
+  if (thread->birth && time - *thread->birth < short_life_periods * period_) ++short_threads_;
   const auto process = processes_.find(pid);
-  if (process == processes_.end() || process->second.threads.erase(tid) == 0) return;
+  process->second.threads.erase(tid);
   events_.push({time, ThreadEnded{pid, tid}});
   if (!process->second.threads.empty()) return;
   processes_.erase(process);
@@ -28,6 +43,53 @@ std::vector<std::pair<Pid, Tid>> TaskTracker::threads() const {
     for (const auto& thread : process.threads) all.emplace_back(pid, thread.first);
   }
   return all;
+}
+
+std::vector<Pid> TaskTracker::pids() const {
+  std::vector<Pid> all;
+  all.reserve(processes_.size());
+  for (const auto& [pid, process] : processes_) all.push_back(pid);
+  return all;
+}
+
+bool TaskTracker::loses_time_to_short_threads() const {
+  return short_threads_ >= least_short_threads && short_threads_ * samples_per_tolerable_loss > samples_;
+}
+
+void TaskTracker::start_waits(TimePoint time) {
+  tracks_waits_ = true;
+  for (auto& [pid, process] : processes_) {
+    for (auto& [tid, thread] : process.threads)
+      thread.off_cpu.emplace(pid, tid, time, OffCpuTracker::Start::Unknown, events_);
+  }
+}
+
+void TaskTracker::stop_waits(TimePoint time) {
+  tracks_waits_ = false;
+  for (auto& [pid, process] : processes_) {
+    for (auto& [tid, thread] : process.threads) {
+      if (thread.off_cpu) thread.off_cpu->finish(time);
+      thread.off_cpu.reset();
+    }
+  }
+}
+
+void TaskTracker::report_waits(TimePoint time) {
+  for (auto& [pid, process] : processes_) {
+    for (auto& [tid, thread] : process.threads) {
+      if (thread.off_cpu) thread.off_cpu->report(time);
+    }
+  }
+}
+
+std::vector<std::pair<Pid, Tid>> TaskTracker::threads_to_look_at() const {
+  std::vector<std::pair<Pid, Tid>> wanted;
+  for (const auto& [pid, process] : processes_) {
+    for (const auto& [tid, thread] : process.threads) {
+      if (thread.off_cpu && thread.off_cpu->wants_look()) wanted.emplace_back(pid, tid);
+    }
+  }
+  return wanted;
 }
 
 TaskTracker::LiveThread* TaskTracker::find(Pid pid, Tid tid) {
@@ -46,13 +108,12 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Sample& sample) {
   // Events on the whole machine also see the idle task, and the last moments of threads that have been reported gone.
   const auto* captured = std::get_if<CapturedStack>(&sample.sampled.stack);
   if (!thread && captured && !captured->kernel_frames.empty()) return;
-  if (thread && sample.sampled.metric == running_time) {
-    const std::uint64_t first_event = thread->event_of_cpu.try_emplace(record.cpu, record.event_id).first->second;
-    if (record.event_id != first_event) {
-      doubled_time_ += Nanoseconds(std::get<std::int64_t>(sample.sampled.value));
-      return;
-    }
+  if (cpu_wide_events_.contains(record.event_id)) {
+    if (!thread) return;
+  } else if (thread && thread->event_of_cpu.try_emplace(record.cpu, record.event_id).first->second != record.event_id) {
+    return;
   }
+  ++samples_;
   if (sample.is_32_bit) events_.push({record.time, Noted{"32-bit code is not supported: it has no names or callers"}});
   events_.push({record.time, std::move(sample.sampled)});
 }
@@ -79,10 +140,14 @@ void TaskTracker::apply(const PerfRecord& record, const PerfRecord::Comm& comm) 
 
 void TaskTracker::apply(const PerfRecord& record, const PerfRecord::Fork& fork) {
   if (find(record.pid, record.tid)) return;
-  const LiveThread* parent = find(fork.parent_pid, fork.parent_tid);
+  LiveThread* parent = find(fork.parent_pid, fork.parent_tid);
+  if (parent && !std::exchange(parent->has_spawned, true)) new_spawners_.emplace_back(fork.parent_pid, fork.parent_tid);
   const std::string name = parent ? parent->name : "";
   if (record.pid != fork.parent_pid) events_.push({record.time, ProcessStarted{record.pid, {}, fork.parent_pid}});
   add_thread(record.time, record.pid, record.tid, name);
+  LiveThread& thread = *find(record.pid, record.tid);
+  thread.birth = record.time;
+  if (tracks_waits_) thread.off_cpu.emplace(record.pid, record.tid, record.time, OffCpuTracker::Start::Forked, events_);
 }
 
 void TaskTracker::apply(const PerfRecord& record, PerfRecord::Exit /*exit*/) {
@@ -91,11 +156,29 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Exit /*exit*/) {
 
 void TaskTracker::apply(const PerfRecord& record, PerfRecord::Lost lost) {
   events_.push({record.time, SamplesLost{lost.count}});
+  if (!tracks_waits_) return;
+  // Some of them may have been switches, so no thread's state is known any more.
+  stop_waits(record.time);
+  start_waits(record.time);
 }
 
 void TaskTracker::apply(const PerfRecord& record, PerfRecord::Throttled /*throttled*/) {
+  was_throttled_ = true;
   events_.push(
       {record.time, Noted{"the kernel throttled sampling, so some time is missing: use a lower rate, with -F"}});
+}
+
+void TaskTracker::apply(const PerfRecord& record, PerfRecord::Switch change) {
+  using enum PerfRecord::Switch::Kind;
+  LiveThread* thread = find(record.pid, record.tid);
+  if (!thread || !thread->off_cpu) return;
+  if (change.kind == In) return thread->off_cpu->switched_in(record.time);
+  thread->off_cpu->switched_out(record.time, change.kind == OutPreempted);
+}
+
+void TaskTracker::apply(const PerfRecord& record, PerfRecord::Look& look) {
+  LiveThread* thread = find(record.pid, record.tid);
+  if (thread && thread->off_cpu) thread->off_cpu->looked(record.time, std::move(look));
 }
 
 }  // namespace prof

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -16,7 +17,7 @@ namespace prof {
 // and only one event's samples are kept.
 class TaskTracker {
  public:
-  explicit TaskTracker(EventQueue& events) : events_(events) {}
+  TaskTracker(EventQueue& events, Nanoseconds period) : events_(events), period_(period) {}
 
   // For what was there before sampling began.
   void add_process(TimePoint time, Pid pid, const std::string& name);
@@ -28,13 +29,32 @@ class TaskTracker {
 
   bool knows(Pid pid) const { return processes_.contains(pid); }
   std::vector<std::pair<Pid, Tid>> threads() const;
-  // The weight of the samples that were dropped as doubles.
-  Nanoseconds doubled_time() const { return doubled_time_; }
+  bool knows(Pid pid, Tid tid) const { return knows(pid) && processes_.at(pid).threads.contains(tid); }
+  std::vector<Pid> pids() const;
+
+  // The threads that have started their first thread or process since the last call.
+  std::vector<std::pair<Pid, Tid>> take_new_spawners() { return std::exchange(new_spawners_, {}); }
+  // Each thread has its own timer on each CPU, and loses what is left of it when it ends. This says that enough short
+  // threads have done so to matter.
+  bool loses_time_to_short_threads() const;
+  // An event that samples every process of a CPU. Only the samples of known threads are kept.
+  void add_cpu_wide_event(std::uint64_t id) { cpu_wide_events_.insert(id); }
+  // Since the last call.
+  bool take_was_throttled() { return std::exchange(was_throttled_, false); }
+
+  // With --wall, while context switches are being recorded.
+  void start_waits(TimePoint time);
+  void stop_waits(TimePoint time);
+  void report_waits(TimePoint time);
+  std::vector<std::pair<Pid, Tid>> threads_to_look_at() const;
 
  private:
   struct LiveThread {
     std::string name;
     std::map<std::uint32_t, std::uint64_t> event_of_cpu;
+    std::optional<TimePoint> birth;
+    bool has_spawned = false;
+    std::optional<OffCpuTracker> off_cpu;
   };
   struct LiveProcess {
     std::unordered_map<Tid, LiveThread> threads;
@@ -48,11 +68,19 @@ class TaskTracker {
   void apply(const PerfRecord& record, PerfRecord::Exit exit);
   void apply(const PerfRecord& record, PerfRecord::Lost lost);
   void apply(const PerfRecord& record, PerfRecord::Throttled throttled);
+  void apply(const PerfRecord& record, PerfRecord::Switch change);
+  void apply(const PerfRecord& record, PerfRecord::Look& look);
   LiveThread* find(Pid pid, Tid tid);
 
   EventQueue& events_;
+  Nanoseconds period_;
   std::unordered_map<Pid, LiveProcess> processes_;
-  Nanoseconds doubled_time_{};
+  bool tracks_waits_ = false;
+  bool was_throttled_ = false;
+  std::vector<std::pair<Pid, Tid>> new_spawners_;
+  std::set<std::uint64_t> cpu_wide_events_;
+  std::int64_t samples_ = 0;
+  std::int64_t short_threads_ = 0;
 };
 
 }  // namespace prof

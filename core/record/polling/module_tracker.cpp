@@ -10,6 +10,9 @@ namespace {
 // A module mark does not change when a module is unloaded, so the list is also read at this pace.
 constexpr Chore::Pace relisting_pace{.shortest = std::chrono::milliseconds(250), .max_share = 0.04};
 
+constexpr Nanoseconds unsettled_after_load = std::chrono::milliseconds(100);
+constexpr Nanoseconds unsettled_after_unload = std::chrono::seconds(1);
+
 // A path is no part of it, because Linux changes that when the file is renamed or deleted.
 auto identity_of(const CodeRegion& region) { return std::tie(region.range.start, region.range.end, region.file_id); }
 
@@ -51,27 +54,45 @@ void ModuleTracker::release(std::vector<Event>& held) {
   held.clear();
 }
 
+ModuleTracker::Program ModuleTracker::publish_for_mark(const std::string& mark, std::vector<Event>& held) {
+  const auto is_listed = [&] { return !is_reduced_ && last_list_.mark == mark; };
+  const Program program = is_listed() ? Program::Same : publish(held);
+  if (!is_listed() && program_path_) {
+    replace_regions(lasting_modules().regions, held);
+    is_reduced_ = true;
+  }
+  return program;
+}
+
 std::optional<ModuleList> ModuleTracker::list_if_changed() {
-  if (context_.traits.has_module_mark) {
-    std::optional<std::string> mark = process_.module_mark();
-    if (!mark || (mark == listed_mark_ && !relisting_.is_due(context_.time.now()))) return std::nullopt;
-    listed_mark_ = std::move(mark);
+  const TimePoint start = context_.time.now();
+  if (context_.traits.has_cheap_module_mark) {
+    const std::optional<std::string> mark = process_.module_mark();
+    if (!mark || (mark == last_list_.mark && !is_reduced_ && !relisting_.is_due(start))) return std::nullopt;
   }
 
   ModuleListing listing = process_.list_modules();
+  listing_cost_ = context_.time.now() - start;
   // A loader changes its list in microseconds, so a second reading nearly always succeeds.
   if (std::holds_alternative<ModulesInFlux>(listing)) listing = process_.list_modules();
-  if (auto* list = std::get_if<ModuleList>(&listing)) return std::move(*list);
-  if (std::holds_alternative<ModulesUnchanged>(listing)) return std::nullopt;
-  listed_mark_.reset();
-  return program_path_ ? std::optional(lasting_modules()) : std::nullopt;
+  if (std::holds_alternative<ModulesInFlux>(listing)) {
+    is_reduced_ = true;
+    return program_path_ ? std::optional(lasting_modules()) : std::nullopt;
+  }
+  if (auto* list = std::get_if<ModuleList>(&listing)) {
+    last_list_ = std::move(*list);
+  } else if (!is_reduced_ || !program_path_) {
+    return std::nullopt;
+  }
+  is_reduced_ = false;
+  return last_list_;
 }
 
 // While the list is in flux, only the program and the system's libraries are taken to be there still.
 ModuleList ModuleTracker::lasting_modules() const {
   ModuleList list{*program_path_};
   std::ranges::copy_if(regions_, std::back_inserter(list.regions), [&](const CodeRegion& region) {
-    return region.path == list.program_path || is_system_path(region.path);
+    return region.file_id == 0 || region.path == list.program_path || is_system_path(region.path);
   });
   return list;
 }
@@ -84,13 +105,17 @@ void ModuleTracker::replace_regions(std::vector<CodeRegion> regions, std::vector
   std::erase_if(gone, [](const CodeRegion& region) { return region.file_id == 0; });
   for (const CodeRegion& region : gone) context_.events.push({now, CodeUnmapped{pid_, region.range}});
 
+  if (!gone.empty()) wants_marks_until_ = now + unsettled_after_unload;
+
   for (const CodeRegion& region : missing_from(regions_, regions)) {
     Event mapped{now, CodeMapped{pid_, process_.mapping_of(region)}};
-    if (std::ranges::any_of(gone, [&](const CodeRegion& old) { return old.range.overlaps(region.range); })) {
-      held.push_back(std::move(mapped));
-    } else {
+    if (region.file_id == 0) {
       context_.events.push(std::move(mapped));
+      continue;
     }
+    // Another may have come and gone at that address since the samples were taken.
+    held.push_back(std::move(mapped));
+    wants_marks_until_ = std::max(wants_marks_until_, now + unsettled_after_load);
   }
   regions_ = std::move(regions);
 }

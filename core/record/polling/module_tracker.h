@@ -8,11 +8,12 @@
 
 namespace prof {
 
-// Tells the recorder of one process's modules, by comparing one listing with the next.
-// Samples are held until the listing that follows them. If the modules have changed by then, it is not known whether
-// that was before or after each sample. So a module that has gone is unmapped before the samples, and one that took
-// its place is mapped after them: such a sample gets no name rather than a wrong one. A module that comes and goes
-// between two listings is missed.
+// Tells the recorder of one process's modules, by comparing one listing with the next, so that a sample gets the right
+// name or none.
+// While the modules stay the same, samples are held until the listing that follows them. If that shows a change, it is
+// not known whether each sample came before or after it, so whatever has gone or come is absent for those samples.
+// After a change there may be more, too quick for listings to follow. For a while each stop then reads the module mark
+// while its thread is held, and its sample is bound only to the list that has that mark.
 class ModuleTracker {
  public:
   enum class Program { Same, New };
@@ -20,11 +21,18 @@ class ModuleTracker {
   ModuleTracker(Pid pid, PolledProcess& process, PollingContext& context);
 
   // False while a module mark shows that the loader has not begun, so that there is no module to bind a frame to.
-  bool is_ready() const { return !context_.traits.has_module_mark || !regions_.empty(); }
+  bool is_ready() const { return !context_.traits.has_cheap_module_mark || !regions_.empty(); }
+
+  bool wants_marks() const { return context_.time.now() < wants_marks_until_; }
+  // How long the last listing took.
+  Nanoseconds listing_cost() const { return listing_cost_; }
 
   // Checks the modules, and pushes the held events in their place among the changes. It leaves `held` empty.
   // After a new program, the recorder has forgotten the process's threads.
   Program publish(std::vector<Event>& held);
+  // Likewise, but leaves the recorder with only those modules that were surely there when the mark was read. The
+  // sample that came with it must then be released at once.
+  Program publish_for_mark(const std::string& mark, std::vector<Event>& held);
   // Pushes them without a check, because the process has gone.
   void release(std::vector<Event>& held);
 
@@ -38,7 +46,10 @@ class ModuleTracker {
   PollingContext& context_;
   std::optional<std::string> program_path_;
   std::vector<CodeRegion> regions_;  // by address
-  std::optional<std::string> listed_mark_;
+  ModuleList last_list_;
+  bool is_reduced_ = true;  // `regions_` is not all of that list
+  Nanoseconds listing_cost_{};
+  TimePoint wants_marks_until_;
   Chore relisting_;
 };
 

@@ -33,9 +33,17 @@ struct Stop {
   ThreadSnapshot snapshot;
   StopSite site = StopSite::UserCode;
   // Read while it was stopped, on a system whose clocks are exact at that moment.
-  std::optional<ThreadClocks> exact_clocks;
+  std::optional<CpuClocks> exact_clocks;
   // How long it was kept from running, where that is known.
   std::optional<Nanoseconds> length;
+  // If it was asked for: PolledProcess::module_mark, read while the thread was stopped.
+  std::optional<std::string> module_mark;
+};
+
+struct StopRequest {
+  // A thread stops only when it has a CPU. One that is not known to have one is waited for this long, at most.
+  std::optional<Nanoseconds> patience;
+  bool with_module_mark = false;
 };
 
 // The thread will stop when it next runs, and PolledTarget::wait_until will return the Stop.
@@ -56,7 +64,7 @@ class PolledThread : public ThreadInspector {
   // The live processes that it has started, where the system lists them.
   virtual std::vector<Pid> children() { return {}; }
 
-  virtual StopResult stop() = 0;
+  virtual StopResult stop(const StopRequest& request) = 0;
   // Whether a StopRequested has not been answered yet.
   virtual bool is_stop_pending() const { return false; }
 };
@@ -76,6 +84,7 @@ struct CodeRegion {
 struct ModuleList {
   std::string program_path;  // a change means that the process has begun another program
   std::vector<CodeRegion> regions;
+  std::string mark;  // what PolledProcess::module_mark is while this list is true
 };
 
 // The list is the same as last time, or the process has gone.
@@ -92,17 +101,23 @@ class PolledProcess {
 
   virtual std::string name() = 0;
   virtual bool has_ended() = 0;
-  // The system's own total for the process, if it has one that can be trusted.
-  virtual std::optional<CpuTime> cpu_clock() { return std::nullopt; }
+  // The system's own total, which includes threads that have ended. Nothing if it can no longer be read.
+  virtual std::optional<CpuClocks> clocks() = 0;
 
   virtual std::vector<ListedThread> list_threads(const std::function<bool(Tid)>& is_known) = 0;
 
   virtual ModuleListing list_modules() = 0;
-  // Only with PollingTraits::has_module_mark: a value that is cheap to read, and changes whenever a module is loaded.
-  // Nothing before the loader has begun, and after the process has gone.
-  virtual std::optional<std::string> module_mark() { return std::nullopt; }
+  // A value that changes whenever a module is loaded. Nothing before the loader has begun, and after the process has
+  // gone.
+  virtual std::optional<std::string> module_mark() = 0;
   // For a region of the latest ModuleList. It finds the file, so it is slow.
   virtual Mapping mapping_of(const CodeRegion& region) = 0;
+};
+
+enum class ClockKind {
+  Exact,           // at a stop, at least
+  RoundedDown,     // right, but only in whole steps
+  ChargedAtTicks,  // each step goes whole to the thread that runs at that instant, so it can miss a thread for good
 };
 
 // What a system can do, and how often it can afford to be asked.
@@ -110,16 +125,23 @@ struct PollingTraits {
   System system = System::Linux;
   std::string sampler_name;
 
-  bool tells_if_runnable = false;     // ThreadInspector::is_runnable answers
-  bool reads_blocked_stacks = false;  // and so does read_blocked_stack
-  bool has_exact_clocks = false;      // each Stop has them
-  bool has_module_mark = false;
+  bool tells_state = false;            // ThreadInspector::state answers
+  bool reads_blocked_stacks = false;   // and so does read_blocked_stack
+  bool has_cheap_module_mark = false;  // otherwise it costs as much as the list
+  bool announces_children = false;     // a recorded process's new children are all found without a search
+
+  ClockKind clock = ClockKind::Exact;  // of CpuClocks::best
+  Nanoseconds clock_step{};            // of CpuClocks::cpu, unless that is exact
+  Nanoseconds cpu_per_stop{};          // what a stop adds to a thread's cycles
+  int cpus = 1;                        // needed only with ClockKind::ChargedAtTicks
 
   Nanoseconds shortest_period{};        // between ticks, whatever rate is asked for
   double least_share_of_period = 0;     // that a late tick still leaves before the next one
   Chore::Pace listing_pace;             // for listing one process's threads
+  Chore::Pace process_clock_pace;       // for reading the clocks of all processes
   Nanoseconds longest_idle_interval{};  // between readings of an idle thread's clocks
   double idle_share_of_period = 1;      // that may go on those readings
+  double watch_share_of_period = 0;     // that may go on threads that are asleep, but have run recently
 };
 
 // How a process comes to be recorded.
@@ -128,6 +150,11 @@ enum class Relation {
   Command,      // it has not yet begun its program
   HeldCommand,  // likewise, and it will be held at loads
   Descendant,   // of a process that is being recorded
+};
+
+struct TimeAfterEnds {
+  CpuTime of_unread_children;  // descendants that ended before their clocks were read
+  Nanoseconds of_exits{};      // in the processes' clocks, but used after their last code had run
 };
 
 // A machine's processes. It must outlive them.
@@ -143,11 +170,10 @@ class PolledTarget {
   // Sleeps until then, and returns the requested stops that happened meanwhile.
   virtual std::vector<Stop> wait_until(TimePoint time) = 0;
 
-  // For a system whose thread clocks do not tell it: how much of the opened processes' time so far was in the kernel.
-  // What they gained since the last call is left out unless `counts` is set.
-  virtual std::optional<Nanoseconds> kernel_time(bool /*counts*/) { return std::nullopt; }
+  // Since the last call, where that is known.
+  virtual TimeAfterEnds time_after_ends() { return {}; }
 
-  // Sampling is over. Returns once no thread is stopped, or could still stop.
+  // Sampling is over. From when this returns, no thread is kept stopped.
   virtual void release() = 0;
 };
 

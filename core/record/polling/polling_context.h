@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/record/event_queue.h"
+#include "core/record/family_clock.h"
 #include "core/record/polling/polled_target.h"
 #include "core/record/polling/tick_governor.h"
 
@@ -14,9 +15,7 @@ struct PollingContext {
   TickGovernor governor;
   bool samples_waits = false;
   bool is_paused = false;
+  int found_running = 0;  // threads, at this tick
 };
-
-// Whether the CPU time that a process or thread had used before prof first saw it belongs in the recording.
-enum class EarlierTime : bool { Ignored, Counted };
 
 }  // namespace prof

@@ -1,7 +1,5 @@
 #include "core/record/polling/polling_sampler.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/record/polling/polling_tracker.h"
@@ -10,8 +8,7 @@
 namespace prof {
 namespace {
 
-// The last reading is the one that counts. The others are for a recorder that is killed.
-constexpr Chore::Pace clock_reading_pace{.shortest = std::chrono::milliseconds(250)};
+constexpr Chore::Pace reporting_pace{.shortest = std::chrono::milliseconds(250)};
 
 Nanoseconds share_of(Nanoseconds period, double share) {
   return std::chrono::duration_cast<Nanoseconds>(period * share);
@@ -20,17 +17,22 @@ Nanoseconds share_of(Nanoseconds period, double share) {
 class PollingSampler final : public Sampler {
  public:
   PollingSampler(PollingTracker& tracker, const SamplerOptions& options)
-      : tracker_(tracker), context_(tracker.context()), wait_rounds_(options.period()) {}
+      : tracker_(tracker),
+        context_(tracker.context()),
+        wait_rounds_(options.period()),
+        reading_clocks_(context_.traits.process_clock_pace) {}
 
   void describe(RecordingInfo& info) const override {
     info.system = context_.traits.system;
     info.sampler = context_.traits.sampler_name;
+    info.covers_ready = context_.samples_waits && context_.traits.tells_state;
   }
 
   void set_paused(bool paused) override {
     if (paused == context_.is_paused) return;
     for (auto& [pid, process] : tracker_.processes()) paused ? process.pause() : process.resume();
-    read_clocks();
+    tracker_.read_clocks();
+    if (paused) report_use();
     context_.is_paused = paused;
     wait_rounds_.skip();
   }
@@ -43,14 +45,19 @@ class PollingSampler final : public Sampler {
     const TimePoint woken = context_.time.now();
     // A thread that has been asked to stop may be waiting for prof, so the chores come before the next requests.
     tracker_.refresh();
-    if (reading_clocks_.is_due(context_.time.now())) read_clocks();
+    if (const TimePoint start = context_.time.now(); reading_clocks_.is_due(start)) {
+      tracker_.read_clocks();
+      reading_clocks_.done(start, context_.time.now());
+    }
+    if (reporting_.is_due(context_.time.now())) report_use();
     if (!context_.is_paused && context_.time.now() >= next_tick_) tick(woken);
   }
 
   void stop() override {
     tracker_.target().release();
     tracker_.finish();
-    read_clocks();
+    tracker_.read_clocks();
+    report_use(true);
   }
 
  private:
@@ -64,29 +71,34 @@ class PollingSampler final : public Sampler {
     }
 
     const Nanoseconds period = context_.governor.period();
-    next_tick_ = std::max(next_tick_ + period, woken + share_of(period, context_.traits.least_share_of_period));
-    const Nanoseconds idle_budget = share_of(period, context_.traits.idle_share_of_period);
-    for (auto& [pid, process] : processes) process.tick(idle_budget / static_cast<std::int64_t>(processes.size()));
+    const Nanoseconds jitter = std::exchange(jitter_, context_.governor.next_jitter());
+    next_tick_ =
+        std::max(next_tick_ + period, woken + share_of(period, context_.traits.least_share_of_period)) + jitter_;
+    context_.found_running = 0;
+    for (auto& [pid, process] : processes) process.tick(processes.size(), jitter);
 
     if (context_.governor.has_lowered_rate() && !std::exchange(has_told_of_rate_, true)) {
-      const std::string text = fmt::format(
-          "the rate is lowered to about {:.0f} Hz, so that no thread is stopped for more than a fifth of its time",
-          1 / to_seconds(context_.governor.period()));
-      context_.events.push({context_.time.now(), Noted{text}});
+      context_.events.push(
+          {context_.time.now(),
+           Noted{"the rate is lowered, so that no thread is stopped for more than a fifth of its time"}});
     }
   }
 
-  void read_clocks() {
+  void report_use(bool is_last = false) {
     const TimePoint start = context_.time.now();
-    context_.events.push({start, CpuClockRead{tracker_.used()}});
-    reading_clocks_.done(start, context_.time.now());
+    CpuUsed used = tracker_.take_use();
+    used.is_last = is_last;
+    context_.events.push({start, std::move(used)});
+    reporting_.done(start, context_.time.now());
   }
 
   PollingTracker& tracker_;
   PollingContext& context_;
   WaitRounds wait_rounds_;
-  Chore reading_clocks_{clock_reading_pace};
+  Chore reading_clocks_;
+  Chore reporting_{reporting_pace};
   TimePoint next_tick_;
+  Nanoseconds jitter_{};  // which is part of that
   bool has_told_of_rate_ = false;
 };
 

@@ -9,7 +9,7 @@
 namespace prof {
 
 // Samples a system that cannot do so itself. At each tick of the wall clock it stops every thread that may be running
-// for long enough to copy its registers and stack, and it weighs each sample by the thread's CPU clock. Time in the
+// for long enough to copy its registers and stack, and SampleWeigher says what each sample is worth. Time in the
 // kernel is charged to the code that entered it.
 SamplingBackend make_polling_sampler(std::unique_ptr<PolledTarget> target, const SamplerOptions& options,
                                      const TimeSource& time, EventQueue& events);

@@ -49,8 +49,13 @@ void PollingTracker::watch(Pid pid, std::unique_ptr<PolledProcess> process, Earl
 }
 
 void PollingTracker::note_lost_descendant(const Error& error, bool is_final) {
-  if (!is_final || error.kind() == ErrorKind::NoSuchProcess) return;
-  context_.events.push({context_.time.now(), Noted{std::string("a child is not sampled: ") + error.what()}});
+  if (!is_final) return;
+  // On Linux, such a child's time is in its parent's clock.
+  if (error.kind() == ErrorKind::NoSuchProcess && context_.traits.system == System::Linux) return;
+  const std::string text = error.kind() == ErrorKind::NoSuchProcess
+                               ? "a child ended before it could be sampled, and its CPU time is not known"
+                               : std::string("a child is not sampled: ") + error.what();
+  context_.events.push({context_.time.now(), Noted{text, Noted::Kind::Caveat}});
 }
 
 void PollingTracker::refresh() {
@@ -76,16 +81,22 @@ void PollingTracker::refresh() {
   checking_processes_.done(start, context_.time.now());
 }
 
-CpuTime PollingTracker::used() {
-  CpuTime used = used_by_ended_;
-  for (auto& [pid, process] : processes_) used = used + process.used();
-  const std::optional<Nanoseconds> in_kernel = target_->kernel_time(!context_.is_paused);
-  return in_kernel ? split_cpu_time(used.total(), *in_kernel) : used;
+void PollingTracker::read_clocks() {
+  const TimeAfterEnds after_ends = target_->time_after_ends();
+  if (context_.is_paused) return;
+  unreported_.other_processes = unreported_.other_processes + after_ends.of_unread_children;
+  if (after_ends.of_exits > 0ns) unreported_.out_of_sight.emplace_back(UnseenCause::Exiting, after_ends.of_exits);
+  for (auto& [pid, process] : processes_) process.read_clock();
+}
+
+CpuUsed PollingTracker::take_use() {
+  for (auto& [pid, process] : processes_) process.report_use(unreported_);
+  return std::exchange(unreported_, {});
 }
 
 void PollingTracker::finish(WatchedProcess& process) {
   process.finish();
-  used_by_ended_ = used_by_ended_ + process.used();
+  process.report_use(unreported_);
 }
 
 void PollingTracker::finish() {

@@ -19,6 +19,7 @@ class PollingTracker final : public TargetTracker {
   void follow_command(LaunchedCommand& command) override;
   void attach(Pid pid) override;
   bool is_attached(Pid pid) const override { return processes_.contains(pid); }
+  bool finds_new_children() const override { return context_.traits.announces_children; }
 
   // The rest is for the sampler.
   PolledTarget& target() const { return *target_; }
@@ -27,8 +28,10 @@ class PollingTracker final : public TargetTracker {
 
   // Looks for new and ended threads and processes, as far as that is due.
   void refresh();
-  // The CPU time of all processes so far, pauses left out.
-  CpuTime used();
+  // Reads the processes' own clocks.
+  void read_clocks();
+  // The CPU time since the last call. The samples of that time have been pushed when it returns.
+  CpuUsed take_use();
   // Lets every process go.
   void finish();
 
@@ -45,7 +48,7 @@ class PollingTracker final : public TargetTracker {
   std::map<Pid, WatchedProcess> processes_;
   AttachRetries descendants_;
   Chore checking_processes_;
-  CpuTime used_by_ended_;
+  CpuUsed unreported_;
 };
 
 }  // namespace prof

@@ -1,49 +1,60 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 #include <vector>
 
-#include "core/record/polling/stop_verdict.h"
+#include "core/record/event.h"
+#include "core/record/polling/call_sites.h"
 
 namespace prof {
 
-// Gives out one thread's CPU time among its samples, so that a late tick or a lowered rate skews nothing.
-// It assumes that the thread's CPU clock is right in the long run. A thread that keeps time with Windows' clock
-// interrupt breaks that: it is then charged all of each step, or none.
+// Gives one thread's samples their weights, a batch at a time.
+// Ticks do not depend on what the thread does, so a sample that finds it running is worth the time since the look
+// before. That is fair to a burst of any length. The thread's CPU clock then corrects the batch as a whole: down by
+// any amount, because a thread that seemed to run may have been waiting for a CPU, but up by only a little. What the
+// clock has beyond that was used where no sample looked. It is written off, and is never given to later samples.
 class SampleWeigher {
  public:
-  struct Weights {
-    std::vector<std::pair<TimePoint, Nanoseconds>> samples;
-    Nanoseconds unseen{};  // time that it ran, although no sample found it running
+  struct Look {
+    TimePoint time;
+    Nanoseconds worth{};  // if the thread was running
+    // For a system call that may have been busy or blocked. Such looks share no more than the thread's kernel time.
+    std::optional<CallSites::Site> call;
+    Nanoseconds waiting_worth{};  // for such a call, if waits are sampled: what is not running time is waiting
+    bool is_in_waiting_call = false;
   };
 
-  // Only what the clock gains from `baseline` on is given out.
-  explicit SampleWeigher(Nanoseconds baseline) : clock_(baseline), given_out_(baseline) {}
+  SampleWeigher(const PollingTraits& traits, const CallSites& calls) : traits_(traits), calls_(calls) {}
 
-  // For a clock that is exact at a stop: the sample takes all that the clock has gained since the last one.
-  Nanoseconds weigh_now(Nanoseconds clock);
+  // What the thread's clocks have gained, and whether it was being looked at at every tick meanwhile.
+  void add_time(CpuTime gain, bool was_watched);
+  void add(const Look& look) { pending_.push_back(look); }
 
-  // The rest is for a clock that moves in steps. Samples wait for the next step, and then share it.
-  void observe(Nanoseconds clock);
-  void add_sample(TimePoint time, CpuUse use);
-  // If anything can be settled now: the weights of all the samples since the last time. Those left out have none.
-  std::optional<Weights> settle(TimePoint now);
+  // If a batch is complete: the weights of all the samples since the last one.
+  std::optional<std::vector<SampleWeight>> settle(TimePoint now, Nanoseconds period);
   // Before a pause, and at the thread's end.
-  Weights settle_for_good();
+  std::vector<SampleWeight> settle_for_good();
+
+  // The CPU time that has been given to samples or written off.
+  Nanoseconds settled() const { return settled_; }
+  // Since the last call: how much of what was written off can have been kernel time that no call was found busy for.
+  Nanoseconds take_unclaimed_kernel_time() { return std::exchange(written_off_in_kernel_, {}); }
 
  private:
-  struct Pending {
-    TimePoint time;
-    CpuUse use{};
-  };
+  std::vector<SampleWeight> weigh_batch(Nanoseconds most_overdrawn);
+  Nanoseconds corrected(Nanoseconds worth, std::size_t samples, Nanoseconds most_overdrawn) const;
+  void give_up_kernel_time(Nanoseconds time);
+  void write_off(Nanoseconds time);
 
-  Weights share_out(Nanoseconds most_carried_over);
-
-  Nanoseconds clock_;
-  Nanoseconds given_out_;  // the reading up to which the clock's time has been given to samples, or called unseen
-  bool has_stepped_ = false;
-  std::vector<Pending> pending_;
+  const PollingTraits& traits_;
+  const CallSites& calls_;
+  std::vector<Look> pending_;
+  Nanoseconds balance_{};  // the clock's time, less what has been settled. Chance can make it negative
+  Nanoseconds settled_{};
+  Nanoseconds kernel_balance_{};
+  Nanoseconds doubted_{};  // what looks at calls that can be busy were not given
+  Nanoseconds unclaimed_kernel_time_{};
+  Nanoseconds written_off_in_kernel_{};
 };
 
 }  // namespace prof

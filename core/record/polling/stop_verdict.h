@@ -7,38 +7,27 @@ namespace prof {
 
 struct StopEvidence {
   StopSite site = StopSite::UserCode;
-  // Its registers are just as at its last stop.
-  bool is_unmoved = false;
-  // Its clocks have stood still for so long that it was stopped only to see where it waits.
-  bool is_idle = false;
-  // Just before the stop, the system said that it had a CPU or wanted one.
-  bool was_runnable = false;
-  // It was given a CPU between that answer and the stop.
-  bool was_switched_in = false;
+  // Just before the stop, where the system tells.
+  std::optional<ThreadState> state;
+  // It had no CPU when it was asked to stop, or gave that up before it stopped.
+  bool was_off_cpu = false;
+  // Its clocks leave no room for a wait since its last stop.
+  bool has_not_slept = false;
 };
 
 enum class CpuUse {
   Running,
-  Unclear,  // it is blocked, is waiting for a CPU, or is in a long system call: only its clock can tell
+  Unclear,  // it is in a system call, busy or blocked: only its clock can tell
   None,
 };
 
-struct StopVerdict {
-  CpuUse cpu_use = CpuUse::None;
-  bool is_blocked = false;  // as far as can be told; it may still be charged CPU time if its use is unclear
-};
-
-constexpr StopVerdict judge_stop(const StopEvidence& evidence) {
+constexpr CpuUse judge_stop(const StopEvidence& evidence) {
   const bool is_in_call = evidence.site != StopSite::UserCode;
-  if (evidence.was_runnable) {
-    // A thread that had been woken, and was waiting for a CPU, stops on its way out of the call in which it slept. Its
-    // CPU time was spent before that call.
-    return {is_in_call && evidence.was_switched_in ? CpuUse::None : CpuUse::Running, false};
-  }
-  if (evidence.site == StopSite::WaitingCall) return {CpuUse::None, true};
-  if (evidence.is_idle) return {CpuUse::Unclear, true};
-  if (evidence.is_unmoved) return {CpuUse::Unclear, is_in_call};
-  return {CpuUse::Running, false};
+  if (!evidence.state) return is_in_call ? CpuUse::Unclear : CpuUse::Running;
+  if (evidence.state == ThreadState::Blocked) return CpuUse::None;
+  // A thread that had been woken, and was waiting for a CPU, stops on its way out of the call in which it slept. Its
+  // CPU time was spent before that call. One that was only preempted, often by prof itself, is where it was running.
+  return is_in_call && evidence.was_off_cpu && !evidence.has_not_slept ? CpuUse::None : CpuUse::Running;
 }
 
 }  // namespace prof

@@ -10,15 +10,25 @@
 
 namespace prof {
 
-// What a system counts for each thread. All of it only ever grows.
-struct ThreadClocks {
-  // On Linux it lags by up to a scheduler tick while the thread runs, and is all given as user time. On Windows it
+// What a system counts for a thread, or for a whole process. All of it only ever grows.
+struct CpuClocks {
+  // On Linux a thread's lags by up to a scheduler tick while it runs, and is all given as user time. On Windows it
   // moves in steps of 15.6 ms, and under Wine in steps of 10 ms.
   CpuTime cpu;
-  std::optional<std::uint64_t> cycles;    // on Windows itself. They are exact, but no unit of time
-  std::optional<std::uint64_t> switches;  // on Linux: how often it has been given a CPU
+  std::optional<Nanoseconds> cycle_time;  // on Windows itself: its exact count of cycles, at the TSC's rate
+  std::optional<std::uint64_t> switches;  // how often it has been given a CPU
+  std::optional<Nanoseconds> ready;       // on Linux: how long it has waited for one
 
-  bool operator==(const ThreadClocks&) const = default;
+  // The most exact total, with the part in the kernel that is known.
+  CpuTime best() const { return cycle_time ? CpuTime{*cycle_time - cpu.system, cpu.system} : cpu; }
+  bool operator==(const CpuClocks&) const = default;
+};
+
+enum class ThreadState {
+  Running,
+  Ready,     // it is waiting for a CPU
+  Runnable,  // one of those two: Linux does not say which
+  Blocked,
 };
 
 struct NotBlocked {};
@@ -35,9 +45,9 @@ class ThreadInspector {
   virtual ~ThreadInspector() = default;
 
   // Nothing if they can no longer be read, because the thread has ended.
-  virtual std::optional<ThreadClocks> clocks() = 0;
-  // Whether it has a CPU or wants one. Nothing where the system does not tell.
-  virtual std::optional<bool> is_runnable() { return std::nullopt; }
+  virtual std::optional<CpuClocks> clocks() = 0;
+  // Nothing where the system does not tell.
+  virtual std::optional<ThreadState> state() { return std::nullopt; }
   // The stack of a thread that is blocked, where the system gives that. If it wakes meanwhile, the copy may be torn.
   virtual BlockedStack read_blocked_stack() { return NotBlocked{}; }
 };

@@ -5,45 +5,42 @@
 namespace prof {
 namespace {
 
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds busy_after_work = 50ms;
+// A burst of 0.3 ms earns six seconds, which outlasts the gaps between a user's clicks. A timer's wake-up of a few
+// microseconds earns next to nothing.
+constexpr int watch_time_per_cpu_time = 20'000;
+constexpr Nanoseconds longest_watch = 6s;
+
 // An idle thread is read after a sixteenth of the time for which it has been idle, so that the delay in noticing that
 // it has woken stays small beside the gap before.
 constexpr int idle_interval_divisor = 16;
-constexpr Nanoseconds shortest_idle_interval = std::chrono::milliseconds(4);
+constexpr Nanoseconds shortest_idle_interval = 4ms;
 
 }  // namespace
 
-ThreadPacer::ThreadPacer(TimePoint now, const ThreadClocks& baseline, Start start, Nanoseconds longest_idle_interval)
+ThreadPacer::ThreadPacer(TimePoint now, Attention start, Nanoseconds longest_idle_interval)
     : longest_idle_interval_(longest_idle_interval),
-      clocks_(baseline),
       last_active_(now),
-      due_(now),
-      is_idle_(start == Start::Idle),
-      trusts_cycles_(is_idle_) {}
+      busy_until_(start == Attention::Busy ? now + busy_after_work : now),
+      watched_until_(start == Attention::Watched ? now + longest_watch : now),
+      due_(now) {}
 
-void ThreadPacer::observe(TimePoint now, const ThreadClocks& clocks) {
-  // A thread that was first seen at its birth has a baseline of zeros.
-  const bool has_run = clocks.cpu.total() > clocks_.cpu.total() || clocks.switches > clocks_.switches.value_or(0);
-  const bool cycles_moved = clocks.cycles && *clocks.cycles != clocks_.cycles.value_or(0);
-  may_have_run_ = cycles_moved || !clocks.cycles;
-  clocks_ = clocks;
-  if (has_run) last_active_ = now;
-
-  const bool was_idle = is_idle_;
-  if (was_idle) {
-    is_idle_ = !has_run && !(cycles_moved && trusts_cycles_);
-  } else {
-    is_idle_ = now - last_active_ >= idle_after;
-  }
-  has_just_woken_ = was_idle && !is_idle_;
-  trusts_cycles_ = is_idle_ && (was_idle || !cycles_moved);
-
-  due_ = now;
-  if (is_idle_)
-    due_ += std::clamp((now - last_active_) / idle_interval_divisor, shortest_idle_interval, longest_idle_interval_);
+void ThreadPacer::saw_work(TimePoint now, Nanoseconds cpu_time) {
+  last_active_ = now;
+  busy_until_ = now + busy_after_work;
+  const Nanoseconds earned = std::min(cpu_time, longest_watch) * watch_time_per_cpu_time;
+  watched_until_ = std::min(std::max(watched_until_, now) + earned, now + longest_watch);
 }
 
-void ThreadPacer::saw_running(TimePoint time) {
-  if (clocks_.cycles && may_have_run_) last_active_ = time;
+void ThreadPacer::looked(TimePoint now) {
+  due_ = now + std::clamp((now - last_active_) / idle_interval_divisor, shortest_idle_interval, longest_idle_interval_);
+}
+
+ThreadPacer::Attention ThreadPacer::attention(TimePoint now) const {
+  if (now < busy_until_) return Attention::Busy;
+  return now < watched_until_ ? Attention::Watched : Attention::Idle;
 }
 
 }  // namespace prof

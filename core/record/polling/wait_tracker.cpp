@@ -1,30 +1,47 @@
 #include "core/record/polling/wait_tracker.h"
 
+#include <algorithm>
+
 namespace prof {
 namespace {
 
 // A long wait is reported in pieces, so that a killed recorder has most of it and a time range can select part of it.
 constexpr Nanoseconds report_interval = std::chrono::milliseconds(100);
+constexpr int most_attempts = 4;
 
 }  // namespace
 
 void WaitTracker::inspect(ThreadInspector& thread, const TimeSource& time, Nanoseconds elapsed,
                           std::vector<Event>& out) {
-  const std::optional<ThreadClocks> clocks = thread.clocks();
+  std::optional<CpuClocks> clocks = thread.clocks();
   if (clocks && clocks == clocks_in_wait_) return extend_wait(time.now(), elapsed, out);
+  // From being woken until it had a CPU, its clocks stood still too.
+  if (clocks && clocks_in_wait_ && clocks->ready && clocks_in_wait_->ready)
+    unreported_ -= std::min(unreported_, *clocks->ready - *clocks_in_wait_->ready);
   end_wait(time.now(), out);
-  if (!clocks || thread.is_runnable().value_or(false)) return;
+  if (!clocks) return;
 
   BlockedStack found = thread.read_blocked_stack();
   if (std::holds_alternative<NotBlocked>(found)) return;
-  const bool has_stayed_blocked = thread.clocks() == clocks;
+  // It was blocked, so the time is waiting. If it woke during the copy, its next wait is most likely of the same kind.
+  const auto is_unchanged = [&] {
+    const std::optional<CpuClocks> before = std::exchange(clocks, thread.clocks());
+    return before && clocks && before->switches == clocks->switches;
+  };
+  bool has_stayed_blocked = is_unchanged();
+  for (int attempt = 1; !has_stayed_blocked && attempt < most_attempts; ++attempt) {
+    BlockedStack again = thread.read_blocked_stack();
+    has_stayed_blocked = is_unchanged() && std::holds_alternative<ThreadSnapshot>(again);
+    if (has_stayed_blocked) found = std::move(again);
+  }
+
   SampledStack stack = NoStack{};
   if (auto* snapshot = std::get_if<ThreadSnapshot>(&found)) {
     // If it ran meanwhile, the copy may be torn. The time is still waiting, but has no callers.
     if (!has_stayed_blocked) snapshot->stack.clear();
     stack = CapturedStack{std::move(*snapshot)};
   } else {
-    out.push_back({{}, Noted{std::move(std::get<StackDenied>(found).reason)}});
+    out.push_back({{}, Noted{std::move(std::get<StackDenied>(found).reason), Noted::Kind::Caveat}});
   }
   begin_wait(time.now(), elapsed, std::move(stack), out);
   if (has_stayed_blocked) clocks_in_wait_ = clocks;

@@ -33,7 +33,7 @@ class WaitTracker {
   Tid tid_;
   std::optional<TimePoint> began_;  // the time of the sample that has this wait's stack
   Nanoseconds unreported_{};
-  std::optional<ThreadClocks> clocks_in_wait_;  // while they stay the same, so does the wait
+  std::optional<CpuClocks> clocks_in_wait_;  // while they stay the same, so does the wait
 };
 
 }  // namespace prof

@@ -5,8 +5,25 @@
 namespace prof {
 namespace {
 
+using namespace std::chrono_literals;
+
 // An idle thread can end without its clocks showing it.
 constexpr Chore::Pace idle_check_pace{.shortest = std::chrono::seconds(1)};
+// Where a module mark costs as much as the list, the threads are held for it for no more than this.
+constexpr Chore::Pace mark_reading_pace{.max_share = 0.2};
+
+// For reading idle threads, while the process's own clock shows that none of them has done much.
+constexpr Chore::Pace quiet_reading_pace{.max_share = 0.02};
+constexpr Nanoseconds least_unexplained_time = 5ms;  // Linux's clock of a running thread lags by nearly that
+constexpr Nanoseconds search_length = 250ms;
+
+constexpr int ticks_in_average = 32;
+constexpr int most_lateness_factor = 8;
+constexpr Nanoseconds ordinary_lateness = 25ms;  // a busy machine's scheduler can keep prof waiting for this long
+
+Nanoseconds share_of(Nanoseconds period, double share) {
+  return std::chrono::duration_cast<Nanoseconds>(period * share);
+}
 
 }  // namespace
 
@@ -17,13 +34,17 @@ WatchedProcess::WatchedProcess(Pid pid, std::unique_ptr<PolledProcess> process, 
       context_(context),
       modules_(pid, *process_, context),
       listing_(context.traits.listing_pace),
-      checking_idle_threads_(idle_check_pace) {
+      checking_idle_threads_(idle_check_pace),
+      reading_idle_threads_(quiet_reading_pace),
+      reading_marks_(mark_reading_pace),
+      last_tick_(context.time.now()),
+      usual_interval_(context.governor.period()),
+      next_report_{pid} {
   const TimePoint start = context.time.now();
   if (context.is_paused) earlier = EarlierTime::Ignored;
-  if (earlier == EarlierTime::Ignored) uncounted_ = process_->cpu_clock().value_or(CpuTime{});
-  if (context.is_paused) clock_at_pause_ = uncounted_;
   context.events.push({start, ProcessStarted{pid, process_->name()}});
   list_threads(earlier);
+  if (earlier == EarlierTime::Ignored) leave_out_time_until_now();
   publish();
 }
 
@@ -32,12 +53,45 @@ bool WatchedProcess::has_ended() {
   return has_ended_;
 }
 
-CpuTime WatchedProcess::used() {
-  if (const std::optional<CpuTime> clock = process_->cpu_clock()) return clock_at_pause_.value_or(*clock) - uncounted_;
-  // This misses the threads that were never seen.
-  CpuTime sum = used_by_ended_threads_;
-  for (const auto& [tid, thread] : threads_) sum = sum + thread.used();
+CpuTime WatchedProcess::counted_by_threads() const {
+  CpuTime sum = counted_by_ended_threads_;
+  for (const auto& [tid, thread] : threads_) sum = sum + thread.counted();
   return sum;
+}
+
+void WatchedProcess::read_clock() {
+  const std::optional<CpuClocks> clocks = process_->clocks();
+  if (!clocks) return;
+  beyond_threads_ = clocks->best() - left_out_ - counted_by_threads();
+  counted_late_by_ended_threads_ = {};
+  for (auto& [tid, thread] : threads_) thread.mark_process_reading();
+
+  least_beyond_threads_ = std::min(least_beyond_threads_, beyond_threads_.total());
+  if (beyond_threads_.total() - least_beyond_threads_ < least_unexplained_time + 2 * context_.traits.clock_step) return;
+  least_beyond_threads_ = beyond_threads_.total();
+  searches_until_ = context_.time.now() + search_length;
+}
+
+void WatchedProcess::leave_out_time_until_now() {
+  if (const std::optional<CpuClocks> clocks = process_->clocks())
+    left_out_ = clocks->best() - beyond_threads_ - counted_by_threads();
+}
+
+void WatchedProcess::report_use(CpuUsed& used) {
+  Nanoseconds withheld = withheld_by_ended_threads_;
+  Nanoseconds counted_twice = counted_late_by_ended_threads_;
+  for (auto& [tid, thread] : threads_) {
+    thread.report_use(next_report_, out_of_sight_);
+    withheld += thread.withheld();
+    counted_twice += thread.counted_late();
+  }
+  counted_twice = std::min(counted_twice, std::max(beyond_threads_.total(), 0ns));
+  if (!held_.empty()) has_ended() ? modules_.release(held_) : publish();
+
+  const CpuTime so_far = counted_by_threads() + beyond_threads_ - CpuTime{withheld + counted_twice};
+  next_report_.time = so_far - std::exchange(reported_, so_far);
+  used.processes.push_back(std::exchange(next_report_, {pid_}));
+  std::ranges::copy(std::exchange(out_of_sight_, {}), std::back_inserter(used.out_of_sight));
 }
 
 std::vector<Pid> WatchedProcess::refresh() {
@@ -52,7 +106,10 @@ std::vector<Pid> WatchedProcess::refresh() {
     thread.update_name();
     std::ranges::copy(thread.polled().children(), std::back_inserter(children));
   }
-  listing_.done(start, context_.time.now());
+  // One listing during which prof was held up must not leave new threads unfound for many times as long.
+  const Nanoseconds cost = context_.time.now() - start;
+  listing_.done(start, start + std::min(cost, last_listing_cost_));
+  last_listing_cost_ = cost;
   return children;
 }
 
@@ -77,39 +134,92 @@ void WatchedProcess::list_threads(EarlierTime earlier) {
 void WatchedProcess::end_thread(Tid tid, WatchedThread& thread) {
   thread.update_name();
   if (!context_.is_paused) thread.settle();
-  used_by_ended_threads_ = used_by_ended_threads_ + thread.used();
+  thread.report_use(next_report_, out_of_sight_);
+  counted_by_ended_threads_ = counted_by_ended_threads_ + thread.counted();
+  withheld_by_ended_threads_ += thread.withheld();
+  counted_late_by_ended_threads_ += thread.counted_late();
   held_.push_back({context_.time.now(), ThreadEnded{pid_, tid}});
 }
 
-void WatchedProcess::tick(Nanoseconds idle_budget) {
-  const TimePoint start = context_.time.now();
-  std::vector<WatchedThread*> idle;
-  std::vector<WatchedThread*> busy;
-  for (auto& [tid, thread] : threads_) {
-    if (thread.due() <= start) (thread.is_idle() ? idle : busy).push_back(&thread);
-  }
-  std::ranges::sort(idle, {}, &WatchedThread::due);
-  // The idle ones come first, because a busy one that has been asked to stop is then waiting for prof.
-  for (WatchedThread* thread : idle) {
-    thread->poll(modules_.is_ready());
-    if (context_.time.now() - start >= idle_budget) break;
-  }
-  for (WatchedThread* thread : busy) thread->poll(modules_.is_ready());
+Tick WatchedProcess::next_tick(TimePoint now, Nanoseconds jitter) {
+  const Nanoseconds longest = std::max(most_lateness_factor * usual_interval_, ordinary_lateness);
+  const Nanoseconds interval = std::clamp(now - std::exchange(last_tick_, now) - jitter, 0ns, longest);
+  usual_interval_ += (interval - usual_interval_) / ticks_in_average;
+  return {++ticks_, interval, jitter, longest, modules_.is_ready(), modules_.wants_marks()};
+}
 
-  // Without a mark, checking the modules is too slow to do at every tick, and is left to refresh().
-  if (!modules_.is_ready() || (context_.traits.has_module_mark && !held_.empty())) publish();
+void WatchedProcess::tick(std::size_t processes, Nanoseconds jitter) {
+  const PollingTraits& traits = context_.traits;
+  const TimePoint start = context_.time.now();
+  if (modules_.wants_marks() && !traits.has_cheap_module_mark) {
+    if (!reading_marks_.is_due(start)) return;
+    reading_marks_.done(start, start + modules_.listing_cost());
+  }
+
+  std::vector<WatchedThread*> busy;
+  std::vector<WatchedThread*> watched;
+  for (auto& [tid, thread] : threads_) {
+    const ThreadPacer::Attention attention = thread.pacer().attention(start);
+    if (attention == ThreadPacer::Attention::Busy) busy.push_back(&thread);
+    if (attention == ThreadPacer::Attention::Watched) watched.push_back(&thread);
+  }
+  std::ranges::sort(watched, std::greater(),
+                    [](const WatchedThread* thread) { return thread->pacer().watched_until(); });
+  const Tick tick = next_tick(start, jitter);
+  const Nanoseconds period = context_.governor.period() / static_cast<std::int64_t>(processes);
+  look_at(watched, tick, share_of(period, traits.watch_share_of_period));
+
+  look_at_overdue(tick, share_of(period, traits.idle_share_of_period));
+  // The busy ones come last, because one that has been asked to stop is then waiting for prof. They take turns to be
+  // first, because a stop can hand a CPU to the next.
+  if (!busy.empty()) std::ranges::rotate(busy, busy.begin() + static_cast<std::ptrdiff_t>(tick.number % busy.size()));
+  look_at(busy, tick, Nanoseconds::max());
+
+  // Without a cheap mark, checking the modules is too slow to do at every tick, and is left to refresh().
+  if (!modules_.is_ready() || (traits.has_cheap_module_mark && !held_.empty())) publish();
+}
+
+void WatchedProcess::look_at_overdue(const Tick& tick, Nanoseconds budget) {
+  const TimePoint start = context_.time.now();
+  const bool looks_find_waits = context_.samples_waits && !context_.traits.reads_blocked_stacks;
+  if (start >= searches_until_ && !looks_find_waits && !reading_idle_threads_.is_due(start)) return;
+
+  std::vector<WatchedThread*> overdue;
+  for (auto& [tid, thread] : threads_) {
+    const ThreadPacer& pacer = thread.pacer();
+    if (pacer.due() <= start && pacer.attention(start) != ThreadPacer::Attention::Busy) overdue.push_back(&thread);
+  }
+  std::ranges::sort(overdue, {}, [](const WatchedThread* thread) { return thread->pacer().due(); });
+  look_at(overdue, tick, budget);
+  reading_idle_threads_.done(start, context_.time.now());
+}
+
+// The first is looked at whatever the budget.
+void WatchedProcess::look_at(const std::vector<WatchedThread*>& threads, const Tick& tick, Nanoseconds budget) {
+  const TimePoint start = context_.time.now();
+  for (WatchedThread* thread : threads) {
+    if (std::optional<Stop> stop = thread->look(tick)) handle(std::move(*stop));
+    if (context_.time.now() - start >= budget) return;
+  }
 }
 
 void WatchedProcess::handle(Stop stop) {
-  if (const auto thread = threads_.find(stop.tid); thread != threads_.end()) thread->second.handle(std::move(stop));
+  const auto thread = threads_.find(stop.tid);
+  if (thread == threads_.end()) return;
+  const bool has_mark = stop.module_mark.has_value();
+  if (has_mark) rename_threads_after(modules_.publish_for_mark(*stop.module_mark, held_));
+  thread->second.handle(std::move(stop));
+  if (has_mark) modules_.release(held_);
 }
 
 void WatchedProcess::inspect_waits(Nanoseconds elapsed) {
   for (auto& [tid, thread] : threads_) thread.inspect_wait(elapsed);
 }
 
-void WatchedProcess::publish() {
-  if (modules_.publish(held_) == ModuleTracker::Program::Same) return;
+void WatchedProcess::publish() { rename_threads_after(modules_.publish(held_)); }
+
+void WatchedProcess::rename_threads_after(ModuleTracker::Program program) {
+  if (program == ModuleTracker::Program::Same) return;
   for (auto& [tid, thread] : threads_) {
     thread.forget_name();
     thread.update_name();
@@ -122,18 +232,19 @@ void WatchedProcess::pause() {
     thread.update_name();
   }
   has_ended() ? modules_.release(held_) : publish();
-  clock_at_pause_ = process_->cpu_clock().value_or(CpuTime{});
+  read_clock();
 }
 
 void WatchedProcess::resume() {
   for (auto& [tid, thread] : threads_) thread.restart();
   list_threads(EarlierTime::Ignored);
-  if (const std::optional<CpuTime> clock = process_->cpu_clock()) uncounted_ = uncounted_ + (*clock - *clock_at_pause_);
-  clock_at_pause_.reset();
+  leave_out_time_until_now();
+  last_tick_ = context_.time.now();
 }
 
 void WatchedProcess::finish() {
   if (!context_.is_paused) pause();
+  for (auto& [tid, thread] : threads_) thread.report_use(next_report_, out_of_sight_);
   modules_.release(held_);
   context_.events.push({context_.time.now(), ProcessEnded{pid_}});
 }

@@ -19,27 +19,35 @@ class WatchedProcess {
 
   // Once it is true, it stays so.
   bool has_ended();
-  // Its CPU time, pauses left out.
-  CpuTime used();
+  // It may be slow. Its time is known only up to the last such reading, because the clock can go with the process.
+  void read_clock();
+  // Adds the CPU time that it has used since the last call, and pushes the samples of that time.
+  void report_use(CpuUsed& used);
 
   // Lists its threads again if that is due, and returns whichever of its children that shows.
   std::vector<Pid> refresh();
 
-  // Polls its busy threads, and those idle ones that are due and fit in `idle_budget`, longest overdue first.
-  void tick(Nanoseconds idle_budget);
+  // Looks at its busy threads, and at as many others as fit in its share of what the system's traits allow.
+  void tick(std::size_t processes, Nanoseconds jitter);
   void handle(Stop stop);
   void inspect_waits(Nanoseconds elapsed);
 
   // These two are called just before the context changes its state.
   void pause();
   void resume();
-  // After this it is of no more use, except for used().
+  // After this it is of no more use, except for report_use().
   void finish();
 
  private:
   void list_threads(EarlierTime earlier);
   void end_thread(Tid tid, WatchedThread& thread);
   void publish();
+  void rename_threads_after(ModuleTracker::Program program);
+  Tick next_tick(TimePoint now, Nanoseconds jitter);
+  void look_at_overdue(const Tick& tick, Nanoseconds budget);
+  void look_at(const std::vector<WatchedThread*>& threads, const Tick& tick, Nanoseconds budget);
+  CpuTime counted_by_threads() const;
+  void leave_out_time_until_now();
 
   Pid pid_;
   std::unique_ptr<PolledProcess> process_;
@@ -48,12 +56,29 @@ class WatchedProcess {
   std::vector<Event> held_;  // until the modules have been checked
   std::map<Tid, WatchedThread> threads_;
   Chore listing_;
+  Nanoseconds last_listing_cost_{};
   Chore checking_idle_threads_;
   bool has_ended_ = false;
 
-  CpuTime used_by_ended_threads_;
-  CpuTime uncounted_;                      // of the process's own clock
-  std::optional<CpuTime> clock_at_pause_;  // likewise
+  // When the process's clock gains time that its threads' clocks have not shown, the idle ones are read at full speed.
+  Chore reading_idle_threads_;
+  Nanoseconds least_beyond_threads_{};
+  TimePoint searches_until_;
+
+  Chore reading_marks_;
+  std::uint64_t ticks_ = 0;
+  TimePoint last_tick_;
+  Nanoseconds usual_interval_{};  // between ticks: a moving average
+
+  CpuTime counted_by_ended_threads_;
+  Nanoseconds withheld_by_ended_threads_{};
+  Nanoseconds counted_late_by_ended_threads_{};
+  CpuTime beyond_threads_;  // what the process's own clock has that its threads' clocks did not show
+  CpuTime left_out_;        // of the process's own clock: its time before the attach, and during pauses
+  CpuTime reported_;
+  // What the threads that have ended add to the next report.
+  CpuUsed::OfProcess next_report_;
+  std::vector<std::pair<UnseenCause, Nanoseconds>> out_of_sight_;
 };
 
 }  // namespace prof

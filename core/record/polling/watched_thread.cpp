@@ -6,19 +6,28 @@ namespace prof {
 namespace {
 
 using namespace std::chrono_literals;
+using Attention = ThreadPacer::Attention;
 
 // Longer than Linux's longest interval between two listings of threads, so that each spell of work meets one.
 constexpr Nanoseconds lately = 250ms;
-// Without a count of cycles, a thread can wake and begin another wait without its clock showing it. So a waiting
-// thread is stopped again this often.
+// With neither cycles nor context switches, a thread can wake and begin another wait without its clock showing it. So
+// a waiting thread is stopped again this often.
 constexpr Nanoseconds wait_recheck_interval = 40ms;
+// A thread that has moved from one system call to another has run, for a time that is not known.
+constexpr Nanoseconds guessed_work = 50us;
+// Time off a CPU that a ptrace stop itself can account for.
+constexpr Nanoseconds longest_hold = 150us;
+constexpr Nanoseconds most_patience = 2ms;
+constexpr Nanoseconds least_reported_ready = 100us;
 
-ThreadClocks baseline_of(PolledThread& thread, EarlierTime earlier) {
-  return earlier == EarlierTime::Counted ? ThreadClocks{} : thread.clocks().value_or(ThreadClocks{});
+CpuClocks baseline_of(PolledThread& thread, EarlierTime earlier) {
+  return earlier == EarlierTime::Counted ? CpuClocks{} : thread.clocks().value_or(CpuClocks{});
 }
 
 }  // namespace
 
+// Where only a stop can show what a thread is doing, an old one is taken for idle until its clocks move. Attaching then
+// stops no sleeper.
 WatchedThread::WatchedThread(Pid pid, Tid tid, std::unique_ptr<PolledThread> thread, EarlierTime earlier,
                              PollingContext& context, std::vector<Event>& out)
     : pid_(pid),
@@ -27,24 +36,22 @@ WatchedThread::WatchedThread(Pid pid, Tid tid, std::unique_ptr<PolledThread> thr
       context_(context),
       out_(out),
       name_(thread_->name()),
-      pacer_(make_pacer(baseline_of(*thread_, earlier), earlier == EarlierTime::Counted)),
-      weigher_(pacer_.clocks().cpu.total()),
+      meter_(context.traits, baseline_of(*thread_, earlier)),
+      pacer_(make_pacer(earlier == EarlierTime::Counted ? Attention::Busy : Attention::Idle)),
+      weigher_(context.traits, calls_),
       waits_(pid, tid),
-      last_poll_(context.time.now()) {
-  context.events.push({last_poll_, ThreadStarted{pid, tid, name_}});
+      last_look_(context.time.now()),
+      free_since_(last_look_) {
+  context.events.push({last_look_, ThreadStarted{pid, tid, name_}});
 }
 
-// Where only a stop can show what a thread is doing, it is taken for idle until its clocks move. Attaching then stops
-// no sleeper.
-ThreadPacer WatchedThread::make_pacer(const ThreadClocks& baseline, bool is_known_busy) const {
-  const bool is_busy = is_known_busy || context_.traits.tells_if_runnable;
-  return {context_.time.now(), baseline, is_busy ? ThreadPacer::Start::Busy : ThreadPacer::Start::Idle,
-          context_.traits.longest_idle_interval};
+ThreadPacer WatchedThread::make_pacer(Attention start) const {
+  const bool looks_are_harmless = context_.traits.tells_state || context_.traits.clock == ClockKind::Exact;
+  if (start == Attention::Idle && looks_are_harmless) start = Attention::Busy;
+  return {context_.time.now(), start, context_.traits.longest_idle_interval};
 }
 
-bool WatchedThread::was_active_lately(TimePoint now) const {
-  return !is_idle() || now - pacer_.last_active() <= lately;
-}
+bool WatchedThread::was_active_lately(TimePoint now) const { return now - pacer_.last_active() <= lately; }
 
 void WatchedThread::update_name() {
   std::string name = thread_->name();
@@ -53,107 +60,217 @@ void WatchedThread::update_name() {
   context_.events.push({context_.time.now(), ThreadRenamed{pid_, tid_, name_}});
 }
 
-void WatchedThread::read_clocks() {
-  const CpuTime before = pacer_.clocks().cpu;
-  ThreadClocks clocks = thread_->clocks().value_or(pacer_.clocks());
-  // A reading that went back would later be counted twice.
-  clocks.cpu = {std::max(clocks.cpu.user, before.user), std::max(clocks.cpu.system, before.system)};
-  used_ = used_ + (clocks.cpu - before);
-  pacer_.observe(context_.time.now(), clocks);
-  if (!context_.traits.has_exact_clocks) weigher_.observe(clocks.cpu.total());
+ThreadMeter::Gain WatchedThread::take_reading(const std::optional<CpuClocks>& clocks, bool was_watched) {
+  if (!clocks) return {};
+  const ThreadMeter::Gain gain = meter_.read(*clocks);
+  last_reading_ = context_.time.now();
+  weigher_.add_time(gain.cpu, was_watched);
+  if (gain.has_run) pacer_.saw_work(context_.time.now(), gain.cpu.total());
+  if (context_.samples_waits) unreported_ready_ += gain.ready;
+  return gain;
 }
 
-void WatchedThread::poll(bool may_stop) {
-  if (thread_->is_stop_pending()) return;
-  read_clocks();
+std::optional<Stop> WatchedThread::look(const Tick& tick) {
+  const bool was_watched = std::exchange(last_tick_, tick.number) + 1 == tick.number;
+  last_visit_ = context_.time.now();
+  if (thread_->is_stop_pending()) return std::nullopt;
+  const ThreadMeter::Gain gain = take_reading(thread_->clocks(), was_watched);
   const TimePoint now = context_.time.now();
-  poll_interval_ = now - std::exchange(last_poll_, now);
+  pacer_.looked(now);
+  if (auto weights = weigher_.settle(now, context_.governor.period()))
+    out_.push_back({now, SamplesWeighed{tid_, std::move(*weights)}});
 
-  const bool may_be_running = !is_idle() && thread_->is_runnable().value_or(true);
-  if (may_stop && (may_be_running || must_stop_to_see_wait())) {
-    stop();
-  } else if (!context_.traits.reads_blocked_stacks && waits_.is_waiting()) {
-    waits_.extend_wait(now, poll_interval_, out_);
+  // On Linux the state is a second file to read, and a thread that has not run since it was blocked is of no interest.
+  const std::optional<ThreadState> state_before = request_.state;
+  const bool sleeps_on = context_.traits.reads_blocked_stacks && state_before == ThreadState::Blocked && !gain.has_run;
+  const Nanoseconds since_look = now - std::exchange(last_look_, now);
+  const Nanoseconds since_free = now - std::exchange(free_since_, now);
+  request_ = {
+      .time = now,
+      .state = sleeps_on ? state_before : thread_->state(),
+      .running_worth = was_watched ? std::clamp(since_free - tick.jitter, 0ns, tick.longest_worth) : tick.interval,
+      // A gap in the watch is not all waiting if it ran meanwhile.
+      .waiting_worth = was_watched ? since_look : std::max(since_look - gain.cpu.total(), 0ns)};
+
+  if (tick.may_stop && (may_be_running(gain.has_run, state_before) || must_stop_to_see_wait(gain.has_run)))
+    return stop(tick);
+  if (!gain.has_run && last_stop_.time >= now - since_look) calls_.add_idle_look(since_look);
+  if (!sees_waits_by_stops()) return std::nullopt;
+  if (request_.state.value_or(ThreadState::Blocked) != ThreadState::Blocked) waits_.end_wait(now, out_);
+  if (request_.state == ThreadState::Ready) unreported_ready_ += request_.waiting_worth;
+  if (waits_.is_waiting()) waits_.extend_wait(now, request_.waiting_worth, out_);
+  return std::nullopt;
+}
+
+bool WatchedThread::may_be_running(bool has_run, std::optional<ThreadState> state_before) const {
+  const ClockKind clock = context_.traits.clock;
+  if (request_.state == ThreadState::Ready) {
+    // When every CPU is busy, prof takes one to look, and so always finds that one's thread waiting for it.
+    return has_run || (clock != ClockKind::Exact && state_before != ThreadState::Blocked);
   }
-
-  // A thread is seen to wake only once it has run, so its first sample favours the end of a burst. The time that it
-  // has run so far waits for the samples that follow.
-  if (pacer_.has_just_woken()) return;
-  if (std::optional<SampleWeigher::Weights> weights = weigher_.settle(now)) report(std::move(*weights));
+  if (request_.state) return request_.state != ThreadState::Blocked;
+  if (clock == ClockKind::Exact) return has_run;
+  // A clock that is charged at ticks can stand still for good under a thread that works between them.
+  return clock == ClockKind::ChargedAtTicks || pacer_.attention(request_.time) != Attention::Idle;
 }
 
-bool WatchedThread::must_stop_to_see_wait() const {
-  if (!context_.samples_waits || context_.traits.reads_blocked_stacks) return false;
-  return !waits_.is_waiting() || (!pacer_.clocks().cycles && last_poll_ - last_stop_ > wait_recheck_interval);
+bool WatchedThread::must_stop_to_see_wait(bool has_run) const {
+  if (!sees_waits_by_stops() || request_.state.value_or(ThreadState::Blocked) != ThreadState::Blocked) return false;
+  const bool shows_every_run = meter_.last().cycle_time || meter_.last().switches;
+  return !waits_.is_waiting() || has_run ||
+         (!shows_every_run && request_.time - last_stop_.time > wait_recheck_interval);
 }
 
-void WatchedThread::stop() {
-  last_stop_ = context_.time.now();
-  StopResult result = thread_->stop();
-  if (auto* stop = std::get_if<Stop>(&result)) return handle(std::move(*stop));
+std::optional<Stop> WatchedThread::stop(const Tick& tick) {
+  StopRequest request{.with_module_mark = tick.with_module_mark};
+  if (request_.state != ThreadState::Running)
+    request.patience = std::min(context_.governor.period() / 2, most_patience);
+  StopResult result = thread_->stop(request);
+  if (auto* stop = std::get_if<Stop>(&result)) return std::move(*stop);
 
   // A thread that is ending refuses in the same way as one that is protected.
   auto* failure = std::get_if<StopFailed>(&result);
-  if (failure && !failure->reason.empty() && thread_->is_runnable().value_or(true))
-    context_.events.push({{}, Noted{std::move(failure->reason)}});
+  if (failure && !failure->reason.empty() && thread_->state() != ThreadState::Blocked) {
+    was_refused_ = true;
+    context_.events.push({{}, Noted{std::move(failure->reason), Noted::Kind::Obstacle}});
+  }
+  return std::nullopt;
+}
+
+bool WatchedThread::has_not_slept_before(const Stop& stop) const {
+  if (!stop.exact_clocks || !last_stop_.exact_clocks) return false;
+  const auto awake = [](const CpuClocks& clocks) { return clocks.best().total() + clocks.ready.value_or(0ns); };
+  return stop.time - last_stop_.time - (awake(*stop.exact_clocks) - awake(*last_stop_.exact_clocks)) < longest_hold;
+}
+
+// A thread that prof itself took the CPU from is ready too, but it stops at once.
+bool WatchedThread::was_off_cpu(const Stop& stop, bool was_kept_waiting) const {
+  if (context_.traits.system == System::Windows)
+    return request_.state == ThreadState::Ready && (was_kept_waiting || stop.site == StopSite::WaitingCall);
+  return stop.exact_clocks && stop.exact_clocks->switches != meter_.last().switches &&
+         stop.exact_clocks->best().total() - meter_.last().best().total() < longest_hold;
+}
+
+CpuUse WatchedThread::judge(const Stop& stop, bool was_kept_waiting) {
+  const CpuUse use = judge_stop({.site = stop.site,
+                                 .state = request_.state,
+                                 .was_off_cpu = was_off_cpu(stop, was_kept_waiting),
+                                 .has_not_slept = has_not_slept_before(stop)});
+  if (context_.traits.clock != ClockKind::ChargedAtTicks) return use;
+  // No clock will take back what a thread is given that was waiting for a CPU, or that got one from an earlier stop.
+  if (was_kept_waiting || context_.found_running >= context_.traits.cpus) return CpuUse::None;
+  if (use == CpuUse::Running) ++context_.found_running;
+  return use;
 }
 
 void WatchedThread::handle(Stop stop) {
-  if (stop.length) context_.governor.add_stop(*stop.length);
-  const StopVerdict verdict =
-      judge_stop({.site = stop.site,
-                  .is_unmoved = stop.snapshot.registers.values == last_registers_.values,
-                  .is_idle = is_idle(),
-                  .was_runnable = context_.traits.tells_if_runnable,  // or it would not have been stopped
-                  .was_switched_in = stop.exact_clocks && stop.exact_clocks->switches != pacer_.clocks().switches});
-  last_registers_ = stop.snapshot.registers;
-  if (context_.traits.has_exact_clocks) {
-    charge_exactly(std::move(stop), verdict.cpu_use);
+  TickGovernor& governor = context_.governor;
+  const bool was_kept_waiting = stop.length && governor.is_unusually_long(*stop.length);
+  if (stop.length) governor.add_stop(*stop.length);
+  const CpuUse use = judge(stop, was_kept_waiting);
+  if (was_kept_waiting && sees_waits_by_stops() && request_.state == ThreadState::Ready)
+    unreported_ready_ += *stop.length;
+
+  if (context_.traits.system == System::Linux) {
+    // It stops on its way out of the kernel, so the ticks that have passed since it was asked found it in this call.
+    const ThreadMeter::Gain gain = take_reading(stop.exact_clocks, true);
+    request_.running_worth += std::clamp(last_visit_ - request_.time - gain.ready, 0ns, gain.cpu.total());
+    free_since_ = std::min(stop.time, std::max(last_visit_, request_.time) + gain.ready);
+  } else if (!was_kept_waiting) {
+    free_since_ = stop.time + stop.length.value_or(0ns) / 2;  // it is held for only the later part of a stop
   } else {
-    charge_later(std::move(stop), verdict);
+    // If this is no sample, the next stands for a whole tick like any other.
+    free_since_ = use == CpuUse::None ? last_visit_ : stop.time + *stop.length;
   }
+  meter_.add_stop(governor.usual_stop());
+
+  const bool is_first = last_stop_.time == TimePoint{};
+  const bool has_moved = !is_first && stop.snapshot.registers.values != last_stop_.registers.values;
+  if (context_.traits.clock != ClockKind::Exact && (use == CpuUse::Running || has_moved))
+    pacer_.saw_work(stop.time, use == CpuUse::Running ? request_.running_worth : guessed_work);
+  const CallSites::Site site =
+      calls_.add_stop(stop, stop.time - last_stop_.time, counted().system - last_stop_.kernel_time);
+  last_stop_ = {stop.time, stop.snapshot.registers, stop.exact_clocks, counted().system};
+  add_samples(std::move(stop), use, site);
 }
 
-void WatchedThread::charge_exactly(Stop stop, CpuUse use) {
-  if (use != CpuUse::Running || !stop.exact_clocks) return;
-  const Nanoseconds weight = weigher_.weigh_now(stop.exact_clocks->cpu.total());
-  if (weight == 0ns) return;
-  out_.push_back(
-      {stop.time, Sampled{pid_, tid_, running_time, weight.count(), CapturedStack{std::move(stop.snapshot)}}});
-}
-
-void WatchedThread::charge_later(Stop stop, StopVerdict verdict) {
-  if (verdict.cpu_use == CpuUse::Running) pacer_.saw_running(stop.time);
-  if (!pacer_.may_have_run()) verdict.cpu_use = CpuUse::None;
-  if (verdict.cpu_use == CpuUse::Running && pacer_.has_just_woken()) verdict.cpu_use = CpuUse::Unclear;  // see poll()
-
+void WatchedThread::add_samples(Stop stop, CpuUse use, CallSites::Site site) {
   SampledStack stack = CapturedStack{std::move(stop.snapshot)};
-  if (context_.samples_waits && verdict.is_blocked) {
-    waits_.begin_wait(stop.time, poll_interval_, std::exchange(stack, SameStackAs{stop.time}), out_);
-  } else {
+  SampleWeigher::Look look{
+      .time = stop.time, .worth = request_.running_worth, .is_in_waiting_call = stop.site == StopSite::WaitingCall};
+  if (use == CpuUse::Unclear) look.call = site;
+
+  if (request_.state == ThreadState::Blocked) {
+    // If it has woken since, its stack is no longer that of the wait.
+    const bool has_woken = stop.site == StopSite::UserCode;
+    waits_.begin_wait(stop.time, request_.waiting_worth, has_woken ? UnseenWait{} : std::move(stack), out_);
+    if (has_woken) waits_.end_wait(stop.time, out_);
+    return;
+  }
+  if (sees_waits_by_stops() && use == CpuUse::Unclear) {
+    look.waiting_worth = request_.waiting_worth;
+    waits_.begin_wait(stop.time, 0ns, std::exchange(stack, SameStackAs{stop.time}), out_);
+  } else if (sees_waits_by_stops()) {
     waits_.end_wait(stop.time, out_);
   }
-  if (verdict.cpu_use == CpuUse::None) return;
-  weigher_.add_sample(stop.time, verdict.cpu_use);
+
+  if (use == CpuUse::None) return;
+  weigher_.add(look);
   out_.push_back({stop.time, Sampled{pid_, tid_, running_time, WeighedLater{}, std::move(stack)}});
 }
 
-void WatchedThread::report(SampleWeigher::Weights weights) {
-  const TimePoint now = context_.time.now();
-  out_.push_back({now, SamplesWeighed{tid_, std::move(weights.samples)}});
-  if (weights.unseen > 0ns) out_.push_back({now, Sampled{pid_, tid_, running_time, weights.unseen.count(), NoStack{}}});
+void WatchedThread::inspect_wait(Nanoseconds elapsed) {
+  if (!thread_->is_stop_pending()) waits_.inspect(*thread_, context_.time, elapsed, out_);
+}
+
+Nanoseconds WatchedThread::counted_late() const {
+  if (thread_->is_stop_pending() && !is_settled_) return std::max(process_reading_.time - last_reading_, 0ns);
+  const Nanoseconds most_used_since = std::max(last_reading_ - process_reading_.time, 0ns);
+  return std::max(counted().total() - process_reading_.counted - most_used_since, 0ns);
+}
+
+Nanoseconds WatchedThread::withheld() const {
+  const Nanoseconds unsettled = counted().total() - weigher_.settled();
+  if (context_.traits.clock == ClockKind::ChargedAtTicks) return unsettled;  // the samples have the last word
+  // The process's clock already has what the thread's user and kernel clocks have rounded off.
+  const bool may_claim_rounding = context_.traits.clock == ClockKind::RoundedDown && !is_settled_ &&
+                                  pacer_.attention(context_.time.now()) != Attention::Idle;
+  return std::max(unsettled + (may_claim_rounding ? 2 * context_.traits.clock_step : 0ns), 0ns);
+}
+
+void WatchedThread::report_use(CpuUsed::OfProcess& process,
+                               std::vector<std::pair<UnseenCause, Nanoseconds>>& out_of_sight) {
+  if (unreported_ready_ >= least_reported_ready)
+    out_.push_back({context_.time.now(), WasReady{pid_, tid_, std::exchange(unreported_ready_, {})}});
+  const Nanoseconds gain = weigher_.settled() - std::exchange(reported_, weigher_.settled());
+  if (gain == 0ns) return;
+  process.threads.push_back({tid_, gain});
+  const Nanoseconds in_kernel = weigher_.take_unclaimed_kernel_time();
+  if (std::exchange(was_refused_, false)) {
+    out_of_sight.emplace_back(UnseenCause::Refused, gain);
+  } else if (in_kernel > 0ns && !context_.traits.tells_state) {
+    out_of_sight.emplace_back(UnseenCause::AroundWaits, in_kernel);
+  }
 }
 
 void WatchedThread::settle() {
-  read_clocks();
-  if (!context_.traits.has_exact_clocks) report(weigher_.settle_for_good());
-  waits_.end_wait(context_.time.now(), out_);
+  const TimePoint now = context_.time.now();
+  take_reading(thread_->clocks(), pacer_.attention(now) != Attention::Idle);
+  out_.push_back({now, SamplesWeighed{tid_, weigher_.settle_for_good()}});
+  is_settled_ = true;
+  if (sees_waits_by_stops() && waits_.is_waiting()) waits_.extend_wait(now, now - last_look_, out_);
+  waits_.end_wait(now, out_);
 }
 
 void WatchedThread::restart() {
-  pacer_ = make_pacer(thread_->clocks().value_or(pacer_.clocks()), !is_idle());
-  weigher_ = SampleWeigher(pacer_.clocks().cpu.total());
-  last_poll_ = context_.time.now();
+  const TimePoint now = context_.time.now();
+  const CpuClocks clocks = thread_->clocks().value_or(meter_.last());
+  const bool is_in_use = clocks.best() != meter_.last().best() || pacer_.attention(now) != Attention::Idle;
+  meter_.restart(clocks);
+  pacer_ = make_pacer(is_in_use ? Attention::Watched : Attention::Idle);
+  last_look_ = free_since_ = now;
+  request_.state.reset();
+  is_settled_ = false;
 }
 
 }  // namespace prof

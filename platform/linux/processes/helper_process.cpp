@@ -59,7 +59,7 @@ class LinuxHelper final : public HelperProcess {
 
   ~LinuxHelper() override {
     if (child_ == 0) return;
-    kill(child_, SIGKILL);
+    ::kill(child_, SIGKILL);
     // Its end of the pipe closes as it dies. On a busy machine a thread at idle priority can take seconds to do that,
     // and it is then left for init to reap after prof ends.
     constexpr int longest_wait_ms = 50;
@@ -77,6 +77,10 @@ class LinuxHelper final : public HelperProcess {
     const ssize_t size = read(readable.fd, block.data(), block.size());
     if (size > 0) output.append(block.data(), size);
     return size > 0;
+  }
+
+  void kill() override {
+    if (child_ != 0) ::kill(child_, SIGKILL);
   }
 
   std::string ending() override {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ctime>
 #include <filesystem>
 #include <memory>
 
@@ -40,13 +41,16 @@ std::optional<TaskStatus> parse_status(const std::optional<std::string>& text) {
   std::array<std::uint64_t, 23> field{};  // numbered as in proc(5)
   std::generate(field.begin() + 4, field.end(), [&] { return take_number(rest); });
 
-  constexpr std::uint64_t kernel_thread_flag = 0x200000;
+  constexpr std::uint64_t kernel_thread_flag = 0x200000;  // PF_KTHREAD
+  constexpr std::uint64_t exiting_flag = 4;               // PF_EXITING
   const Nanoseconds tick = Nanoseconds(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
   status.parent = static_cast<Pid>(field[4]);
   status.is_kernel_thread = (field[9] & kernel_thread_flag) != 0;
   status.page_faults = field[10] + field[12];
-  status.system_time = tick * static_cast<std::int64_t>(field[15]);
-  status.children_system_time = tick * static_cast<std::int64_t>(field[17]);
+  status.is_exiting = (field[9] & exiting_flag) != 0;
+  const auto time_in = [&](std::size_t index) { return tick * static_cast<std::int64_t>(field[index]); };
+  status.own_time = {time_in(14), time_in(15)};
+  status.children_time = {time_in(16), time_in(17)};
   status.threads = field[20];
   status.start_ticks = field[22];
   return status;
@@ -62,6 +66,27 @@ std::string proc_path(Pid pid, Tid tid, std::string_view file) {
 
 std::vector<Pid> list_pids() { return list_numbers<Pid>("/proc"); }
 std::vector<Tid> list_threads(Pid pid) { return list_numbers<Tid>(proc_path(pid, "task")); }
+
+std::vector<Pid> list_children(Pid pid, Tid tid) {
+  const std::string list = read_file(proc_path(pid, tid, "children")).value_or("");
+  std::vector<Pid> children;
+  for (std::string_view rest = list; const std::uint64_t child = take_number(rest);)
+    children.push_back(static_cast<Pid>(child));
+  return children;
+}
+
+std::vector<Pid> list_children(Pid pid) {
+  std::vector<Pid> children;
+  for (const Tid tid : list_threads(pid)) std::ranges::copy(list_children(pid, tid), std::back_inserter(children));
+  return children;
+}
+
+std::optional<Nanoseconds> read_cpu_clock(Pid pid) {
+  constexpr int scheduler_clock = 2;  // what clock_getcpuclockid would give, at the cost of a second system call
+  timespec time{};
+  if (clock_gettime(static_cast<clockid_t>(~number(pid) << 3 | scheduler_clock), &time) != 0) return std::nullopt;
+  return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
+}
 
 std::optional<TaskStatus> read_status(Pid pid) { return parse_status(read_file(proc_path(pid, "stat"))); }
 std::optional<TaskStatus> read_status(Pid pid, Tid tid) { return parse_status(read_file(proc_path(pid, tid, "stat"))); }

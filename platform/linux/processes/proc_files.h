@@ -17,6 +17,9 @@ std::string proc_path(Pid pid, Tid tid, std::string_view file);
 
 std::vector<Pid> list_pids();
 std::vector<Tid> list_threads(Pid pid);
+// The live children that one thread has started, and that all of a process's have.
+std::vector<Pid> list_children(Pid pid, Tid tid);
+std::vector<Pid> list_children(Pid pid);
 
 struct TaskStatus {
   std::string name;  // at most 15 bytes
@@ -24,8 +27,9 @@ struct TaskStatus {
   Pid parent{};
   bool is_kernel_thread = false;
   std::uint64_t page_faults = 0;
-  Nanoseconds system_time{};
-  Nanoseconds children_system_time{};  // of those that it has waited for
+  bool is_exiting = false;
+  CpuTime own_time;       // each part is rounded down to a clock tick
+  CpuTime children_time;  // of those that it has waited for
   std::uint64_t threads = 0;
   std::uint64_t start_ticks = 0;  // tells two users of one ID apart
 
@@ -36,6 +40,9 @@ struct TaskStatus {
 };
 std::optional<TaskStatus> read_status(Pid pid);
 std::optional<TaskStatus> read_status(Pid pid, Tid tid);
+
+// The exact CPU time of all its threads, also those that have ended. Reading it takes no file.
+std::optional<Nanoseconds> read_cpu_clock(Pid pid);
 
 // One line of /proc/PID/status, without its name. Empty if there is none.
 std::string read_status_field(Pid pid, std::string_view name);

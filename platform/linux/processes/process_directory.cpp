@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <ctime>
 #include <filesystem>
 #include <unordered_map>
 
@@ -17,14 +16,6 @@
 namespace prof::platform {
 namespace {
 
-// Reading it takes no file, and a process whose clock has stood still has loaded nothing.
-std::int64_t cpu_clock_of(Pid pid) {
-  constexpr int scheduler_clock = 2;  // what clock_getcpuclockid would give, at the cost of a second system call
-  timespec time{};
-  clock_gettime(static_cast<clockid_t>(~number(pid) << 3 | scheduler_clock), &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
-
 class ProcDirectory final : public ProcessDirectory {
  public:
   std::vector<ProcessEntry> changed() override {
@@ -34,7 +25,8 @@ class ProcDirectory final : public ProcessDirectory {
       const auto [slot, is_new] = known_.try_emplace(pid);
       Known& known = slot->second;
       known.listed = now;
-      const std::int64_t clock = known.is_ignored ? 0 : cpu_clock_of(pid);
+      // A process whose clock has stood still has loaded nothing.
+      const std::optional<Nanoseconds> clock = known.is_ignored ? std::nullopt : read_cpu_clock(pid);
       if (!is_new && std::exchange(known.clock, clock) == clock) continue;
       known.clock = clock;
       // Reading its mappings is slow. These fields change with its code, unless one library took another's exact room.
@@ -56,7 +48,7 @@ class ProcDirectory final : public ProcessDirectory {
 
  private:
   struct Known {
-    std::int64_t clock = 0;
+    std::optional<Nanoseconds> clock;
     std::string sizes;
     Clock::time_point listed;
     Clock::time_point inspected;
@@ -106,6 +98,22 @@ class ProcDirectory final : public ProcessDirectory {
 
 }  // namespace
 
-std::unique_ptr<ProcessDirectory> open_process_directory() { return std::make_unique<ProcDirectory>(); }
+std::unique_ptr<ProcessDirectory> open_process_directory(const Wanted& /*wanted*/) {
+  return std::make_unique<ProcDirectory>();
+}
+
+std::vector<Descendant> list_descendants(Pid pid) {
+  std::vector<Descendant> found;
+  std::vector<Pid> family{pid};
+  for (std::size_t next = 0; next < family.size(); ++next) {
+    for (const Pid child : list_children(family[next])) {
+      const std::optional<TaskStatus> status = read_status(child);
+      if (!status || status->has_process_ended() || static_cast<pid_t>(child) == getpid()) continue;
+      family.push_back(child);
+      found.push_back({child, process_name(child, *status), read_cpu_clock(child).value_or(Nanoseconds{})});
+    }
+  }
+  return found;
+}
 
 }  // namespace prof::platform

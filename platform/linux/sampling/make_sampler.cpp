@@ -8,6 +8,10 @@
 
 namespace prof::platform {
 
+std::vector<SamplerOptions::Method> sampling_methods() {
+  return {SamplerOptions::Method::Perf, SamplerOptions::Method::Ptrace};
+}
+
 SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) {
   using Method = SamplerOptions::Method;
   raise_open_file_limit();

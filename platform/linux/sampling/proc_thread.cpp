@@ -19,8 +19,8 @@ Descriptor open_file(Pid pid, Tid tid, std::string_view name) {
   return Descriptor(open(proc_path(pid, tid, name).c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-// Room for all of schedstat, and for stat as far as the state.
-using Line = std::array<char, 96>;
+// Room for all of schedstat and syscall, and for stat as far as the state.
+using Line = std::array<char, 256>;
 
 std::string_view read_start(const Descriptor& file, Line& buffer) {
   const ssize_t size = pread(file.get(), buffer.data(), buffer.size(), 0);
@@ -31,35 +31,39 @@ std::string_view read_start(const Descriptor& file, Line& buffer) {
 
 ProcThread::ProcThread(Pid pid, Tid tid) : pid_(pid), tid_(tid), schedstat_(open_file(pid, tid, "schedstat")) {}
 
-std::optional<ThreadClocks> ProcThread::clocks() {
+std::optional<CpuClocks> ProcThread::clocks() {
   Line buffer;
   std::string_view text = read_start(schedstat_, buffer);
   if (text.empty()) return std::nullopt;
   const Nanoseconds cpu_time(take_number(text));
-  take_word(text);  // its time in the run queue
-  return ThreadClocks{.cpu = {.user = cpu_time}, .switches = take_number(text)};
+  const Nanoseconds ready(take_number(text));
+  return CpuClocks{.cpu = {.user = cpu_time}, .switches = take_number(text), .ready = ready};
 }
 
-std::optional<bool> ProcThread::is_runnable() {
+std::optional<ThreadState> ProcThread::state() {
   if (!stat_) stat_ = open_file(pid_, tid_, "stat");
   Line buffer;
   const std::string_view text = read_start(stat_, buffer);
   const std::size_t name_end = text.rfind(')');
-  return name_end != std::string_view::npos && text.substr(name_end).starts_with(") R");
+  const bool is_runnable = name_end != std::string_view::npos && text.substr(name_end).starts_with(") R");
+  return is_runnable ? ThreadState::Runnable : ThreadState::Blocked;
 }
 
 BlockedStack ProcThread::read_blocked_stack() {
-  const std::optional<std::string> call = read_file(proc_path(pid_, tid_, "syscall"));
-  if (!call && (errno == EPERM || errno == EACCES)) {
+  errno = 0;
+  if (!syscall_) syscall_ = open_file(pid_, tid_, "syscall");
+  Line buffer;
+  const std::string_view call = syscall_ ? read_start(syscall_, buffer) : "";
+  if (call.empty() && (errno == EPERM || errno == EACCES)) {
     return StackDenied{
         "waiting is shown without stacks, because reading them is denied, as Yama's "
         "kernel.yama.ptrace_scope=1 does for all but one's own children: launch the target, or use sudo"};
   }
-  if (!call || call->starts_with("running")) return NotBlocked{};
+  if (call.empty() || call.starts_with("running")) return NotBlocked{};
 
   // The call's number and arguments, or -1 if it is in none; then rsp and rip.
   std::vector<std::uint64_t> values;
-  for (std::string_view text = *call; text.size() > 1;) values.push_back(take_number(text, 16));
+  for (std::string_view text = call; text.size() > 1;) values.push_back(take_number(text, 16));
   if (values.size() < 3 || values.back() == 0) return NotBlocked{};  // a kernel thread, or one that is ending
   ThreadSnapshot snapshot{.knows_all_registers = false};
   snapshot.registers[Register::Rip] = values.back();

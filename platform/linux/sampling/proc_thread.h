@@ -13,8 +13,8 @@ class ProcThread final : public ThreadInspector {
  public:
   ProcThread(Pid pid, Tid tid);
 
-  std::optional<ThreadClocks> clocks() override;
-  std::optional<bool> is_runnable() override;
+  std::optional<CpuClocks> clocks() override;
+  std::optional<ThreadState> state() override;
   // The snapshot has only rip and rsp.
   BlockedStack read_blocked_stack() override;
 
@@ -22,7 +22,9 @@ class ProcThread final : public ThreadInspector {
   Pid pid_;
   Tid tid_;
   Descriptor schedstat_;
-  Descriptor stat_;  // opened when first needed
+  // These are opened when first needed.
+  Descriptor stat_;
+  Descriptor syscall_;
 };
 
 // Up to `limit` bytes from that address, stopping at the end of the mapping.

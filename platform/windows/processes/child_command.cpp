@@ -38,7 +38,7 @@ ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::f
   SetInformationJobObject(job_.get(), JobObjectAssociateCompletionPortInformation, &association, sizeof association);
   child_ = spawn_command(command, flags | CREATE_SUSPENDED);
   if (!child_.process) throw start_error(command.front(), GetLastError());
-  AssignProcessToJobObject(job_.get(), child_.process.get());
+  if (!AssignProcessToJobObject(job_.get(), child_.process.get())) job_error_ = GetLastError();
   try {
     before_start(pid());
   } catch (...) {
@@ -71,6 +71,12 @@ std::vector<Pid> ChildCommand::new_descendants() {
     if (message == JOB_OBJECT_MSG_NEW_PROCESS && pid != child_.pid) pids.push_back(Pid{pid});
   }
   return pids;
+}
+
+bool ChildCommand::announces(Pid descendant) const {
+  const Handle process(OpenProcess(PROCESS_QUERY_INFORMATION | SYNCHRONIZE, FALSE, number(descendant)));
+  BOOL is_in_job = TRUE;
+  return !process || process.is_signalled() || !IsProcessInJob(process.get(), job_.get(), &is_in_job) || is_in_job;
 }
 
 }  // namespace prof::platform

@@ -21,11 +21,16 @@ class ChildCommand final : public LaunchedCommand {
   std::optional<int> wait(std::chrono::milliseconds patience) override;
   void terminate() override;
   std::vector<Pid> new_descendants() override;
+  bool announces(Pid descendant) const override;
+
+  // Why it could not be put in the job, if it could not.
+  std::optional<DWORD> job_error() const { return job_error_; }
 
  private:
   Handle job_;
   Handle port_;
   Spawned child_;
+  std::optional<DWORD> job_error_;
 };
 
 }  // namespace prof::platform

@@ -25,8 +25,7 @@ bool spawn_stage(const char* stage, const std::vector<HANDLE>& handles) {
 
 // In memory that both processes map.
 struct Guardian::Ledger {
-  std::atomic<std::uint32_t> count;
-  std::array<DWORD, 65535> tids;
+  std::array<std::atomic<DWORD>, 65536> tids;  // 0 where there is none
 };
 
 Guardian::Guardian()
@@ -44,14 +43,14 @@ Guardian::Guardian()
 
 Guardian::~Guardian() { UnmapViewOfFile(ledger_); }
 
-bool Guardian::push(DWORD tid) {
-  if (ledger_->count == ledger_->tids.size()) return false;
-  ledger_->tids[ledger_->count] = tid;
-  ++ledger_->count;
-  return true;
+std::optional<std::size_t> Guardian::enter(DWORD tid) {
+  for (std::size_t entry = 0; entry < ledger_->tids.size(); ++entry) {
+    if (DWORD none = 0; ledger_->tids[entry].compare_exchange_strong(none, tid)) return entry;
+  }
+  return std::nullopt;
 }
 
-void Guardian::pop() { --ledger_->count; }
+void Guardian::strike(std::size_t entry) { ledger_->tids[entry] = 0; }
 
 int Guardian::run(const std::vector<std::string>& arguments) {
   if (arguments.size() != 5) return static_cast<int>(ExitStatus::Usage);
@@ -68,8 +67,8 @@ int Guardian::run(const std::vector<std::string>& arguments) {
   SetEvent(handles[2]);
   WaitForSingleObject(handles[1], INFINITE);
   // If prof died just before suspending or just after resuming, this does nothing to a thread that is running.
-  for (std::uint32_t index = 0; index < ledger->count; ++index) {
-    ResumeThread(Handle(OpenThread(THREAD_SUSPEND_RESUME, FALSE, ledger->tids[index])).get());
+  for (const std::atomic<DWORD>& tid : ledger->tids) {
+    if (tid != 0) ResumeThread(Handle(OpenThread(THREAD_SUSPEND_RESUME, FALSE, tid)).get());
   }
   return 0;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,10 +21,10 @@ class Guardian {
   Guardian(const Guardian&) = delete;
   ~Guardian();
 
-  // Call this before suspending a thread, and the other after resuming it; the last in is the first out.
-  // False if it can take no more.
-  bool push(DWORD tid);
-  void pop();
+  // Call this before suspending a thread, and the other with its result after resuming it, from any thread.
+  // Nothing if it can take no more.
+  std::optional<std::size_t> enter(DWORD tid);
+  void strike(std::size_t entry);
 
  private:
   struct Ledger;

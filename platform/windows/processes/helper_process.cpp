@@ -62,6 +62,8 @@ class WindowsHelper final : public HelperProcess {
     return true;
   }
 
+  void kill() override { TerminateProcess(child_.get(), 1); }
+
   std::string ending() override {
     WaitForSingleObject(child_.get(), INFINITE);
     DWORD status = 0;

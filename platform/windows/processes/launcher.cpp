@@ -6,17 +6,29 @@ namespace {
 
 class JobLauncher final : public Launcher {
  public:
+  explicit JobLauncher(EventQueue& events) : events_(events) {}
+
   std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command, HeldAtLoads held,
                                           const std::function<void(Pid)>& before_start) override {
-    if (held == HeldAtLoads::No) return std::make_unique<ChildCommand>(command, before_start, 0);
     // Only a debugger hears of loads in time. A program that starts under one gets a slower heap, unless this is set.
-    SetEnvironmentVariableW(L"_NO_DEBUG_HEAP", L"1");
-    return std::make_unique<ChildCommand>(command, before_start, DEBUG_ONLY_THIS_PROCESS);
+    if (held == HeldAtLoads::Yes) SetEnvironmentVariableW(L"_NO_DEBUG_HEAP", L"1");
+    auto child =
+        std::make_unique<ChildCommand>(command, before_start, held == HeldAtLoads::Yes ? DEBUG_ONLY_THIS_PROCESS : 0);
+    if (const std::optional<DWORD> reason = child->job_error()) {
+      events_.push({{},
+                    Noted{"the command could not be put in a job (" + error_text(*reason) +
+                              "), so its children are found late, short ones are missed, and --kill ends only itself",
+                          Noted::Kind::Caveat}});
+    }
+    return child;
   }
+
+ private:
+  EventQueue& events_;
 };
 
 }  // namespace
 
-std::unique_ptr<Launcher> make_launcher(EventQueue& /*events*/) { return std::make_unique<JobLauncher>(); }
+std::unique_ptr<Launcher> make_launcher(EventQueue& events) { return std::make_unique<JobLauncher>(events); }
 
 }  // namespace prof::platform

@@ -3,13 +3,14 @@
 #include <windows.h>
 
 #include <psapi.h>
-#include <tlhelp32.h>
 
+#include <algorithm>
 #include <map>
 
 #include "core/base/error.h"
 #include "core/base/text/file_name.h"
 #include "core/record/open_schedule.h"
+#include "platform/windows/processes/process_snapshot.h"
 #include "platform/windows/processes/remote_process.h"
 #include "platform/windows/processes/security.h"
 
@@ -29,18 +30,17 @@ std::vector<DWORD> list_pids() {
   return {};
 }
 
-// The only way to the name of a process that cannot be opened.
+// The only way to the name of a process that is not to be opened, or cannot be.
 std::map<DWORD, std::string> list_names() {
   std::map<DWORD, std::string> names;
-  const Handle snapshot(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
-  PROCESSENTRY32W entry{sizeof entry};
-  for (BOOL has = Process32FirstW(snapshot.get(), &entry); has; has = Process32NextW(snapshot.get(), &entry))
-    names[entry.th32ProcessID] = narrow(entry.szExeFile);
+  for (SnapshotEntry& process : take_process_snapshot()) names[number(process.pid)] = std::move(process.name);
   return names;
 }
 
 class WindowsDirectory final : public ProcessDirectory {
  public:
+  explicit WindowsDirectory(Wanted wanted) : wanted_(std::move(wanted)) {}
+
   std::vector<ProcessEntry> changed() override {
     std::vector<ProcessEntry> entries;
     std::map<DWORD, std::string> names;
@@ -49,10 +49,14 @@ class WindowsDirectory final : public ProcessDirectory {
       if (pid <= system_process || pid == GetCurrentProcessId()) continue;
       if (auto earlier = known_.extract(pid)) listed.insert(std::move(earlier));
       Known& known = listed[pid];
-      if (known.opening.is_due(Clock::now()) && open(pid, known) == OpenSchedule::News::Denied) {
+      if (!known.listed_name) {
         if (names.empty()) names = list_names();
-        if (names.contains(pid)) entries.push_back({.pid = Pid{pid}, .name = names[pid], .is_denied = true});
+        if (!names.contains(pid)) continue;
+        known.listed_name = names[pid];
       }
+      const bool is_due = known.opening.is_due(Clock::now()) && wanted_.may_open(*known.listed_name);
+      if (is_due && open(pid, known) == OpenSchedule::News::Denied)
+        entries.push_back({.pid = Pid{pid}, .name = *known.listed_name, .is_denied = true});
       if (known.process && has_changed(known)) entries.push_back(known.entry);
     }
     known_ = std::move(listed);
@@ -70,6 +74,7 @@ class WindowsDirectory final : public ProcessDirectory {
  private:
   // While its handle is open, its ID is not used again.
   struct Known {
+    std::optional<std::string> listed_name;
     OpenSchedule opening;
     std::optional<RemoteProcess> process;
     ProcessEntry entry;
@@ -107,6 +112,7 @@ class WindowsDirectory final : public ProcessDirectory {
     return images || is_first;
   }
 
+  Wanted wanted_;
   bool is_elevated_ = enable_debug_privilege();
   BOOL(WINAPI* query_cycles_)(HANDLE, ULONG64*) =
       is_wine() ? nullptr : find_function<BOOL WINAPI(HANDLE, ULONG64*)>(L"kernel32.dll", "QueryProcessCycleTime");
@@ -115,6 +121,26 @@ class WindowsDirectory final : public ProcessDirectory {
 
 }  // namespace
 
-std::unique_ptr<ProcessDirectory> open_process_directory() { return std::make_unique<WindowsDirectory>(); }
+std::unique_ptr<ProcessDirectory> open_process_directory(const Wanted& wanted) {
+  return std::make_unique<WindowsDirectory>(wanted);
+}
+
+std::vector<Descendant> list_descendants(Pid pid) {
+  const std::vector<SnapshotEntry> all = take_process_snapshot();
+  std::vector<const SnapshotEntry*> family;
+  if (const auto root = std::ranges::find(all, pid, &SnapshotEntry::pid); root != all.end()) family.push_back(&*root);
+  std::vector<Descendant> found;
+  for (std::size_t next = 0; next < family.size(); ++next) {
+    for (const SnapshotEntry& process : all) {
+      const bool is_child = process.parent == family[next]->pid && process.birth >= family[next]->birth;
+      if (!is_child || number(process.pid) == GetCurrentProcessId() || !Wanted{}.may_open(process.name) ||
+          std::ranges::find(family, &process) != family.end())
+        continue;
+      family.push_back(&process);
+      found.push_back({process.pid, process.name, process.cpu.total()});
+    }
+  }
+  return found;
+}
 
 }  // namespace prof::platform

@@ -11,7 +11,6 @@
 #include "platform/windows/processes/security.h"
 
 namespace prof::platform {
-namespace {
 
 struct RemoteString {
   std::uint16_t bytes;
@@ -29,6 +28,8 @@ struct LoaderEntry {
   std::uint32_t size;
   RemoteString path;
 };
+
+namespace {
 
 constexpr std::uint64_t load_order_list = 0x10;  // in PEB_LDR_DATA
 
@@ -140,6 +141,13 @@ std::string RemoteProcess::signature_at(std::uint64_t image_base) const {
   return image_signature(read<ImageHeaders>(image_base).value_or(ImageHeaders{}));
 }
 
+LoadedImage RemoteProcess::image_of(std::uint64_t address, const LoaderEntry& entry) const {
+  return {entry.base, entry.size, signature_at(entry.base), text_at(entry.path.address, entry.path.bytes), address};
+}
+
+// A DLL that takes another's place often gets the same address for its entry too.
+std::string LoadedImage::mark() const { return fmt::format("{} {} {} {} {}", entry, base, size, signature, path); }
+
 std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
   constexpr std::size_t most = 1 << 14;  // ends the walk of a damaged list
   const std::uint64_t head = list_head();
@@ -148,8 +156,7 @@ std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
   for (std::uint64_t at = head == 0 ? 0 : read<std::uint64_t>(head).value_or(0); at != head || head == 0;) {
     const std::optional<LoaderEntry> entry = at == 0 ? std::nullopt : read<LoaderEntry>(at);
     if (!entry || entry->previous != previous || images.size() == most) return std::nullopt;
-    images.push_back(
-        {entry->base, entry->size, signature_at(entry->base), text_at(entry->path.address, entry->path.bytes)});
+    images.push_back(image_of(at, *entry));
     previous = std::exchange(at, entry->next);
   }
   return images;
@@ -158,10 +165,7 @@ std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
 std::string RemoteProcess::last_image_mark() {
   const std::uint64_t last = list_head() == 0 ? 0 : read<std::uint64_t>(list_head() + sizeof last).value_or(0);
   const std::optional<LoaderEntry> entry = last == 0 ? std::nullopt : read<LoaderEntry>(last);
-  if (!entry) return {};
-  // A DLL that takes another's place often gets the same address for its entry too.
-  return fmt::format("{} {} {} {} {}", last, entry->base, entry->size, signature_at(entry->base),
-                     text_at(entry->path.address, entry->path.bytes));
+  return entry ? image_of(last, *entry).mark() : "";
 }
 
 std::vector<Handle> RemoteProcess::open_threads(DWORD access) const {

@@ -10,12 +10,17 @@
 
 namespace prof::platform {
 
+struct LoaderEntry;
+
 struct LoadedImage {
   std::uint64_t base = 0;
   std::uint32_t size = 0;
   std::string signature;  // see image_signature()
   std::string path;
+  std::uint64_t entry = 0;  // the address of its entry in the loader's list
 
+  // What RemoteProcess::last_image_mark is while this one is the last.
+  std::string mark() const;
   bool operator==(const LoadedImage&) const = default;
 };
 
@@ -46,13 +51,15 @@ class RemoteProcess {
 
   // The loader's list, the program first. Nothing if it has not been made yet, or changed while it was read.
   std::optional<std::vector<LoadedImage>> images();
-  // Changes whenever a module is loaded, as that goes to the end of the list. It takes four reads.
+  // Changes whenever a module is loaded, as that goes to the end of the list. It takes four reads. Once
+  // images() has succeeded, any thread may call it.
   std::string last_image_mark();
 
   std::vector<Handle> open_threads(DWORD access) const;
 
  private:
   std::uint64_t list_head();
+  LoadedImage image_of(std::uint64_t address, const LoaderEntry& entry) const;
   std::string signature_at(std::uint64_t image_base) const;
   std::string text_at(std::uint64_t address, std::size_t bytes) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text/command_line.h"
+#include "platform/known_work.h"
 
 namespace prof::platform {
 namespace {
@@ -22,12 +23,6 @@ void set_inheritable(const std::vector<HANDLE>& handles, bool is_inheritable) {
 }
 
 }  // namespace
-
-std::string own_program() {
-  std::wstring program(32768, L'\0');
-  program.resize(GetModuleFileNameW(nullptr, program.data(), static_cast<DWORD>(program.size())));
-  return narrow(program);
-}
 
 Spawned spawn_command(const std::vector<std::string>& command, DWORD flags) {
   STARTUPINFOW startup{sizeof startup};

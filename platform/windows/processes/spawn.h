@@ -15,8 +15,6 @@ struct Spawned {
   DWORD tid = 0;
 };
 
-std::string own_program();
-
 // Starts a command that inherits prof's streams and console.
 Spawned spawn_command(const std::vector<std::string>& command, DWORD flags);
 

@@ -34,19 +34,20 @@ std::optional<Suspender::Suspension> Suspender::suspend(const SuspendHandle& han
     if (change_state_(handle.state_change.get(), handle.thread, to_suspended, nullptr, 0, 0) < 0) return std::nullopt;
     return Suspension(*this, handle);
   }
-  if (!guardian_->push(handle.tid)) return std::nullopt;
-  if (SuspendThread(handle.thread) != static_cast<DWORD>(-1)) return Suspension(*this, handle);
-  guardian_->pop();
+  const std::optional<std::size_t> entry = guardian_->enter(handle.tid);
+  if (!entry) return std::nullopt;
+  if (SuspendThread(handle.thread) != static_cast<DWORD>(-1)) return Suspension(*this, handle, *entry);
+  guardian_->strike(*entry);
   return std::nullopt;
 }
 
-void Suspender::resume(const SuspendHandle& handle) {
+void Suspender::resume(const SuspendHandle& handle, std::size_t entry) {
   if (handle.state_change) {
     change_state_(handle.state_change.get(), handle.thread, to_running, nullptr, 0, 0);
     return;
   }
   ResumeThread(handle.thread);
-  guardian_->pop();
+  guardian_->strike(entry);
 }
 
 }  // namespace prof::platform

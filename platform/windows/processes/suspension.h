@@ -18,22 +18,23 @@ struct SuspendHandle {
 // back when their handles close, or else under a guardian.
 class Suspender {
  public:
-  // Resumes its thread when it is destroyed. The guardian keeps its threads on a stack, so suspensions that overlap
-  // must end in the opposite order to that in which they began.
+  // Resumes its thread when it is destroyed.
   class Suspension {
    public:
     Suspension(Suspension&& other) noexcept
-        : suspender_(std::exchange(other.suspender_, nullptr)), handle_(other.handle_) {}
+        : suspender_(std::exchange(other.suspender_, nullptr)), handle_(other.handle_), entry_(other.entry_) {}
     ~Suspension() {
-      if (suspender_) suspender_->resume(*handle_);
+      if (suspender_) suspender_->resume(*handle_, entry_);
     }
 
    private:
     friend class Suspender;
-    Suspension(Suspender& suspender, const SuspendHandle& handle) : suspender_(&suspender), handle_(&handle) {}
+    Suspension(Suspender& suspender, const SuspendHandle& handle, std::size_t entry = 0)
+        : suspender_(&suspender), handle_(&handle), entry_(entry) {}
 
     Suspender* suspender_;
     const SuspendHandle* handle_;
+    std::size_t entry_;  // the guardian's
   };
 
   // Throws Error if it needs a guardian and cannot have one.
@@ -43,13 +44,13 @@ class Suspender {
   SuspendHandle open(HANDLE thread, DWORD tid);
 
   // Nothing if the thread cannot be suspended, as when it has ended. The handle must stay where it is meanwhile.
-  // Windows only asks the thread to stop: GetThreadContext waits until it has.
+  // Windows only asks the thread to stop: GetThreadContext waits until it has. Any thread may call this.
   [[nodiscard]] std::optional<Suspension> suspend(const SuspendHandle& handle);
 
   Guardian& guardian() { return guardian_ ? *guardian_ : guardian_.emplace(); }
 
  private:
-  void resume(const SuspendHandle& handle);
+  void resume(const SuspendHandle& handle, std::size_t entry);
 
   LONG(NTAPI* create_state_change_)(HANDLE*, ACCESS_MASK, void*, HANDLE, ULONG64);
   LONG(NTAPI* change_state_)(HANDLE, HANDLE, int, void*, SIZE_T, ULONG64);

@@ -11,12 +11,6 @@
 namespace prof::platform {
 namespace {
 
-Handle make_timer() {
-  constexpr DWORD high_resolution = 2;  // CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, since Windows 10 1803
-  Handle timer(CreateWaitableTimerExW(nullptr, nullptr, high_resolution, TIMER_ALL_ACCESS));
-  return timer ? std::move(timer) : Handle(CreateWaitableTimerExW(nullptr, nullptr, 0, TIMER_ALL_ACCESS));
-}
-
 // Windows' processes for the polling sampler. It needs no driver, and is no debugger.
 class WindowsTarget final : public PolledTarget {
  public:
@@ -30,7 +24,7 @@ class WindowsTarget final : public PolledTarget {
 
   std::unique_ptr<PolledProcess> open(Pid pid, Relation /*relation*/) override {
     if (number(pid) == GetCurrentProcessId()) throw Error("prof cannot sample itself", "attach another prof to it");
-    auto process = std::make_unique<WindowsProcess>(pid, context_, files_);
+    auto process = std::make_unique<WindowsProcess>(pid, tools_, files_, snapshot_);
     if (process->has_ended()) {
       throw Error(fmt::format("no such process: {}", number(pid)), "it has ended; `prof ps` lists those that run",
                   ErrorKind::NoSuchProcess);
@@ -38,25 +32,29 @@ class WindowsTarget final : public PolledTarget {
     return process;
   }
 
-  // Each stop is over when SuspendableThread::stop returns, so there are none to give here.
   std::vector<Stop> wait_until(TimePoint time) override {
-    // In units of 100 ns, and negative for a time from now.
-    const LARGE_INTEGER due{.QuadPart = -Nanoseconds(time - Clock::now()).count() / 100};
-    if (due.QuadPart < 0 && SetWaitableTimer(timer_.get(), &due, 0, nullptr, nullptr, FALSE))
-      WaitForSingleObject(timer_.get(), INFINITE);
-    return {};
+    timer_.wait_until(time);
+    snapshot_.forget();
+    return tools_.workers.take_late_stops();
   }
 
-  void release() override { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_NORMAL); }
+  void release() override {
+    tools_.workers.finish();
+    snapshot_.forget();
+    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_NORMAL);
+  }
 
  private:
-  const PollingTraits traits_ = windows_traits();
-  SamplingContext context_;
+  StopTools tools_;
+  const PollingTraits traits_ = windows_traits(tools_.context->abilities.found());
+  SnapshotClocks snapshot_;
   ImageFiles files_;
-  Handle timer_ = make_timer();
+  Timer timer_;
 };
 
 }  // namespace
+
+std::vector<SamplerOptions::Method> sampling_methods() { return {SamplerOptions::Method::Auto}; }
 
 SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) {
   if (options.method != SamplerOptions::Method::Auto)

@@ -12,7 +12,8 @@ constexpr std::size_t largest_stack_copy = 512 << 10;
 constexpr std::uint64_t page_size = 4096;
 
 // Offsets in the TEB, which are the same in every 64-bit Windows.
-constexpr std::uint64_t teb_stack_base = 8;               // NT_TIB.StackBase: the stack's highest address
+constexpr std::uint64_t teb_stack_base = 8;      // NT_TIB.StackBase: the stack's highest address
+constexpr std::uint64_t teb_stack_limit = 0x10;  // NT_TIB.StackLimit: its lowest that is in use, above the guard page
 constexpr std::uint64_t teb_deallocation_stack = 0x1478;  // DeallocationStack: its lowest
 
 // THREAD_BASIC_INFORMATION, which MinGW's headers lack.
@@ -29,79 +30,122 @@ Registers registers_of(const CONTEXT& state) {
 
 }  // namespace
 
-SamplingContext::SamplingContext() : stack_buffer(largest_stack_copy, '\0') {
-  ULONG64 cycles = 0;
-  has_cycles = QueryThreadCycleTime(GetCurrentThread(), &cycles) && cycles > 0;
-}
+// Stops the thread and copies it. One thread at a time may do that.
+class SuspendableThread::Copier {
+ public:
+  Copier(std::shared_ptr<RemoteProcess> process, Tid tid, Handle thread, std::shared_ptr<SamplingContext> context)
+      : process_(std::move(process)),
+        tid_(tid),
+        thread_(std::move(thread)),
+        context_(std::move(context)),
+        suspend_handle_(context_->suspender.open(thread_.get(), number(tid))) {}
 
-SuspendableThread::SuspendableThread(const RemoteProcess& process, Tid tid, Handle thread, SamplingContext& context)
-    : process_(process),
-      tid_(tid),
-      thread_(std::move(thread)),
-      context_(context),
-      suspend_handle_(context.suspender.open(thread_.get(), number(tid))) {}
+  const Handle& thread() const { return thread_; }
 
-std::optional<ThreadClocks> SuspendableThread::clocks() {
+  std::optional<Stop> stop(bool with_module_mark, std::string& buffer) {
+    buffer.resize(largest_stack_copy);  // so that the thread is not held for that
+    if (stack_.end == 0) find_stack();
+    CONTEXT state{};
+    state.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;  // NOLINT(misc-redundant-expression)
+    std::size_t copied = 0;
+
+    Stop stop{.pid = process_->pid(), .tid = tid_, .time = Clock::now()};
+    {
+      const std::optional<Suspender::Suspension> suspension = context_->suspender.suspend(suspend_handle_);
+      if (!suspension || !GetThreadContext(thread_.get(), &state)) return std::nullopt;
+      copied = copy_stack(state.Rsp, buffer);
+      if (with_module_mark) stop.module_mark = process_->last_image_mark();
+      if (const auto time = context_->abilities.cycle_time_of_thread(thread_.get()))
+        stop.exact_clocks = {.cycle_time = time};
+    }
+    stop.length = Clock::now() - stop.time;
+    stop.snapshot = {registers_of(state), buffer.substr(0, copied)};
+    stop.site = context_->system_calls.site_of(state.Rip);
+    return stop;
+  }
+
+ private:
+  void find_stack() {
+    // Under Wine, a thread is listed before it has a TEB.
+    if (teb_ == 0) {
+      ThreadBasics basics{};
+      NtQueryInformationThread(thread_.get(), ThreadBasicInformation, &basics, sizeof basics, nullptr);
+      teb_ = basics.teb;
+    }
+    stack_ = {process_->read<std::uint64_t>(teb_ + teb_deallocation_stack).value_or(0),
+              process_->read<std::uint64_t>(teb_ + teb_stack_base).value_or(0)};
+  }
+
+  // Returns how many bytes of the buffer it has filled.
+  std::size_t copy_stack(std::uint64_t rsp, std::string& buffer) {
+    if (!stack_.contains(rsp)) find_stack();  // it changes stacks when it switches to a fiber
+    // On a stack that Windows does not know of, only the rest of the page is sure to be there.
+    const std::uint64_t above = stack_.contains(rsp) ? stack_.end - rsp : page_size - rsp % page_size;
+    const std::size_t size = std::min(above, largest_stack_copy);
+    if (process_->read(rsp, buffer.data(), size)) return size;
+
+    // A function can move rsp into the guard page, which cannot be read, before it writes anything there.
+    const std::uint64_t limit = process_->read<std::uint64_t>(teb_ + teb_stack_limit).value_or(0);
+    if (!AddressRange::sized(rsp, size).contains(limit)) return 0;
+    const std::size_t unwritten = limit - rsp;
+    std::fill_n(buffer.begin(), unwritten, '\0');
+    return process_->read(limit, buffer.data() + unwritten, size - unwritten) ? size : 0;
+  }
+
+  std::shared_ptr<RemoteProcess> process_;
+  Tid tid_;
+  Handle thread_;
+  std::shared_ptr<SamplingContext> context_;
+  SuspendHandle suspend_handle_;
+  std::uint64_t teb_ = 0;
+  AddressRange stack_;
+};
+
+SuspendableThread::SuspendableThread(std::shared_ptr<RemoteProcess> process, Tid tid, Handle thread, StopTools& tools)
+    : tid_(tid),
+      tools_(tools),
+      copier_(std::make_shared<Copier>(std::move(process), tid, std::move(thread), tools.context)) {}
+
+std::optional<CpuClocks> SuspendableThread::clocks() {
+  const HANDLE thread = copier_->thread().get();
+  const Abilities& abilities = tools_.context->abilities;
   FILETIME created{};
   FILETIME ended{};
   FILETIME kernel{};
   FILETIME user{};
-  if (!GetThreadTimes(thread_.get(), &created, &ended, &kernel, &user)) return std::nullopt;
-  ThreadClocks clocks{.cpu = {duration_of(user), duration_of(kernel)}};
-  if (ULONG64 cycles = 0; context_.has_cycles && QueryThreadCycleTime(thread_.get(), &cycles)) clocks.cycles = cycles;
+  if (!GetThreadTimes(thread, &created, &ended, &kernel, &user)) return std::nullopt;
+  CpuClocks clocks{{duration_of(user), duration_of(kernel)}, abilities.cycle_time_of_thread(thread)};
+  if (clocks.cycle_time || !abilities.found().tells_state) return clocks;
+  if (const std::optional<ThreadStatus> status = query_status(thread)) clocks.switches = status->switches;
   return clocks;
+}
+
+std::optional<ThreadState> SuspendableThread::state() {
+  if (!tools_.context->abilities.found().tells_state) return std::nullopt;
+  const std::optional<ThreadStatus> status = query_status(copier_->thread().get());
+  return status ? std::optional(status->state) : std::nullopt;
 }
 
 std::string SuspendableThread::name() {
   static const auto describe =
       find_function<HRESULT WINAPI(HANDLE, wchar_t**)>(L"kernelbase.dll", "GetThreadDescription");
   wchar_t* text = nullptr;
-  if (!describe || FAILED(describe(thread_.get(), &text))) return {};
+  if (!describe || FAILED(describe(copier_->thread().get(), &text))) return {};
   std::string name = narrow(text);
   LocalFree(text);
   return name;
 }
 
-StopResult SuspendableThread::stop() {
-  if (stack_.end == 0) find_stack();
-  CONTEXT state{};
-  state.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;  // NOLINT(misc-redundant-expression)
-  std::size_t copied = 0;
+bool SuspendableThread::has_ended() { return copier_->thread().is_signalled(); }
 
-  const TimePoint start = Clock::now();
-  {
-    const std::optional<Suspender::Suspension> suspension = context_.suspender.suspend(suspend_handle_);
-    if (!suspension || !GetThreadContext(thread_.get(), &state)) return StopFailed{};
-    copied = copy_stack(state.Rsp);
-  }
-  const Nanoseconds length = Clock::now() - start;
-
-  return Stop{.pid = process_.pid(),
-              .tid = tid_,
-              .time = start,
-              .snapshot = {registers_of(state), context_.stack_buffer.substr(0, copied)},
-              .site = context_.system_calls.site_of(state.Rip),
-              .length = length};
-}
-
-void SuspendableThread::find_stack() {
-  // Under Wine, a thread is listed before it has a TEB.
-  if (teb_ == 0) {
-    ThreadBasics basics{};
-    NtQueryInformationThread(thread_.get(), ThreadBasicInformation, &basics, sizeof basics, nullptr);
-    teb_ = basics.teb;
-  }
-  stack_ = {process_.read<std::uint64_t>(teb_ + teb_deallocation_stack).value_or(0),
-            process_.read<std::uint64_t>(teb_ + teb_stack_base).value_or(0)};
-}
-
-// Into the context's buffer. Returns how many bytes that is.
-std::size_t SuspendableThread::copy_stack(std::uint64_t rsp) {
-  if (!stack_.contains(rsp)) find_stack();  // it changes stacks when it switches to a fiber
-  // On a stack that Windows does not know of, only the rest of the page is sure to be there.
-  const std::uint64_t above = stack_.contains(rsp) ? stack_.end - rsp : page_size - rsp % page_size;
-  const std::size_t size = std::min(above, largest_stack_copy);
-  return process_.read(rsp, context_.stack_buffer.data(), size) ? size : 0;
+StopResult SuspendableThread::stop(const StopRequest& request) {
+  const auto job = [copier = copier_, with_mark = request.with_module_mark](std::string& buffer) {
+    return copier->stop(with_mark, buffer);
+  };
+  if (request.patience) return tools_.workers.run(tid_, job, *request.patience);
+  // It is running. In the time that a worker takes to wake, a short burst could be over.
+  std::optional<Stop> stop = job(tools_.stack_buffer);
+  return stop ? StopResult(std::move(*stop)) : StopFailed{};
 }
 
 }  // namespace prof::platform

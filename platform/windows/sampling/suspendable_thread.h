@@ -1,22 +1,29 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "core/record/polling/polled_target.h"
 #include "platform/windows/processes/remote_process.h"
 #include "platform/windows/processes/suspension.h"
+#include "platform/windows/sampling/abilities.h"
+#include "platform/windows/sampling/stop_workers.h"
 #include "platform/windows/sampling/system_calls.h"
 
 namespace prof::platform {
 
-// What all threads are stopped with.
+// What all threads are stopped with. A worker can go on using it after sampling has ended.
 struct SamplingContext {
-  SamplingContext();
-
   Suspender suspender;
   SystemCalls system_calls;
-  bool has_cycles = false;
-  std::string stack_buffer;  // so that nothing is allocated while a thread is stopped
+  Abilities abilities;
+};
+
+// What only the sampler's own thread uses.
+struct StopTools {
+  std::shared_ptr<SamplingContext> context = std::make_shared<SamplingContext>();
+  StopWorkers workers;
+  std::string stack_buffer;
 };
 
 // One thread of a target, which is stopped by suspending it.
@@ -26,25 +33,22 @@ class SuspendableThread final : public PolledThread {
   static constexpr DWORD access =
       THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION | THREAD_SET_INFORMATION | SYNCHRONIZE;
 
-  SuspendableThread(const RemoteProcess& process, Tid tid, Handle thread, SamplingContext& context);
+  SuspendableThread(std::shared_ptr<RemoteProcess> process, Tid tid, Handle thread, StopTools& tools);
 
-  std::optional<ThreadClocks> clocks() override;
+  std::optional<CpuClocks> clocks() override;
+  std::optional<ThreadState> state() override;
   std::string name() override;
   // It is listed for as long as prof holds its handle.
-  bool has_ended() override { return thread_.is_signalled(); }
-  StopResult stop() override;
+  bool has_ended() override;
+  StopResult stop(const StopRequest& request) override;
+  bool is_stop_pending() const override { return tools_.workers.is_pending(tid_); }
 
  private:
-  void find_stack();
-  std::size_t copy_stack(std::uint64_t rsp);
+  class Copier;
 
-  const RemoteProcess& process_;
   Tid tid_;
-  Handle thread_;
-  SamplingContext& context_;
-  SuspendHandle suspend_handle_;
-  std::uint64_t teb_ = 0;
-  AddressRange stack_;
+  StopTools& tools_;
+  std::shared_ptr<Copier> copier_;
 };
 
 }  // namespace prof::platform

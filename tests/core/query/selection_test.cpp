@@ -88,14 +88,6 @@ TEST_CASE("trees fold direct and mutual recursion") {
   CHECK(call_tree(selection, CallTree::Direction::TopDown).nodes.size() == 6);  // the root, main, f, leaf, a and b
 }
 
-TEST_CASE("the CPU clock is shown when it differs from the sampled time by over 5%") {
-  Profile profile = profile_of({{"main", 100}});
-  profile.totals.cpu_clock = CpuTime{std::chrono::milliseconds(104)};
-  CHECK(health_notes(Selection(profile, {})).empty());
-  profile.totals.cpu_clock = CpuTime{std::chrono::milliseconds(120)};
-  CHECK_THAT(health_notes(Selection(profile, {})).at(0), Contains("CPU clock 0.120 s, sampled 0.100 s"));
-}
-
 TEST_CASE("merging adds up one build's functions, and keeps other builds and all processes apart") {
   const Profile first = profile_of({{"main;libfoo.so!mix", 3}});
   Profile other_build = first;

@@ -39,17 +39,16 @@ TEST_CASE("records of several rings are released in time order, and only up to t
 
 TEST_CASE("a thread that both inherited an event and was given one is counted once") {
   EventQueue queue;
-  TaskTracker tracker(queue);
+  TaskTracker tracker(queue, 1ms);
   tracker.add_thread(at(0), pid, tid, "host");
   for (PerfRecord record : {sample_of(1, 0), sample_of(7, 0), sample_of(2, 1), sample_of(8, 1), sample_of(1, 0)})
     tracker.handle(record);
   CHECK(count_of<Sampled>(queue) == 3);
-  CHECK(tracker.doubled_time() == 2ms);
 }
 
 TEST_CASE("a process ends with its last thread, not its first") {
   EventQueue queue;
-  TaskTracker tracker(queue);
+  TaskTracker tracker(queue, 1ms);
   tracker.add_thread(at(0), pid, tid, "host");
   for (PerfRecord record :
        {PerfRecord{at(1), pid, Tid{11}, 0, 0, PerfRecord::Fork{pid, tid}}, PerfRecord{at(2), pid, tid}})
@@ -59,6 +58,25 @@ TEST_CASE("a process ends with its last thread, not its first") {
   tracker.handle(last);
   CHECK_FALSE(tracker.knows(pid));
   CHECK(count_of<ProcessEnded>(queue) == 1);
+}
+
+TEST_CASE("many short threads call for sampling whole CPUs, of which only known threads' samples are kept") {
+  EventQueue queue;
+  TaskTracker tracker(queue, 1ms);
+  tracker.add_thread(at(0), pid, tid, "host");
+  for (int index = 0; index < 10; ++index) {
+    CHECK(tracker.loses_time_to_short_threads() == (index >= 8));
+    for (PerfRecord record :
+         {PerfRecord{at(1), pid, Tid{11}, 0, 0, PerfRecord::Fork{pid, tid}}, PerfRecord{at(900), pid, Tid{11}}})
+      tracker.handle(record);
+  }
+  CHECK(tracker.take_new_spawners() == std::vector{std::pair(pid, tid)});
+
+  tracker.add_cpu_wide_event(9);
+  PerfRecord stranger = sample_of(9, 0);
+  stranger.pid = Pid{77};
+  for (PerfRecord record : {sample_of(1, 0), sample_of(9, 0), stranger}) tracker.handle(record);
+  CHECK(count_of<Sampled>(queue) == 2);
 }
 
 TEST_CASE("a perf record that is cut short is refused") {

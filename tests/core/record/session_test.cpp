@@ -101,9 +101,10 @@ TEST_CASE("record --module waits for a host, counts -d from the attach, and keep
                         .start = 500ms};
   SimulatedSession session(linux_model(), {process});
   CHECK(session.run({.wanted = Wanted{.modules = {"plugin"}}, .schedule = {.duration = 1s}}) == 0);
-  CHECK(session.heard == Lines{"waiting for processes that load plugin", "started",
-                               "note: attached to host, process 100", "stopped", "reading symbols", "finished"});
-  CHECK(session.profile().totals.notes == Lines{"attached to host, process 100"});
+  const std::string note = session.profile().totals.caveats.at(0);
+  CHECK_THAT(note, Catch::Matches("attached to host, process 100, up to 9. ms after it loaded the module; .*"));
+  CHECK(session.heard == Lines{"waiting for processes that load plugin", "started", "note: " + note, "stopped",
+                               "reading symbols", "finished"});
   CHECK(to_seconds(session.profile().totals.duration) == Approx(1).margin(0.002));
   // It is found at the first look after the load, and those are 90 ms apart.
   CHECK(uptime_of(session) == Approx(3.045).margin(0.047));
@@ -116,8 +117,43 @@ TEST_CASE("record --module goes on across a restart of a host that cannot be ope
   SimulatedSession session(windows_model(), {host_at(host, 100ms), host_at(Pid{200}, 1500ms)});
   session.user = {{3s, ControlRequest::Stop}};
   session.run({.wanted = Wanted{.modules = {"plugin"}}});
-  CHECK(session.profile().totals.notes == Lines{"attached to host, process 100", "attached to host, process 200"});
+  const Lines notes = session.profile().totals.notes;
+  REQUIRE(notes.size() == 2);
+  CHECK_THAT(notes[1], Catch::Matches("attached to host, process 200, up to 2.. ms .*"));
   CHECK(session.running().at("plugin!work") > 2 * (1 - 0.15 - 0.09 - 0.02));
+}
+
+TEST_CASE("a child that is already running is recorded with --children, and otherwise named in a note") {
+  const SystemModel model = GENERATE(linux_model(), windows_model());
+  const bool with_children = GENERATE(false, true);
+  CAPTURE(model.name, with_children);
+  const ProcessScript server{.pid = host, .threads = {{{waits("host!accept", forever)}}}};
+  const ProcessScript worker{
+      .pid = Pid{200}, .name = "worker", .threads = {{{runs("worker!query", forever)}}}, .parent = host};
+  SimulatedSession session(model, {server, worker});
+  session.machine.sleep_until(session.machine.now() + 1s);
+  session.run({.pids = {host}, .schedule = {.duration = 1s}, .with_children = with_children});
+  if (with_children) {
+    CHECK(session.running().at("worker!query") == Approx(1).epsilon(0.05));
+    CHECK(session.profile().totals.notes.empty());
+  } else {
+    CHECK_THAT(session.profile().totals.obstacle,
+               Catch::Matches(".*such as worker, used (0.9|1.0).. s .*--children.*"));
+  }
+}
+
+TEST_CASE("a child that leaves the command's job is found all the same, with a note") {
+  const ProcessScript child{.pid = Pid{200},
+                            .name = "child",
+                            .threads = {{{runs("child!work", 1s)}}},
+                            .parent = host,
+                            .start = 250ms,
+                            .leaves_job = true};
+  SimulatedSession session(windows_model(), {busy_host(2s), child});
+  session.run(launch());
+  CHECK(session.running().at("child!work") > 0.85);
+  CHECK_THAT(session.profile().totals.caveats.at(0),
+             Catch::Contains("child, process 200, is outside the command's job"));
 }
 
 TEST_CASE("a wait that is stopped before any process is found starts no recording") {

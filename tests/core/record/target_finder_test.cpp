@@ -24,7 +24,7 @@ ProcessEntry host_with(const std::string& module, std::uint64_t birth = 1) {
 class Search final : public ProcessDirectory, public TargetTracker {
  public:
   explicit Search(Wanted wanted = {.modules = {"foo"}})
-      : finder(std::move(wanted), *this, *this, time, [this](const std::string& text) { told.push_back(text); }) {}
+      : finder(std::move(wanted), *this, *this, time, [this](const Noted& note) { told.push_back(note.text); }) {}
 
   // Lets that many looks pass. The first finds these processes changed.
   void look(std::vector<ProcessEntry> processes, int looks = 1) {
@@ -70,7 +70,16 @@ TEST_CASE("a process is attached to when it loads the module, and only once") {
   search.look({host_with("libfoo.so")});
   search.look({host_with("libfoo.so")}, 5);
   CHECK(search.attempts == 1);
-  CHECK(search.told == Lines{"attached to host, process 42"});
+  CHECK(search.told == Lines{"attached to host, process 42, up to 100 ms after it loaded the module; what it did until "
+                             "then is not recorded"});
+}
+
+TEST_CASE("lsass.exe is opened only if it is asked for by name") {
+  CHECK_FALSE(Wanted{}.may_open("lsass.exe"));
+  CHECK_FALSE(Wanted{.modules = {"foo"}}.may_open("LSASS.EXE"));
+  CHECK_FALSE(Wanted{.programs = {"*"}}.may_open("lsass.exe"));
+  CHECK(Wanted{.programs = {"lsass"}}.may_open("lsass.exe"));
+  CHECK(Wanted{}.may_open("host.exe"));
 }
 
 TEST_CASE("a new process with an old one's ID is attached to as well") {

@@ -17,7 +17,10 @@ Profile rich_profile() {
   std::mt19937 random(7);
   Profile profile = profile_of(random_stacks(random));
   profile.info.covers_waiting = true;
-  profile.totals = {3s, 1s, 4, CpuTime{2s, 1s}, {"a note"}};
+  profile.totals = {3s, 1s, 4, CpuTime{2s, 1s}, {"a note", "a caveat"}, {"a caveat"}, "an obstacle"};
+  profile.info.covers_ready = true;
+  profile.ready_times = {{1s, ThreadId{}, 3ms}};
+  profile.modules.add(unseen_module());
   profile.samples.back().metric = waiting_time;
   profile.samples.front().joined_after = 1;
   profile.modules.add(
@@ -90,7 +93,7 @@ TEST_CASE("a chunk of an unknown type is skipped") {
 TEST_CASE("what is no recording, or too new a one, is refused by name") {
   std::string newer = recording_of(profile_of({{"main", 1}}));
   newer[store::magic.size()] = 7;
-  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.0"));
+  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.1"));
   CHECK_THROWS_WITH(store::parse("PERFILE2h.......", "a"), Contains("made by perf"));
   CHECK_THROWS_WITH(store::parse("", "a"), Contains("empty"));
   CHECK_THROWS_WITH(store::parse("hello, world, hello", "a"), Contains("not a prof recording"));

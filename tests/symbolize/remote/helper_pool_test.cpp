@@ -57,6 +57,8 @@ class Bench final : public PoolObserver {
     explicit Helper(Bench& bench) : bench_(bench), name_(std::to_string(++bench.started)) { ++bench.alive; }
     ~Helper() override { --bench_.alive; }
 
+    void kill() override { reaction_ = {}; }
+
     void send(std::string_view bytes) override {
       std::string received(bytes);
       while (const std::optional<Message> message = take_message(received)) {

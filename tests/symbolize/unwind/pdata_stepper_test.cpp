@@ -56,6 +56,16 @@ std::vector<std::uint64_t> operator+(std::vector<std::uint64_t> inner, const std
   return inner;
 }
 
+TEST_CASE("a leaf in the page after an image's end keeps its callers, and one further on does not") {
+  MadeUpProcess process(handwritten());
+  const std::vector<std::uint64_t> stack = std::vector<std::uint64_t>{at("chained_twice") + 5} + chained_frame(0);
+  const Unwound next_page = process.unwind(base + pe_mapping_size + 0x10, stack);
+  CHECK(next_page.end == StackEnd::Root);
+  CHECK(next_page.frames.size() == 2);
+  CHECK(process.unwind(base + pe_mapping_size + 0x1010, stack).frames.size() == 1);
+  CHECK(process.unwind(base + pe_mapping_size + 0x10, {at("chained_twice") + 1}).frames.size() == 1);
+}
+
 TEST_CASE("a chained .pdata entry belongs to its primary entry's function") {
   const Unwound stack = MadeUpProcess(handwritten()).unwind(at("chained_twice"), chained_frame(0));
   CHECK(stack.end == StackEnd::Root);

@@ -8,9 +8,9 @@
 
 #include "core/record/address_space.h"
 #include "symbolize/image/pe_image.h"
+#include "symbolize/unwind/past_image_stepper.h"
 #include "symbolize/unwind/pdata/pdata_stepper.h"
 #include "symbolize/unwind/stack_walker.h"
-#include "symbolize/unwind/truncating_stepper.h"
 #include "tests/support/locations.h"
 
 namespace prof::test {
@@ -46,7 +46,7 @@ inline Mapping pe_mapping(std::uint64_t base, const std::string& path, const std
 
 // The walker that prof.exe has, on either system.
 inline StackWalker windows_walker() {
-  return StackWalker({{pdata_opener()}, std::make_unique<TruncatingStepper>(), PeOrigin{}});
+  return StackWalker({{pdata_opener()}, std::make_unique<PastImageStepper>(), PeOrigin{}});
 }
 
 }  // namespace prof::test

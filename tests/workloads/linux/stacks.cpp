@@ -2,6 +2,8 @@
 // says where else.
 
 #include <alloca.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include <array>
 #include <csignal>
@@ -39,6 +41,14 @@ EXPORTED void in_plt(unsigned /*number*/) {
   for (int count = 0; count < 30000; ++count) tiny();
 }
 
+EXPORTED void in_page_faults(unsigned /*number*/) {
+  constexpr std::size_t size = 1 << 20;
+  auto* bytes = static_cast<char*>(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  for (std::size_t offset = 0; offset < size; offset += 4096) bytes[offset] = 1;
+  munmap(bytes, size);
+  STAY_ON_STACK();
+}
+
 EXPORTED void in_libc(unsigned number) {
   static std::array<char, 1 << 18> bytes;
   for (int count = 0; count < 8; ++count) {
@@ -54,6 +64,15 @@ EXPORTED void through_realigned(unsigned number) {
   bytes[0] = aligned;
   innermost();
   STAY_ON_STACK();
+}
+
+// The first waits in libc, which may save rbp. The second makes the system call itself, so nothing does.
+EXPORTED void wait_in_realigned(unsigned number) {
+  alignas(64) timespec time{0, 200'000'000};
+  __asm__ volatile("" ::"r"(alloca(number % 100 + 1)) : "memory");
+  nanosleep(&time, nullptr);
+  long call = SYS_nanosleep;
+  __asm__ volatile("syscall" : "+a"(call) : "D"(&time), "S"(0) : "rcx", "r11", "memory");
 }
 
 // Like ld.so's trampolines, it keeps its frame in rbx, which no cached rule can express.
@@ -78,6 +97,39 @@ through_rbx:
   ret
   .cfi_endproc
   .size through_rbx, . - through_rbx
+)");
+
+// The same frame around two waits: in libc, which saves rbx, and in a system call of its own.
+__asm__(R"(
+  .text
+  .globl wait_in_rbx
+  .type wait_in_rbx, @function
+wait_in_rbx:
+  .cfi_startproc
+  push %rbx
+  .cfi_adjust_cfa_offset 8
+  .cfi_rel_offset %rbx, 0
+  mov %rsp, %rbx
+  .cfi_def_cfa_register %rbx
+  and $-16, %rsp
+  sub $16, %rsp
+  movq $0, (%rsp)
+  movq $200000000, 8(%rsp)
+  mov %rsp, %rdi
+  xor %esi, %esi
+  call nanosleep@PLT
+  mov %rsp, %rdi
+  xor %esi, %esi
+  mov $35, %eax  # nanosleep
+  syscall
+  mov %rbx, %rsp
+  .cfi_def_cfa_register %rsp
+  pop %rbx
+  .cfi_adjust_cfa_offset -8
+  .cfi_restore %rbx
+  ret
+  .cfi_endproc
+  .size wait_in_rbx, . - wait_in_rbx
 )");
 
 EXPORTED void through_large_array(unsigned /*number*/) {

@@ -19,7 +19,10 @@ static_assert(sizeof(perf_abi::Header) == sizeof(perf_event_header));
 static_assert(perf_abi::record_lost == PERF_RECORD_LOST && perf_abi::record_comm == PERF_RECORD_COMM &&
               perf_abi::record_exit == PERF_RECORD_EXIT && perf_abi::record_throttle == PERF_RECORD_THROTTLE &&
               perf_abi::record_fork == PERF_RECORD_FORK && perf_abi::record_sample == PERF_RECORD_SAMPLE &&
-              perf_abi::record_mmap2 == PERF_RECORD_MMAP2);
+              perf_abi::record_mmap2 == PERF_RECORD_MMAP2 && perf_abi::record_switch == PERF_RECORD_SWITCH &&
+              perf_abi::record_switch_cpu_wide == PERF_RECORD_SWITCH_CPU_WIDE);
+static_assert(perf_abi::misc_switch_out == PERF_RECORD_MISC_SWITCH_OUT &&
+              perf_abi::misc_switch_out_preempt == PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 static_assert(perf_abi::misc_comm_exec == PERF_RECORD_MISC_COMM_EXEC && perf_abi::protection_execute == PROT_EXEC &&
               perf_abi::first_context_marker == PERF_CONTEXT_MAX);
 static_assert(perf_abi::registers_none == PERF_SAMPLE_REGS_ABI_NONE &&

@@ -42,27 +42,35 @@ std::vector<Descriptor> take_ended(std::vector<Descriptor>& events) {
   return ended;
 }
 
-PerfEventSet::Counts add_counts(PerfEventSet::Counts total, const std::vector<Descriptor>& events) {
+std::uint64_t lost_by(const std::vector<Descriptor>& events) {
+  std::uint64_t lost = 0;
   for (const Descriptor& event : events) {
-    PerfEventSet::Counts counts;
-    if (read(event.get(), &counts, sizeof counts) <= 0) continue;
-    total.nanoseconds += counts.nanoseconds;
-    total.lost += counts.lost;
+    struct {
+      std::uint64_t value, lost;
+    } counts{};
+    if (read(event.get(), &counts, sizeof counts) > 0) lost += counts.lost;
   }
-  return total;
+  return lost;
+}
+
+void set_enabled(const std::vector<Descriptor>& events, bool is_enabled) {
+  for (const Descriptor& event : events)
+    ioctl(event.get(), is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 }  // namespace
 
 PerfEventSet::PerfEventSet(const SamplerOptions& options)
-    : sampling_(choose_event(options.rate_hz)), rings_(open_rings(options.rate_hz)), is_paused_(options.paused) {}
+    : sampling_(choose_event(options.rate_hz)), rings_(open_rings(options.rate_hz)), is_paused_(options.paused) {
+  sampling_.context_switch = options.wall;
+}
 
 int PerfEventSet::open(int thread, Start start, Opened& opened) const {
   const bool from_exec = start == Start::AtExec;
   perf_event_attr sampling = sampling_;
   perf_event_attr tasks = task_event();
   sampling.inherit = tasks.inherit = thread != every_process;
-  sampling.disabled = from_exec || is_paused_;
+  sampling.disabled = from_exec || is_paused_ || !cpu_wide_.empty();
   sampling.enable_on_exec = from_exec && !is_paused_;
   tasks.disabled = tasks.enable_on_exec = from_exec;
   for (const CpuRings& rings : rings_.cpus) {
@@ -83,19 +91,44 @@ void PerfEventSet::keep(Opened opened) {
 
 void PerfEventSet::set_paused(bool paused) {
   is_paused_ = paused;
-  for (const Descriptor& event : opened_.sampling) {
-    ioctl(event.get(), paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+  set_enabled(cpu_wide_.empty() ? opened_.sampling : cpu_wide_, !paused);
+}
+
+void PerfEventSet::protect_spawner(Pid pid, Tid tid) {
+  constexpr int any_cpu = -1;
+  spawners_[{pid, tid}] = open_event(silent_event(), static_cast<int>(tid), any_cpu);
+}
+
+std::vector<std::uint64_t> PerfEventSet::sample_whole_cpus() {
+  perf_event_attr sampling = sampling_;
+  sampling.disabled = 1;
+  std::vector<Descriptor> events;
+  std::vector<std::uint64_t> ids;
+  for (const CpuRings& rings : rings_.cpus) {
+    const Descriptor& event = events.emplace_back(open_event(sampling, every_process, rings.cpu));
+    if (!event || !rings.samples->collect(event) || ioctl(event.get(), PERF_EVENT_IOC_ID, &ids.emplace_back()) != 0)
+      return {};
   }
+  cpu_wide_ = std::move(events);
+  // In this order, because a context switch that is recorded twice does no harm, and one that is missed does.
+  set_enabled(cpu_wide_, !is_paused_);
+  set_enabled(opened_.sampling, false);
+  return ids;
 }
 
-void PerfEventSet::close_ended() {
+void PerfEventSet::close_ended(const std::function<bool(Pid, Tid)>& is_alive) {
   take_ended(opened_.tasks);
-  ended_counts_ = add_counts(ended_counts_, take_ended(opened_.sampling));
+  lost_by_ended_ += lost_by(take_ended(opened_.sampling));
+  std::erase_if(spawners_, [&](const auto& entry) { return !is_alive(entry.first.first, entry.first.second); });
 }
 
-PerfEventSet::Counts PerfEventSet::read_counts() const { return add_counts(ended_counts_, opened_.sampling); }
+std::uint64_t PerfEventSet::lost_samples() const {
+  return lost_by_ended_ + lost_by(opened_.sampling) + lost_by(cpu_wide_);
+}
 
 void PerfEventSet::close() {
+  spawners_.clear();
+  cpu_wide_.clear();
   opened_ = {};
   rings_ = {};
 }

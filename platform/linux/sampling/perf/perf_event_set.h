@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <vector>
 
 #include "core/record/sampler.h"
@@ -18,12 +20,6 @@ class PerfEventSet {
     std::vector<Descriptor> tasks;
   };
 
-  // As read() gives them for one event.
-  struct Counts {
-    std::int64_t nanoseconds = 0;
-    std::uint64_t lost = 0;
-  };
-
   enum class Start { Now, AtExec };
 
   // Throws PerfForbidden if this user may have no perf events, and Error for any other refusal.
@@ -31,6 +27,7 @@ class PerfEventSet {
 
   bool covers_kernel() const { return !sampling_.exclude_kernel; }
   bool is_paused() const { return is_paused_; }
+  bool samples_whole_cpus() const { return !cpu_wide_.empty(); }
   const Rings& rings() const { return rings_; }
 
   // For a thread, or for every_process. Returns errno, or 0 once it has added the events to `opened`.
@@ -38,17 +35,27 @@ class PerfEventSet {
   void keep(Opened opened);
 
   void set_paused(bool paused);
-  // Closes the events whose thread, and all that inherited from it, have ended. Their counts are kept.
-  void close_ended();
-  // Of all sampling events so far.
-  Counts read_counts() const;
+  // When a thread and its child take turns on a CPU, the kernel saves time by swapping their inherited events, timers
+  // and all. What the thread has run is then lost with the child. It does not swap if the thread has an event that the
+  // child lacks, so this gives it one.
+  void protect_spawner(Pid pid, Tid tid);
+  // From now on, samples every CPU with one timer whatever runs on it, so that short threads are sampled like any
+  // other. Returns the new events' IDs, or none if this user may not.
+  std::vector<std::uint64_t> sample_whole_cpus();
+
+  // Closes the events whose thread, and all that inherited from it, have ended.
+  void close_ended(const std::function<bool(Pid, Tid)>& is_alive);
+  // Of all sampling events so far, where the kernel counts them.
+  std::uint64_t lost_samples() const;
   void close();
 
  private:
   perf_event_attr sampling_;
   Rings rings_;
   Opened opened_;
-  Counts ended_counts_;
+  std::vector<Descriptor> cpu_wide_;  // if there are any, those in `opened_` no longer sample
+  std::map<std::pair<Pid, Tid>, Descriptor> spawners_;
+  std::uint64_t lost_by_ended_ = 0;
   bool is_paused_;
 };
 

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <ctime>
+#include <map>
 
 #include "core/record/perf/record_merger.h"
-#include "core/record/polling/wait_poller.h"
+#include "core/record/polling/wait_rounds.h"
 #include "platform/linux/sampling/kernel_code.h"
 #include "platform/linux/sampling/perf/perf_tracker.h"
 #include "platform/linux/sampling/proc_thread.h"
@@ -19,8 +21,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t small_ring_bytes = 1 << 20;  // sixteen samples with full stacks
-// Reading an event interrupts the CPU that its thread is on, and there is one for each thread and CPU.
-constexpr Chore::Pace clock_reading_pace{.shortest = 200ms, .max_share = 0.005};
+// The first reads a file for each process, and the second one for each thread.
+constexpr Chore::Pace process_clock_pace{.shortest = 20ms, .max_share = 0.002, .longest = 2s};
+constexpr Chore::Pace reporting_pace{.shortest = 250ms, .max_share = 0.002, .longest = 5s};
 
 // The kernel's timer fires no more often than this, whatever period it reports.
 Nanoseconds shortest_period() {
@@ -34,10 +37,8 @@ class PerfSampler final : public Sampler {
  public:
   PerfSampler(PerfTracker& tracker, const SamplerOptions& options, EventQueue& events)
       : tracker_(tracker), perf_events_(tracker.perf_events()), events_(events) {
-    if (options.wall) {
-      waits_.emplace(options.period(), real_time(),
-                     [](Pid pid, Tid tid) { return std::make_unique<ProcThread>(pid, tid); });
-    }
+    if (options.wall) wait_rounds_.emplace(options.period());
+    if (samples_waits()) tracker_.tasks().start_waits(Clock::now());
     if (perf_events_.covers_kernel()) {
       for (KernelCodeFound& code : find_kernel_code()) events_.push({{}, std::move(code)});
     }
@@ -53,57 +54,78 @@ class PerfSampler final : public Sampler {
     info.system = System::Linux;
     info.sampler = "perf";
     info.covers_kernel = perf_events_.covers_kernel();
+    info.covers_ready = wait_rounds_.has_value();
   }
 
   void set_paused(bool paused) override {
     if (paused == perf_events_.is_paused()) return;
-    read_clocks();
-    perf_events_.set_paused(paused);
-    if (waits_) merge(waits_->pause());
+    if (paused) return pause(false);
+    drain();
+    report_use(false);
+    if (wait_rounds_) tracker_.tasks().start_waits(Clock::now());
+    perf_events_.set_paused(false);
   }
 
   void advance(TimePoint until) override {
-    const bool polls_waits = waits_ && !perf_events_.is_paused();
     std::vector<pollfd> rings;
     for (const CpuRings& cpu : perf_events_.rings().cpus) {
       rings.push_back({cpu.samples->descriptor(), POLLIN});
       if (cpu.tasks) rings.push_back({cpu.tasks->descriptor(), POLLIN});
     }
-    poll_until(rings, polls_waits ? std::min(until, waits_->due()) : until);
+    poll_until(rings, samples_waits() ? std::min(until, wait_rounds_->due()) : until);
 
-    if (polls_waits) merge(waits_->poll([&] { return tracker_.tasks().threads(); }));
+    if (samples_waits()) wait_rounds_->run_if_due(real_time(), [&](Nanoseconds /*elapsed*/) { look_at_waits(); });
     drain();
     if (std::exchange(may_have_lost_tasks_, false)) catch_up();
-    if (reading_clocks_.is_due(Clock::now())) read_clocks();
+    tracker_.adapt_to_short_threads();
+
+    const TimePoint start = Clock::now();
+    if (reporting_.is_due(start)) {
+      report_use(!perf_events_.is_paused());
+      reporting_.done(start, Clock::now());
+    } else if (reading_processes_.is_due(start)) {
+      tracker_.clocks().read_processes(!perf_events_.is_paused());
+      reading_processes_.done(start, Clock::now());
+    }
   }
 
   void stop() override {
-    set_paused(true);
-    drain();
-    release(TimePoint::max());
-    // A ring tells of its losses only with its next record.
-    const std::uint64_t lost = perf_events_.read_counts().lost;
-    if (lost > lost_samples_) events_.push({{}, SamplesLost{lost - lost_samples_}});
+    pause(true);
     perf_events_.close();
   }
 
  private:
   enum class RingKind { Tasks, Samples };
 
+  bool samples_waits() const { return wait_rounds_ && !perf_events_.is_paused(); }
+
+  void pause(bool is_last) {
+    const bool was_sampling = !perf_events_.is_paused();
+    const TimePoint end = Clock::now();
+    perf_events_.set_paused(true);
+    drain();
+    tracker_.tasks().stop_waits(end);
+    // A ring tells of its losses only with its next record.
+    const std::uint64_t lost = is_last ? perf_events_.lost_samples() : 0;
+    if (lost > lost_samples_) events_.push({{}, SamplesLost{lost - lost_samples_}});
+    report_use(was_sampling, is_last);
+  }
+
   // Otherwise the records of tasks and mappings share the samples' rings.
   bool has_task_rings() const { return perf_events_.rings().cpus.front().tasks != nullptr; }
 
-  // Samples of waiting go among the kernel's records, so that each follows the mappings that it needs.
-  void merge(std::vector<Event> waits) {
-    for (Event& event : waits) {
-      if (auto* sample = std::get_if<Sampled>(&event.what)) {
-        merger_.push({.time = event.time,
-                      .pid = sample->pid,
-                      .tid = sample->tid,
-                      .what = PerfRecord::Sample{std::move(*sample)}});
-      } else {
-        events_.push(std::move(event));
-      }
+  // Each look goes among the kernel's records, so that it follows the mappings and the switch that it needs.
+  void look_at_waits() {
+    // With slack, prof's timer would tend to fire with the target's, just as that wakes. It is set only now, so that a
+    // launched command does not inherit it.
+    if (inspectors_.empty()) prctl(PR_SET_TIMERSLACK, Nanoseconds(1us).count());
+    std::map<std::pair<Pid, Tid>, ProcThread> earlier = std::exchange(inspectors_, {});
+    for (const auto& [pid, tid] : tracker_.tasks().threads_to_look_at()) {
+      if (auto known = earlier.extract({pid, tid})) inspectors_.insert(std::move(known));
+      ProcThread& thread = inspectors_.try_emplace({pid, tid}, pid, tid).first->second;
+      PerfRecord::Look look{.start = Clock::now(), .stack = thread.read_blocked_stack()};
+      look.ready_clock = thread.clocks().value_or(CpuClocks{}).ready;
+      merger_.push({.time = Clock::now(), .pid = pid, .tid = tid, .what = std::move(look)});
     }
   }
 
@@ -115,11 +137,8 @@ class PerfSampler final : public Sampler {
     for (const CpuRings& cpu : perf_events_.rings().cpus) {
       cpu.samples->drain([&](std::string_view bytes) { receive(bytes, RingKind::Samples); });
     }
-    release(start);
-  }
-
-  void release(TimePoint until) {
-    merger_.release(until, [&](PerfRecord& record) { tracker_.tasks().handle(record); });
+    merger_.release(start, [&](PerfRecord& record) { tracker_.tasks().handle(record); });
+    if (samples_waits()) tracker_.tasks().report_waits(start);
   }
 
   void receive(std::string_view bytes, RingKind ring) {
@@ -146,11 +165,14 @@ class PerfSampler final : public Sampler {
     tracker_.catch_up_with_proc();
   }
 
-  void read_clocks() {
+  void report_use(bool counts, bool is_last = false) {
     const TimePoint start = Clock::now();
-    perf_events_.close_ended();
-    if (const std::optional<CpuTime> used = tracker_.used()) events_.push({start, CpuClockRead{*used}});
-    reading_clocks_.done(start, Clock::now());
+    tracker_.clocks().read_processes(counts, is_last);
+    CpuUsed used = tracker_.clocks().take_use(counts);
+    used.is_last = is_last;
+    drain();  // the samples of that time must come first
+    events_.push({start, std::move(used)});
+    perf_events_.close_ended([&](Pid pid, Tid tid) { return tracker_.tasks().knows(pid, tid); });
   }
 
   PerfTracker& tracker_;
@@ -158,8 +180,10 @@ class PerfSampler final : public Sampler {
   EventQueue& events_;
   Nanoseconds shortest_period_ = shortest_period();
   RecordMerger merger_;
-  std::optional<WaitPoller> waits_;
-  Chore reading_clocks_{clock_reading_pace};
+  std::optional<WaitRounds> wait_rounds_;
+  std::map<std::pair<Pid, Tid>, ProcThread> inspectors_;  // of the last round
+  Chore reading_processes_{process_clock_pace};
+  Chore reporting_{reporting_pace};
   bool may_have_lost_tasks_ = false;
   std::uint64_t lost_samples_ = 0;  // that the rings have told of
 };

@@ -5,6 +5,7 @@
 
 #include "platform/linux/sampling/attach_errors.h"
 #include "platform/linux/sampling/perf/perf_event.h"
+#include "platform/linux/sampling/proc_thread.h"
 
 namespace prof::platform {
 namespace {
@@ -14,17 +15,26 @@ using Start = PerfEventSet::Start;
 // A process that starts threads without end would otherwise never be done with.
 constexpr int most_listings_at_attach = 4;
 
+std::optional<Nanoseconds> read_thread_clock(Pid pid, Tid tid) {
+  const std::optional<CpuClocks> clocks = ProcThread(pid, tid).clocks();
+  return clocks ? std::optional(clocks->cpu.total()) : std::nullopt;
+}
+
 }  // namespace
 
 PerfTracker::PerfTracker(const SamplerOptions& options, EventQueue& events)
-    : events_(events), rate_hz_(options.rate_hz), perf_events_(options), tasks_(events) {}
+    : events_(events),
+      rate_hz_(options.rate_hz),
+      perf_events_(options),
+      tasks_(events, options.period()),
+      clocks_(family_, tasks_, read_thread_clock, perf_events_.covers_kernel(), events) {}
 
 void PerfTracker::prepare_for_command(Pid pid, HeldAtLoads /*held*/) {
   PerfEventSet::Opened opened;
   if (const int reason = perf_events_.open(static_cast<int>(pid), Start::AtExec, opened))
     throw perf_refusal(reason, rate_hz_);
   perf_events_.keep(std::move(opened));
-  system_time_.watch(pid, true);
+  leave_out_earlier_time(pid);
 }
 
 void PerfTracker::attach(Pid pid) {
@@ -44,8 +54,8 @@ void PerfTracker::attach(Pid pid) {
   }
   if (opened.sampling.empty()) throw no_such_process(pid);
   perf_events_.keep(std::move(opened));
+  leave_out_earlier_time(pid);
   announce(pid, seen);
-  system_time_.watch(pid, false);
 }
 
 bool PerfTracker::attach_to_machine() {
@@ -53,8 +63,16 @@ bool PerfTracker::attach_to_machine() {
   if (perf_events_.open(every_process, Start::Now, opened) != 0) return false;
   perf_events_.keep(std::move(opened));
   covers_machine_ = true;
-  for (const Pid pid : list_pids()) announce(pid);
+  for (const Pid pid : list_pids()) {
+    leave_out_earlier_time(pid);
+    announce(pid);
+  }
   return true;
+}
+
+void PerfTracker::leave_out_earlier_time(Pid pid) {
+  add_attached(family_, pid);
+  for (const Tid tid : list_threads(pid)) clocks_.leave_out_earlier_time(pid, tid);
 }
 
 // Tells what the process has now. The records that the kernel has written since its events were opened are handled
@@ -91,11 +109,14 @@ void PerfTracker::catch_up_with_proc() {
   }
 }
 
-std::optional<CpuTime> PerfTracker::used() {
-  if (covers_machine_) return std::nullopt;
-  const Nanoseconds counted(perf_events_.read_counts().nanoseconds);
-  const Nanoseconds total = std::max(counted - tasks_.doubled_time(), Nanoseconds{});
-  return split_cpu_time(total, system_time_.read(!perf_events_.is_paused()));
+void PerfTracker::adapt_to_short_threads() {
+  const std::vector<std::pair<Pid, Tid>> spawners = tasks_.take_new_spawners();
+  if (covers_machine_ || perf_events_.samples_whole_cpus()) return;
+  for (const auto& [pid, tid] : spawners) {
+    if (tasks_.knows(pid, tid)) perf_events_.protect_spawner(pid, tid);
+  }
+  if (!tasks_.loses_time_to_short_threads() || std::exchange(has_tried_whole_cpus_, true)) return;
+  for (const std::uint64_t id : perf_events_.sample_whole_cpus()) tasks_.add_cpu_wide_event(id);
 }
 
 }  // namespace prof::platform

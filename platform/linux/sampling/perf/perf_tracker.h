@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "core/record/perf/task_tracker.h"
+#include "core/record/perf/task_clocks.h"
 #include "platform/linux/sampling/mapped_files.h"
 #include "platform/linux/sampling/perf/perf_event_set.h"
-#include "platform/linux/sampling/system_time.h"
+#include "platform/linux/sampling/process_times.h"
 
 namespace prof::platform {
 
@@ -25,15 +25,16 @@ class PerfTracker final : public TargetTracker {
   // The rest is for the sampler.
   PerfEventSet& perf_events() { return perf_events_; }
   TaskTracker& tasks() { return tasks_; }
+  TaskClocks& clocks() { return clocks_; }
   MappedFiles& files() { return files_; }
 
   // After the kernel has lost records of tasks or mappings.
   void catch_up_with_proc();
-  // The CPU time of all processes so far, pauses left out. Nothing if the events cover the whole machine, as they then
-  // count idle time too.
-  std::optional<CpuTime> used();
+  // Changes the events to suit what the tasks have been seen to do.
+  void adapt_to_short_threads();
 
  private:
+  void leave_out_earlier_time(Pid pid);
   void announce(Pid pid, const std::set<Tid>& threads);
   void announce(Pid pid);
 
@@ -41,9 +42,11 @@ class PerfTracker final : public TargetTracker {
   std::uint32_t rate_hz_;
   PerfEventSet perf_events_;
   bool covers_machine_ = false;
+  bool has_tried_whole_cpus_ = false;
   MappedFiles files_;
   TaskTracker tasks_;
-  SystemTime system_time_;
+  FamilyClock family_{read_process_times};
+  TaskClocks clocks_;
 };
 
 }  // namespace prof::platform

@@ -12,6 +12,15 @@ namespace {
 
 constexpr std::uint64_t largest_stack_copy = 256 << 10;
 
+std::string mark_of(const std::vector<MemoryRegion>& regions) {
+  std::string mark;
+  for (const MemoryRegion& region : regions) {
+    if (region.is_code && region.inode != 0)
+      mark += fmt::format("{:x} {:x} {:x} ", region.start, region.end, region.inode);
+  }
+  return mark;
+}
+
 }  // namespace
 
 PtraceProcess::PtraceProcess(Pid pid, PtraceShared& shared)
@@ -22,6 +31,11 @@ std::string PtraceProcess::name() { return process_name(pid_, read_status(pid_).
 bool PtraceProcess::has_ended() {
   const std::optional<TaskStatus> status = read_status(pid_);
   return !status || status->start_ticks != start_ticks_ || status->has_process_ended();
+}
+
+std::optional<CpuClocks> PtraceProcess::clocks() {
+  const std::optional<ProcessTimes> times = shared_.family.read(pid_);
+  return times ? std::optional(CpuClocks{times->own}) : std::nullopt;
 }
 
 std::vector<ListedThread> PtraceProcess::list_threads(const std::function<bool(Tid)>& is_known) {
@@ -38,11 +52,16 @@ ModuleListing PtraceProcess::list_modules() {
 
   std::error_code ignored;
   const std::string program = std::filesystem::read_symlink(proc_path(pid_, "exe"), ignored);
-  ModuleList list{std::string(without_deleted_mark(program))};
+  ModuleList list{.program_path = std::string(without_deleted_mark(program)), .mark = mark_of(regions_)};
   for (const MemoryRegion& region : regions_) {
     if (region.is_code) list.regions.push_back({{region.start, region.end}, region.inode, region.path});
   }
   return list;
+}
+
+std::optional<std::string> PtraceProcess::module_mark() {
+  const std::optional<std::vector<MemoryRegion>> regions = read_regions(pid_);
+  return regions ? std::optional(mark_of(*regions)) : std::nullopt;
 }
 
 Mapping PtraceProcess::mapping_of(const CodeRegion& region) {
@@ -54,7 +73,7 @@ const MemoryRegion* PtraceProcess::region_at(std::uint64_t address) const {
   return region != regions_.end() && region->start <= address ? &*region : nullptr;
 }
 
-PtraceThread::PtraceThread(const PtraceProcess& process, Pid pid, Tid tid, PtraceShared& shared)
+PtraceThread::PtraceThread(PtraceProcess& process, Pid pid, Tid tid, PtraceShared& shared)
     : process_(process), pid_(pid), tid_(tid), shared_(shared), proc_(pid, tid) {
   shared.threads[tid] = this;
 }
@@ -71,21 +90,17 @@ std::string PtraceThread::name() {
   return name;
 }
 
-std::vector<Pid> PtraceThread::children() {
-  const std::string list = read_file(proc_path(pid_, tid_, "children")).value_or("");
-  std::vector<Pid> children;
-  for (std::string_view rest = list; const std::uint64_t child = take_number(rest);)
-    children.push_back(static_cast<Pid>(child));
-  return children;
-}
-
-StopResult PtraceThread::stop() {
+StopResult PtraceThread::stop(const StopRequest& request) {
+  wants_module_mark_ = request.with_module_mark;
   const int reason = shared_.stopper.request(pid_, tid_);
   if (reason == 0) return StopRequested{};
   if (reason == ESRCH) return StopFailed{};
-  return StopFailed{
-      fmt::format("process {} could not always be stopped ({}): it was traced by another, or had raised its privileges",
-                  number(pid_), std::strerror(reason))};
+  const char* cause = read_setting("kernel/yama/ptrace_scope") > 0
+                          ? "Yama's kernel.yama.ptrace_scope allows only prof's own descendants, or it is traced by "
+                            "another or privileged"
+                          : "it was traced by another, or had raised its privileges";
+  return StopFailed{fmt::format("process {} could not always be stopped ({}): {}; run prof with sudo", number(pid_),
+                                std::strerror(reason), cause)};
 }
 
 Stop PtraceThread::copy_while_stopped(const Registers& registers, bool in_call) {
@@ -97,7 +112,8 @@ Stop PtraceThread::copy_while_stopped(const Registers& registers, bool in_call) 
           .time = Clock::now(),
           .snapshot = {registers, read_stack(tid_, rsp, size)},
           .site = in_call ? StopSite::SystemCall : StopSite::UserCode,
-          .exact_clocks = proc_.clocks()};
+          .exact_clocks = proc_.clocks(),
+          .module_mark = wants_module_mark_ ? process_.module_mark() : std::nullopt};
 }
 
 }  // namespace prof::platform

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "core/record/polling/polled_target.h"
+#include "platform/linux/processes/proc_files.h"
 #include "platform/linux/sampling/mapped_files.h"
 #include "platform/linux/sampling/proc_thread.h"
+#include "platform/linux/sampling/process_times.h"
 #include "platform/linux/sampling/ptrace/thread_stopper.h"
 
 namespace prof::platform {
@@ -16,6 +18,7 @@ class PtraceThread;
 struct PtraceShared {
   MappedFiles files;
   ThreadStopper stopper;
+  FamilyClock family{read_process_times};
   std::unordered_map<Tid, PtraceThread*> threads;  // each enters and removes itself
 };
 
@@ -25,8 +28,10 @@ class PtraceProcess final : public PolledProcess {
 
   std::string name() override;
   bool has_ended() override;
+  std::optional<CpuClocks> clocks() override;
   std::vector<ListedThread> list_threads(const std::function<bool(Tid)>& is_known) override;
   ModuleListing list_modules() override;
+  std::optional<std::string> module_mark() override;
   Mapping mapping_of(const CodeRegion& region) override;
 
   // The region that had this address at the latest listing, or null.
@@ -41,26 +46,27 @@ class PtraceProcess final : public PolledProcess {
 
 class PtraceThread final : public PolledThread {
  public:
-  PtraceThread(const PtraceProcess& process, Pid pid, Tid tid, PtraceShared& shared);
+  PtraceThread(PtraceProcess& process, Pid pid, Tid tid, PtraceShared& shared);
   PtraceThread(const PtraceThread&) = delete;
   ~PtraceThread() override;
 
-  std::optional<ThreadClocks> clocks() override { return proc_.clocks(); }
-  std::optional<bool> is_runnable() override { return proc_.is_runnable(); }
+  std::optional<CpuClocks> clocks() override { return proc_.clocks(); }
+  std::optional<ThreadState> state() override { return proc_.state(); }
   BlockedStack read_blocked_stack() override { return proc_.read_blocked_stack(); }
   std::string name() override;
-  std::vector<Pid> children() override;
-  StopResult stop() override;
+  std::vector<Pid> children() override { return list_children(pid_, tid_); }
+  StopResult stop(const StopRequest& request) override;
   bool is_stop_pending() const override { return shared_.stopper.is_pending(tid_); }
 
   Stop copy_while_stopped(const Registers& registers, bool in_call);
 
  private:
-  const PtraceProcess& process_;
+  PtraceProcess& process_;
   Pid pid_;
   Tid tid_;
   PtraceShared& shared_;
   ProcThread proc_;
+  bool wants_module_mark_ = false;
 };
 
 }  // namespace prof::platform

@@ -1,22 +1,19 @@
 #include "platform/linux/sampling/ptrace/ptrace_target.h"
 
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <limits>
 
 #include "core/record/polling/system_traits.h"
+#include "platform/known_work.h"
 #include "platform/linux/sampling/attach_errors.h"
 #include "platform/linux/sampling/ptrace/ptrace_process.h"
-#include "platform/linux/sampling/system_time.h"
 
 namespace prof::platform {
 namespace {
 
 using namespace std::chrono_literals;
-
-Pid own_pid() { return static_cast<Pid>(getpid()); }
 
 class PtraceTarget final : public PolledTarget {
  public:
@@ -35,18 +32,19 @@ class PtraceTarget final : public PolledTarget {
       case Relation::Attached:
         check_attachable(pid);
         check_traceable(pid);
-        system_time_.watch(pid, false);
+        add_attached(shared_.family, pid);
         break;
       case Relation::Command:
         check_traceable(pid);
         shared_.stopper.spare(pid);
-        system_time_.watch(pid, true);
+        shared_.family.add(pid, EarlierTime::Counted);
         break;
       case Relation::HeldCommand:  // holding it takes ptrace too, and a thread can have only one tracer
         throw Error("calls cannot be counted in a command that the ptrace sampler launches",
                     "use the perf sampler, or attach with -p");
       case Relation::Descendant:
         if (!is_followed(pid)) return nullptr;
+        shared_.family.add(pid, EarlierTime::Counted);
         break;
     }
     return std::make_unique<PtraceProcess>(pid, shared_);
@@ -63,7 +61,14 @@ class PtraceTarget final : public PolledTarget {
     return stops;
   }
 
-  std::optional<Nanoseconds> kernel_time(bool counts) override { return system_time_.read(counts); }
+  TimeAfterEnds time_after_ends() override {
+    const FamilyClock::Gains gains = shared_.family.read_all();
+    TimeAfterEnds time{gains.unread_children};
+    for (const auto& [pid, process] : gains.processes) {
+      if (process.was_ending) time.of_exits += process.time.system;
+    }
+    return time;
+  }
 
   void release() override { shared_.stopper.release_all(); }
 
@@ -88,7 +93,6 @@ class PtraceTarget final : public PolledTarget {
 
   const PollingTraits traits_ = ptrace_traits();
   PtraceShared shared_;
-  SystemTime system_time_;
   std::uint64_t own_start_ticks_;
   bool has_tightened_timers_ = false;
 };

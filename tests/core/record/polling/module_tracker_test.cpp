@@ -40,6 +40,8 @@ class Listings final : public PolledProcess {
 
   std::string name() override { return "host"; }
   bool has_ended() override { return false; }
+  std::optional<CpuClocks> clocks() override { return std::nullopt; }
+  std::optional<std::string> module_mark() override { return std::nullopt; }
   std::vector<ListedThread> list_threads(const std::function<bool(Tid)>& /*is_known*/) override { return {}; }
   ModuleListing list_modules() override {
     ModuleListing next = listings_.at(0);
@@ -61,10 +63,10 @@ class Listings final : public PolledProcess {
 
 ModuleList list_of(std::vector<CodeRegion> regions) { return {program.path, std::move(regions)}; }
 
-TEST_CASE("a new module is mapped before the held samples, and one that took another's place after them") {
+TEST_CASE("a module that has come or gone is absent for the held samples") {
   Listings process;
   process.publish({list_of({program})});
-  CHECK(process.publish({list_of({program, first})}) == Lines{"map first.dll", "sample"});
+  CHECK(process.publish({list_of({program, first})}) == Lines{"sample", "map first.dll"});
   CHECK(process.publish({ModulesUnchanged{}}) == Lines{"sample"});
   CHECK(process.publish({list_of({second, program})}) == Lines{"unmap 3", "sample", "map second.dll"});
 }
@@ -82,7 +84,7 @@ TEST_CASE("a list in flux is read again, and failing that only the program and t
   process.publish({all});
   CHECK(process.publish({ModulesInFlux{}, all}) == Lines{"sample"});
   CHECK(process.publish({ModulesInFlux{}, ModulesInFlux{}}) == Lines{"unmap 3", "sample"});
-  CHECK(process.publish({all}) == Lines{"map first.dll", "sample"});
+  CHECK(process.publish({all}) == Lines{"sample", "map first.dll"});
 }
 
 TEST_CASE("generated code that grows keeps the samples that were taken in it") {

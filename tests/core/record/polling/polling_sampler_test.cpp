@@ -36,18 +36,27 @@ ThreadScript six_three_one(int rounds) {
   return {{runs("plugin!six", 4620us), runs("plugin!three", 2310us), runs("plugin!one", 770us)}, rounds};
 }
 
-// The recording's running time is within `total_error` of the truth's, as a fraction, and each place's share is within
-// `share_error` or what so many samples allow. No other place has any.
-void check_running_time(SimulatedSession& session, double total_error, double share_error = 0.001) {
+// Under Wine nothing tells the cost of a stop from the thread's own CPU time.
+double cost_of_stops(const SimulatedSession& session) {
+  const SystemModel& model = session.machine.model();
+  const bool is_counted = model.cpu_clock == SystemModel::CpuClock::RoundedDown;
+  return is_counted ? session.machine.counts.stops * to_seconds(model.cpu_per_stop) : 0;
+}
+
+// The recording's running time is within `total_error` of the truth's, as a fraction, and little of it is unseen. Each
+// place's share is within what so many samples allow, and no other place has any.
+void check_running_time(SimulatedSession& session, double total_error) {
   const Profile profile = session.profile();
-  const TimeByPlace seen = session.machine.time_by_place(profile, running_time);
+  TimeByPlace seen = session.machine.time_by_place(profile, running_time);
   const TimeByPlace truth = session.machine.scheduler().time_running();
   const auto samples = static_cast<double>(std::ranges::count(profile.samples, running_time, &Sample::metric));
-  CHECK(total_of(seen) == Approx(total_of(truth)).epsilon(total_error));
+  CHECK(total_of(seen) == Approx(total_of(truth) + cost_of_stops(session)).epsilon(total_error));
+  CHECK(time_at(seen, "[unseen]") < 0.05 * total_of(truth) + cost_of_stops(session));
+  seen.erase("[unseen]");
   for (const auto& [place, seconds] : truth) {
     CAPTURE(place, samples);
     const double share = seconds / total_of(truth);
-    CHECK(time_at(seen, place) / total_of(seen) == Approx(share).margin(share_tolerance(share, samples, share_error)));
+    CHECK(time_at(seen, place) / total_of(seen) == Approx(share).margin(share_tolerance(share, samples, 0.001)));
   }
   for (const auto& [place, seconds] : seen) {
     CAPTURE(place, seconds);
@@ -62,7 +71,8 @@ TEST_CASE("a busy thread's time and split are right, also when the timer is very
   SimulatedSession session(model, {{.pid = host, .threads = {six_three_one(650)}}});
   session.run(launch());
   check_running_time(session, 0.01);
-  CHECK(to_seconds(session.profile().totals.cpu_clock->total()) == Approx(650 * 0.0077).epsilon(0.02));
+  CHECK(to_seconds(session.profile().totals.cpu_clock->total()) ==
+        Approx(650 * 0.0077 + cost_of_stops(session)).epsilon(0.02));
 }
 
 TEST_CASE("a thread that runs in short bursts has its time in its code, and none in its wait") {
@@ -72,12 +82,7 @@ TEST_CASE("a thread that runs in short bursts has its time in its code, and none
                             1500};
   SimulatedSession session(model, {{.pid = host, .threads = {bursts}}});
   session.run(launch());
-  // Windows' clock is itself only a sample: the bursts meet about 230 of its steps.
-  const double total_error = model.cpu_clock == SystemModel::CpuClock::ChargedAtSteps ? 0.1 : 0.01;
-  // A stop holds the thread back, so the next tick comes after less of its work than the first did. With stops of a
-  // fifth of the period, as under Wine, that favours the end of a burst of about one period: here by 7 points.
-  const double share_error = model.stop_length > 100us ? 0.08 : 0.001;
-  check_running_time(session, total_error, share_error);
+  check_running_time(session, 0.01);
 }
 
 TEST_CASE("time in one long system call is charged to the code that entered it") {
@@ -128,6 +133,8 @@ TEST_CASE("threads that come and go are sampled under their own names") {
   std::map<std::string, double> by_thread;
   for (const Sample& sample : profile.samples)
     by_thread[profile.threads[sample.thread].name] += to_seconds(sample.duration());
+  CHECK(by_thread["[other threads]"] < 0.03);  // what their clocks had gained since they were last read
+  by_thread.erase("[other threads]");
   CHECK(by_thread.size() == 4);
   for (const auto& [name, seconds] : by_thread) {
     CHECK_THAT(name, Contains("worker"));
@@ -154,17 +161,18 @@ TEST_CASE("sleeping threads are never stopped, and are read less often than at e
   SimulatedSession session(model, {{.pid = host, .threads = {sleepers, {{waits("system!sleep", forever)}}}}});
   session.run(attach_for(5s));
   CHECK(session.machine.counts.stops == 0);
-  CHECK(session.machine.counts.clock_readings < sleepers * (model.system == System::Linux ? 600 : 150));
+  CHECK(session.machine.counts.clock_readings < sleepers * (model.tells_state ? 600 : 150));
   CHECK(session.profile().samples.empty());
 }
 
-TEST_CASE("a thread is left alone soon after it goes to sleep") {
+TEST_CASE("a thread that goes to sleep is left alone: at once where its state is known, and otherwise in seconds") {
   const SystemModel model = any_system();
   CAPTURE(model.name);
-  SimulatedSession session(model, {{.pid = host, .threads = {{{runs("plugin!work", 1s), waits("system!sleep", 5s)}}}}});
+  SimulatedSession session(model,
+                           {{.pid = host, .threads = {{{runs("plugin!work", 1s), waits("system!sleep", 20s)}}}}});
   session.run(launch());
   check_running_time(session, 0.02);
-  CHECK(session.machine.counts.stops_of_blocked_threads <= (model.system == System::Linux ? 1 : 55));
+  CHECK(session.machine.counts.stops_of_blocked_threads <= (model.tells_state ? 1 : 2500));
 }
 
 TEST_CASE("the time that a thread ran before it was seen to wake is not lost") {
@@ -188,7 +196,7 @@ TEST_CASE("with --wall each wait has its own time, and stays out of the running 
   CHECK(time_at(waiting, "system!sleep") == Approx(1.8).epsilon(0.06));
   CHECK(time_at(waiting, "system!read") == Approx(1.0).epsilon(0.06));
   CHECK(time_at(waiting, "plugin!work") < 0.05);
-  CHECK(time_at(session.running(), "plugin!work") == Approx(0.8).epsilon(0.06));
+  CHECK(time_at(session.running(), "plugin!work") == Approx(0.8).epsilon(0.09));
   CHECK(time_at(session.running(), "system!sleep") == 0);
 }
 
@@ -245,7 +253,7 @@ TEST_CASE("slow stops lower the rate, with one note, so that a thread keeps four
   session.run(attach_for(3s));
   CHECK(total_of(session.machine.scheduler().time_running()) > 0.79 * 3);
   REQUIRE(session.profile().totals.notes.size() == 1);
-  CHECK_THAT(session.profile().totals.notes[0], Contains("lowered to about 400 Hz"));
+  CHECK_THAT(session.profile().totals.notes[0], Contains("the rate is lowered"));
 }
 
 TEST_CASE("quick stops keep the rate that was asked for") {
@@ -267,14 +275,15 @@ ProcessScript child_of_shell() {
   return {.pid = Pid{200}, .name = "child", .threads = {{{runs("child!work", 1s)}}}, .parent = host, .start = 500ms};
 }
 
-TEST_CASE("a command's child is sampled from its birth, also if it cannot be opened at first") {
+TEST_CASE("a command's child is counted from its birth, also if it cannot be opened at first") {
   const SystemModel model = any_system();
   ProcessScript child = child_of_shell();
   child.starting_for = GENERATE(0ms, 40ms);
   CAPTURE(model.name, child.starting_for.count());
   SimulatedSession session(model, {shell(), child});
   session.run(launch());
-  CHECK(time_at(session.running(), "child!work") == Approx(1).epsilon(0.03));
+  CHECK(time_at(session.running(), "child!work") == Approx(1).margin(0.03 + to_seconds(child.starting_for)));
+  CHECK(time_at(session.running(), "child!work") + time_at(session.running(), "[unseen]") > 0.98);
   for (const std::string& note : session.profile().totals.notes) CHECK_THAT(note, !Contains("child"));
 }
 

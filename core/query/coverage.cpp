@@ -1,0 +1,140 @@
+#include "core/query/coverage.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace prof {
+namespace {
+
+constexpr double notable_share = 0.05;
+// From here on, a share is within ten points nineteen times in twenty.
+constexpr std::uint64_t enough_samples = 100;
+
+struct Explanation {
+  const char* cause;
+  const char* cure;
+};
+
+Explanation explain(UnseenCause cause, const RecordingInfo& info) {
+  const bool is_perf = info.sampler == "perf";
+  const char* for_short_tasks = "profile a run in which they last longer";
+  if (info.system == System::Linux) for_short_tasks = "the perf sampler sees more of them";
+  if (is_perf) for_short_tasks = info.covers_kernel ? "raise -F" : "run prof with sudo, or raise -F";
+  switch (cause) {
+    case UnseenCause::BetweenSamples:
+      return {"in bursts that fell between samples", is_perf ? "raise -F" : "record more of them, or raise -F"};
+    case UnseenCause::ShortThreads:
+      return {"in threads too short-lived to be sampled fully", for_short_tasks};
+    case UnseenCause::ShortProcesses:
+      return {"in child processes too short-lived to be sampled fully", for_short_tasks};
+    case UnseenCause::KernelTime:
+      return {"in the kernel, for system calls and page faults, which this user may not sample",
+              "--sampler ptrace charges it to the code that caused it, without root"};
+    case UnseenCause::LostSamples:
+      return {"in samples that were lost", "lower -F"};
+    case UnseenCause::Refused:
+      return {"in a process that the system would not let prof sample", "`prof doctor` shows what is allowed"};
+    case UnseenCause::Throttled:
+      return {"while the kernel throttled sampling", "lower -F"};
+    case UnseenCause::AroundWaits:
+      return {"in the kernel, on entering and leaving waits and prof's own stops", "a lower -F makes fewer stops"};
+    case UnseenCause::Exiting:
+      return {"in the kernel, freeing the memory of a process that had ended", "none of its code ran then"};
+  }
+  return {"for a reason that a newer prof can name", "open it with that"};
+}
+
+// Largest first.
+std::vector<std::pair<UnseenCause, Nanoseconds>> ranked(const std::map<UnseenCause, Nanoseconds>& unseen) {
+  std::vector<std::pair<UnseenCause, Nanoseconds>> causes(unseen.begin(), unseen.end());
+  std::ranges::stable_sort(causes, std::greater(), &std::pair<UnseenCause, Nanoseconds>::second);
+  return causes;
+}
+
+Nanoseconds sum_of(const std::map<UnseenCause, Nanoseconds>& unseen) {
+  Nanoseconds sum{};
+  for (const auto& [cause, time] : unseen) sum += time;
+  return sum;
+}
+
+// What the CPU clock has beyond the samples, in a recording that does not say where.
+Nanoseconds unplaced_time(const Selection& selection) {
+  const Filter& filter = selection.filter();
+  const std::optional<CpuTime>& clock = selection.profile().totals.cpu_clock;
+  const bool is_whole =
+      filter.processes.empty() && filter.threads.empty() && !filter.from_seconds && !filter.to_seconds;
+  if (!clock || !is_whole) return {};
+  // A recorder leaves out remainders of up to a hundredth.
+  const Nanoseconds rest = clock->total() - selection.cpu_time();
+  return rest > clock->total() / 50 && rest > 2 * selection.profile().info.period() ? rest : Nanoseconds{};
+}
+
+}  // namespace
+
+Nanoseconds unseen_time(const Selection& selection) { return sum_of(selection.unseen()) + unplaced_time(selection); }
+
+std::optional<std::string> unseen_note(const Selection& selection) {
+  if (selection.filter().measure == Measure::Waiting) return std::nullopt;
+  const Profile& profile = selection.profile();
+  const Nanoseconds unplaced = unplaced_time(selection);
+  const Nanoseconds unseen = unseen_time(selection);
+  const Nanoseconds all = selection.cpu_time() + unplaced;
+  if (share(unseen, all) <= notable_share) return std::nullopt;
+
+  std::map<UnseenCause, Nanoseconds> causes = selection.unseen();
+  if (!profile.info.covers_kernel && causes.empty())
+    causes[UnseenCause::KernelTime] = std::min(unplaced, profile.totals.cpu_clock->system);
+  std::string note =
+      fmt::format("{:.3f} s of the {:.3f} s of CPU time ({:.0f}%) is unseen, so any function may have had more",
+                  to_seconds(unseen), to_seconds(all), 100 * share(unseen, all));
+  for (const auto& [cause, time] : ranked(causes)) {
+    if (time < unseen / 5) break;
+    const Explanation why = explain(cause, profile.info);
+    note += fmt::format(". {:.3f} s was {}: {}", to_seconds(time), why.cause, why.cure);
+  }
+  return note;
+}
+
+std::optional<std::string> few_samples_note(const Selection& selection) {
+  const std::uint64_t samples = selection.total().samples;
+  // One sample of a wait can stand for all of it, exactly.
+  const bool measures_running = selection.filter().measure.value_or(Measure::Running) == Measure::Running;
+  if (samples == 0 || samples >= enough_samples || !measures_running) return std::nullopt;
+  // Two standard errors of a share of one half.
+  return fmt::format("too few samples: a percentage can be off by {:.0f} points; record for longer, or raise -F",
+                     100 / std::sqrt(static_cast<double>(samples)));
+}
+
+Error why_no_samples(const Profile& profile, const std::map<UnseenCause, Nanoseconds>& unseen) {
+  const RecordingTotals& totals = profile.totals;
+  if (totals.paused > totals.duration * 0.9)
+    return Error("sampling was paused throughout", "resume it with `prof control resume`");
+  if (!totals.obstacle.empty()) return Error(totals.obstacle, "");
+  // Less than a few periods can well go unsampled by chance.
+  if (const Nanoseconds time = sum_of(unseen); time > 5 * profile.info.period()) {
+    const Explanation why = explain(ranked(unseen).front().first, profile.info);
+    return Error(fmt::format("the target used {:.3f} s of CPU time, but {}", to_seconds(time), why.cause), why.cure);
+  }
+  return Error(fmt::format("the target used next to no CPU time in the {:.3f} s recorded", to_seconds(totals.duration)),
+               "record while it is busy, for longer, at a higher rate with -F, or with --wall to see where it waits");
+}
+
+std::uint64_t count_samples(const Profile& profile, std::map<UnseenCause, Nanoseconds>& unseen) {
+  const bool has_unseen =
+      std::ranges::any_of(profile.modules, [](const Module& module) { return module.kind() == ModuleKind::Unseen; });
+  if (!has_unseen) return profile.samples.size();
+  std::uint64_t count = 0;
+  for (const Sample& sample : profile.samples) {
+    const Frame& frame = profile.frames[profile.stacks[sample.stack].frame];
+    if (sample.metric == running_time && profile.modules[frame.module].kind() == ModuleKind::Unseen) {
+      unseen[static_cast<UnseenCause>(frame.address)] += sample.duration();
+    } else {
+      ++count;
+    }
+  }
+  return count;
+}
+
+}  // namespace prof
