@@ -19,9 +19,11 @@ constexpr double noticeable_stretch = 1.1;
 
 void TickGovernor::add_stop(Nanoseconds length) {
   shortest_stop_ = std::min(shortest_stop_, length);
+  if (stops_ == 0 && is_unusually_long(length)) return;  // with nothing to average it with, it would set the period
   length = std::min(length, longest_usual_stop());
   if (stops_ > 0) length = std::min(length, outlier_factor * usual_stop_);
   usual_stop_ += (length - usual_stop_) / std::min(++stops_, stops_in_average);
+  usual_stop_ = std::min(usual_stop_, longest_usual_stop());
 }
 
 Nanoseconds TickGovernor::longest_usual_stop() const { return spread_of_usual_stops * shortest_stop_; }

@@ -26,8 +26,8 @@ class TickGovernor {
   Nanoseconds longest_usual_stop() const;
 
   Nanoseconds asked_;
-  Nanoseconds shortest_stop_ = std::chrono::seconds(1);
-  Nanoseconds usual_stop_{};  // a moving average
+  Nanoseconds shortest_stop_ = std::chrono::milliseconds(2);  // no system needs more for its quickest
+  Nanoseconds usual_stop_{};                                  // a moving average
   std::int64_t stops_ = 0;
   double jitter_phase_ = 0;
 };

@@ -13,7 +13,7 @@ constexpr Chore::Pace idle_check_pace{.shortest = std::chrono::seconds(1)};
 constexpr Chore::Pace mark_reading_pace{.max_share = 0.2};
 
 // For reading idle threads, while the process's own clock shows that none of them has done much.
-constexpr Chore::Pace quiet_reading_pace{.max_share = 0.02};
+constexpr Chore::Pace quiet_reading_pace{.max_share = 0.02, .longest = 100ms};
 constexpr Nanoseconds least_unexplained_time = 5ms;  // Linux's clock of a running thread lags by nearly that
 constexpr Nanoseconds search_length = 250ms;
 

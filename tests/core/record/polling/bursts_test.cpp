@@ -175,6 +175,12 @@ TEST_CASE("a thread that waits long for a CPU holds up neither the others' sampl
   CHECK(check_accounts(session) < 0.05);
 }
 
+TEST_CASE("a first stop that takes seconds does not slow the sampling after it") {
+  const SystemModel model = any_system();
+  CAPTURE(model.name);
+  CHECK(record_and_check(model, {{{is_ready("host!start", 2s), runs("plugin!work", 1s)}}}) < 0.05);
+}
+
 TEST_CASE("a bursty thread among 200 sleepers keeps its shares, and the sleepers cost little") {
   const SystemModel model = GENERATE(linux_model(), windows_model(), wine_model());
   CAPTURE(model.name);
