@@ -14,7 +14,8 @@ std::unique_ptr<CallCounter> make_call_counter(const RecordOptions& options, Eve
 
   const auto plan = [&options, times_calls](const LoadedCode& code, ProbeTechnique technique) {
     ChildSymbolizer symbolizer;
-    return plan_loaded_code(code, {technique, times_calls, options.functions}, symbolizer, options.symbol_paths);
+    return plan_loaded_code(code, {technique, times_calls, options.functions, options.excluded_functions}, symbolizer,
+                            options.symbol_paths);
   };
   const auto start_plan = [plan](const LoadedCode& code, ProbeTechnique technique) {
     return std::async(std::launch::async, plan, code, technique);

@@ -79,6 +79,7 @@ std::vector<Option> RecordOptions::options() {
       {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
       {"--time-calls", "MODULE", "On Linux: count them, and time each one", &timed_modules},
       {"--function", "GLOB", "Count or time only these functions", &functions},
+      {"--exclude-function", "GLOB", "Leave these functions without probes", &excluded_functions},
       {"--sampler", "SAMPLER", "On Linux: " + samplers().listed(sampler), &sampler, samplers().words()},
       symbol_path_option(symbol_paths),
       {"COMMAND", "", "After --: a program to run and sample, with its arguments", &command},
@@ -122,6 +123,8 @@ RecordPlan RecordOptions::plan() const {
   if (!functions.empty() && counted_modules.empty() && timed_modules.empty())
     refuse("--function chooses the functions to count",
            "add --count-calls MODULE, or give --function to `prof report`");
+  if (!excluded_functions.empty() && counted_modules.empty() && timed_modules.empty())
+    refuse("--exclude-function chooses functions not to count", "add --count-calls MODULE");
   if (children && plan.pids.empty()) refuse("--children is for -p", "a command's descendants are always recorded");
   if (kill && command.empty()) refuse("--kill is for a command that prof runs", "prof never ends an attached process");
   if (kill && !duration_seconds) refuse("--kill needs -d", "say when to end the command, such as -d 10 --kill");

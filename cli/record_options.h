@@ -29,6 +29,7 @@ struct RecordOptions {
   std::vector<std::string> counted_modules;
   std::vector<std::string> timed_modules;
   std::vector<std::string> functions;
+  std::vector<std::string> excluded_functions;
   std::vector<std::string> symbol_paths;
   std::vector<std::string> command;
 

@@ -116,7 +116,9 @@ void CallCounter::place(Pid pid, const LoadedCode& code) {
     events_.push({{}, ProbeEdgesKnown{placement.plan->module, placement.plan->probe_edges}});
     placement.probes = prober_->place(pid, code, *placement.plan);
     placement.since = time_.now();
+    events_.push({placement.since, CountingBegan{pid}});
   } catch (const Error& error) {
+    if (placement.plan && prober_->loaded(pid).empty()) return;  // it has only ended
     note(fmt::format("calls are not counted: {}; {}", error.what(), error.hint()));
   }
 }
@@ -129,7 +131,8 @@ void CallCounter::collect(Pid pid, Placement& placement) {
                        .since = placement.since,
                        .is_from_first_call = is_from_first_call_,
                        .cost_ns = prober_->cost_ns(),
-                       .bias_ns = prober_->bias_ns()};
+                       .bias_ns = prober_->bias_ns(),
+                       .is_timed = prober_->times_calls()};
   std::vector<SiteReading> readings = std::exchange(placement.probes, nullptr)->take();
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const ProbeSite& site = placement.plan->sites[index];

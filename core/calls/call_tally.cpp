@@ -23,6 +23,7 @@ void add_latency(std::optional<Latency>& sum, const Latency& more) {
   if (!sum) sum.emplace();
   for (const auto& [low, calls] : more.buckets) sum->buckets[low] += calls;
   sum->total_ns += more.total_ns;
+  sum->inner_probes_ns += more.inner_probes_ns;
   sum->longest_ns = std::max(sum->longest_ns, more.longest_ns);
 }
 
@@ -34,9 +35,11 @@ void add_counted_calls(Profile& profile, Interner& interner, const CallsCounted&
   counts.is_from_first_call = counted.is_from_first_call;
   counts.cost_ns = counted.cost_ns;
   counts.bias_ns = counted.bias_ns;
-  counts.intervals.push_back(interval);
+  counts.is_timed = counted.is_timed;
 
   const ModuleId module = module_id(profile, interner, counted.module);
+  interval.module = module;
+  counts.intervals.push_back(interval);
   std::map<FrameId, std::size_t> positions;
   for (const ProbedFunction& function : counts.functions) positions.emplace(function.entry, positions.size());
   for (const auto& [address, reading] : counted.functions) {

@@ -11,7 +11,7 @@ namespace prof {
 namespace {
 
 constexpr int tolerable_percent = 10;
-constexpr std::size_t most_names = 8;  // more would not fit a line or two of a terminal
+constexpr std::size_t most_names = 5;  // more would not fit a few lines of a terminal
 
 }  // namespace
 
@@ -36,10 +36,8 @@ std::optional<std::string> ProbeOverhead::warning(std::uint64_t cost_ns) const {
     names.push_back(name);
     calls_left -= calls;
   }
-  return fmt::format(
-      "probes took over {}% of the run, at about {} ns a call; to cut that, choose functions with --function and "
-      "leave out {}",
-      tolerable_percent, cost_ns, fmt::join(names, ", "));
+  return fmt::format("probes took over {}% of the run, at about {} ns a call; to cut that, add --exclude-function '{}'",
+                     tolerable_percent, cost_ns, fmt::join(names, "' --exclude-function '"));
 }
 
 }  // namespace prof

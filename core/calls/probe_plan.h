@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,9 +25,12 @@ struct SkippedSite {
 };
 
 struct UprobeSite {
-  std::uint64_t address = 0;         // the entry, or the first instruction after it that can have a uprobe
-  bool is_emulated = false;          // the kernel emulates that instruction, which is faster than single-stepping it
-  std::vector<std::uint64_t> exits;  // its returns and tail calls; empty if it cannot be timed
+  std::uint64_t address = 0;  // the entry, or the first instruction after it that can have a uprobe
+  bool is_emulated = false;   // the kernel emulates that instruction, which is faster than single-stepping it
+  // Its returns, and those of the module's functions that it ends by jumping to. Empty if it cannot be timed.
+  std::vector<std::uint64_t> exits;
+  // Jumps after which a call's end cannot be seen. It is forgotten there, so that no other function's return ends it.
+  std::vector<std::uint64_t> departures;
 };
 
 // Four bytes of relocated code whose value depends on where the module and the stub are in the process.
@@ -65,11 +69,16 @@ struct ProbeSite {
 // Each site that is not skipped is of the technique that the plan was made for.
 struct ProbePlan {
   Module module;
-  AddressRange code;                  // spans all its functions, probed or not; empty if it has none
-  std::int64_t file_offset_bias = 0;  // added to an address of code, it gives the offset in an ELF file
-  std::vector<ProbeSite> sites;       // by ascending entry
+  AddressRange code;             // spans all its functions, probed or not; empty if it has none
+  std::vector<ProbeSite> sites;  // by ascending entry
   // Where a thread is as it enters or leaves a uprobe. A sample that fell due inside the probe is taken there.
   std::vector<std::uint64_t> probe_edges;
+  // From each of these addresses on, what is added to an address of code to give its offset in the file.
+  std::map<std::uint64_t, std::int64_t> file_offset_biases;
+
+  std::uint64_t file_offset_of(std::uint64_t address) const {
+    return address + std::prev(file_offset_biases.upper_bound(address))->second;
+  }
 };
 
 }  // namespace prof

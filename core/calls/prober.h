@@ -53,6 +53,7 @@ class Prober {
   // The plan must outlive the result. Throws Error if no probe can be placed.
   virtual std::unique_ptr<PlacedProbes> place(Pid pid, const LoadedCode& code, const ProbePlan& plan) = 0;
 
+  virtual bool times_calls() const { return false; }
   // What a probe adds to each call, and the part of that which falls inside a measured latency.
   virtual std::uint64_t cost_ns() const = 0;
   virtual std::uint64_t bias_ns() const { return 0; }

@@ -12,12 +12,13 @@
 // What probes measured. None of it comes from samples.
 namespace prof {
 
-// How long the calls that returned took, with the probes' cost still in.
+// How long the calls that returned took, with their own probes' cost still in.
 struct Latency {
   // The number of calls by the shortest time of their bucket, in nanoseconds. A bucket is 1/32 of that wide, or 1 ns.
   std::map<std::uint64_t, std::uint64_t> buckets;
   std::uint64_t total_ns = 0;
   std::uint64_t longest_ns = 0;
+  std::uint64_t inner_probes_ns = 0;  // the estimated cost of the probes inside them, which has been taken off already
 
   bool operator==(const Latency&) const = default;
 };
@@ -36,6 +37,9 @@ struct CallCounts {
   struct Interval {
     std::chrono::nanoseconds from{};
     std::chrono::nanoseconds to{};
+    // Before format 1.2 these were not kept, and an interval is taken to cover them all.
+    std::optional<Pid> pid;
+    std::optional<ModuleId> module;
 
     bool operator==(const Interval&) const = default;
   };
@@ -45,6 +49,7 @@ struct CallCounts {
   bool is_from_first_call = false;  // the host was held at every load, so no call was missed
   std::uint64_t cost_ns = 0;        // what probing adds to each call
   std::uint64_t bias_ns = 0;        // the part of that which falls inside a measured latency
+  bool is_timed = false;
 
   bool operator==(const CallCounts&) const = default;
 };

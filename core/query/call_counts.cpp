@@ -1,7 +1,11 @@
 #include "core/query/call_counts.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
+
+#include "core/base/text/function_name.h"
 
 namespace prof {
 namespace {
@@ -20,9 +24,26 @@ double quantile_ns(const Latency& latency, std::uint64_t count, double share) {
   return static_cast<double>(latency.longest_ns);
 }
 
+// A probe's cost is measured apart from the target, and can be wrong by as much again.
+bool is_mostly_noise(const Latency& latency) { return latency.inner_probes_ns > latency.total_ns / 4; }
+
+// The functions that have code on a sampled stack.
+Table<FunctionId, bool> sampled_functions(const Selection& selection) {
+  const Profile& profile = selection.profile();
+  Table<FunctionId, bool> is_sampled(selection.functions().size());
+  Table<StackId, bool> is_visited(profile.stacks.size());
+  for (const StackTotal& total : selection.stack_totals()) {
+    for (StackId id = total.stack; !is_root(id) && !is_visited[id]; id = profile.stacks[id].caller) {
+      is_visited[id] = true;
+      is_sampled[selection.functions().host_of(profile.stacks[id].frame)] = true;
+    }
+  }
+  return is_sampled;
+}
+
 }  // namespace
 
-MeasuredCalls::MeasuredCalls(const Selection& selection) : bias_ns_(selection.profile().calls.bias_ns) {
+MeasuredCalls::MeasuredCalls(const Selection& selection) : selection_(selection) {
   const Filter& filter = selection.filter();
   const Functions& functions = selection.functions();
   const std::vector<ProbedFunction>& probed = selection.profile().calls.functions;
@@ -44,6 +65,58 @@ MeasuredCalls::MeasuredCalls(const Selection& selection) : bias_ns_(selection.pr
       arcs_[{functions[caller].function, id}] += calls;
     }
   }
+  find_incomplete();
+}
+
+void MeasuredCalls::find_incomplete() {
+  const Profile& profile = selection_.profile();
+  const CountCoverage coverage(profile);
+  Table<ModuleId, bool> was_missed(profile.modules.size());
+  Nanoseconds uncounted{};
+  for (const Sample& sample : profile.samples) {
+    if (sample.metric != running_time) continue;
+    const std::vector<ModuleId> modules = coverage.uncounted_in(sample);
+    for (const ModuleId module : modules) was_missed[module] = true;
+    if (!modules.empty()) uncounted += sample.duration();
+  }
+
+  const Table<FunctionId, bool> is_sampled = sampled_functions(selection_);
+  for (const auto& [id, function] : functions_) {
+    if (!function->skip_reason.empty()) continue;
+    const bool ran_uncalled = function->calls == 0 && is_sampled[id];
+    if (!profile.calls.is_from_first_call || was_missed[profile.frames[function->entry].module] || ran_uncalled)
+      incomplete_.insert(id);
+  }
+  if (incomplete_.empty()) return;
+  doubt_ = "call counts may be too low: ";
+  if (uncounted > Nanoseconds{}) {
+    doubt_ += fmt::format(
+        "the module ran for {:.3f} s at times, or in processes, that had no probes; time for each call leaves that out",
+        to_seconds(uncounted));
+  } else {
+    doubt_ += profile.calls.is_from_first_call
+                  ? "some functions have samples but no calls, so they were entered past their probes"
+                  : "the probes were not in place for all of the recording";
+  }
+}
+
+std::string MeasuredCalls::calls_text(FunctionId function) const {
+  const std::optional<std::uint64_t> count = calls(function);
+  return count ? std::to_string(*count) + (is_complete(function) ? "" : "+") : "";
+}
+
+std::string MeasuredCalls::why_not_timed(FunctionId function) const {
+  const auto found = functions_.find(function);
+  if (found == functions_.end() || latency(function)) return {};
+  const ProbedFunction& probed = *found->second;
+  if (!probed.skip_reason.empty()) return probed.skip_reason;
+  if (!selection_.profile().calls.is_timed) return "calls were only counted";
+  if (probed.calls == 0) return "no call was counted";
+  if (!probed.latency || !is_mostly_noise(*probed.latency)) return "the end of no call was seen";
+  if (arcs_.contains({function, function})) return "the probes of its recursive calls cost too much of its time";
+  const Functions& functions = selection_.functions();
+  return fmt::format("the probes inside it cost too much of its time; record with --time-calls {} --function '{}'",
+                     functions.module_name(function), base_name(functions[function].name));
 }
 
 std::optional<std::uint64_t> MeasuredCalls::calls(FunctionId function) const {
@@ -58,10 +131,14 @@ std::optional<LatencySummary> MeasuredCalls::latency(FunctionId function) const 
   const Latency& latency = *found->second->latency;
   std::uint64_t count = 0;
   for (const auto& bucket : latency.buckets) count += bucket.second;
-  if (count == 0) return std::nullopt;
-  const auto microseconds = [&](double ns) { return std::max(ns - static_cast<double>(bias_ns_), 0.0) / 1000; };
-  return LatencySummary{count, microseconds(static_cast<double>(latency.total_ns) / static_cast<double>(count)),
-                        microseconds(quantile_ns(latency, count, 0.5)), microseconds(quantile_ns(latency, count, 0.99)),
+  if (count == 0 || is_mostly_noise(latency)) return std::nullopt;
+  const auto bias_ns = static_cast<double>(selection_.profile().calls.bias_ns);
+  const auto microseconds = [&](double ns) { return std::max(ns - bias_ns, 0.0) / 1000; };
+  return LatencySummary{count,
+                        microseconds(static_cast<double>(latency.total_ns) / static_cast<double>(count)),
+                        microseconds(quantile_ns(latency, count, 0.5)),
+                        microseconds(quantile_ns(latency, count, 0.99)),
+                        microseconds(quantile_ns(latency, count, 0.999)),
                         microseconds(static_cast<double>(latency.longest_ns))};
 }
 

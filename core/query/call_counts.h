@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -16,10 +17,11 @@ struct LatencySummary {
   double mean = 0;
   double p50 = 0;
   double p99 = 0;
+  double p999 = 0;
   double max = 0;
 };
 
-// The measured calls that hold for a selection.
+// The measured calls that hold for a selection, which must outlive it.
 class MeasuredCalls {
  public:
   explicit MeasuredCalls(const Selection& selection);
@@ -31,11 +33,24 @@ class MeasuredCalls {
   const std::map<std::pair<FunctionId, FunctionId>, std::uint64_t>& arcs() const { return arcs_; }
 
   std::optional<std::uint64_t> calls(FunctionId function) const;
+  // False if calls to it may have been missed.
+  bool is_complete(FunctionId function) const { return !incomplete_.contains(function); }
+  // If that is so for any: a note that says why.
+  const std::string& doubt() const { return doubt_; }
+  // Its calls for people, with a + if they are not complete. Empty if it has none.
+  std::string calls_text(FunctionId function) const;
+
   std::optional<LatencySummary> latency(FunctionId function) const;
+  // Why a function of a probed module has none. Empty if it has one, or was not chosen.
+  std::string why_not_timed(FunctionId function) const;
 
  private:
+  void find_incomplete();
+
+  const Selection& selection_;
   std::string why_blank_;
-  std::uint64_t bias_ns_;
+  std::string doubt_;
+  std::set<FunctionId> incomplete_;
   std::map<FunctionId, const ProbedFunction*> functions_;
   std::map<std::pair<FunctionId, FunctionId>, std::uint64_t> arcs_;
 };

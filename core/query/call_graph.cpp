@@ -115,7 +115,10 @@ class GraphBuilder {
     const MeasuredCalls measured(selection_);
     for (const auto& probed : measured.functions()) {
       const std::optional<std::uint64_t> calls = measured.calls(probed.first);
-      if (calls > 0 || entry_of_[probed.first] != none) graph_.entries[entry(probed.first)].calls = calls;
+      if (calls.value_or(0) == 0 && entry_of_[probed.first] == none) continue;
+      const std::size_t index = entry(probed.first);
+      graph_.entries[index].calls = calls;
+      graph_.entries[index].are_calls_complete = measured.is_complete(probed.first);
     }
     for (const auto& [ends, calls] : measured.arcs()) {
       const std::size_t caller = entry(ends.first);

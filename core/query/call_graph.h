@@ -29,6 +29,7 @@ struct CallGraph {
     Cost self;
     Cost children;
     std::optional<std::uint64_t> calls;
+    bool are_calls_complete = true;
     std::vector<std::size_t> callers;  // positions in `arcs`, by rising time
     std::vector<std::size_t> callees;  // by falling time
     std::vector<std::size_t> members;  // of a cycle; positions in `entries`

@@ -102,6 +102,7 @@ class Matcher {
       FunctionChange& change = pairs_[pair_at(probed.first)].change;
       std::optional<std::uint64_t>& sum = side == 0 ? change.calls_before : change.calls_after;
       sum = sum.value_or(0) + *calls;
+      change.are_calls_complete = change.are_calls_complete && measured.is_complete(probed.first);
     }
   }
 

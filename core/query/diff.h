@@ -34,6 +34,7 @@ struct FunctionChange {
   bool is_sampled = false;
   std::optional<std::uint64_t> calls_before;
   std::optional<std::uint64_t> calls_after;
+  bool are_calls_complete = true;  // on both sides
 };
 
 struct Diff {

@@ -22,8 +22,9 @@ struct Filter {
   std::optional<double> from_seconds;
   std::optional<double> to_seconds;
 
-  bool keeps_inlined = true;  // otherwise inlined functions are charged to their hosts
-  bool keeps_joins = true;    // otherwise a stack that was joined to an earlier one shows as cut
+  bool keeps_inlined = true;    // otherwise inlined functions are charged to their hosts
+  bool keeps_joins = true;      // otherwise a stack that was joined to an earlier one shows as cut
+  bool keeps_uncounted = true;  // otherwise samples in a probed module count only where its calls were counted
   // When set, other samples are dropped. When not, running time is measured, and waiting time is kept beside it.
   std::optional<Measure> measure;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/query/call_counts.h"
 #include "core/query/coverage.h"
 
 namespace prof {
@@ -125,6 +126,7 @@ std::vector<std::string> health_notes(const Selection& selection) {
                                 selection.truncated_samples(), selection.total().samples));
   }
   if (std::optional<std::string> note = few_samples_note(selection)) notes.push_back(std::move(*note));
+  if (const MeasuredCalls calls(selection); !calls.doubt().empty()) notes.push_back(calls.doubt());
   const std::vector<std::string>& caveats = profile.totals.caveats;
   std::copy_n(caveats.begin(), std::min(caveats.size(), most_caveats), std::back_inserter(notes));
   if (caveats.size() > most_caveats) notes.emplace_back("`prof report --view summary` has more such notes");

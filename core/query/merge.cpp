@@ -53,7 +53,7 @@ void Merger::add(const Profile& part, const std::string& origin) {
   }
   for (const ReadyTime& ready : part.ready_times)
     result_.ready_times.push_back({ready.time + start, threads[ready.thread], ready.length});
-  add_calls(part, frames);
+  add_calls(part, modules, frames);
   add_totals(part, origin);
   result_.totals.duration = end;
 }
@@ -120,13 +120,18 @@ void Merger::add_totals(const Profile& part, const std::string& origin) {
   }
 }
 
-void Merger::add_calls(const Profile& part, const Table<FrameId, FrameId>& frames) {
+void Merger::add_calls(const Profile& part, const Table<ModuleId, ModuleId>& modules,
+                       const Table<FrameId, FrameId>& frames) {
   if (part.calls.functions.empty()) return;
   calls_.is_from_first_call = part.calls.is_from_first_call && (parts_with_calls_ == 0 || calls_.is_from_first_call);
   ++parts_with_calls_;
   calls_.cost_ns = std::max(calls_.cost_ns, part.calls.cost_ns);
-  for (const CallCounts::Interval& interval : part.calls.intervals) {
-    calls_.intervals.push_back({interval.from + result_.totals.duration, interval.to + result_.totals.duration});
+  for (CallCounts::Interval interval : part.calls.intervals) {
+    interval.from += result_.totals.duration;
+    // Probes come out just after sampling has ended, which here is when the next part begins.
+    interval.to = std::min(interval.to, part.totals.duration) + result_.totals.duration;
+    if (interval.module && number(*interval.module) < modules.size()) interval.module = modules[*interval.module];
+    calls_.intervals.push_back(interval);
   }
   // Latencies are not merged: each recording has its own probe cost to subtract.
   for (const ProbedFunction& function : part.calls.functions) {

@@ -29,7 +29,7 @@ class Merger {
   ModuleId module_for(Module module);
   static void add_names(Names& names, const ModuleSymbols& part);
   void add_totals(const Profile& part, const std::string& origin);
-  void add_calls(const Profile& part, const Table<FrameId, FrameId>& frames);
+  void add_calls(const Profile& part, const Table<ModuleId, ModuleId>& modules, const Table<FrameId, FrameId>& frames);
 
   Profile result_;
   Interner interner_{result_};

@@ -8,7 +8,15 @@
 
 namespace prof {
 
+Table<FunctionId, Times> times_while_counted(const Selection& selection) {
+  if (selection.profile().calls.functions.empty()) return Table<FunctionId, Times>(selection.functions().size());
+  Filter filter = selection.filter();
+  filter.keeps_uncounted = false;
+  return times_by_function(Selection(selection.profile(), std::move(filter)));
+}
+
 Filter filter_per_call(Filter filter, const std::string& function) {
+  filter.keeps_uncounted = false;
   if (filter.functions.empty()) filter.functions = {function};
   return filter;
 }

@@ -69,6 +69,7 @@ Selection::Selection(const Profile& profile, Filter filter)
       resolved_(resolve(filter_, profile, functions_)),
       stack_marks_(profile.stacks.size()),
       needed_marks_(filter_.functions.empty() ? in_module : in_module | in_function) {
+  if (!filter_.keeps_uncounted) coverage_.emplace(profile);
   for (const FrameId frame : profile.frames.ids()) {
     const bool has_function = std::ranges::any_of(functions_.places_of(frame), [&](PlaceId place) -> bool {
       return resolved_.functions[functions_[place].function];
@@ -115,6 +116,7 @@ std::optional<Cost> Selection::cost_of(const Sample& sample) const {
 std::optional<StackTotal> Selection::total_of(const Sample& sample) const {
   const std::uint32_t cut_after = filter_.keeps_joins ? 0 : sample.joined_after;
   if (!resolved_.threads[sample.thread] || !passes(sample.stack, cut_after)) return std::nullopt;
+  if (coverage_ && !coverage_->uncounted_in(sample).empty()) return std::nullopt;
   Sample kept = sample;
   if (sample.metric == waiting_time && (filter_.from_seconds || filter_.to_seconds)) {
     kept.value = part_in_range(sample).count();

@@ -9,6 +9,7 @@
 
 #include "core/profile/unseen.h"
 #include "core/query/cost.h"
+#include "core/query/count_coverage.h"
 #include "core/query/filter.h"
 #include "core/query/functions.h"
 
@@ -97,6 +98,7 @@ class Selection {
   Functions functions_;
   Filter filter_;
   ResolvedFilter resolved_;
+  std::optional<CountCoverage> coverage_;  // if the filter needs it
 
   // Bits that say what a frame is, and what a stack has anywhere.
   Table<FrameId, std::uint8_t> frame_marks_;

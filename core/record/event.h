@@ -162,6 +162,11 @@ struct ProbeEdgesKnown {
   std::vector<std::uint64_t> addresses;
 };
 
+// A CallsCounted will follow, perhaps after the process has ended.
+struct CountingBegan {
+  Pid pid{};
+};
+
 // What one module's probes in one process counted, from `since` until now.
 struct CallsCounted {
   Pid pid{};
@@ -170,6 +175,7 @@ struct CallsCounted {
   bool is_from_first_call = false;
   std::uint64_t cost_ns = 0;
   std::uint64_t bias_ns = 0;
+  bool is_timed = false;
   std::vector<std::pair<std::uint64_t, SiteReading>> functions;  // by entry
 };
 
@@ -189,7 +195,7 @@ struct Event {
   TimePoint time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
                CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuUsed, WasReady, PausedFor,
-               ProbesPlaced, ProbeEdgesKnown, CallsCounted, Noted>
+               ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, Noted>
       what;
 };
 

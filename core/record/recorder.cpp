@@ -111,7 +111,8 @@ void Recorder::apply(const Noted& event, Nanoseconds /*time*/) {
 }
 
 void Recorder::apply(const ProcessEnded& event, Nanoseconds /*time*/) {
-  if (probes_) ended_spaces_[event.pid] = processes_.address_space(event.pid);
+  if (const auto counted = counted_processes_.find(event.pid); counted != counted_processes_.end())
+    counted->second.last_space = processes_.address_space(event.pid);
   ledger_.end_process(event.pid);
   processes_.apply(event);
 }
@@ -123,13 +124,17 @@ void Recorder::apply(const ProbeEdgesKnown& event, Nanoseconds /*time*/) {
   for (const std::uint64_t address : event.addresses) probe_edges_.emplace(module, address);
 }
 
+void Recorder::apply(const CountingBegan& event, Nanoseconds /*time*/) { ++counted_processes_[event.pid].modules; }
+
 void Recorder::apply(const CallsCounted& event, Nanoseconds time) {
+  CountedProcess& process = counted_processes_[event.pid];
   const auto bind = [&](std::uint64_t return_address) {
     const AddressSpace& live = processes_.address_space(event.pid);
-    const Frame call = frame_at(live.find(return_address) ? live : ended_spaces_[event.pid], return_address - 1);
+    const Frame call = frame_at(live.find(return_address) ? live : process.last_space, return_address - 1);
     return Frame{call.module, call.address + 1, call.function_start, true};
   };
-  add_counted_calls(profile_, interner_, event, {since_start(event.since), time}, bind);
+  add_counted_calls(profile_, interner_, event, {since_start(event.since), time, event.pid}, bind);
+  if (--process.modules <= 0) counted_processes_.erase(event.pid);
 }
 
 Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {

@@ -52,6 +52,7 @@ class Recorder {
   void apply(const ProcessEnded& event, Nanoseconds time);
   void apply(const ProbesPlaced& event, Nanoseconds time);
   void apply(const ProbeEdgesKnown& event, Nanoseconds time);
+  void apply(const CountingBegan& event, Nanoseconds time);
   void apply(const CallsCounted& event, Nanoseconds time);
   void apply(const Noted& event, Nanoseconds time);
   template <class Change>
@@ -84,7 +85,11 @@ class Recorder {
 
   std::optional<ProbesPlaced> probes_;
   std::set<std::pair<ModuleId, std::uint64_t>> probe_edges_;
-  std::unordered_map<Pid, AddressSpace> ended_spaces_;  // calls are read after their process has ended
+  struct CountedProcess {
+    int modules = 0;          // whose counts are still to come
+    AddressSpace last_space;  // once it has ended, for the callers in those counts
+  };
+  std::unordered_map<Pid, CountedProcess> counted_processes_;
 
   std::vector<UnwoundFrame> frames_;
   std::vector<StackJoiner::Link> links_;

@@ -4,7 +4,9 @@
 #include <bit>
 
 #include "core/base/error.h"
+#include "core/base/text/split.h"
 #include "core/query/hotspots.h"
+#include "core/query/per_call.h"
 #include "core/report/labels.h"
 #include "core/report/view.h"
 
@@ -38,13 +40,62 @@ std::vector<Row> rows_of(const Selection& selection, const MeasuredCalls& measur
 std::string microseconds(double value) { return fmt::format("{:.{}f}", value, value < 10 ? 3 : value < 1000 ? 1 : 0); }
 
 std::string coverage(const CallCounts& counts) {
+  constexpr std::size_t most_intervals = 3;
   std::vector<std::string> intervals;
-  intervals.reserve(counts.intervals.size());
-  for (const CallCounts::Interval& interval : counts.intervals)
-    intervals.push_back(fmt::format("{:.3f} to {:.3f} s", to_seconds(interval.from), to_seconds(interval.to)));
-  return fmt::format(
-      "Calls were counted from {}{}.", fmt::join(intervals, ", "),
-      counts.is_from_first_call ? ", from the module's first call on" : "; calls at other times are not included");
+  for (const CallCounts::Interval& interval : counts.intervals) {
+    if (intervals.size() < most_intervals)
+      intervals.push_back(fmt::format("{:.3f} to {:.3f} s", to_seconds(interval.from), to_seconds(interval.to)));
+  }
+  const std::size_t more = counts.intervals.size() - intervals.size();
+  return fmt::format("Calls were counted from {}{}.", fmt::join(intervals, ", "),
+                     more > 0 ? " and in " + counted(more, "more interval") : "");
+}
+
+// What to know before reading the table.
+std::string caveats_of(const CallCounts& counts, const MeasuredCalls& measured, const TextStyle& style) {
+  std::string text = coverage(counts);
+  if (!measured.functions().empty())
+    text += measured.doubt().empty() ? " That is from the module's first call on."
+                                     : " A count with + may have missed calls.";
+  std::uint64_t calls = 0;
+  for (const auto& [id, function] : measured.functions()) calls += function->calls;
+  if (counts.cost_ns > 0) {
+    text += fmt::format(
+        "\nProbes cost about {} us a call, {:.3f} s for these; their samples are under [probes], not in these times.",
+        microseconds(static_cast<double>(counts.cost_ns) / 1000), static_cast<double>(counts.cost_ns * calls) / 1e9);
+  }
+  if (counts.is_timed)
+    text += fmt::format(" {} us was subtracted from each latency.",
+                        microseconds(static_cast<double>(counts.bias_ns) / 1000));
+  if (!measured.why_blank().empty()) text += "\nnote: " + measured.why_blank();
+  std::string lines;
+  for (const std::string_view line : split(text, '\n')) lines += paragraph(line, style, Tone::Plain);
+  return lines + '\n';
+}
+
+// Takes out the rows that have nothing to show, and gives a line for each kind.
+std::vector<std::string> sum_up_idle_rows(std::vector<Row>& rows, const Selection& selection,
+                                          const Table<FunctionId, Times>& times) {
+  std::vector<std::string> lines;
+  const auto sum_up = [&](std::string_view noun, std::string_view fact, const auto& is_of_kind) {
+    if (const std::size_t count = std::erase_if(rows, is_of_kind))
+      lines.push_back(fmt::format("{} {}; --all-functions lists them", counted(count, noun), fact));
+  };
+  const auto has_no_samples = [&](const Row& row) { return times[row.function].total.samples == 0; };
+  sum_up("function", "with no counted call", [&](const Row& row) { return row.calls == 0 && has_no_samples(row); });
+  sum_up("inlined function", "with samples but no entry to count at",
+         [&](const Row& row) { return selection.functions()[row.function].is_inlined && !row.calls; });
+  sum_up("function", "with no samples that could not be probed",
+         [&](const Row& row) { return !row.calls && has_no_samples(row); });
+  return lines;
+}
+
+std::string remark_on(const Row& row, const MeasuredCalls& measured, bool is_timed) {
+  if (!row.calls) return " (not counted: " + row.not_counted + ")";
+  if (!is_timed || row.calls == 0) return "";
+  const std::optional<LatencySummary> latency = measured.latency(row.function);
+  if (!latency) return " (not timed: " + measured.why_not_timed(row.function) + ")";
+  return latency->count < row.calls ? fmt::format(" ({} not timed: end not seen)", *row.calls - latency->count) : "";
 }
 
 // A bar for each doubling of time, from where the probes' own noise ends.
@@ -63,30 +114,39 @@ void add_histogram(TextTable& table, const std::string& name, const Latency& lat
   }
 }
 
+std::size_t apply_limit(std::vector<Row>& rows, const ViewOptions& options) {
+  const std::size_t left_out = rows.size() - std::min(rows.size(), options.limit.value_or(rows.size()));
+  rows.resize(rows.size() - left_out);
+  return left_out;
+}
+
 std::string text_of(const Selection& selection, const ViewOptions& options, const MeasuredCalls& measured,
-                    const std::vector<Row>& rows, std::size_t left_out, const Table<FunctionId, Times>& times) {
+                    std::vector<Row> rows, const Table<FunctionId, Times>& times) {
+  const std::vector<std::string> sums =
+      options.all_functions ? std::vector<std::string>() : sum_up_idle_rows(rows, selection, times);
+  std::ranges::stable_sort(rows, std::greater(), [&](const Row& row) { return times[row.function].total.value; });
+  const std::size_t left_out = apply_limit(rows, options);
+
   const CallCounts& counts = selection.profile().calls;
   const Labels labels(selection, options.style.full_names);
-  const bool is_timed = std::ranges::any_of(
-      counts.functions, [](const ProbedFunction& function) { return function.latency.has_value(); });
+  const Table<FunctionId, Times> counted_times = times_while_counted(selection);
   std::vector<TextTable::Column> columns{{"Calls"}, {"Self"}, {"Total"}, {"Total us/call"}};
-  if (is_timed) columns.insert(columns.end(), {{"Mean us"}, {"Median"}, {"99%"}, {"Max"}});
+  if (counts.is_timed) columns.insert(columns.end(), {{"Mean us"}, {"Median"}, {"99%"}, {"99.9%"}, {"Max"}});
   columns.push_back({"Function", TextTable::Kind::Name});
   TextTable table(columns);
   TextTable histograms({{"From us"}, {"To us"}, {"Calls"}, {"", TextTable::Kind::Text}});
   constexpr std::size_t most_histograms = 3;
   std::size_t histograms_left = most_histograms;
-  std::uint64_t all_calls = 0;
   for (const Row& row : rows) {
     const Times& time = times[row.function];
-    all_calls += row.calls.value_or(0);
-    std::vector<std::string> cells{row.calls ? std::to_string(*row.calls) : "", seconds_cell(time.self.duration()),
+    const Cost& while_counted = counted_times[row.function].total;
+    std::vector<std::string> cells{measured.calls_text(row.function), seconds_cell(time.self.duration()),
                                    seconds_cell(time.total.duration()),
-                                   row.calls > 0 && time.total.samples > 0
-                                       ? microseconds(1e6 * time.total.seconds() / static_cast<double>(*row.calls))
+                                   row.calls > 0 && while_counted.samples > 0
+                                       ? microseconds(1e6 * while_counted.seconds() / static_cast<double>(*row.calls))
                                        : ""};
     if (const std::optional<LatencySummary> latency = measured.latency(row.function)) {
-      for (const double value : {latency->mean, latency->p50, latency->p99, latency->max})
+      for (const double value : {latency->mean, latency->p50, latency->p99, latency->p999, latency->max})
         cells.push_back(microseconds(value));
       if (histograms_left > 0) {
         --histograms_left;
@@ -95,26 +155,23 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
       }
     }
     cells.resize(columns.size());
-    cells.back() = labels.function(row.function) + (row.calls ? "" : " (not counted: " + row.not_counted + ")");
+    cells.back() = labels.function(row.function) + remark_on(row, measured, counts.is_timed);
     table.add(std::move(cells), row.calls > 0 ? Tone::Plain : Tone::Dim);
   }
   if (left_out > 0) table.add_line("--limit left out " + counted(left_out, "more function"));
-  table.add_line("");
-  table.add_line(coverage(counts));
-  if (counts.cost_ns > 0) {
-    table.add_line(fmt::format(
-        "Probes cost about {} us a call, {:.3f} s for these; their samples are under [probes], not in these times.{}",
-        microseconds(static_cast<double>(counts.cost_ns) / 1000), static_cast<double>(counts.cost_ns * all_calls) / 1e9,
-        is_timed ? fmt::format(" {} us was subtracted from each latency.",
-                               microseconds(static_cast<double>(counts.bias_ns) / 1000))
-                 : ""));
+  for (const std::string& line : sums) table.add_line(line);
+  if (std::ranges::any_of(rows, [&](const Row& row) {
+        return remark_on(row, measured, counts.is_timed).find("seen") != std::string::npos;
+      })) {
+    table.add_line(
+        "A call's end is not seen if it jumps to another module, leaves by an exception, or is still running.");
   }
-  if (!measured.why_blank().empty()) table.add_line("note: " + measured.why_blank());
   const std::string latencies =
       histograms_left < most_histograms
-          ? "\nLatency of the most called; --function chooses others\n" + histograms.render(options.style)
+          ? "\nLatency of the first rows; --function chooses others\n" + histograms.render(options.style)
           : "";
-  return heading(selection, options.style) + table.render(options.style) + latencies;
+  return heading(selection, options.style) + caveats_of(counts, measured, options.style) + table.render(options.style) +
+         latencies;
 }
 
 }  // namespace
@@ -125,10 +182,9 @@ std::string calls_view(const Selection& selection, const ViewOptions& options) {
   const MeasuredCalls measured(selection);
   const Table<FunctionId, Times> times = times_by_function(selection);
   std::vector<Row> rows = rows_of(selection, measured, times);
-  const std::size_t left_out = rows.size() - std::min(rows.size(), options.limit.value_or(rows.size()));
-  rows.resize(rows.size() - left_out);
-  if (options.format == Format::Text) return text_of(selection, options, measured, rows, left_out, times);
+  if (options.format == Format::Text) return text_of(selection, options, measured, std::move(rows), times);
 
+  const std::size_t left_out = apply_limit(rows, options);
   std::vector<Record> records;
   for (const Row& row : rows) {
     Record& record = records.emplace_back();
@@ -141,7 +197,9 @@ std::string calls_view(const Selection& selection, const ViewOptions& options) {
   std::vector<Record> intervals;
   intervals.reserve(counts.intervals.size());
   for (const CallCounts::Interval& interval : counts.intervals)
-    intervals.push_back({{"from", to_seconds(interval.from)}, {"to", to_seconds(interval.to)}});
+    intervals.push_back({{"from", to_seconds(interval.from)},
+                         {"to", to_seconds(interval.to)},
+                         {"pid", interval.pid ? count_value(number(*interval.pid)) : Value()}});
   return data_of(selection, options.format, std::move(records), left_out,
                  {{"counted_intervals", std::move(intervals)},
                   {"counted_from_first_call", counts.is_from_first_call},

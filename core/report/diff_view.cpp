@@ -63,7 +63,9 @@ std::string text_of(const Diff& diff, const std::string& subject, const std::str
                                    row.own.is_significant ? "*" : "",
                                    fmt::format("{:+.3f}", row.total.seconds() * scale),
                                    row.total.is_significant ? "*" : ""};
-    const auto calls = [](std::optional<std::uint64_t> count) { return count ? std::to_string(*count) : "?"; };
+    const auto calls = [&](std::optional<std::uint64_t> count) {
+      return count ? std::to_string(*count) + (row.are_calls_complete ? "" : "+") : "?";
+    };
     if (has_calls)
       cells.push_back(row.calls_before || row.calls_after ? calls(row.calls_before) + " > " + calls(row.calls_after)
                                                           : "");
@@ -106,9 +108,11 @@ std::string diff_view(const Diff& diff, const std::string& subject, const std::s
     add_change_fields(record, row.own);
     Record total;
     add_change_fields(total, row.total);
-    record.insert(record.end(), {{"total", std::move(total)},
-                                 {"calls_before", count_or_null(row.calls_before)},
-                                 {"calls_after", count_or_null(row.calls_after)}});
+    record.insert(record.end(),
+                  {{"total", std::move(total)},
+                   {"calls_before", count_or_null(row.calls_before)},
+                   {"calls_after", count_or_null(row.calls_after)},
+                   {"calls_complete", row.calls_before || row.calls_after ? Value(row.are_calls_complete) : Value()}});
   }
   if (options.format == Format::Csv) return to_csv(rows);
   Record document{{"work_before", diff.work_before}, {"work_after", diff.work_after}};

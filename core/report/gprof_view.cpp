@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/query/per_call.h"
 #include "core/report/gprof_names.h"
 #include "core/report/view.h"
 
@@ -50,10 +51,12 @@ class GprofText {
     const std::size_t left_out = order.size() - std::min(order.size(), shown_);
     order.resize(order.size() - left_out);
 
+    const Table<FunctionId, Times> counted_times = times_while_counted(selection_);
     double longest_call = 0;
     for (const Entry& entry : graph_.entries) {
-      if (entry.calls > 0)
-        longest_call = std::max(longest_call, entry.total().seconds() / static_cast<double>(*entry.calls));
+      if (entry.calls > 0 && entry.function)
+        longest_call =
+            std::max(longest_call, counted_times[*entry.function].total.seconds() / static_cast<double>(*entry.calls));
     }
     const auto [scale, unit] = longest_call >= 1                           ? std::pair(1.0, " s")
                                : longest_call >= 1e-3 || longest_call == 0 ? std::pair(1e3, "ms")
@@ -73,10 +76,12 @@ class GprofText {
       std::string calls = entry.calls ? fmt::format("{:8}", *entry.calls) : "";
       if (entry.calls > 0) {
         const double each = scale / static_cast<double>(*entry.calls);
-        calls += fmt::format(" {:8.2f} {:8.2f}", entry.self.seconds() * each, entry.total().seconds() * each);
+        const Times& times = counted_times[*entry.function];
+        calls += fmt::format(" {:8.2f} {:8.2f}", times.self.seconds() * each, times.total.seconds() * each);
       }
       text_ += fmt::format("{:6.2f} {:9.3f} {:8.3f} {:<26}  {}\n", percent(entry.self), so_far.seconds(),
-                           entry.self.seconds(), calls, names_[index].flat);
+                           entry.self.seconds(), calls,
+                           names_[index].flat + (entry.are_calls_complete ? "" : " [calls incomplete]"));
     }
     if (left_out > 0) text_ += fmt::format("--limit left out {}\n", counted(left_out, "more function"));
   }
@@ -150,7 +155,8 @@ std::string gprof_data(const Selection& selection, const ViewOptions& options, c
                            {"self_seconds", entry.self.seconds()},
                            {"children_seconds", entry.children.seconds()},
                            {"total_seconds", entry.total().seconds()},
-                           {"calls", count_or_null(entry.calls)}});
+                           {"calls", count_or_null(entry.calls)},
+                           {"calls_complete", entry.calls ? Value(entry.are_calls_complete) : Value()}});
     std::vector<Record> callers;
     std::vector<Record> callees;
     callers.reserve(entry.callers.size());

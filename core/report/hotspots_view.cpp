@@ -32,8 +32,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
   const bool has_name = keys.function || keys.file || keys.line;
   const auto calls_cell = [&](const Hotspot& row) {
     const std::optional<FunctionId> function = counted_function(row, keys);
-    const std::optional<std::uint64_t> calls = function ? measured.calls(*function) : std::nullopt;
-    return calls ? std::to_string(*calls) : "";
+    return function ? measured.calls_text(*function) : "";
   };
   std::vector<Column> columns{
       {keys.has_code(),

@@ -95,12 +95,16 @@ void add_call_fields(Record& record, const MeasuredCalls& measured, std::optiona
                 {"mean", known.mean},
                 {"p50", known.p50},
                 {"p99", known.p99},
-                {"max", known.max}};
+                {"max", known.max},
+                {"p999", known.p999}};
   for (Field& field : fields) {
     if (!latency) field.value = {};
   }
   // CSV has the same columns whatever was recorded.
   record.push_back({"latency_us", latency || format == Format::Csv ? Value(std::move(fields)) : Value()});
+  const bool has_calls = function && measured.calls(*function);
+  record.push_back({"calls_complete", has_calls ? Value(measured.is_complete(*function)) : Value()});
+  record.push_back({"not_timed", text_or_null(function ? measured.why_not_timed(*function) : "")});
 }
 
 std::string seconds_cell(Nanoseconds time) {

@@ -26,6 +26,40 @@ std::map<Key, std::uint64_t> decode_counts(ByteReader& in) {
   return counts;
 }
 
+template <class Id>
+void encode_optional(ByteWriter& out, const std::optional<Id>& id) {
+  out.varint(id ? std::uint64_t{number(*id)} + 1 : 0);
+}
+
+template <class Id>
+std::optional<Id> decode_optional(ByteReader& in) {
+  const std::uint32_t value = in.varint32();
+  return value == 0 ? std::nullopt : std::optional(Id{value - 1});
+}
+
+// What version 1.2 added.
+void encode_additions(ByteWriter& out, const CallCounts& counts) {
+  out.varint(counts.is_timed ? 1 : 0);
+  for (const CallCounts::Interval& interval : counts.intervals) {
+    encode_optional(out, interval.pid);
+    encode_optional(out, interval.module);
+  }
+  for (const ProbedFunction& function : counts.functions) {
+    if (function.latency) out.varint(function.latency->inner_probes_ns);
+  }
+}
+
+void decode_additions(ByteReader& in, CallCounts& counts) {
+  counts.is_timed = in.varint(1) == 1;
+  for (CallCounts::Interval& interval : counts.intervals) {
+    interval.pid = decode_optional<Pid>(in);
+    interval.module = decode_optional<ModuleId>(in);
+  }
+  for (ProbedFunction& function : counts.functions) {
+    if (function.latency) function.latency->inner_probes_ns = in.varint();
+  }
+}
+
 }  // namespace
 
 void encode(ByteWriter& out, const CallCounts& counts) {
@@ -49,6 +83,7 @@ void encode(ByteWriter& out, const CallCounts& counts) {
     out.varint(function.latency->total_ns);
     out.varint(function.latency->longest_ns);
   }
+  encode_additions(out, counts);
 }
 
 CallCounts decode_calls(ByteReader& in) {
@@ -61,8 +96,10 @@ CallCounts decode_calls(ByteReader& in) {
   for (std::size_t left = in.count(); left > 0; --left) {
     ProbedFunction function{FrameId{in.varint32()}, decode_text(in), in.varint(largest), decode_counts<FrameId>(in)};
     if (in.varint(1) == 1) function.latency = Latency{decode_counts<std::uint64_t>(in), in.varint(), in.varint()};
+    counts.is_timed = counts.is_timed || function.latency;
     counts.functions.push_back(std::move(function));
   }
+  if (!in.at_end()) decode_additions(in, counts);
   return counts;
 }
 

@@ -13,6 +13,7 @@ struct ProbeChoice {
   ProbeTechnique technique{};
   bool times_calls = false;
   std::vector<std::string> functions;  // as typed after --function; all of them if there are none
+  std::vector<std::string> excluded_functions;
 };
 
 // A site for each chosen function of a module whose symbols list every function. Split-off cold parts, thunks and

@@ -88,7 +88,7 @@ ProbeSite::Probe relocate_first_instructions(const std::vector<Instruction>& cod
   PatchSite site;
   std::uint64_t next = code.front().address;
   for (const Instruction& instruction : code) {
-    // After a gap comes a cold part of the function, which lies elsewhere.
+    // What lies in a gap cannot be reached from the entry. It may be data, or where an exception lands.
     if (site.original.size() >= patch_jump_size || instruction.address != next) break;
     site.original += instruction.bytes;
     next = instruction.end();

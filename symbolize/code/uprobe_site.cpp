@@ -1,7 +1,6 @@
 #include "symbolize/code/uprobe_site.h"
 
 #include <algorithm>
-#include <set>
 
 #include "symbolize/code/prefixes.h"
 
@@ -10,7 +9,9 @@ namespace {
 
 using Flow = Instruction::Flow;
 using Operation = Instruction::Operation;
-using Code = std::vector<Instruction>;
+
+// Each one that is followed adds probes to code that may be hot for its own sake.
+constexpr std::size_t most_tail_callees = 32;
 
 // The kernel refuses traps, and instructions with these prefixes (arch/x86/kernel/uprobes.c). Some kernels mistake AVX
 // instructions for jumps. endbr64 would work, but is single-stepped, while the push that usually follows is emulated.
@@ -29,61 +30,88 @@ bool is_part_of_epilog(const Instruction& instruction) {
          (instruction.operation == Operation::Add && instruction.destination == Instruction::Register::Rsp);
 }
 
-// Its returns and tail calls. None if one of them cannot be probed, or is conditional: a uprobe on a branch fires
-// whether or not it is taken.
-std::vector<std::uint64_t> exits_of(const Code& code) {
-  std::set<std::uint64_t> own;
-  for (const Instruction& instruction : code) own.insert(instruction.address);
-  const bool has_return = std::ranges::find(code, Flow::Return, &Instruction::flow) != code.end();
-  const auto is_exit = [&](std::size_t index) {
-    const Instruction& instruction = code[index];
-    if (instruction.flow == Flow::Return) return true;
-    if (instruction.target) return instruction.flow != Flow::Call && !own.contains(*instruction.target);
-    if (instruction.flow != Flow::Jump) return false;
-    // An indirect jump is a switch, unless it goes through a GOT slot, is the only way out, or follows an epilog.
-    return instruction.data || !has_return || (index > 0 && is_part_of_epilog(code[index - 1]));
-  };
+// An indirect jump is a switch, unless it goes through a GOT slot, has nowhere to go in the function, or follows an
+// epilog.
+bool is_tail_jump(const FunctionCode& code, std::size_t index) {
+  const Instruction& instruction = code.instructions[index];
+  if (instruction.flow != Flow::Jump && instruction.flow != Flow::Branch) return false;
+  if (instruction.target) return !code.contains(*instruction.target);
+  return instruction.data || code.indirect_targets.empty() ||
+         (index > 0 && is_part_of_epilog(code.instructions[index - 1]));
+}
 
-  std::vector<std::uint64_t> exits;
-  for (std::size_t index = 0; index < code.size(); ++index) {
-    if (!is_exit(index)) continue;
-    if (code[index].flow == Flow::Branch || !is_fit_for_uprobe(code[index])) return {};
-    exits.push_back(code[index].address);
+// The ways in which a call can end, in a function and in those that it jumps to.
+struct Ends {
+  std::vector<std::uint64_t> returns;
+  std::vector<std::uint64_t> departures;
+  std::vector<const Symbol*> callees;
+  bool has_unprobed = false;
+
+  void add(const FunctionCode& code, const ModuleCode& module) {
+    for (std::size_t index = 0; index < code.instructions.size(); ++index) {
+      const Instruction& instruction = code.instructions[index];
+      const bool is_return = instruction.flow == Flow::Return;
+      if (!is_return && (!is_tail_jump(code, index) || follows(instruction, module))) continue;
+      // A uprobe on a branch fires whether or not it is taken.
+      if (instruction.flow == Flow::Branch || !is_fit_for_uprobe(instruction)) {
+        has_unprobed = true;
+      } else {
+        (is_return ? returns : departures).push_back(instruction.address);
+      }
+    }
   }
-  return exits;
-}
 
-bool is_exit_of(const UprobeSite& site, std::uint64_t address) {
-  return std::ranges::find(site.exits, address) != site.exits.end();
-}
+  bool follows(const Instruction& jump, const ModuleCode& module) {
+    const Symbol* callee = jump.target ? module.function_at(*jump.target) : nullptr;
+    if (!callee) return false;
+    if (std::ranges::find(callees, callee) != callees.end()) return true;
+    if (callees.size() == most_tail_callees) return false;
+    callees.push_back(callee);
+    return true;
+  }
+};
 
 }  // namespace
 
-ProbeSite::Probe choose_uprobes(const Code& code) {
+ProbeSite::Probe choose_entry_uprobe(const FunctionCode& code) {
   // Every call runs the instructions up to the first that changes the flow, so any of those will do.
-  const auto probed = std::ranges::find_if(code, [](const Instruction& instruction) {
+  const auto probed = std::ranges::find_if(code.instructions, [](const Instruction& instruction) {
     return is_fit_for_uprobe(instruction) || instruction.flow != Flow::Next;
   });
-  if (probed == code.end() || !is_fit_for_uprobe(*probed))
+  if (probed == code.instructions.end() || !is_fit_for_uprobe(*probed))
     return SkippedSite{"the kernel cannot probe its first instruction"};
-  UprobeSite site{probed->address, is_emulated_by_kernel(*probed), exits_of(code)};
-  // If one instruction is both the entry and an exit, there is no time between them to measure.
-  if (is_exit_of(site, site.address)) site.exits.clear();
-  return site;
+  return UprobeSite{probed->address, is_emulated_by_kernel(*probed)};
 }
 
-std::vector<std::uint64_t> uprobe_edges(const UprobeSite& site, const Code& code, bool times_calls) {
+void add_exits(UprobeSite& site, const FunctionCode& code, const ModuleCode& module) {
+  Ends ends;
+  ends.add(code, module);
+  // If one instruction is both the entry and an exit, there is no time between them to measure.
+  if (std::ranges::find(ends.returns, site.address) != ends.returns.end()) return;
+  site.exits = ends.returns;
+
+  for (std::size_t index = 0; index < ends.callees.size(); ++index) {
+    const Symbol& callee = *ends.callees[index];
+    if (callee.start != code.parts.front().start) ends.add(module.code_of(callee), module);
+  }
+  // A call that was left open could be ended by a later one to a callee. Its own returns always follow a new entry.
+  if (ends.has_unprobed || ends.returns.size() == site.exits.size()) return;
+  site.exits = std::move(ends.returns);
+  site.departures = std::move(ends.departures);
+}
+
+std::vector<std::uint64_t> uprobe_edges(const UprobeSite& site, const FunctionCode& code, bool times_calls) {
   constexpr std::uint64_t breakpoint_size = 1;
   std::vector<std::uint64_t> edges;
-  for (const Instruction& instruction : code) {
+  for (const Instruction& instruction : code.instructions) {
     // A callee's probed return leads here.
     if (times_calls && instruction.flow == Flow::Call) edges.push_back(instruction.end());
-    const bool is_probed =
-        instruction.address == site.address || (times_calls && is_exit_of(site, instruction.address));
-    if (!is_probed) continue;
-    edges.push_back(instruction.address);
-    edges.push_back(instruction.address + breakpoint_size);
-    edges.push_back(instruction.target.value_or(instruction.end()));
+    if (instruction.address != site.address) continue;
+    edges.insert(edges.end(),
+                 {site.address, site.address + breakpoint_size, instruction.target.value_or(instruction.end())});
+  }
+  for (const auto* probes : {&site.exits, &site.departures}) {
+    for (const std::uint64_t address : *probes) edges.insert(edges.end(), {address, address + breakpoint_size});
   }
   return edges;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/profile/module.h"
 
@@ -24,6 +25,8 @@ class Image {
   // The file's bytes from an address to the end of its section or segment; empty where the file has none.
   virtual std::string_view bytes_at(std::uint64_t address) const = 0;
   virtual std::string_view file_bytes() const = 0;
+  // The contents of each section that is loaded and is not code, tables of relocations included.
+  virtual std::vector<std::string_view> data_sections() const;
 
   virtual const llvm::object::ObjectFile& object() const = 0;
   // Added to a module address, this gives the address that the file's DWARF uses: a PE file's preferred base.

@@ -183,12 +183,15 @@ TEST_CASE("timed calls are those that returned, with arcs, and the probes' cost 
   const Workbench bench;
   need_probes(bench);
   const Outcome outcome = bench.record({"load", counted(bench), "parallel", "2", "4000"}, {"--time-calls", "counted"});
-  CHECK_THAT(outcome.err, Contains("leave out fibonacci"));
+  CHECK_THAT(outcome.err, Contains("--exclude-function 'fibonacci'"));
   const Report report = bench.report({"--view", "calls"});
   check_rounds(report, 8000);
   CHECK(report.row("thrower").at("latency_us").at("count") == 6000);
-  for (const auto& [function, calls] : {std::pair("catcher", 8000), {"tail_caller", 8000}, {"fibonacci", 120000}})
-    CHECK(report.row(function).at("latency_us").at("count") == calls);
+  for (const char* function : {"catcher", "fibonacci", "plugin_round"}) {
+    CAPTURE(function);
+    CHECK(report.row(function).at("latency_us").is_null());
+    CHECK_THAT(report.row(function).at("not_timed").get<std::string>(), Contains("cost too much"));
+  }
   CHECK(report.row("steady").at("latency_us").at("p50") > report.row("leaf").at("latency_us").at("p50"));
   CHECK(bench.report().sum("self_seconds", "[probes]") > 30 * report.sum("total_seconds", "fibonacci"));
   CHECK_THAT(bench.output({"report", "--view", "calls"}), Contains("####"));
@@ -197,6 +200,53 @@ TEST_CASE("timed calls are those that returned, with arcs, and the probes' cost 
   CHECK_THAT(output_of({"gprof", "-b", "-q", counted(bench), "gmon.out"}, bench.path()), Contains("8000+112000"));
   CHECK_THAT(bench.output({"diff", "prof.data", "prof.data", "--per", "steady"}),
              Contains("for each call to steady") && Contains("8000 > 8000"));
+}
+
+TEST_CASE("a call is timed to its end, also through a tail jump or a catch") {
+  const Workbench bench;
+  need_probes(bench);
+  bench.record({"load", counted(bench), "use", "rarely_slow", "rounds", "400", "use", "plugin_round", "rounds", "100"},
+               {"--time-calls", "counted", "--function", "rarely_slow", "--function", "catcher"});
+  const Report report = bench.report({"--view", "calls"});
+  CHECK(report.row("catcher").at("latency_us").at("count") == 100);
+  const Json latency = report.row("rarely_slow").at("latency_us");
+  CHECK(latency.at("count") == 400);
+  CHECK(latency.at("p999").get<double>() > 100 * latency.at("p50").get<double>());
+}
+
+TEST_CASE("a table of constants inside an assembly function is left as it is") {
+  const Workbench bench;
+  need_probes(bench);
+  // The host is aborted if a byte of it differs.
+  bench.record({"load", workload("libstacks.so"), "use", "checks_own_table", "rounds", "50"},
+               {"--time-calls", "stacks"});
+  CHECK(bench.report({"--view", "calls"}).row("checks_own_table").at("latency_us").at("count") == 50);
+}
+
+ON_BOTH_SYSTEMS("a computed goto runs as it does alone, and an excluded function gets no probe") {
+  need_probes(bench);
+  bench.record({"load", counted(bench), "use", "interpret", "rounds", "100", "use", "plugin_round", "rounds", "10"},
+               {"--count-calls", "*counted*", "--exclude-function", "fib*"});
+  const Report report = bench.report({"--view", "calls"});
+  CHECK(calls_to(report, "interpret") == 100);
+  CHECK_THAT(report.row("run_program").at("not_counted").get<std::string>(), Contains("into its first bytes"));
+  CHECK(calls_to(report, "steady") == 10);
+  CHECK(calls_to(report, "fibonacci") == -1);
+}
+
+TEST_CASE("the time of hosts that were too short to be counted is not divided by the others' calls") {
+  const Workbench bench;
+  need_probes(bench);
+  const Arguments work{"load", bench.plugin(), "rounds", "100"};
+  Arguments children;
+  for (int child = 0; child < 12; ++child) children = children + Arguments{"child"} + work + Arguments{"end"};
+  bench.record(children, {"--count-calls", "plugin"});
+  const Json six = bench.report({"--view", "calls"}).row("six");
+  CHECK(six.at("calls_complete") == (six.at("calls") == 1200));
+
+  bench.record({"load", bench.plugin(), "rounds", "300"}, {"--count-calls", "plugin"});
+  CHECK(bench.report({"--view", "calls"}).row("six").at("calls_complete") == true);
+  bench.output({"diff", "prof.data", "prof.data.old", "--per", "six", "--fail-above", "100"});
 }
 
 TEST_CASE("on an old kernel's perf uprobes the counts are the same, for up to 50 functions") {

@@ -26,6 +26,47 @@ FUNCTION unsigned tail_caller(unsigned number) { return leaf(number * 1000003); 
 // About 8 microseconds.
 EXPORTED void steady(unsigned /*number*/) { BURN(2000); }
 
+FUNCTION void slow_path() { BURN(2000000); }
+
+// One call in 200 ends in a jump to milliseconds of work.
+EXPORTED void rarely_slow(unsigned number) {
+  BURN(200);
+  if (number % 200 == 199) slow_path();
+}
+
+// A threaded interpreter. It has no prolog, so a label is within its first bytes. Only the table of pointers shows
+// that.
+extern "C" unsigned run_program(const unsigned char* program);
+#ifdef _WIN32
+#define PROGRAM "%rcx"
+#define FUNCTION_TYPE \
+  ".def run_program; .scl 2; .type 32; .endef\n.seh_proc run_program\nrun_program:\n.seh_endprologue\n"
+#define FUNCTION_END ".seh_endproc\n"
+#else
+#define PROGRAM "%rdi"
+#define FUNCTION_TYPE ".hidden run_program\n.type run_program, @function\nrun_program:\n"
+#define FUNCTION_END ".size run_program, . - run_program\n"
+#endif
+__asm__(".text\n.globl run_program\n" FUNCTION_TYPE
+        "1: xor %eax, %eax\n"
+        "2: inc %eax\n"
+        "   movzbl (" PROGRAM
+        "), %edx\n"
+        "   inc " PROGRAM
+        "\n"
+        "   lea 4f(%rip), %r8\n"
+        "   jmp *(%r8, %rdx, 8)\n"
+        "3: ret\n" FUNCTION_END
+        ".data\n.balign 8\n"
+        "4: .quad 1b, 2b, 3b\n"
+        ".text\n");
+
+EXPORTED void interpret(unsigned /*number*/) {
+  static const unsigned char restart_add_add_end[] = {0, 1, 1,
+                                                      2};  // NOLINT(modernize-avoid-c-arrays): it has no library
+  if (run_program(restart_add_add_end) != 3) __builtin_trap();
+}
+
 // For the benchmarks: next to nothing, and the same with one atomic add.
 EXPORTED void cheap(unsigned number) { __asm__ volatile("" ::"r"(number * 2654435761U)); }
 
@@ -45,6 +86,7 @@ FUNCTION void catcher(unsigned number) {
   } catch (int) {
     STAY_ON_STACK();
   }
+  STAY_ON_STACK();
 }
 #endif
 

@@ -3,7 +3,8 @@
 
 /**
  * @typedef {{count: number, mean: number, p50: number, p99: number, max: number}} Latency
- * @typedef {{name: string, label: string, module: number, calls: ?number, latency_us: ?Latency}} Func
+ * @typedef {{name: string, label: string, module: number, calls: ?number, calls_complete: ?boolean,
+ *   latency_us: ?Latency}} Func
  * @typedef {{name: string, colour: string, chosen: boolean, excluded: boolean, kernel: boolean, unseen: boolean,
  *   status: string, advice: string}} Module
  * @typedef {{title: string, filter: string, hasModuleFilter: boolean, hasWaiting: boolean, duration: number,

@@ -104,6 +104,7 @@ function functionsView(context) {
   // Calls were counted for the whole recording only.
   const hasCalls = !(state.from || state.to || state.thread || state.process) && functions.some((f) => f.calls !== null);
   const hasLatency = hasCalls && functions.some((func) => func.latency_us);
+  const callsTitle = functions.some((func) => func.calls_complete === false) ? "Calls, at least" : "Calls";
   /** @typedef {{title: string, isShown: boolean, value: (row: Row) => ?number, digits?: number}} Column */
   /** @type {Column[]} */
   const all = [
@@ -111,7 +112,7 @@ function functionsView(context) {
     { title: "External", isShown: query.hasModuleFilter, value: (row) => row.external },
     { title: "Total", isShown: true, value: (row) => row.total },
     { title: query.waiting ? "Running" : "Waiting", isShown: recording.hasWaiting, value: (row) => row.other / 1e9, digits: 3 },
-    { title: "Calls", isShown: hasCalls, value: (row) => functions[row.func].calls, digits: 0 },
+    { title: callsTitle, isShown: hasCalls, value: (row) => functions[row.func].calls, digits: 0 },
     { title: "Median µs", isShown: hasLatency, value: (row) => functions[row.func].latency_us?.p50 ?? null, digits: 2 },
     { title: "99% µs", isShown: hasLatency, value: (row) => functions[row.func].latency_us?.p99 ?? null, digits: 2 },
   ];

@@ -10,6 +10,7 @@ namespace prof::platform {
 // A probe's cookie holds its function's number in the low half, and these flags in the high half.
 enum CookieFlag : __u64 {
   SingleStepped = 1ULL << 32,  // the kernel cannot emulate the probed instruction
+  Departs = 1ULL << 33,        // see UprobeSite::departures
 };
 
 // Constants of the programs, which are set before they are loaded.
@@ -40,6 +41,7 @@ struct Bucket {
   __u64 calls;
   __u64 total_ns;
   __u64 longest_ns;
+  __u64 inner_probes_ns;
 };
 
 #ifdef __cplusplus

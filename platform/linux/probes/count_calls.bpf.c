@@ -25,6 +25,7 @@ struct OpenCallKey {
 
 struct OpenCall {
   __u64 start_ns;
+  __u64 return_address;  // tells it from a later call to a function that it could have jumped to
   __u64 thread_entries;  // the thread's count in `entries_by_thread`, with this call
 };
 
@@ -80,12 +81,17 @@ static __always_inline void* find_or_add(void* map, const void* key) {
   return bpf_map_lookup_elem(map, key);
 }
 
+static __always_inline __u64 return_address_of(const struct pt_regs* registers) {
+  __u64 address = 0;
+  bpf_probe_read_user(&address, sizeof address, (const void*)registers->rsp);
+  return address;
+}
+
 static __always_inline void count(const struct pt_regs* registers, __u32 function) {
   __u64* total = bpf_map_lookup_elem(&totals, &function);
   if (total) __sync_fetch_and_add(total, 1);
 
-  struct CallerKey caller = {.function = function, .probe_address = registers->rip};
-  bpf_probe_read_user(&caller.return_address, sizeof caller.return_address, (const void*)registers->rsp);
+  const struct CallerKey caller = {function, return_address_of(registers), registers->rip};
   __u64* calls = find_or_add(&callers, &caller);
   if (calls) __sync_fetch_and_add(calls, 1);
 }
@@ -99,12 +105,13 @@ static __always_inline __u64 bucket_of(__u64 time_ns) {
   return time_ns & ~dropped;
 }
 
-static __always_inline void add_to_histogram(__u32 function, __u64 time_ns) {
+static __always_inline void add_to_histogram(__u32 function, __u64 time_ns, __u64 inner_probes_ns) {
   const struct BucketKey key = {function, bucket_of(time_ns)};
   struct Bucket* bucket = find_or_add(&buckets, &key);
   if (!bucket) return;
   __sync_fetch_and_add(&bucket->calls, 1);
   __sync_fetch_and_add(&bucket->total_ns, time_ns);
+  __sync_fetch_and_add(&bucket->inner_probes_ns, inner_probes_ns);
   // Two CPUs can race here, but both times are in this bucket, so the error is less than its width.
   if (time_ns > bucket->longest_ns) bucket->longest_ns = time_ns;
 }
@@ -128,30 +135,32 @@ int begin_call(struct pt_regs* registers) {
   __u64* entries = find_or_add(&entries_by_thread, &thread);
   if (!entries) return 0;
   const struct OpenCallKey key = {thread, registers->rsp, function};
-  struct OpenCall call = {.thread_entries = ++*entries};
+  struct OpenCall call = {.return_address = return_address_of(registers), .thread_entries = ++*entries};
   call.start_ns = bpf_ktime_get_ns() + (cookie & SingleStepped ? settings.step_cost_ns : 0);
   bpf_map_update_elem(&open_calls, &key, &call, BPF_ANY);
   return 0;
 }
 
-// At each return and tail call. It reads the clock first, for the same reason.
+// At each exit and departure. It reads the clock first, for the same reason.
 SEC("uprobe")
 int end_call(struct pt_regs* registers) {
   const __u64 now_ns = bpf_ktime_get_ns();
   const __u64 thread = thread_of_target();
   if (!thread) return 0;
-  const __u32 function = (__u32)bpf_get_attach_cookie(registers);
+  const __u64 cookie = bpf_get_attach_cookie(registers);
+  const __u32 function = (__u32)cookie;
 
   const struct OpenCallKey key = {thread, registers->rsp, function};
   const struct OpenCall* found = bpf_map_lookup_elem(&open_calls, &key);
-  if (!found) return 0;  // it began before the probes were placed
+  if (!found) return 0;  // it began before the probes were placed, or this is not a call to that function
   const struct OpenCall call = *found;
   bpf_map_delete_elem(&open_calls, &key);
+  if (cookie & Departs || call.return_address != return_address_of(registers)) return 0;
 
   const __u64* entries = bpf_map_lookup_elem(&entries_by_thread, &thread);
   if (!entries) return 0;
-  const __u64 inner_calls = *entries - call.thread_entries;
-  const __s64 time_ns = (__s64)(now_ns - call.start_ns - inner_calls * settings.inner_call_cost_ns);
-  add_to_histogram(function, time_ns < 0 ? 0 : time_ns);
+  const __u64 inner_probes_ns = (*entries - call.thread_entries) * settings.inner_call_cost_ns;
+  const __s64 time_ns = (__s64)(now_ns - call.start_ns - inner_probes_ns);
+  add_to_histogram(function, time_ns < 0 ? 0 : time_ns, inner_probes_ns);
   return 0;
 }

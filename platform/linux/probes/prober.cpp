@@ -76,6 +76,7 @@ class UprobeProber final : public Prober {
     return std::make_unique<Uprobes>(method_, pid, code.readable_path, plan);
   }
 
+  bool times_calls() const override { return method_.times_calls; }
   std::uint64_t cost_ns() const override { return method_.inner_call_cost_ns; }
   std::uint64_t bias_ns() const override { return bias_ns_; }
 

@@ -39,7 +39,7 @@ ProbePlan plan_for_self(Pid self) {
   ProbePlan plan{.sites = {site_of(prof_emulated_entry), site_of(prof_stepped_entry)}};
   for (const MemoryRegion& region : read_regions(self).value_or(std::vector<MemoryRegion>{})) {
     if (AddressRange{region.start, region.end}.contains(plan.sites.front().entry))
-      plan.file_offset_bias = static_cast<std::int64_t>(region.file_offset - region.start);
+      plan.file_offset_biases[0] = static_cast<std::int64_t>(region.file_offset - region.start);
   }
   return plan;
 }

@@ -49,8 +49,9 @@ Uprobes::Uprobes(const UprobeMethod& method, Pid pid, const std::string& path, c
   for (std::uint64_t function = 0; function < plan.sites.size(); ++function) {
     const auto* site = std::get_if<UprobeSite>(&plan.sites[function].probe);
     if (!site) continue;
-    entries.add(site->address + plan.file_offset_bias, site->is_emulated ? function : function | SingleStepped);
-    for (const std::uint64_t exit : site->exits) exits.add(exit + plan.file_offset_bias, function);
+    entries.add(plan.file_offset_of(site->address), site->is_emulated ? function : function | SingleStepped);
+    for (const std::uint64_t exit : site->exits) exits.add(plan.file_offset_of(exit), function);
+    for (const std::uint64_t jump : site->departures) exits.add(plan.file_offset_of(jump), function | Departs);
   }
   if (!method.support.has_multi_link && entries.file_offsets.size() > most_perf_functions) {
     throw Error(fmt::format("{} has {} functions, and before Linux 6.6 each uprobe takes a tenth of a second to remove",
@@ -99,6 +100,7 @@ void Uprobes::read_latencies(std::vector<SiteReading>& readings) const {
     if (!latency) latency.emplace();
     latency->buckets[key.shortest_ns] = bucket.calls;
     latency->total_ns += bucket.total_ns;
+    latency->inner_probes_ns += bucket.inner_probes_ns;
     latency->longest_ns = std::max<std::uint64_t>(latency->longest_ns, bucket.longest_ns);
   });
 }

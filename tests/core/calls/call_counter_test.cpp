@@ -347,15 +347,15 @@ TEST_CASE("the cost warning names just enough of the most called functions, with
   overhead.add_calls("dsp::mix(float)", 150'000);
   overhead.add_calls("clamp", 200'000);
   CHECK(overhead.warning(1000) ==
-        "probes took over 10% of the run, at about 1000 ns a call; to cut that, choose functions with --function and "
-        "leave out dsp::mix, clamp");
+        "probes took over 10% of the run, at about 1000 ns a call; to cut that, add --exclude-function 'dsp::mix' "
+        "--exclude-function 'clamp'");
 }
 
-TEST_CASE("the cost warning names at most eight functions") {
+TEST_CASE("the cost warning names at most five functions") {
   ProbeOverhead overhead;
   overhead.add_probed_time(1s);
   for (char name = 'a'; name <= 'z'; ++name) overhead.add_calls(std::string(1, name), 1'000'000);
-  CHECK_THAT(overhead.warning(1000).value_or(""), EndsWith("leave out a, b, c, d, e, f, g, h"));
+  CHECK_THAT(overhead.warning(1000).value_or(""), EndsWith("'d' --exclude-function 'e'"));
 }
 
 }  // namespace

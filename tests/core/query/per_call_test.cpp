@@ -17,6 +17,7 @@ void count_calls(Profile& profile, const std::string& function, std::uint64_t ca
   for (const FrameId frame : profile.frames.ids()) {
     if (functions[functions.host_of(frame)].name != function) continue;
     profile.calls.functions.push_back({.entry = frame, .calls = calls});
+    profile.calls.intervals = {{{}, std::chrono::hours(1)}};
     return;
   }
   FAIL("the profile has no " << function);

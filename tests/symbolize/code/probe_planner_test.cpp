@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "core/base/byte_writer.h"
 #include "tests/support/machine_code.h"
 
 namespace prof::test {
@@ -46,11 +47,14 @@ class Library final : public Image {
     return file_bytes().substr(address - code_start + code_offset);
   }
   std::string_view file_bytes() const override { return file_; }
+  std::vector<std::string_view> data_sections() const override { return {data}; }
   const llvm::object::ObjectFile& object() const override { throw std::logic_error("it is in no format"); }
-  std::uint64_t dwarf_base() const override { return 0; }
+  std::uint64_t dwarf_base() const override { return base; }
 
   Module module{ElfOrigin{}, "/opt/libdsp.so"};
   ModuleSymbols symbols;
+  std::string data;
+  std::uint64_t base = 0;
 
  private:
   std::string file_;
@@ -101,7 +105,7 @@ TEST_CASE("chosen functions get the sites, and the plan still spans all the code
   CHECK(names_in(plan) == Names{"dsp::mix(int)", "dsp::pan()"});
   CHECK(plan.sites.at(0).entry == 0x1040);
   CHECK(plan.code == AddressRange{0x1000, 0x10c8});
-  CHECK(plan.file_offset_bias == 0x400 - 0x1000);
+  CHECK(plan.file_offset_of(0x1040) == 0x440);
 }
 
 TEST_CASE("a module with nothing to probe is an error that says why") {
@@ -167,24 +171,93 @@ TEST_CASE("the kernel emulates pushes, nops and direct branches, and single-step
   }
 }
 
-TEST_CASE("a function's exits are its returns and tail calls") {
+TEST_CASE("a function's exits are the returns that can be reached from its entry") {
   const auto [what, listing, exits] = GENERATE(table<const char*, const char*, Addresses>({
       {"two returns", "85 ff 74 01 c3 90 c3", {0x1004, 0x1006}},
       {"a call is none", "90 e8 00 01 00 00 c3", {0x1006}},
-      {"a direct tail call", "90 e9 00 01 00 00", {0x1001}},
-      {"a jump through the GOT", "74 01 c3 ff 25 00 02 00 00", {0x1002, 0x1003}},
-      {"a jump through a register, with no other way out", "90 ff e0", {0x1001}},
-      {"one after a pop", "74 01 c3 5b ff e0", {0x1002, 0x1004}},
-      {"one after leave", "74 01 c3 c9 ff e0", {0x1002, 0x1004}},
-      {"one after add rsp", "74 01 c3 48 83 c4 08 ff e0", {0x1002, 0x1007}},
-      {"a switch is none", "48 01 d0 ff e0 c3", {0x1005}},
-      {"nor is one after an operand that looks like a pop", "b2 5b ff e0 c3", {0x1004}},
-      {"with a conditional tail call it cannot be timed", "85 ff 0f 85 00 01 00 00 c3", {}},
-      {"nor with a tail call that cannot be probed", "74 01 c3 5b 3e ff e0", {}},
-      {"nor if its first instruction is an exit", "c3", {}},
+      {"nor is a jump out of the module", "74 01 c3 e9 00 01 00 00", {0x1002}},
+      {"or a branch out of it", "85 ff 0f 85 00 01 00 00 c3", {0x1008}},
+      {"or a jump through a register", "90 ff e0", {}},
+      {"a table of data after the return", "48 8d 05 01 00 00 00 c3 63 c3 90 c3", {0x1007}},
+      {"one that the code jumps over", "eb 02 c3 c3 90 c3", {0x1005}},
+      {"one after a call that does not return", "48 8d 05 05 00 00 00 e8 00 01 00 00 c3 c3", {}},
+      {"one in a function with an indirect jump", "55 48 8d 05 02 00 00 00 ff e1 04 00 00 00 c3 c3", {}},
+      // lea rax, table; jmp rcx; two cases; data that looks like a third; the table
+      {"the cases of a switch", "48 8d 05 05 00 00 00 ff e1 c3 c3 c3 fd ff ff ff fe ff ff ff", {0x1009, 0x100a}},
+      {"none if its first instruction is one", "c3", {}},
   }));
   INFO(what);
   CHECK(uprobes_of(listing).exits == exits);
+}
+
+TEST_CASE("a call that ends in a jump within the module ends at the returns of what it jumps to") {
+  // f: je; ret; jmp g.  g: je; ret; jne h; jmp through the GOT.  h: nop; ret
+  Library library{{"f", "74 01 c3 eb 3b"}, {"g", "74 01 c3 75 3b ff 25 00 02 00 00"}, {"h", "90 c3"}};
+  CHECK(uprobes_of(library).exits == Addresses{0x1002, 0x1042, 0x1081});
+  CHECK(uprobes_of(library).departures == Addresses{0x1045});
+
+  const Library through_plt{{"f", "90 eb 3d"}, {"g@plt", "ff 25 00 02 00 00"}, {"g", "90 c3"}};
+  CHECK(uprobes_of(through_plt).exits == Addresses{0x1081});
+
+  // Here a call can leave by a branch that no probe sees, and a later call to g would seem to end it.
+  const Library unseen{{"f", "74 01 c3 eb 3b"}, {"g", "0f 85 00 02 00 00 c3"}};
+  CHECK(uprobes_of(unseen).exits == Addresses{0x1002});
+}
+
+TEST_CASE("the return after a catch block is an exit, though only an exception leads there") {
+  // nop; ret; the landing pad: nop; call __cxa_end_catch; ret
+  CHECK(uprobes_of(Library{{"f", "90 c3 90 e8 38 00 00 00 c3"}, {"__cxa_end_catch@plt", "ff 25 00 02 00 00"}}).exits ==
+        Addresses{0x1001, 0x1008});
+}
+
+TEST_CASE("a function is left alone if an indirect jump may lead into its first bytes") {
+  constexpr const char* may_lead_in = "a jump table or computed goto may lead into its first bytes";
+  // push rbx; again: inc eax; nop; nop; jmp rcx; ret
+  Library library{{"f", "53 ff c0 90 90 ff e1 c3"}};
+  library.base = GENERATE(0, 0x180000000);
+  const auto point_at = [&](std::initializer_list<std::uint64_t> addresses) {
+    ByteWriter table;
+    for (const std::uint64_t address : addresses) table.fixed(library.base + address);
+    library.data = table.data();
+    return skip_reason(library, ProbeTechnique::Patch);
+  };
+  CHECK(point_at({0x1007, 0x1001}) == may_lead_in);
+  CHECK(point_at({0x1007}).empty());
+  CHECK(point_at({0x1007, 0x1000}).empty());  // no loop can repeat the push
+
+  // With no prolog, a label can be at the entry itself, and each jump to it would count as a call.
+  Library frameless{{"f", "90 ff c0 90 90 ff e1 c3"}};
+  frameless.base = library.base;
+  frameless.data = library.data;
+  CHECK(skip_reason(frameless, ProbeTechnique::Uprobe) == may_lead_in);
+  frameless.data.insert(8, 64, '\0');  // now it is only the function's address, as in a vtable
+  CHECK(skip_reason(frameless, ProbeTechnique::Uprobe).empty());
+
+  // push rbx; again: nop; lea rax, table; jmp rcx; ret; the table, of offsets to `again` and to the ret
+  CHECK(skip_reason({{"f", "53 90 48 8d 05 03 00 00 00 ff e1 c3 f5 ff ff ff ff ff ff ff"}}, ProbeTechnique::Patch) ==
+        may_lead_in);
+  // The same with the address of a label, to which anything can be added.
+  CHECK(skip_reason({{"f", "53 90 48 8d 05 02 00 00 00 ff e1 90 90 90 c3"}}, ProbeTechnique::Patch) == may_lead_in);
+}
+
+TEST_CASE("MSVC's table of RVAs keeps a patch off the cases that it leads to") {
+  Library library{{"f", "53 ff c0 90 90 ff e1 c3 07 10 00 00 01 10 00 00"}};
+  library.base = 0x180000000;
+  CHECK_THAT(skip_reason(library, ProbeTechnique::Patch), Catch::Contains("jump table"));
+}
+
+TEST_CASE("bytes that cannot be reached from the entry are not patched") {
+  // xor eax, eax; ret; and then data, or a landing pad
+  CHECK(skip_reason({{"f", "31 c0 c3 90 90 90 c3"}}, ProbeTechnique::Patch) == "it is too short to patch");
+}
+
+TEST_CASE("a pattern finds functions by their own names before their template arguments, and can exclude them") {
+  const Library library{
+      {"dsp::mix(int)", ordinary}, {"std::vector<mixer>::size() const", ordinary}, {"pan(stereo)", ordinary}};
+  CHECK(names_in(library.plan({.functions = {"*mix*"}})) == Names{"dsp::mix(int)"});
+  CHECK(names_in(library.plan({.functions = {"*mixer*"}})) == Names{"std::vector<mixer>::size() const"});
+  CHECK(names_in(library.plan({.excluded_functions = {"std::*", "mix"}})) == Names{"pan(stereo)"});
+  CHECK_THROWS_WITH(library.plan({.excluded_functions = {"*"}}), "no function of libdsp.so is left to count");
 }
 
 TEST_CASE("a cold part's returns are exits of the function that jumps to it, and not of its namesake") {
@@ -196,11 +269,11 @@ TEST_CASE("a cold part's returns are exits of the function that jumps to it, and
 }
 
 TEST_CASE("the edges of probes are where a thread is as it enters or leaves one") {
-  // sub rsp, 8; call; add rsp, 8; jmp 0x1112
-  const Library library{{"f", "48 83 ec 08 e8 00 01 00 00 48 83 c4 08 e9 00 01 00 00"}};
+  // sub rsp, 8; call; add rsp, 8; ret
+  const Library library{{"f", "48 83 ec 08 e8 00 01 00 00 48 83 c4 08 c3"}};
   CHECK(library.plan({ProbeTechnique::Uprobe, false}).probe_edges == Addresses{0x1000, 0x1001, 0x1004});
   CHECK(library.plan({ProbeTechnique::Uprobe, true}).probe_edges ==
-        Addresses{0x1000, 0x1001, 0x1004, 0x1009, 0x100d, 0x100e, 0x1112});
+        Addresses{0x1000, 0x1001, 0x1004, 0x1009, 0x100d, 0x100e});
 }
 
 }  // namespace

@@ -132,6 +132,23 @@ wait_in_rbx:
   .size wait_in_rbx, . - wait_in_rbx
 )");
 
+// The table's bytes would be returns if they were code.
+__asm__(R"(
+  .text
+  .globl checks_own_table
+  .type checks_own_table, @function
+checks_own_table:
+  lea 2f(%rip), %rax
+  cmpl $0xc3c390c3, (%rax)
+  jne 1f
+  ret
+1:
+  ud2
+2:
+  .long 0xc3c390c3
+  .size checks_own_table, . - checks_own_table
+)");
+
 EXPORTED void through_large_array(unsigned /*number*/) {
   std::array<char, 64 << 10> bytes{};
   __asm__ volatile("" ::"r"(bytes.data()) : "memory");
