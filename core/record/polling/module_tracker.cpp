@@ -115,6 +115,7 @@ void ModuleTracker::replace_regions(std::vector<CodeRegion> regions, std::vector
     }
     // Another may have come and gone at that address since the samples were taken.
     held.push_back(std::move(mapped));
+    has_grown_ = true;
     wants_marks_until_ = std::max(wants_marks_until_, now + unsettled_after_load);
   }
   regions_ = std::move(regions);

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/record/polling/polling_context.h"
@@ -24,6 +25,8 @@ class ModuleTracker {
   bool is_ready() const { return !context_.traits.has_cheap_module_mark || !regions_.empty(); }
 
   bool wants_marks() const { return context_.time.now() < wants_marks_until_; }
+  // Whether modules have come since the last call.
+  bool take_has_grown() { return std::exchange(has_grown_, false); }
   // How long the last listing took.
   Nanoseconds listing_cost() const { return listing_cost_; }
 
@@ -48,6 +51,7 @@ class ModuleTracker {
   std::vector<CodeRegion> regions_;  // by address
   ModuleList last_list_;
   bool is_reduced_ = true;  // `regions_` is not all of that list
+  bool has_grown_ = false;
   Nanoseconds listing_cost_{};
   TimePoint wants_marks_until_;
   Chore relisting_;

@@ -125,10 +125,11 @@ struct PollingTraits {
   System system = System::Linux;
   std::string sampler_name;
 
-  bool tells_state = false;            // ThreadInspector::state answers
-  bool reads_blocked_stacks = false;   // and so does read_blocked_stack
-  bool has_cheap_module_mark = false;  // otherwise it costs as much as the list
-  bool announces_children = false;     // a recorded process's new children are all found without a search
+  bool tells_state = false;             // ThreadInspector::state answers
+  bool reads_blocked_stacks = false;    // and so does read_blocked_stack
+  bool has_cheap_module_mark = false;   // otherwise it costs as much as the list
+  bool announces_children = false;      // a recorded process's new children are all found without a search
+  bool counts_time_after_ends = false;  // what a process uses after its last reading is in TimeAfterEnds
 
   ClockKind clock = ClockKind::Exact;  // of CpuClocks::best
   Nanoseconds clock_step{};            // of CpuClocks::cpu, unless that is exact

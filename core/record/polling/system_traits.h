@@ -14,6 +14,7 @@ inline PollingTraits ptrace_traits() {
           .tells_state = true,
           .reads_blocked_stacks = true,
           .announces_children = true,
+          .counts_time_after_ends = true,
           .shortest_period = 100us,
           .least_share_of_period = 0.5,
           .listing_pace = {.shortest = 4ms, .max_share = 1.0 / 30, .longest = 200ms},

@@ -25,6 +25,7 @@ class WaitTracker {
   void end_wait(TimePoint now, std::vector<Event>& out);
 
   bool is_waiting() const { return began_.has_value(); }
+  bool began_after(TimePoint time) const { return began_ > time; }
 
  private:
   void report_rest(TimePoint now, std::vector<Event>& out);

@@ -45,6 +45,7 @@ WatchedProcess::WatchedProcess(Pid pid, std::unique_ptr<PolledProcess> process, 
   context.events.push({start, ProcessStarted{pid, process_->name()}});
   list_threads(earlier);
   if (earlier == EarlierTime::Ignored) leave_out_time_until_now();
+  if (earlier == EarlierTime::Counted && context.traits.counts_time_after_ends) read_clock();
   publish();
 }
 
@@ -62,7 +63,8 @@ CpuTime WatchedProcess::counted_by_threads() const {
 void WatchedProcess::read_clock() {
   const std::optional<CpuClocks> clocks = process_->clocks();
   if (!clocks) return;
-  beyond_threads_ = clocks->best() - left_out_ - counted_by_threads();
+  own_clock_ = clocks->best() - left_out_;
+  beyond_threads_ = own_clock_ - counted_by_threads();
   counted_late_by_ended_threads_ = {};
   for (auto& [tid, thread] : threads_) thread.mark_process_reading();
 
@@ -88,7 +90,8 @@ void WatchedProcess::report_use(CpuUsed& used) {
   counted_twice = std::min(counted_twice, std::max(beyond_threads_.total(), 0ns));
   if (!held_.empty()) has_ended() ? modules_.release(held_) : publish();
 
-  const CpuTime so_far = counted_by_threads() + beyond_threads_ - CpuTime{withheld + counted_twice};
+  CpuTime so_far = counted_by_threads() + beyond_threads_ - CpuTime{withheld + counted_twice};
+  if (context_.traits.counts_time_after_ends && so_far.total() > own_clock_.total()) so_far = own_clock_;
   next_report_.time = so_far - std::exchange(reported_, so_far);
   used.processes.push_back(std::exchange(next_report_, {pid_}));
   std::ranges::copy(std::exchange(out_of_sight_, {}), std::back_inserter(used.out_of_sight));
@@ -213,10 +216,20 @@ void WatchedProcess::handle(Stop stop) {
 }
 
 void WatchedProcess::inspect_waits(Nanoseconds elapsed) {
+  // No stop reads a module mark for these stacks, so while modules are changing they get a listing on either side.
+  const bool is_unsettled = modules_.wants_marks();
+  if (is_unsettled) publish();
   for (auto& [tid, thread] : threads_) thread.inspect_wait(elapsed);
+  if (is_unsettled) publish();
 }
 
-void WatchedProcess::publish() { rename_threads_after(modules_.publish(held_)); }
+void WatchedProcess::publish() {
+  rename_threads_after(modules_.publish(held_));
+  if (!modules_.take_has_grown()) return;
+  // A wait's stack is read once, and may have been in a module that was not yet known.
+  for (auto& [tid, thread] : threads_) thread.read_new_wait_again();
+  modules_.release(held_);
+}
 
 void WatchedProcess::rename_threads_after(ModuleTracker::Program program) {
   if (program == ModuleTracker::Program::Same) return;

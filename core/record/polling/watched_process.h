@@ -73,6 +73,7 @@ class WatchedProcess {
   CpuTime counted_by_ended_threads_;
   Nanoseconds withheld_by_ended_threads_{};
   Nanoseconds counted_late_by_ended_threads_{};
+  CpuTime own_clock_;       // at its last reading, less what is left out
   CpuTime beyond_threads_;  // what the process's own clock has that its threads' clocks did not show
   CpuTime left_out_;        // of the process's own clock: its time before the attach, and during pauses
   CpuTime reported_;

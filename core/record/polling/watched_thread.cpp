@@ -223,6 +223,11 @@ void WatchedThread::inspect_wait(Nanoseconds elapsed) {
   if (!thread_->is_stop_pending()) waits_.inspect(*thread_, context_.time, elapsed, out_);
 }
 
+void WatchedThread::read_new_wait_again() {
+  const TimePoint now = context_.time.now();
+  if (waits_.began_after(now - lately)) waits_.end_wait(now, out_);
+}
+
 Nanoseconds WatchedThread::counted_late() const {
   if (thread_->is_stop_pending() && !is_settled_) return std::max(process_reading_.time - last_reading_, 0ns);
   const Nanoseconds most_used_since = std::max(last_reading_ - process_reading_.time, 0ns);

@@ -41,6 +41,8 @@ class WatchedThread {
   void handle(Stop stop);
   // At each of the WaitRounds.
   void inspect_wait(Nanoseconds elapsed);
+  // If it is in a wait that began lately.
+  void read_new_wait_again();
 
   // Tells the recorder if its name has changed, or has been forgotten.
   void update_name();

@@ -220,6 +220,17 @@ TEST_CASE("a long wait that follows a short wake-up has its own stack") {
   CHECK(session.waiting().at("system!second") == Approx(6).margin(0.15));
 }
 
+TEST_CASE("a long wait that begins just as its library is loaded has that library's name") {
+  const SystemModel model = any_system();
+  const Nanoseconds load = 500ms + GENERATE(range(0, 4)) * 1100us;
+  CAPTURE(model.name, load.count());
+  SimulatedSession session(model, {{.pid = host,
+                                    .threads = {{{runs("host!main", load), waits("plugin!wait", 1s)}}},
+                                    .modules = {{"plugin", 0x10000000, load}}}});
+  session.run({.command = {"host"}, .sampler = {.wall = true}});
+  CHECK(session.waiting()["plugin!wait"] > 0.9);
+}
+
 TEST_CASE("time without a CPU is ready time, where the system tells, and is no wait") {
   const SystemModel model = GENERATE(linux_model(), windows_model());
   CAPTURE(model.name);
