@@ -86,7 +86,9 @@ FUNCTION void catcher(unsigned number) {
   } catch (int) {
     STAY_ON_STACK();
   }
-  STAY_ON_STACK();
+  // This keeps the catch from ending in a jump. It is a real instruction, because Windows takes a return address at an
+  // epilog for one outside the try block.
+  __asm__ volatile("nop");
 }
 #endif
 
