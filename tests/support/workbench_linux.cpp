@@ -90,7 +90,8 @@ Outcome Workbench::record(const Arguments& words, const Arguments& options) cons
   if (cpu_seconds > enough_to_be_sampled && !has("-d") && !has("--delay") && !has("--paused")) {
     const std::string file = has("-o") ? std::ranges::find(options, "-o")[1] : "prof.data";
     const std::string json = output_of(prof_command({"report", file, "--format", "json", "--limit", "1"}), path());
-    check_accounting({Json::parse(json)}, cpu_seconds, hosts);
+    // Under Wine the host's own figure is rounded down, and lacks an exit that takes some clock steps more.
+    check_accounting({Json::parse(json)}, cpu_seconds, is_wine() ? 2 * hosts : hosts);
   }
   return outcome;
 }
