@@ -4,6 +4,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <thread>
@@ -207,7 +208,9 @@ TEST_CASE("1,000 threads and 500 short processes are recorded under the default 
   const Arguments limit{"prlimit", "--nofile=1024:"};
   Program host(bench.host({"load", bench.plugin(), "sleepers", "1000", "pid", "run", "600"}));
   output_of(limit + bench.prof({"record", "--wall", "-d", "2", "-p", Workbench::pid_of(host)}), bench.path());
-  CHECK(bench.report({"--group-by", "thread"}).json.at("rows").size() == 1001);
+  // Unseen time that no thread's clock accounts for has a row too, with no thread's ID.
+  const Json rows = bench.report({"--group-by", "thread"}).json.at("rows");
+  CHECK(std::ranges::count_if(rows, [](const Json& row) { return row.at("tid") != 0; }) == 1001);
   host.signal(SIGKILL);
 
   std::filesystem::copy(bench.plugin(), bench / "libplugin.so");

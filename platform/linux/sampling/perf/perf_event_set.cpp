@@ -65,12 +65,12 @@ PerfEventSet::PerfEventSet(const SamplerOptions& options)
   sampling_.context_switch = options.wall;
 }
 
-int PerfEventSet::open(int thread, Start start, Opened& opened) const {
-  const bool from_exec = start == Start::AtExec;
+int PerfEventSet::open(int thread, Opened& opened) const {
+  const bool from_exec = opened.start == Start::AtExec;
   perf_event_attr sampling = sampling_;
   perf_event_attr tasks = task_event();
   sampling.inherit = tasks.inherit = thread != every_process;
-  sampling.disabled = from_exec || is_paused_ || !cpu_wide_.empty();
+  sampling.disabled = 1;
   sampling.enable_on_exec = from_exec && !is_paused_;
   tasks.disabled = tasks.enable_on_exec = from_exec;
   for (const CpuRings& rings : rings_.cpus) {
@@ -85,6 +85,7 @@ int PerfEventSet::open(int thread, Start start, Opened& opened) const {
 }
 
 void PerfEventSet::keep(Opened opened) {
+  if (opened.start == Start::WhenKept && !is_paused_ && cpu_wide_.empty()) set_enabled(opened.sampling, true);
   std::ranges::move(opened.sampling, std::back_inserter(opened_.sampling));
   std::ranges::move(opened.tasks, std::back_inserter(opened_.tasks));
 }

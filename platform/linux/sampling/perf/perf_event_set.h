@@ -14,13 +14,15 @@ namespace prof::platform {
 // events of its own for every CPU; later threads and processes inherit them.
 class PerfEventSet {
  public:
+  // Records of threads and mappings begin at once, or at the exec. Sampling begins with keep(), or at the exec.
+  enum class Start { WhenKept, AtExec };
+
   // Events that have been opened, and are closed again unless they are given to keep().
   struct Opened {
     std::vector<Descriptor> sampling;
     std::vector<Descriptor> tasks;
+    Start start{};
   };
-
-  enum class Start { Now, AtExec };
 
   // Throws PerfForbidden if this user may have no perf events, and Error for any other refusal.
   explicit PerfEventSet(const SamplerOptions& options);
@@ -31,7 +33,7 @@ class PerfEventSet {
   const Rings& rings() const { return rings_; }
 
   // For a thread, or for every_process. Returns errno, or 0 once it has added the events to `opened`.
-  int open(int thread, Start start, Opened& opened) const;
+  int open(int thread, Opened& opened) const;
   void keep(Opened opened);
 
   void set_paused(bool paused);

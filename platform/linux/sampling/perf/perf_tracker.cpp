@@ -30,9 +30,8 @@ PerfTracker::PerfTracker(const SamplerOptions& options, EventQueue& events)
       clocks_(family_, tasks_, read_thread_clock, perf_events_.covers_kernel(), events) {}
 
 void PerfTracker::prepare_for_command(Pid pid, HeldAtLoads /*held*/) {
-  PerfEventSet::Opened opened;
-  if (const int reason = perf_events_.open(static_cast<int>(pid), Start::AtExec, opened))
-    throw perf_refusal(reason, rate_hz_);
+  PerfEventSet::Opened opened{.start = Start::AtExec};
+  if (const int reason = perf_events_.open(static_cast<int>(pid), opened)) throw perf_refusal(reason, rate_hz_);
   perf_events_.keep(std::move(opened));
   leave_out_earlier_time(pid);
 }
@@ -47,26 +46,27 @@ void PerfTracker::attach(Pid pid) {
     const std::size_t known = seen.size();
     for (const Tid tid : list_threads(pid)) {
       if (!seen.insert(tid).second) continue;
-      const int reason = perf_events_.open(static_cast<int>(tid), Start::Now, opened);
+      const int reason = perf_events_.open(static_cast<int>(tid), opened);
       if (reason != 0 && reason != ESRCH) throw attach_refusal(pid, "perf_event_open", reason);
     }
     if (seen.size() == known) break;
   }
   if (opened.sampling.empty()) throw no_such_process(pid);
-  perf_events_.keep(std::move(opened));
-  leave_out_earlier_time(pid);
   announce(pid, seen);
+  leave_out_earlier_time(pid);
+  // Last, because with many threads the steps above outlast a ring, and their time is in no clock that is counted.
+  perf_events_.keep(std::move(opened));
 }
 
 bool PerfTracker::attach_to_machine() {
   PerfEventSet::Opened opened;
-  if (perf_events_.open(every_process, Start::Now, opened) != 0) return false;
-  perf_events_.keep(std::move(opened));
+  if (perf_events_.open(every_process, opened) != 0) return false;
   covers_machine_ = true;
   for (const Pid pid : list_pids()) {
     leave_out_earlier_time(pid);
     announce(pid);
   }
+  perf_events_.keep(std::move(opened));
   return true;
 }
 
