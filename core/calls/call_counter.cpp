@@ -49,6 +49,9 @@ void CallCounter::poll(const std::function<bool(Pid)>& is_sampled, bool is_pause
   // A held load keeps the lock while it waits for its plan, and sampling must go on meanwhile.
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
+  for (auto& [key, placement] : placements_) {
+    if (placement.probes) placement.probes->drain();
+  }
   const bool was_paused = std::exchange(is_paused_, is_paused);
   if (is_paused == was_paused && time_.now() < next_look_) return;
   next_look_ = time_.now() + look_interval;

@@ -27,6 +27,8 @@ class PlacedProbes {
 
   // False once the module has been unloaded in a way that takes the probes with it.
   virtual bool is_in_place() { return true; }
+  // Empties the probes' buffers. It is called every few milliseconds, and counts stay exact if it is not.
+  virtual void drain() {}
   // Removes them, and gives a reading for each of the plan's sites. It works after the process has ended too.
   virtual std::vector<SiteReading> take() = 0;
 };

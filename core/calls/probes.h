@@ -21,7 +21,8 @@ struct SiteReading {
   std::uint64_t calls = 0;
   std::map<std::uint64_t, std::uint64_t> own_callers;    // by return address in the module's terms
   std::map<std::uint64_t, std::uint64_t> other_callers;  // by return address in the process
-  std::optional<Latency> latency;
+  std::optional<Latency> latency;                        // its calls' starts count from the epoch of Clock
+  std::uint64_t dropped_timings = 0;
 };
 
 }  // namespace prof

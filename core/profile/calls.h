@@ -12,6 +12,16 @@
 // What probes measured. None of it comes from samples.
 namespace prof {
 
+// One call that was timed.
+struct TimedCall {
+  std::chrono::nanoseconds start{};
+  std::chrono::nanoseconds length{};  // from its entry to its exit, with all the probes inside it
+  std::uint64_t duration_ns = 0;      // as its function's histogram has it
+  Tid tid{};
+
+  bool operator==(const TimedCall&) const = default;
+};
+
 // How long the calls that returned took, with their own probes' cost still in.
 struct Latency {
   // The number of calls by the shortest time of their bucket, in nanoseconds. A bucket is 1/32 of that wide, or 1 ns.
@@ -19,6 +29,8 @@ struct Latency {
   std::uint64_t total_ns = 0;
   std::uint64_t longest_ns = 0;
   std::uint64_t inner_probes_ns = 0;  // the estimated cost of the probes inside them, which has been taken off already
+  // Some of the slowest. Held against the buckets, they tell from what duration on they are all of them.
+  std::vector<TimedCall> slowest;
 
   bool operator==(const Latency&) const = default;
 };
@@ -29,6 +41,7 @@ struct ProbedFunction {
   std::uint64_t calls = 0;
   std::map<FrameId, std::uint64_t> callers;  // by return address; empty where the system does not tell
   std::optional<Latency> latency;
+  std::uint64_t dropped_timings = 0;  // calls that were counted, and not timed because a table was full
 
   bool operator==(const ProbedFunction&) const = default;
 };
