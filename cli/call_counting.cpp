@@ -1,7 +1,7 @@
 #include "cli/call_counting.h"
 
 #include "cli/child_symbolizer.h"
-#include "platform/make_prober.h"
+#include "platform/probe_tools.h"
 #include "platform/process_directory.h"
 #include "symbolize/code/plan_loaded_code.h"
 
@@ -12,15 +12,18 @@ std::unique_ptr<CallCounter> make_call_counter(const RecordOptions& options, Eve
   const std::vector<std::string>& modules = times_calls ? options.timed_modules : options.counted_modules;
   if (modules.empty()) return nullptr;
 
-  const auto plan = [&options, times_calls](const LoadedCode& code, ProbeTechnique technique) {
-    ChildSymbolizer symbolizer;
+  const auto plan = [&options, times_calls](const LoadedCode& code, ProbeTechnique technique,
+                                            const std::atomic<bool>& is_cancelled) {
+    ChildSymbolizer symbolizer([&] { return is_cancelled.load(); });
     return plan_loaded_code(code, {technique, times_calls, options.functions, options.excluded_functions}, symbolizer,
-                            options.symbol_paths);
+                            options.symbol_paths, is_cancelled);
   };
-  const auto start_plan = [plan](const LoadedCode& code, ProbeTechnique technique) {
-    return std::async(std::launch::async, plan, code, technique);
+  const auto start_plan = [plan](const LoadedCode& code, ProbeTechnique technique,
+                                 const std::atomic<bool>& is_cancelled) {
+    return std::async(std::launch::async, plan, code, technique, std::cref(is_cancelled));
   };
-  return std::make_unique<CallCounter>(modules, start_plan, platform::make_prober(times_calls, events),
+  const platform::ProbeOptions probes{probe_techniques().parse(options.probes), times_calls, plan_export_hooks};
+  return std::make_unique<CallCounter>(modules, start_plan, platform::make_probe_tools(probes, events),
                                        platform::open_process_directory(), events, real_time());
 }
 

@@ -62,6 +62,11 @@ Choices<SamplerOptions::Method> samplers() {
   return {"sampler", {{"auto", Auto}, {"perf", Perf}, {"ptrace", Ptrace}}};
 }
 
+Choices<std::optional<ProbeTechnique>> probe_techniques() {
+  return {"kind of probe",
+          {{"auto", std::nullopt}, {"patch", ProbeTechnique::Patch}, {"uprobe", ProbeTechnique::Uprobe}}};
+}
+
 std::vector<Option> RecordOptions::options() {
   return {
       {"-p,--pid", "PID[,PID...]", "Sample processes that are already running", &pid_lists},
@@ -77,9 +82,11 @@ std::vector<Option> RecordOptions::options() {
       {"--paused", "", "Start paused, until `prof control resume`", &paused},
       {"--wall", "", "Also record where threads wait", &wall},
       {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
-      {"--time-calls", "MODULE", "On Linux: count them, and time each one", &timed_modules},
+      {"--time-calls", "MODULE", "Count them, and time each one", &timed_modules},
       {"--function", "GLOB", "Count or time only these functions", &functions},
       {"--exclude-function", "GLOB", "Leave these functions without probes", &excluded_functions},
+      {"--probes", "KIND", "How calls are counted: " + probe_techniques().listed(probes), &probes,
+       probe_techniques().words()},
       {"--sampler", "SAMPLER", "On Linux: " + samplers().listed(sampler), &sampler, samplers().words()},
       symbol_path_option(symbol_paths),
       {"COMMAND", "", "After --: a program to run and sample, with its arguments", &command},
@@ -125,6 +132,8 @@ RecordPlan RecordOptions::plan() const {
            "add --count-calls MODULE, or give --function to `prof report`");
   if (!excluded_functions.empty() && counted_modules.empty() && timed_modules.empty())
     refuse("--exclude-function chooses functions not to count", "add --count-calls MODULE");
+  if (probe_techniques().parse(probes) && counted_modules.empty() && timed_modules.empty())
+    refuse("--probes chooses how calls are counted", "add --count-calls MODULE");
   if (children && plan.pids.empty()) refuse("--children is for -p", "a command's descendants are always recorded");
   if (kill && command.empty()) refuse("--kill is for a command that prof runs", "prof never ends an attached process");
   if (kill && !duration_seconds) refuse("--kill needs -d", "say when to end the command, such as -d 10 --kill");

@@ -6,11 +6,14 @@
 #include "cli/command.h"
 #include "cli/open_recording.h"
 #include "core/base/text/choices.h"
+#include "core/calls/probe_plan.h"
 #include "core/record/record_plan.h"
 
 namespace prof::cli {
 
 Choices<SamplerOptions::Method> samplers();
+// Nothing stands for the best that each process allows.
+Choices<std::optional<ProbeTechnique>> probe_techniques();
 
 // The arguments of `prof record`, as typed.
 struct RecordOptions {
@@ -24,6 +27,7 @@ struct RecordOptions {
   bool all = false;
   bool children = false;
   std::string sampler = "auto";
+  std::string probes = "auto";
   std::vector<std::string> pid_lists;
   Wanted wanted;
   std::vector<std::string> counted_modules;

@@ -67,7 +67,7 @@ tidy() {
 }
 
 if (($# == 0)); then
-  tracked '*.cpp' '*.h' '*.bpf.c' | xargs clang-format-19 --dry-run --Werror
+  tracked '*.cpp' '*.h' '*.c' | xargs clang-format-19 --dry-run --Werror
   check_includes
   tracked dev .ci/run '*.sh' | xargs shellcheck
   check_page

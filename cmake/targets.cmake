@@ -14,6 +14,19 @@ function(prof_sources out)
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Code that runs outside prof, in a target or in the kernel, is compiled by clang whichever compiler builds the rest.
+find_program(PROF_CLANG NAMES clang-19 clang REQUIRED)
+
+# Sets OUT to a generated source that defines NAME, a span that HEADER declares, as the bytes of the built file INPUT.
+function(prof_embed out input header name)
+  set(script "${PROJECT_SOURCE_DIR}/cmake/embed_bytes.cmake")
+  add_custom_command(OUTPUT ${input}.cpp
+    COMMAND "${CMAKE_COMMAND}" -DINPUT=${input} -DOUTPUT=${input}.cpp -DHEADER=${header} -DNAME=${name} -P "${script}"
+    DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/${input}" "${script}"
+    VERBATIM)
+  set(${out} "${CMAKE_CURRENT_BINARY_DIR}/${input}.cpp" PARENT_SCOPE)
+endfunction()
+
 add_library(prof_options INTERFACE)
 target_include_directories(prof_options INTERFACE "${PROJECT_SOURCE_DIR}")
 # Designated initialisers leave fields at their defaults on purpose.

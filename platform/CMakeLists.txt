@@ -7,23 +7,16 @@ if(WIN32)
 endif()
 target_link_libraries(prof_platform PRIVATE PkgConfig::bpf)
 
-# The BPF programs are compiled by clang, whichever compiler builds the rest, and embedded in prof.
-find_program(PROF_BPF_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 set(bpf_source "${CMAKE_CURRENT_SOURCE_DIR}/linux/probes/count_calls.bpf.c")
-set(embed_script "${PROJECT_SOURCE_DIR}/cmake/embed_bytes.cmake")
 # For the BPF target, clang does not look in the folder that has this machine's <asm/...>.
 set(bpf_includes ${bpf_INCLUDE_DIRS} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
 list(TRANSFORM bpf_includes PREPEND -idirafter)
 # libbpf reads the maps' definitions from the object's own BTF, which -g makes. BPF v3 needs Linux 5.1.
 add_custom_command(OUTPUT count_calls.bpf.o
-  COMMAND "${PROF_BPF_CLANG}" --target=bpfel -mcpu=v3 -O2 -g -Wall -Wextra -Werror
+  COMMAND "${PROF_CLANG}" --target=bpfel -mcpu=v3 -O2 -g -Wall -Wextra -Werror
           "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=." -fdebug-compilation-dir=. "-I${PROJECT_SOURCE_DIR}" ${bpf_includes}
           -c "${bpf_source}" -o count_calls.bpf.o
   DEPENDS "${bpf_source}" linux/probes/bpf_layout.h
   VERBATIM)
-add_custom_command(OUTPUT count_calls_object.cpp
-  COMMAND "${CMAKE_COMMAND}" -DINPUT=count_calls.bpf.o -DOUTPUT=count_calls_object.cpp
-          -DHEADER=platform/linux/probes/bpf_object.h -DNAME=prof::platform::count_calls_object -P "${embed_script}"
-  DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/count_calls.bpf.o" "${embed_script}"
-  VERBATIM)
-target_sources(prof_platform PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/count_calls_object.cpp")
+prof_embed(bpf_object count_calls.bpf.o platform/linux/probes/bpf_object.h prof::platform::count_calls_object)
+target_sources(prof_platform PRIVATE "${bpf_object}")

@@ -1,8 +1,8 @@
 #include "platform/doctor.h"
 
 #include "core/base/error.h"
-#include "platform/make_prober.h"
 #include "platform/make_sampler.h"
+#include "platform/probe_tools.h"
 
 namespace prof::platform {
 
@@ -11,9 +11,8 @@ using namespace std::chrono_literals;
 TrialRun sample_busy_child(const std::string& own_program, SamplerOptions::Method method) {
   EventQueue events;
   const SamplingBackend backend = make_sampler({.method = method}, events);
-  const std::unique_ptr<LaunchedCommand> child =
-      make_launcher(events)->launch({own_program, busy_helper}, HeldAtLoads::No,
-                                    [&](Pid pid) { backend.tracker->prepare_for_command(pid, HeldAtLoads::No); });
+  const std::unique_ptr<LaunchedCommand> child = make_launcher(events)->launch(
+      {own_program, busy_helper}, [&](Pid pid) { backend.tracker->prepare_for_command(pid); });
   backend.tracker->follow_command(*child);
   while (!child->has_exited()) backend.sampler->advance(Clock::now() + 10ms);
   backend.sampler->stop();
@@ -33,7 +32,7 @@ TrialRun sample_busy_child(const std::string& own_program, SamplerOptions::Metho
 
 std::string try_probes() {
   EventQueue events;
-  return "each counted call would cost about " + std::to_string(make_prober(false, events)->cost_ns()) + " ns";
+  return "each counted call would cost about " + std::to_string(make_probe_tools({}, events).prober->cost_ns()) + " ns";
 }
 
 int keep_busy() {

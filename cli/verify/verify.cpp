@@ -155,8 +155,6 @@ void verify_sampler(Method method, Results& results) {
   const std::vector<std::string> options{"--sampler", method == Method::Auto ? "auto" : info.sampler};
   for (const Experiment& experiment : sampling_experiments()) run(experiment, options, results);
 
-  // A command that is held for its probes cannot be sampled by ptrace too.
-  if (method == Method::Ptrace) return;
   const Experiment counting = counting_experiment();
   try {
     platform::try_probes();

@@ -5,160 +5,240 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/error.h"
 #include "core/query/name_match.h"
 
 namespace prof {
+namespace {
 
-CallCounter::CallCounter(std::vector<std::string> modules, StartPlan start_plan, std::unique_ptr<Prober> prober,
+using Placement = Placements::Placement;
+
+// A held process maps a module some time before it asks for probes. If it has not asked after this long, it has mapped
+// the module without its loader.
+constexpr std::chrono::seconds longest_load{3};
+
+std::string text_of(const Error& error) {
+  return error.hint().empty() ? error.what() : fmt::format("{}; {}", error.what(), error.hint());
+}
+
+}  // namespace
+
+CallCounter::CallCounter(std::vector<std::string> modules, StartPlan start_plan, ProbeTools tools,
                          std::unique_ptr<ProcessDirectory> directory, EventQueue& events, const TimeSource& time)
     : modules_(std::move(modules)),
-      prober_(std::move(prober)),
+      plans_(std::move(start_plan)),
+      tools_(std::move(tools)),
       directory_(std::move(directory)),
       events_(events),
       time_(time),
-      plans_(std::move(start_plan), prober_->technique()) {}
+      placements_(events, time) {
+  tools_.watcher->listen(
+      {[this](const std::string& path) { return is_wanted(path); }, [this](Pid pid) { on_held_change(pid); }});
+}
+
+CallCounter::~CallCounter() {
+  plans_.cancel();
+  tools_.watcher->release();
+}
 
 bool CallCounter::is_wanted(const std::string& path) const {
   return std::ranges::any_of(modules_,
                              [&](const std::string& typed) { return match_module(typed, path) != Match::None; });
 }
 
-void CallCounter::hold(Pid pid, bool is_paused) {
+void CallCounter::hold_command(Pid pid, bool is_paused) {
   is_paused_ = is_paused;
-  is_from_first_call_ = !is_paused;
-  prober_->hold_at_loads(pid, [this](Pid loader, const LoadedCode& code) {
-    if (!is_wanted(code.path)) return false;
-    on_held_load(loader, code);
-    return true;
-  });
+  placements_.set_from_first_call(!is_paused);
+  try {
+    tools_.watcher->hold_command(pid);
+  } catch (const Error& error) {
+    placements_.set_from_first_call(false);
+    note("the command is not held at its loads, so its first calls are missed: " + text_of(error));
+  }
 }
 
-void CallCounter::on_held_load(Pid pid, const LoadedCode& code) {
+void CallCounter::hold_running(Pid pid) {
+  const std::lock_guard lock(mutex_);
+  try_to_hold(pid);
+}
+
+void CallCounter::try_to_hold(Pid pid) {
+  try {
+    tools_.watcher->hold_running(pid);
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): polling finds its loads, and placing probes gives the reason
+  }
+}
+
+void CallCounter::on_held_change(Pid pid) {
+  const std::vector<LoadedCode> loaded = tools_.watcher->loaded(pid);
   const std::lock_guard lock(mutex_);
   // A module can be unloaded and loaded again at the same address before poll() has noticed.
-  const auto earlier = placements_.find({pid, code.key});
-  if (earlier != placements_.end() && earlier->second.was_unloaded()) {
-    collect(pid, earlier->second);
-    placements_.erase(earlier);
+  placements_.collect_departed([&](const Placement& placement) { return placement.pid == pid; },
+                               [](const Placement&) { return false; });
+  for (const LoadedCode& code : loaded) {
+    if (is_paused_) {
+      candidates_.emplace(pid, time_.now());
+    } else if (!placements_.covers(pid, code) && !adopt(pid, code)) {
+      place(pid, code, Found::Held);
+    }
   }
-  if (!is_paused_ && !placements_.contains({pid, code.key})) place(pid, code);
 }
 
 void CallCounter::poll(const std::function<bool(Pid)>& is_sampled, bool is_paused) {
   // A held load keeps the lock while it waits for its plan, and sampling must go on meanwhile.
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
-  for (auto& [key, placement] : placements_) {
-    if (placement.probes) placement.probes->drain();
-  }
+  placements_.drain();
   const bool was_paused = std::exchange(is_paused_, is_paused);
   if (is_paused == was_paused && time_.now() < next_look_) return;
   next_look_ = time_.now() + look_interval;
-  if (is_paused) {
-    if (!was_paused) pause();
-    return;
-  }
+  if (!is_paused) return look(is_sampled);
+  if (was_paused) return;
+  placements_.set_from_first_call(false);
+  remove_all();
+}
 
-  collect_departed(is_sampled);
+void CallCounter::look(const std::function<bool(Pid)>& is_sampled) {
+  if (tools_.watcher->has_missed()) placements_.set_from_first_call(false);
+  // A held child can have its probes before the sampler has heard of it.
+  const auto has_left = [&](const Placement& placement) {
+    return !is_sampled(placement.pid) && !(placement.was_held && tools_.watcher->is_running(placement.pid));
+  };
+  // If the module has been loaded again already, the directory sees no change in the process.
+  for (const Pid pid : placements_.collect_departed([](const Placement&) { return true; }, has_left))
+    candidates_.emplace(pid, time_.now());
+  tools_.prober->forget_ended();
+
   find_candidates();
   // One that is not sampled stays a candidate, because the sampler may attach to it later.
-  std::erase_if(candidates_, [&](Pid pid) {
-    if (!is_sampled(pid)) return false;
-    const bool is_done = place_in_running(pid);
-    if (!is_done) next_look_ = time_.now() + plan_wait_interval;
-    return is_done;
+  bool awaits_plan = false;
+  std::erase_if(candidates_, [&](const auto& candidate) {
+    const auto& [pid, since] = candidate;
+    if (!is_sampled(pid)) return !tools_.watcher->is_running(pid);
+    const Progress progress = probe_running(pid, since);
+    awaits_plan = awaits_plan || progress == Progress::AwaitsPlan;
+    return progress == Progress::Done;
   });
-}
-
-void CallCounter::pause() {
-  is_from_first_call_ = false;
-  for (const auto& [key, placement] : placements_) candidates_.insert(key.first);
-  collect_all();
-}
-
-void CallCounter::collect_departed(const std::function<bool(Pid)>& is_sampled) {
-  for (auto entry = placements_.begin(); entry != placements_.end();) {
-    const Pid pid = entry->first.first;
-    if (is_sampled(pid) && !entry->second.was_unloaded()) {
-      ++entry;
-      continue;
-    }
-    collect(pid, entry->second);
-    entry = placements_.erase(entry);
-    // If the module has been loaded again already, the directory sees no change in this process.
-    candidates_.insert(pid);
+  if (awaits_plan) {
+    next_look_ = time_.now() + plan_wait_interval;
+  } else if (start_of_counting_.load() == preparing) {
+    start_of_counting_ = time_.now();  // the process that was waiting for its plan has ended
   }
 }
 
 void CallCounter::find_candidates() {
   for (const ProcessEntry& process : directory_->changed()) {
     if (std::ranges::any_of(process.modules, [&](const std::string& path) { return is_wanted(path); }))
-      candidates_.insert(process.pid);
+      candidates_.emplace(process.pid, time_.now());
   }
 }
 
-bool CallCounter::place_in_running(Pid pid) {
-  bool is_done = true;
-  for (const LoadedCode& code : prober_->loaded(pid)) {
-    if (!is_wanted(code.path) || placements_.contains({pid, code.key})) continue;
-    if (plans_.is_ready(code)) {
-      is_from_first_call_ = false;
-      place(pid, code);
-    } else {
-      is_done = false;
+CallCounter::Progress CallCounter::probe_running(Pid pid, TimePoint candidate_since) {
+  Progress progress = Progress::Done;
+  for (const LoadedCode& code : tools_.watcher->loaded(pid)) {
+    if (placements_.covers(pid, code) || adopt(pid, code)) continue;
+    if (placements_.is_from_first_call() && time_.now() < candidate_since + longest_load &&
+        tools_.watcher->holds_from_start(pid))
+      return Progress::AwaitsProcess;
+    if (start_of_counting_.load() == not_found) start_of_counting_ = preparing;
+    if (!plans_.is_ready(code, tools_.prober->technique())) {
+      progress = Progress::AwaitsPlan;
+      continue;
+    }
+    placements_.set_from_first_call(false);
+    try_to_hold(pid);
+    if (!place(pid, code, Found::ByPolling)) return Progress::AwaitsProcess;
+  }
+  return progress;
+}
+
+bool CallCounter::adopt(Pid pid, const LoadedCode& code) {
+  Prober& prober = *tools_.prober;
+  try {
+    std::unique_ptr<PlacedProbes> probes = prober.adopt(pid, code);
+    if (!probes) return false;
+    placements_.add({pid, code, true, &prober, &plans_.get(code, prober.technique()), std::move(probes), time_.now()});
+    return true;
+  } catch (const Error&) {
+    return false;  // placing its own gives the reason
+  }
+}
+
+bool CallCounter::place(Pid pid, const LoadedCode& code, Found found) {
+  if (start_of_counting_.load() == not_found) start_of_counting_ = preparing;
+  Placement placement{pid, code, found == Found::Held};
+  try {
+    try {
+      place_by(*tools_.prober, placement);
+    } catch (const Error& refusal) {
+      if (refusal.kind() == ErrorKind::StillStarting) return false;
+      if (!placement.plan || !tools_.make_fallback) throw;
+      place_by_fallback(refusal, placement);
+    }
+  } catch (const Error& error) {
+    const bool has_only_ended = placement.plan && tools_.watcher->loaded(pid).empty();
+    if (!has_only_ended) {
+      placements_.set_from_first_call(false);
+      note(plans_.is_cancelled() ? "calls are not counted: the recording ended while symbols were being read"
+                                 : "calls are not counted: " + text_of(error));
     }
   }
-  return is_done;
+  placement.since = time_.now();
+  if (start_of_counting_.load() == preparing) start_of_counting_ = placement.since;
+  placements_.add(std::move(placement));
+  return true;
 }
 
-void CallCounter::place(Pid pid, const LoadedCode& code) {
-  Placement& placement = placements_[{pid, code.key}];
-  try {
-    placement.plan = &plans_.get(code);
+void CallCounter::place_by(Prober& prober, Placement& placement) {
+  placement.prober = &prober;
+  placement.plan = &plans_.get(placement.code, prober.technique());
+  if (!placement.plan->probe_edges.empty())
     events_.push({{}, ProbeEdgesKnown{placement.plan->module, placement.plan->probe_edges}});
-    placement.probes = prober_->place(pid, code, *placement.plan);
-    placement.since = time_.now();
-    events_.push({placement.since, CountingBegan{pid}});
+  placement.probes = prober.place(placement.pid, placement.code, *placement.plan);
+}
+
+void CallCounter::place_by_fallback(const Error& refusal, Placement& placement) {
+  if (tools_.watcher->loaded(placement.pid).empty()) throw Error(refusal);
+  try {
+    if (!fallback_) fallback_ = tools_.make_fallback();
+    place_by(*fallback_, placement);
   } catch (const Error& error) {
-    if (placement.plan && prober_->loaded(pid).empty()) return;  // it has only ended
-    note(fmt::format("calls are not counted: {}; {}", error.what(), error.hint()));
+    throw Error(text_of(refusal), "nor can uprobes be used: " + text_of(error));
   }
+  note(fmt::format("using uprobes, which cost about {} ns a call: {}", fallback_->cost_ns(), text_of(refusal)));
 }
 
-void CallCounter::collect(Pid pid, Placement& placement) {
-  if (!placement.probes) return;
-  const TimePoint now = time_.now();
-  CallsCounted counted{.pid = pid,
-                       .module = placement.plan->module,
-                       .since = placement.since,
-                       .is_from_first_call = is_from_first_call_,
-                       .cost_ns = prober_->cost_ns(),
-                       .bias_ns = prober_->bias_ns(),
-                       .is_timed = prober_->times_calls()};
-  std::vector<SiteReading> readings = std::exchange(placement.probes, nullptr)->take();
-  for (std::size_t index = 0; index < readings.size(); ++index) {
-    const ProbeSite& site = placement.plan->sites[index];
-    if (const auto* skipped = std::get_if<SkippedSite>(&site.probe)) readings[index].skip_reason = skipped->reason;
-    overhead_.add_calls(site.name, readings[index].calls);
-    counted.functions.emplace_back(site.entry, std::move(readings[index]));
+void CallCounter::remove_all() {
+  // A forked child that has not been looked at yet has probes too.
+  find_candidates();
+  for (const auto& [pid, since] : candidates_) {
+    for (const LoadedCode& code : tools_.watcher->loaded(pid)) {
+      if (!placements_.covers(pid, code)) adopt(pid, code);
+    }
   }
-  overhead_.add_probed_time(now - placement.since);
-  events_.push({now, std::move(counted)});
+  for (const Pid pid : placements_.pids()) candidates_.emplace(pid, time_.now());
+  placements_.collect_all();
 }
 
-void CallCounter::collect_all() {
-  for (auto& [key, placement] : placements_) collect(key.first, placement);
-  placements_.clear();
+std::optional<TimePoint> CallCounter::start_of_counting() const {
+  const TimePoint start = start_of_counting_;
+  if (start == not_found) return std::nullopt;
+  return start == preparing ? time_.now() : start;
 }
 
 void CallCounter::finish() {
-  prober_->release();  // after which there is no other thread to lock out
-  collect_all();
-  if (plans_.empty())
+  const bool has_missed = tools_.watcher->has_missed();
+  plans_.cancel();
+  tools_.watcher->release();  // after which there is no other thread to lock out
+  if (has_missed) placements_.set_from_first_call(false);
+  remove_all();
+  if (!placements_.is_from_first_call()) events_.push({{}, CallsMissed{}});
+  if (start_of_counting_.load() == not_found)
     note(fmt::format("calls are not counted: no sampled process had {} loaded; `prof ps --module NAME` shows which do",
                      fmt::join(modules_, " or ")));
-  if (std::optional<std::string> warning = overhead_.warning(prober_->cost_ns())) note(std::move(*warning));
+  if (start_of_counting_.load() == preparing)
+    note("calls are not counted: the recording ended while symbols were being read");
+  if (std::optional<std::string> warning = placements_.cost_warning()) note(std::move(*warning));
 }
 
 }  // namespace prof

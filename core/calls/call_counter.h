@@ -1,26 +1,36 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
-#include <set>
 
 #include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/calls/placements.h"
 #include "core/calls/plan_cache.h"
-#include "core/calls/probe_overhead.h"
 #include "core/calls/prober.h"
 #include "core/record/event_queue.h"
 #include "core/record/process_directory.h"
 
 namespace prof {
 
-// Decides when probes go in and come out. It keeps them in the chosen modules of every process that is being sampled,
-// and pushes a CallsCounted whenever it removes some. If a module cannot be probed it pushes a note, and carries on.
+// A system's means of counting calls.
+struct ProbeTools {
+  std::unique_ptr<LoadWatcher> watcher;
+  std::unique_ptr<Prober> prober;
+  // Makes the prober to try in a process that refuses the first. Empty if there is none; it may throw Error.
+  std::function<std::unique_ptr<Prober>()> make_fallback;
+};
+
+// Decides when probes go in and come out. It keeps them in the chosen modules of every process that is being sampled.
+// If a module cannot be probed it pushes a note, and carries on.
 //
-// It learns of a module in one of two ways. A launched command is held at the load until the probes are in, so no call
-// is missed. Any other load is found by polling, when the module may have been running for a while.
+// It learns of a module in one of two ways. A held process waits at the load until the probes are in, so no call is
+// missed. Any other load is found by polling, when the module may have been running for a while. A launched command and
+// its descendants are held from their start, and any other process once prof has attached to it or probed it.
 //
-// Its methods are for the sampling thread. Held loads arrive on a thread of the prober's.
+// Its methods are for the sampling thread. Held loads arrive on a thread of the watcher's.
 class CallCounter {
  public:
   // How often poll() looks for loads and unloads, which takes a listing of the machine's processes.
@@ -29,56 +39,57 @@ class CallCounter {
   static constexpr std::chrono::milliseconds plan_wait_interval{10};
 
   // `modules` are as the user typed them.
-  CallCounter(std::vector<std::string> modules, StartPlan start_plan, std::unique_ptr<Prober> prober,
+  CallCounter(std::vector<std::string> modules, StartPlan start_plan, ProbeTools tools,
               std::unique_ptr<ProcessDirectory> directory, EventQueue& events, const TimeSource& time);
-  ~CallCounter() { prober_->release(); }
+  ~CallCounter();
 
   // For a launched command that has not yet begun.
-  void hold(Pid pid, bool is_paused);
+  void hold_command(Pid pid, bool is_paused);
+  // For a process that the user has named, so that a module which it loads later is counted from its first call.
+  void hold_running(Pid pid);
   // Call it between rounds of sampling. It never waits for a plan.
   void poll(const std::function<bool(Pid)>& is_sampled, bool is_paused);
+  // When the first probes went in; the present while they are being prepared. Nothing before a module has been found.
+  std::optional<TimePoint> start_of_counting() const;
   // Removes every probe, and notes it if nothing was found to count or if counting cost much.
   void finish();
 
  private:
-  // One module in one process.
-  struct Placement {
-    const ProbePlan* plan = nullptr;
-    std::unique_ptr<PlacedProbes> probes;  // null if they could not be placed, which is not tried again
-    TimePoint since;
-
-    bool was_unloaded() const { return probes && !probes->is_in_place(); }
-  };
-  using Key = std::pair<Pid, std::uint64_t>;  // with LoadedCode::key
+  enum class Found : bool { ByPolling, Held };
+  enum class Progress : std::uint8_t { Done, AwaitsPlan, AwaitsProcess };
 
   bool is_wanted(const std::string& path) const;
-  void on_held_load(Pid pid, const LoadedCode& code);
-  void pause();
-  void collect_departed(const std::function<bool(Pid)>& is_sampled);
+  void on_held_change(Pid pid);
+  void look(const std::function<bool(Pid)>& is_sampled);
   void find_candidates();
-  // False if one of the process's modules must wait for its plan.
-  bool place_in_running(Pid pid);
-  // It waits for the plan.
-  void place(Pid pid, const LoadedCode& code);
-  // Removes the probes, and pushes their counts.
-  void collect(Pid pid, Placement& placement);
-  void collect_all();
+  Progress probe_running(Pid pid, TimePoint candidate_since);
+  void try_to_hold(Pid pid);
+  bool adopt(Pid pid, const LoadedCode& code);
+  // It waits for the plan. False if the process is not ready for probes yet.
+  bool place(Pid pid, const LoadedCode& code, Found found);
+  void place_by(Prober& prober, Placements::Placement& placement);
+  void place_by_fallback(const Error& refusal, Placements::Placement& placement);
+  void remove_all();
   void note(std::string text) { events_.push({{}, Noted{std::move(text)}}); }
 
   std::vector<std::string> modules_;
-  std::unique_ptr<Prober> prober_;
+  PlanCache plans_;  // before the probers, which refer to its plans
+  ProbeTools tools_;
+  std::unique_ptr<Prober> fallback_;
   std::unique_ptr<ProcessDirectory> directory_;
   EventQueue& events_;
   const TimeSource& time_;
 
-  std::mutex mutex_;  // guards all below
-  PlanCache plans_;
-  std::map<Key, Placement> placements_;
-  std::set<Pid> candidates_;  // processes that may have a wanted module that lacks its probes
+  static constexpr TimePoint not_found = TimePoint::min();
+  static constexpr TimePoint preparing = TimePoint::max();
+  std::atomic<TimePoint> start_of_counting_ = not_found;
+
+  std::mutex mutex_;  // guards the plans, the probers and all below
+  Placements placements_;
+  // Processes that may have a wanted module that lacks its probes, and since when.
+  std::map<Pid, TimePoint> candidates_;
   bool is_paused_ = false;
-  bool is_from_first_call_ = false;  // so far every load was held, and there was no pause
   TimePoint next_look_;
-  ProbeOverhead overhead_;
 };
 
 }  // namespace prof

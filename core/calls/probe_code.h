@@ -5,7 +5,7 @@
 
 namespace prof {
 
-// Code that probes add to a target: prof's stubs on Windows, and on Linux the page in which the kernel single-steps.
+// Code that probes add to a target: prof's stubs, and the page in which Linux single-steps for uprobes.
 class ProbeCode final : public ModuleSource {
  public:
   const std::string& path() const override { return module_.path; }

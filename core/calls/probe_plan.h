@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/address_range.h"
+#include "core/calls/patching/hook.h"
 #include "core/profile/module.h"
 
 // Where the probes of one module go. symbolize/code/ works that out from the binary, and a Prober carries it out.
@@ -16,7 +17,7 @@ namespace prof {
 
 enum class ProbeTechnique : std::uint8_t {
   Uprobe,  // a breakpoint that the Linux kernel places and handles
-  Patch,   // a jump, written over the function's first instructions, to a stub that counts
+  Patch,   // jumps, written over some of the function's instructions, to stubs that count and time
 };
 
 // A function that cannot be probed safely.
@@ -33,28 +34,8 @@ struct UprobeSite {
   std::vector<std::uint64_t> departures;
 };
 
-// Four bytes of relocated code whose value depends on where the module and the stub are in the process.
-struct Fixup {
-  enum class Kind : std::uint8_t {
-    Relative,  // the distance to the target from the end of the instruction
-    LowHalf,   // of the target's 64-bit address
-    HighHalf,
-  };
-
-  Kind kind{};
-  std::size_t offset = 0;  // this and the next count from the start of the relocated code
-  std::size_t instruction_end = 0;
-  std::uint64_t target = 0;
-};
-
-// Of `jmp rel32`, which is what a patch writes at a function's entry.
-inline constexpr std::size_t patch_jump_size = 5;
-
 struct PatchSite {
-  std::string original;   // the whole instructions that the jump overwrites
-  std::string relocated;  // the same, rewritten to run anywhere within 2 GB and then jump back into the function
-  std::vector<Fixup> fixups;
-  bool emulates_call = false;  // `relocated` pushes a return address itself, which a shadow stack forbids
+  std::size_t hook = 0;  // the one at its entry, in ProbePlan::hooks
 };
 
 // One function.
@@ -71,6 +52,7 @@ struct ProbePlan {
   Module module;
   AddressRange code;             // spans all its functions, probed or not; empty if it has none
   std::vector<ProbeSite> sites;  // by ascending entry
+  std::vector<Hook> hooks;       // by ascending address
   // Where a thread is as it enters or leaves a uprobe. A sample that fell due inside the probe is taken there.
   std::vector<std::uint64_t> probe_edges;
   // From each of these addresses on, what is added to an address of code to give its offset in the file.
@@ -78,6 +60,10 @@ struct ProbePlan {
 
   std::uint64_t file_offset_of(std::uint64_t address) const {
     return address + std::prev(file_offset_biases.upper_bound(address))->second;
+  }
+  // What is added to the module's addresses in a process, given its LoadedCode::base there.
+  std::uint64_t load_bias(std::uint64_t base) const {
+    return module.kind() == ModuleKind::Elf ? base + file_offset_of(code.start) - code.start : base;
   }
 };
 

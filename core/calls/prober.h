@@ -1,59 +1,66 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <string>
+#include <optional>
 #include <vector>
 
+#include "core/calls/load_watcher.h"
 #include "core/calls/probe_plan.h"
 #include "core/calls/probes.h"
-#include "core/profile/ids.h"
 
 namespace prof {
-
-// A module in a process.
-struct LoadedCode {
-  std::string path;           // as the process knows it
-  std::string readable_path;  // where prof can read it
-  std::uint64_t key = 0;      // while it is the same, probes that were placed still hold: an inode, or an image's base
-  std::uint64_t version = 0;  // tells the builds at one path apart
-};
 
 // One plan's probes in one process. Destroying it removes them.
 class PlacedProbes {
  public:
   virtual ~PlacedProbes() = default;
 
+  // Whether they are on the module's file, so that they outlast its unloading, and count its next load too.
+  virtual bool covers_every_load() const { return false; }
   // False once the module has been unloaded in a way that takes the probes with it.
   virtual bool is_in_place() { return true; }
+  // Whether a forked child has copies of them that add to the same counts.
+  virtual bool is_used_by_forks() { return false; }
+  // An address that is ProbeCode in every such child.
+  virtual std::optional<std::uint64_t> inheritable_code() const { return std::nullopt; }
+
   // Empties the probes' buffers. It is called every few milliseconds, and counts stay exact if it is not.
   virtual void drain() {}
+  // Takes them out of this process, ahead of take().
+  virtual void remove() {}
   // Removes them, and gives a reading for each of the plan's sites. It works after the process has ended too.
   virtual std::vector<SiteReading> take() = 0;
 };
 
+// For a plan in which every site is skipped.
+class NoProbes final : public PlacedProbes {
+ public:
+  explicit NoProbes(const ProbePlan& plan) : sites_(plan.sites.size()) {}
+
+  bool covers_every_load() const override { return true; }
+  std::vector<SiteReading> take() override { return std::vector<SiteReading>(sites_); }
+
+ private:
+  std::size_t sites_;
+};
+
 // One way of placing probes on one system. Making one throws Error if the user may not have them.
+// It must outlive the probes that it places.
 class Prober {
  public:
-  // Called, on any thread, while a held process has just mapped a module. It returns whether that one was wanted.
-  using OnLoad = std::function<bool(Pid, const LoadedCode&)>;
-
   virtual ~Prober() = default;
 
   // The kind of plan that place() takes.
   virtual ProbeTechnique technique() const = 0;
 
-  // Stops a launched command, which must not have begun, whenever it loads a module and before that module's code
-  // runs. It uses only means that the system undoes when prof dies.
-  virtual void hold_at_loads(Pid pid, OnLoad on_load) = 0;
-  // Ends that. Once this has returned, `on_load` is not running and will not be called again.
-  virtual void release() = 0;
-
-  // Empty if the process has ended.
-  virtual std::vector<LoadedCode> loaded(Pid pid) = 0;
-  // The plan must outlive the result. Throws Error if no probe can be placed.
+  // The plan must outlive this object. Throws Error if no probe can be placed; its kind is StillStarting if that will
+  // change in a moment.
   virtual std::unique_ptr<PlacedProbes> place(Pid pid, const LoadedCode& code, const ProbePlan& plan) = 0;
+  // The probes that a forked child has from its parent. Null if it has none.
+  virtual std::unique_ptr<PlacedProbes> adopt(Pid /*pid*/, const LoadedCode& /*code*/) { return nullptr; }
+  // Frees what it kept for processes that have ended.
+  virtual void forget_ended() {}
 
   virtual bool times_calls() const { return false; }
   // What a probe adds to each call, and the part of that which falls inside a measured latency.

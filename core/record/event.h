@@ -165,7 +165,12 @@ struct ProbeEdgesKnown {
 // A CallsCounted will follow, perhaps after the process has ended.
 struct CountingBegan {
   Pid pid{};
+  // A process that has ProbeCode here was forked from this one, and its calls are in the same counts.
+  std::optional<std::uint64_t> inheritable_code;
 };
+
+// Some process ran a counted module without its probes, or may have.
+struct CallsMissed {};
 
 // What one module's probes in one process counted, from `since` until now.
 struct CallsCounted {
@@ -176,6 +181,7 @@ struct CallsCounted {
   std::uint64_t cost_ns = 0;
   std::uint64_t bias_ns = 0;
   bool is_timed = false;
+  std::optional<std::uint64_t> inheritable_code;                 // as when counting began
   std::vector<std::pair<std::uint64_t, SiteReading>> functions;  // by entry
 };
 
@@ -195,7 +201,7 @@ struct Event {
   TimePoint time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
                CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuUsed, WasReady, PausedFor,
-               ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, Noted>
+               ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, CallsMissed, Noted>
       what;
 };
 

@@ -30,17 +30,13 @@ class LaunchedCommand {
   virtual bool announces(Pid /*descendant*/) const { return true; }
 };
 
-// Whether a command will be stopped at each load of a module, so that probes are in place before the first call.
-enum class HeldAtLoads : bool { No, Yes };
-
 class Launcher {
  public:
   virtual ~Launcher() = default;
 
   // `before_start` is called while the process exists, but has run none of the program. If that throws, or the program
   // cannot be run, the process is gone and Error is thrown.
-  // On Windows, a command that is held has the calling thread for its debugger.
-  virtual std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command, HeldAtLoads held,
+  virtual std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command,
                                                   const std::function<void(Pid)>& before_start) = 0;
 };
 

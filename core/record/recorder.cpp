@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/calls/call_tally.h"
+#include "core/calls/probe_code.h"
 
 namespace prof {
 
@@ -30,6 +31,10 @@ void Recorder::apply(const CodeMapped& event, Nanoseconds /*time*/) {
 void Recorder::apply(const KernelCodeFound& event, Nanoseconds /*time*/) { kernel_code_.push_back({event}); }
 
 void Recorder::apply(const Sampled& event, Nanoseconds time) {
+  heirs_.see(event.pid, [&](std::uint64_t address) {
+    const Mapping* mapping = processes_.address_space(event.pid).find(address);
+    return mapping && dynamic_cast<const ProbeCode*>(mapping->source.get()) != nullptr;
+  });
   Sample sample = locate(event);
   sample.time = time;
   sample.metric = event.metric;
@@ -113,6 +118,7 @@ void Recorder::apply(const Noted& event, Nanoseconds /*time*/) {
 void Recorder::apply(const ProcessEnded& event, Nanoseconds /*time*/) {
   if (const auto counted = counted_processes_.find(event.pid); counted != counted_processes_.end())
     counted->second.last_space = processes_.address_space(event.pid);
+  heirs_.forget(event.pid);
   ledger_.end_process(event.pid);
   processes_.apply(event);
 }
@@ -124,7 +130,12 @@ void Recorder::apply(const ProbeEdgesKnown& event, Nanoseconds /*time*/) {
   for (const std::uint64_t address : event.addresses) probe_edges_.emplace(module, address);
 }
 
-void Recorder::apply(const CountingBegan& event, Nanoseconds /*time*/) { ++counted_processes_[event.pid].modules; }
+void Recorder::apply(const CountingBegan& event, Nanoseconds /*time*/) {
+  ++counted_processes_[event.pid].modules;
+  if (event.inheritable_code) heirs_.begin(event.pid, *event.inheritable_code);
+}
+
+void Recorder::apply(const CallsMissed& /*event*/, Nanoseconds /*time*/) { profile_.calls.is_from_first_call = false; }
 
 void Recorder::apply(const CallsCounted& event, Nanoseconds time) {
   CountedProcess& process = counted_processes_[event.pid];
@@ -135,6 +146,10 @@ void Recorder::apply(const CallsCounted& event, Nanoseconds time) {
   };
   add_counted_calls(profile_, interner_, event, {since_start(event.since), time, event.pid}, bind);
   if (--process.modules <= 0) counted_processes_.erase(event.pid);
+
+  std::vector<CallCounts::Interval>& intervals = profile_.calls.intervals;
+  for (const Pid heir : heirs_.end(event.pid, event.inheritable_code.value_or(0)))
+    intervals.emplace_back(intervals.back()).pid = heir;
 }
 
 Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {

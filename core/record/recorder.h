@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/calls/forked_heirs.h"
 #include "core/profile/interner.h"
 #include "core/record/event.h"
 #include "core/record/process_table.h"
@@ -54,6 +55,7 @@ class Recorder {
   void apply(const ProbeEdgesKnown& event, Nanoseconds time);
   void apply(const CountingBegan& event, Nanoseconds time);
   void apply(const CallsCounted& event, Nanoseconds time);
+  void apply(const CallsMissed& event, Nanoseconds time);
   void apply(const Noted& event, Nanoseconds time);
   template <class Change>
   void apply(const Change& event, Nanoseconds /*time*/) {
@@ -90,6 +92,7 @@ class Recorder {
     AddressSpace last_space;  // once it has ended, for the callers in those counts
   };
   std::unordered_map<Pid, CountedProcess> counted_processes_;
+  ForkedHeirs heirs_;
 
   std::vector<UnwoundFrame> frames_;
   std::vector<StackJoiner::Link> links_;

@@ -26,9 +26,13 @@ void SamplingLoop::run(TimePoint start, const Schedule& schedule, const std::fun
 void SamplingLoop::sample(TimePoint start, const Schedule& schedule, const std::function<bool()>& keep_going) {
   constexpr TimePoint never = TimePoint::max();
   TimePoint resume_at = schedule.delay ? start + *schedule.delay : never;
-  const TimePoint end = schedule.duration ? start + schedule.delay.value_or(Nanoseconds{}) + *schedule.duration : never;
+  const auto end = [&] {
+    const TimePoint later = schedule.later_start ? schedule.later_start().value_or(start) : start;
+    const TimePoint from = std::max<TimePoint>(start + schedule.delay.value_or(Nanoseconds{}), later);
+    return schedule.duration ? from + *schedule.duration : never;
+  };
 
-  for (TimePoint now = start; now < end;) {
+  for (TimePoint now = start; now < end();) {
     user_.poll();
     if (user_.wants_stop() || !keep_going()) return;
     if (now >= resume_at) {
@@ -37,7 +41,7 @@ void SamplingLoop::sample(TimePoint start, const Schedule& schedule, const std::
     }
     const bool is_paused = user_.is_paused();
     sampler_.set_paused(is_paused);
-    sampler_.advance(std::min({now + round_length, resume_at, end}));
+    sampler_.advance(std::min({now + round_length, resume_at, end()}));
 
     const TimePoint round_start = std::exchange(now, time_.now());
     if (!is_paused) continue;

@@ -12,6 +12,8 @@ namespace prof {
 struct Schedule {
   std::optional<Nanoseconds> delay;     // the recording starts paused, and resumes after this
   std::optional<Nanoseconds> duration;  // counted from the end of the delay
+  // Or from the time that this gives, if that is later. It is asked again in each round.
+  std::function<std::optional<TimePoint>()> later_start;
 };
 
 // Drives a sampler in rounds of a few milliseconds, pausing and resuming it as the schedule and the user say.

@@ -43,7 +43,10 @@ int Session::run() {
 void Session::start_targets() {
   start_ = parts_.time.now();
   if (!plan_.command.empty()) launch_command();
-  for (const Pid pid : plan_.pids) parts_.tracker.attach(pid);
+  for (const Pid pid : plan_.pids) {
+    parts_.tracker.attach(pid);
+    if (parts_.call_counter) parts_.call_counter->hold_running(pid);
+  }
   live_pids_ = plan_.pids;
   if (!plan_.wanted) {
     const auto policy = command_ || plan_.with_children ? Descendants::Policy::Include : Descendants::Policy::Tell;
@@ -57,10 +60,9 @@ void Session::start_targets() {
 }
 
 void Session::launch_command() {
-  const HeldAtLoads held = parts_.call_counter ? HeldAtLoads::Yes : HeldAtLoads::No;
-  command_ = parts_.launcher.launch(plan_.command, held, [&](Pid pid) {
-    parts_.tracker.prepare_for_command(pid, held);
-    if (parts_.call_counter) parts_.call_counter->hold(pid, plan_.sampler.paused);
+  command_ = parts_.launcher.launch(plan_.command, [&](Pid pid) {
+    parts_.tracker.prepare_for_command(pid);
+    if (parts_.call_counter) parts_.call_counter->hold_command(pid, plan_.sampler.paused);
   });
   parts_.tracker.follow_command(*command_);
 }
@@ -115,7 +117,9 @@ void Session::record() {
     }
   });
   try {
-    SamplingLoop(parts_.sampler, parts_.events, user_, parts_.time).run(start_, plan_.schedule, [this] {
+    Schedule schedule = plan_.schedule;
+    if (parts_.call_counter) schedule.later_start = [this] { return parts_.call_counter->start_of_counting(); };
+    SamplingLoop(parts_.sampler, parts_.events, user_, parts_.time).run(start_, schedule, [this] {
       return keep_going();
     });
     if (descendants_) descendants_->finish();

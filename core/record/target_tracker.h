@@ -11,7 +11,7 @@ class TargetTracker {
   virtual ~TargetTracker() = default;
 
   // For a command: the first is called before it begins, and the second once it has. It must outlive the sampling.
-  virtual void prepare_for_command(Pid pid, HeldAtLoads held) = 0;
+  virtual void prepare_for_command(Pid pid) = 0;
   virtual void follow_command(LaunchedCommand& command) = 0;
 
   virtual void attach(Pid pid) = 0;

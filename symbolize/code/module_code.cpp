@@ -1,212 +1,65 @@
 #include "symbolize/code/module_code.h"
 
-#include <algorithm>
-#include <cstring>
+#include <fmt/core.h>
 
-#include "core/base/text/function_name.h"
+#include <algorithm>
+
+#include "core/base/byte_reader.h"
 
 namespace prof {
 namespace {
 
 using Flow = Instruction::Flow;
-using Addresses = std::set<std::uint64_t>;
 
 constexpr std::string_view plt_suffix = "@plt";
 constexpr std::size_t relocation_size = 24;  // of Elf64_Rela, and so the widest stride of a table of pointers
+constexpr std::uint64_t function_alignment = 16;
 
-template <class Word>
-Word word_at(std::string_view bytes, std::size_t offset) {
-  Word word{};
-  std::memcpy(&word, bytes.data() + offset, sizeof word);
-  return word;
-}
-
-bool has_any_in(const Addresses& addresses, AddressRange range) {
+bool has_any_in(const std::set<std::uint64_t>& addresses, AddressRange range) {
   const auto first = addresses.lower_bound(range.start);
   return first != addresses.end() && range.contains(*first);
 }
 
-AddressRange extent_of(const Symbol& symbol) { return AddressRange::sized(symbol.start, symbol.size); }
-
-// One through a fixed slot, such as the GOT's, is a tail call.
-bool is_computed_jump(const Instruction& instruction) {
-  return instruction.flow == Flow::Jump && !instruction.target && !instruction.data;
-}
-
-// A loop can lead back only to code after this, or the stack would grow at each turn.
-std::uint64_t end_of_prolog(const std::vector<Instruction>& code) {
-  using enum Instruction::Operation;
-  std::uint64_t end = code.front().address;
-  for (const Instruction& instruction : code) {
-    if (instruction.flow != Flow::Next) break;
-    if (instruction.operation == Push || instruction.destination == Instruction::Register::Rsp) end = instruction.end();
-  }
-  return end;
-}
-
 }  // namespace
-
-bool FunctionCode::contains(std::uint64_t address) const {
-  return std::ranges::any_of(parts, [&](const AddressRange& part) { return part.contains(address); });
-}
 
 bool is_cold_part(const std::string& name) {
   return name.find(".cold") != std::string::npos || name.ends_with("[separated code]");
 }
 
-// Follows one function's branches and jump tables. A doubt goes both ways: a place that a jump might lead to is an
-// indirect target, but is taken for code only if that is sure.
-class ModuleCode::Tracer {
- public:
-  Tracer(const ModuleCode& module, const Symbol& function) : module_(module), entry_(function.start) {
-    add_part(function);
-    // Static functions of different files can share a name, so a cold part counts only if this one jumps to it.
-    for (auto [part, end] = module.cold_parts_.equal_range(without_clone_suffix(function.name)); part != end; ++part) {
-      if (has_any_in(swept_targets_, extent_of(*part->second))) add_part(*part->second);
-    }
+ModuleCode::ModuleCode(const Image& image, const ModuleSymbols& symbols, const std::vector<UnwoundCode>& unwound,
+                       std::string_view module_name)
+    : image_(image) {
+  add_symbols(symbols);
+  std::map<std::uint64_t, std::uint64_t> named_ends;
+  for (const Symbol* symbol : symbols_)
+    named_ends[symbol->start] = std::max(named_ends[symbol->start], symbol->start + symbol->size);
+
+  std::vector<UnwoundCode> unnamed;
+  for (const UnwoundCode& code : unwound) {
+    landing_pads_.insert(code.landing_pads.begin(), code.landing_pads.end());
+    const auto after = named_ends.upper_bound(code.range.start);
+    if (after != named_ends.begin() && code.range.start < std::prev(after)->second) continue;
+    add_code(code.range);
+    unnamed.push_back(code);
   }
+  find_pointers();
+  add_unnamed(unnamed, module_name);
+}
 
-  FunctionCode trace() && {
-    follow(entry_);
-    for (const std::uint64_t address : catch_ends_) follow(address);
-    if (std::ranges::any_of(reached_, [](const auto& entry) { return is_computed_jump(entry.second); }))
-      follow_computed_jumps();
-    code_.instructions = in_order();
-    return std::move(code_);
-  }
-
- private:
-  void add_part(const Symbol& symbol) {
-    code_.parts.push_back(extent_of(symbol));
-    for (const Instruction& instruction : module_.sweep(symbol)) {
-      swept_starts_.insert(instruction.address);
-      if (instruction.target && module_.end_catch_entries_.contains(*instruction.target))
-        catch_ends_.push_back(instruction.address);
-      if (instruction.target && instruction.flow != Flow::Call) swept_targets_.insert(*instruction.target);
-    }
-  }
-
-  std::optional<Instruction> decode(std::uint64_t address) const {
-    const auto part = std::ranges::find_if(code_.parts, [&](const AddressRange& own) { return own.contains(address); });
-    if (part == code_.parts.end()) return std::nullopt;
-    return module_.disassembler_.decode(module_.image_.bytes_at(address).substr(0, part->end - address), address);
-  }
-
-  void follow(std::uint64_t start) {
-    for (std::vector<std::uint64_t> pending{start}; !pending.empty();) {
-      const std::uint64_t address = pending.back();
-      pending.pop_back();
-      const std::optional<Instruction> next = reached_.contains(address) ? std::nullopt : decode(address);
-      if (!next) continue;
-      reached_.emplace(address, *next);
-      if (next->data) unread_data_.push_back(*next->data);
-      if (next->target && next->flow != Flow::Call) pending.push_back(*next->target);
-      // A call need not return, and data can come right after one that does not.
-      const bool goes_on = next->flow == Flow::Next || next->flow == Flow::Branch ||
-                           (next->flow == Flow::Call && !module_.data_references_.contains(next->end()));
-      if (goes_on) pending.push_back(next->end());
-    }
-  }
-
-  void add_target(std::uint64_t target, bool is_surely_code) {
-    code_.indirect_targets.insert(target);
-    if (is_surely_code && swept_starts_.contains(target)) follow(target);
-  }
-
-  void follow_computed_jumps() {
-    const std::vector<Instruction> first_code = in_order();
-    const std::uint64_t first_label = end_of_prolog(first_code);
-    follow_pointers(first_label);
-    if (module_.image_.dwarf_base() != 0) add_rva_table_entries();
-
-    bool takes_label_address = false;
-    while (!unread_data_.empty()) {
-      const std::uint64_t data = unread_data_.back();
-      unread_data_.pop_back();
-      if (!follow_offset_table(data) && data != entry_ && code_.contains(data)) takes_label_address = true;
-    }
-    // It can add anything to that address, as `goto *(&&first + offsets[n])` does.
-    for (const std::uint64_t start : swept_starts_) {
-      if (takes_label_address && start >= first_label) code_.indirect_targets.insert(start);
-    }
-  }
-
-  // The tables of a computed goto, and of a switch in code that is not position-independent.
-  void follow_pointers(std::uint64_t first_label) {
-    const Addresses& pointers = module_.pointers_;
-    for (const AddressRange& part : code_.parts) {
-      for (auto at = pointers.lower_bound(part.start); at != pointers.end() && part.contains(*at); ++at) {
-        if (*at != entry_ && swept_starts_.contains(*at)) add_target(*at, !module_.data_references_.contains(*at));
-      }
-    }
-    // A pointer to the entry is a label, and not the function's address, if it is in a table with the other labels.
-    for (auto [at, end] = module_.neighbours_.equal_range(entry_); at != end && first_label == entry_; ++at) {
-      if (code_.indirect_targets.contains(at->second)) code_.indirect_targets.insert(entry_);
-    }
-  }
-
-  // MSVC keeps a switch's RVAs at the end of the function, and no instruction takes their address.
-  void add_rva_table_entries() {
-    constexpr std::uint64_t size = sizeof(std::uint32_t);
-    const AddressRange own = code_.parts.front();
-    const std::string_view bytes = module_.image_.bytes_at(own.start).substr(0, own.size());
-    for (std::size_t offset = -own.start % size; offset + size <= bytes.size(); offset += size) {
-      if (const auto rva = word_at<std::uint32_t>(bytes, offset); swept_starts_.contains(rva)) add_target(rva, false);
-    }
-  }
-
-  // GCC's and clang's switch has 32-bit offsets from its table's start. False if there is no such table there.
-  bool follow_offset_table(std::uint64_t table) {
-    constexpr std::uint64_t size = sizeof(std::int32_t);
-    std::string_view bytes = module_.image_.bytes_at(table);
-    if (const auto next = module_.data_references_.upper_bound(table); next != module_.data_references_.end())
-      bytes = bytes.substr(0, *next - table);
-    std::size_t offset = 0;
-    for (; offset + size <= bytes.size(); offset += size) {
-      const std::uint64_t target = table + word_at<std::int32_t>(bytes, offset);
-      if (!code_.contains(target)) break;
-      // Small numbers in a table of data would point into that table.
-      add_target(target, target < table || !code_.contains(table));
-    }
-    return offset > 0;
-  }
-
-  std::vector<Instruction> in_order() const {
-    std::vector<Instruction> all;
-    for (const AddressRange& part : code_.parts) {
-      for (auto at = reached_.lower_bound(part.start); at != reached_.end() && part.contains(at->first); ++at)
-        all.push_back(at->second);
-    }
-    return all;
-  }
-
-  const ModuleCode& module_;
-  std::uint64_t entry_;
-  FunctionCode code_;
-  // By decoding each part from its start to its end, which takes any data for instructions.
-  Addresses swept_starts_;
-  Addresses swept_targets_;
-  std::vector<std::uint64_t> catch_ends_;  // every C++ catch block that completes calls __cxa_end_catch
-  std::map<std::uint64_t, Instruction> reached_;
-  std::vector<std::uint64_t> unread_data_;  // that reached instructions refer to
-};
-
-ModuleCode::ModuleCode(const Image& image, const ModuleSymbols& symbols) : image_(image) {
+void ModuleCode::add_symbols(const ModuleSymbols& symbols) {
   std::map<std::string_view, const Symbol*> by_name;
   for (const Symbol& symbol : symbols.symbols) {
-    const bool has_own_code = symbol.size > 0 && !symbol.is_label && !image.bytes_at(symbol.start).empty();
+    const bool has_own_code = symbol.size > 0 && !symbol.is_label && !image_.bytes_at(symbol.start).empty();
     if (!has_own_code || symbol.name.ends_with(plt_suffix)) continue;
+    const AddressRange range = AddressRange::sized(symbol.start, symbol.size);
     symbols_.push_back(&symbol);
     if (is_cold_part(symbol.name)) {
-      cold_parts_.emplace(without_clone_suffix(symbol.name), &symbol);
+      split_parts_.emplace(symbol.start, range);
     } else {
       functions_.emplace(symbol.start, &symbol);
       by_name.emplace(symbol.name, &symbol);
     }
-    for (const Instruction& instruction : sweep(symbol)) {
-      if (instruction.target) branch_targets_.insert(*instruction.target);
-      if (instruction.data) data_references_.insert(*instruction.data);
-    }
+    add_code(range);
   }
   for (const Symbol& symbol : symbols.symbols) {
     if (symbol.name == "__cxa_end_catch" || symbol.name == "__cxa_end_catch@plt")
@@ -215,32 +68,71 @@ ModuleCode::ModuleCode(const Image& image, const ModuleSymbols& symbols) : image
     const auto own = by_name.find(std::string_view(symbol.name).substr(0, symbol.name.size() - plt_suffix.size()));
     if (own != by_name.end()) functions_.emplace(symbol.start, own->second);
   }
-  find_pointers();
+}
+
+void ModuleCode::add_code(AddressRange range) {
+  starts_.insert(range.start);
+  extent_ = {std::min(extent_.start, range.start), std::max(extent_.end, range.end)};
+  for (const Instruction& instruction : sweep(range)) {
+    if (instruction.data) data_references_.insert(*instruction.data);
+    if (!instruction.target) continue;
+    Arrivals& arrivals = branch_targets_[*instruction.target];
+    arrivals.by_call = arrivals.by_call || instruction.flow == Flow::Call;
+    arrivals.by_jump = arrivals.by_jump || instruction.flow == Flow::Jump;
+    arrivals.by_condition = arrivals.by_condition || instruction.flow == Flow::Branch;
+  }
+}
+
+// Unwind tables list cold parts and exception handlers as they do functions. Only a function is called, or has its
+// address taken; one that is reached by tail jumps alone is told from a cold part by its alignment.
+bool ModuleCode::is_function(const UnwoundCode& code) const {
+  const std::uint64_t start = code.range.start;
+  const auto found = branch_targets_.find(start);
+  const Arrivals arrivals = found == branch_targets_.end() ? Arrivals{} : found->second;
+  if (code.starts_in_frame) return false;
+  if (arrivals.by_call) return true;
+  if (arrivals.by_condition) return false;
+  return pointers_.contains(start) || data_references_.contains(start) ||
+         (arrivals.by_jump && start % function_alignment == 0);
+}
+
+void ModuleCode::add_unnamed(const std::vector<UnwoundCode>& unwound, std::string_view module_name) {
+  for (const UnwoundCode& code : unwound) {
+    if (code.part_of) {
+      chained_parts_.emplace(*code.part_of, code.range);
+    } else if (is_function(code)) {
+      const Symbol& function =
+          unnamed_.emplace_back(Symbol{.name = fmt::format("{}+{:#x}", module_name, code.range.start),
+                                       .start = code.range.start,
+                                       .size = code.range.size(),
+                                       .is_label = true});
+      symbols_.push_back(&function);
+      functions_.emplace(function.start, &function);
+    } else {
+      split_parts_.emplace(code.range.start, code.range);
+    }
+  }
 }
 
 // Each format keeps a relocated address whole and aligned, either in place or in its table of relocations.
 void ModuleCode::find_pointers() {
-  AddressRange code{~std::uint64_t{0}, 0};
-  for (const Symbol* symbol : symbols_)
-    code = {std::min(code.start, symbol->start), std::max(code.end, symbol->start + symbol->size)};
-  constexpr std::size_t size = sizeof(std::uint64_t);
   for (const std::string_view section : image_.data_sections()) {
-    std::optional<std::size_t> last_offset;
+    std::optional<std::size_t> last_left;
     std::uint64_t last = 0;
-    for (std::size_t offset = 0; offset + size <= section.size(); offset += size) {
-      const std::uint64_t address = word_at<std::uint64_t>(section, offset) - image_.dwarf_base();
-      if (address < code.start || address >= code.end) continue;
+    for (ByteReader in(section); in.remaining() >= sizeof(std::uint64_t);) {
+      const std::uint64_t address = in.fixed<std::uint64_t>() - image_.dwarf_base();
+      if (!extent_.contains(address)) continue;
       pointers_.insert(address);
-      if (last_offset && offset - *last_offset <= relocation_size)
+      if (last_left && *last_left - in.remaining() <= relocation_size)
         neighbours_.insert({{address, last}, {last, address}});
-      last_offset = offset;
+      last_left = in.remaining();
       last = address;
     }
   }
 }
 
-std::vector<Instruction> ModuleCode::sweep(const Symbol& symbol) const {
-  return disassembler_.decode_all(image_.bytes_at(symbol.start).substr(0, symbol.size), symbol.start);
+std::vector<Instruction> ModuleCode::sweep(AddressRange range) const {
+  return disassembler_.decode_all(image_.bytes_at(range.start).substr(0, range.size()), range.start);
 }
 
 const Symbol* ModuleCode::function_at(std::uint64_t address) const {
@@ -249,9 +141,24 @@ const Symbol* ModuleCode::function_at(std::uint64_t address) const {
 }
 
 bool ModuleCode::refers_to(AddressRange range) const {
-  return has_any_in(branch_targets_, range) || has_any_in(data_references_, range);
+  const auto branch = branch_targets_.lower_bound(range.start);
+  return (branch != branch_targets_.end() && range.contains(branch->first)) || has_any_in(data_references_, range) ||
+         has_any_in(starts_, range) || has_any_in(landing_pads_, range);
 }
 
-FunctionCode ModuleCode::code_of(const Symbol& function) const { return Tracer(*this, function).trace(); }
+std::string_view ModuleCode::padding_at(std::uint64_t address) const {
+  // Compilers align the targets of jumps to 8 bytes where 16 would take too many.
+  constexpr std::uint64_t least_alignment = 8;
+  const std::string_view bytes = image_.bytes_at(address).substr(0, -address % function_alignment);
+  std::size_t size = 0;
+  for (const Instruction& instruction : disassembler_.decode_all(bytes, address)) {
+    if (!is_filler(instruction) || refers_to({instruction.address, instruction.end()}) ||
+        is_pointed_to(instruction.address))
+      break;
+    if (instruction.end() % least_alignment == 0 || starts_.contains(instruction.end()))
+      size = instruction.end() - address;
+  }
+  return bytes.substr(0, size);
+}
 
 }  // namespace prof

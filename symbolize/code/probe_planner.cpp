@@ -10,14 +10,12 @@
 #include "core/base/error.h"
 #include "core/base/text/function_name.h"
 #include "core/query/name_match.h"
+#include "symbolize/code/hook_planner.h"
 #include "symbolize/code/module_code.h"
-#include "symbolize/code/relocator.h"
 #include "symbolize/code/uprobe_site.h"
 
 namespace prof {
 namespace {
-
-constexpr const char* branches_in = "a branch leads into its first bytes";
 
 bool is_linker_stub(const std::string& name) { return name.ends_with("[thunk]") || name.ends_with("[import stub]"); }
 
@@ -54,39 +52,42 @@ std::map<std::uint64_t, const Symbol*> choose_functions(std::vector<const Symbol
   return chosen;
 }
 
-// Where no branch may lead. It would land in the middle of a patch's jump, or reach a uprobe without being a call.
-AddressRange guarded_bytes(std::uint64_t entry, const ProbeSite::Probe& probe) {
-  if (const auto* patch = std::get_if<PatchSite>(&probe)) return {entry + 1, entry + patch->original.size()};
-  if (const auto* uprobe = std::get_if<UprobeSite>(&probe)) return {entry + 1, uprobe->address + 1};
-  return {};
+// Why no kind of probe at its entry would be hit once in each call; empty if one would.
+std::string_view obstacle_at_entry(const FunctionCode& code) {
+  if (code.instructions.empty()) return "it has no known extent";
+  const bool loops_to_entry = std::ranges::any_of(code.instructions, [&](const Instruction& instruction) {
+    return instruction.flow != Instruction::Flow::Call && instruction.target == code.entry();
+  });
+  return loops_to_entry ? branch_leads_in : "";
 }
 
-ProbeSite::Probe choose_probe(const FunctionCode& code, const ModuleCode& module, ProbeTechnique technique) {
-  if (code.instructions.empty()) return SkippedSite{"it has no known extent"};
-  const std::uint64_t entry = code.instructions.front().address;
-  // Each turn of a loop back to the entry would count as a call.
-  const bool loops_to_entry = std::ranges::any_of(code.instructions, [&](const Instruction& instruction) {
-    return instruction.flow != Instruction::Flow::Call && instruction.target == entry;
-  });
-  if (loops_to_entry) return SkippedSite{branches_in};
-
-  ProbeSite::Probe probe =
-      technique == ProbeTechnique::Patch ? relocate_first_instructions(code.instructions) : choose_entry_uprobe(code);
-  const AddressRange guarded = guarded_bytes(entry, probe);
-  if (module.refers_to(guarded)) return SkippedSite{branches_in};
-  const auto target = code.indirect_targets.lower_bound(entry);
-  if (target != code.indirect_targets.end() && *target < guarded.end)
-    return SkippedSite{"a jump table or computed goto may lead into its first bytes"};
+ProbeSite::Probe choose_uprobes(const FunctionCode& code, const ModuleCode& module, bool times_calls) {
+  ProbeSite::Probe probe = choose_entry_uprobe(code);
+  auto* site = std::get_if<UprobeSite>(&probe);
+  if (!site) return probe;
+  // A branch there would reach the probe without being a call.
+  if (module.refers_to({code.entry() + 1, site->address + 1})) return SkippedSite{std::string(branch_leads_in)};
+  const auto target = code.indirect_targets.lower_bound(code.entry());
+  if (target != code.indirect_targets.end() && *target <= site->address)
+    return SkippedSite{std::string(jump_table_leads_in)};
+  if (times_calls) add_exits(*site, code, module);
   return probe;
 }
 
-AddressRange extent_of(const std::vector<const Symbol*>& symbols) {
-  AddressRange extent{symbols.front()->start, 0};
-  for (const Symbol* symbol : symbols) {
-    extent.start = std::min(extent.start, symbol->start);
-    extent.end = std::max(extent.end, symbol->start + symbol->size);
+std::map<std::uint64_t, const Symbol*> choose_some(const Module& module, const ModuleCode& code,
+                                                   const ProbeChoice& choice) {
+  if (code.symbols().empty()) {
+    throw Error(fmt::format("{} has no function symbols", module.name()), "`prof symbols` says how to get them",
+                ErrorKind::Usage);
   }
-  return extent;
+  std::map<std::uint64_t, const Symbol*> functions = choose_functions(code.symbols(), choice);
+  if (!functions.empty()) return functions;
+  if (!choice.excluded_functions.empty()) {
+    throw Error(fmt::format("no function of {} is left to count", module.name()),
+                "exclude fewer with --exclude-function", ErrorKind::Usage);
+  }
+  throw Error(fmt::format("no function of {} matches {}", module.name(), fmt::join(choice.functions, " or ")),
+              "`prof report --all-functions` lists them", ErrorKind::Usage);
 }
 
 std::map<std::uint64_t, std::int64_t> file_offset_biases(const Image& image, std::vector<const Symbol*> symbols) {
@@ -95,38 +96,37 @@ std::map<std::uint64_t, std::int64_t> file_offset_biases(const Image& image, std
   for (const Symbol* symbol : symbols) {
     const std::int64_t file_offset = image.bytes_at(symbol->start).data() - image.file_bytes().data();
     const std::int64_t bias = file_offset - static_cast<std::int64_t>(symbol->start);
-    if (biases.empty() || biases.rbegin()->second != bias) biases[symbol->start] = bias;
+    if (biases.empty() || biases.rbegin()->second != bias) biases[biases.empty() ? 0 : symbol->start] = bias;
   }
   return biases;
 }
 
 }  // namespace
 
-ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymbols& symbols,
-                      const ProbeChoice& choice) {
-  const ModuleCode module_code(image, symbols);
-  if (module_code.symbols().empty())
-    throw Error(fmt::format("{} has no function symbols", module.name()), "`prof symbols` says how to get them");
-
-  const std::map<std::uint64_t, const Symbol*> functions = choose_functions(module_code.symbols(), choice);
-  if (functions.empty() && !choice.excluded_functions.empty())
-    throw Error(fmt::format("no function of {} is left to count", module.name()),
-                "exclude fewer with --exclude-function");
-  if (functions.empty())
-    throw Error(fmt::format("no function of {} matches {}", module.name(), fmt::join(choice.functions, " or ")),
-                "`prof report --all-functions` lists them");
-
+ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymbols& symbols, const ProbeChoice& choice,
+                      const std::atomic<bool>& is_cancelled) {
+  const ModuleCode module_code(image, symbols, unwound_code(image), module.name());
+  const std::map<std::uint64_t, const Symbol*> functions = choose_some(module, module_code, choice);
   ProbePlan plan{.module = module,
-                 .code = extent_of(module_code.symbols()),
+                 .code = module_code.extent(),
                  .file_offset_biases = file_offset_biases(image, module_code.symbols())};
+  HookPlanner hooks(module_code);
   for (const auto& [entry, function] : functions) {
+    if (is_cancelled) throw Error("planning was cancelled");
     const FunctionCode code = module_code.code_of(*function);
-    plan.sites.push_back({function->name, entry, choose_probe(code, module_code, choice.technique)});
-    auto* uprobe = std::get_if<UprobeSite>(&plan.sites.back().probe);
-    if (!uprobe) continue;
-    if (choice.times_calls) add_exits(*uprobe, code, module_code);
-    std::ranges::copy(uprobe_edges(*uprobe, code, choice.times_calls), std::back_inserter(plan.probe_edges));
+    const auto number = static_cast<std::uint32_t>(plan.sites.size());
+    ProbeSite::Probe& probe = plan.sites.emplace_back(ProbeSite{function->name, entry}).probe;
+    if (const std::string_view obstacle = obstacle_at_entry(code); !obstacle.empty()) {
+      probe = SkippedSite{std::string(obstacle)};
+    } else if (choice.technique == ProbeTechnique::Patch) {
+      probe = hooks.add_function(code, choice.times_calls ? stubs::BeginCall : stubs::CountCall, number);
+    } else {
+      probe = choose_uprobes(code, module_code, choice.times_calls);
+    }
+    if (const auto* uprobe = std::get_if<UprobeSite>(&probe))
+      std::ranges::copy(uprobe_edges(*uprobe, code, choice.times_calls), std::back_inserter(plan.probe_edges));
   }
+  plan.hooks = hooks.finish(plan.sites);
   return plan;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,9 @@ struct ProbeChoice {
   std::vector<std::string> excluded_functions;
 };
 
-// A site for each chosen function of a module whose symbols list every function. Split-off cold parts, thunks and
-// import stubs are not functions, and get none. Throws Error if that leaves no site.
-ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymbols& symbols,
-                      const ProbeChoice& choice);
+// A site for each chosen function of a module whose symbols list every function that has a name. Split-off cold parts,
+// thunks and import stubs are not functions, and get none. Throws Error, of kind Usage, if that leaves no site.
+ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymbols& symbols, const ProbeChoice& choice,
+                      const std::atomic<bool>& is_cancelled = false);
 
 }  // namespace prof

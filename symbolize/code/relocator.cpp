@@ -1,5 +1,7 @@
 #include "symbolize/code/relocator.h"
 
+#include "core/calls/patching/probe_writer.h"
+#include "symbolize/code/encoding.h"
 #include "symbolize/code/prefixes.h"
 
 namespace prof {
@@ -13,91 +15,131 @@ constexpr std::string_view jump_opcode = "\xe9";                  // jmp rel32
 constexpr std::string_view push_opcode = "\x68";                  // push imm32, which takes 8 bytes of stack
 constexpr std::string_view store_high_half = "\xc7\x44\x24\x04";  // mov dword ptr [rsp + 4], imm32
 
-// jcc rel32
-std::string branch_opcode(std::uint8_t condition) { return {'\x0f', static_cast<char>(0x80 | condition)}; }
+constexpr unsigned push_operation = 6;  // as ModRm::call and ModRm::jump
 
-// `call r/m` and `jmp r/m` share a one-byte opcode, and differ in bits 3 to 5 of the ModRM byte that follows it.
-std::string as_jump(const Instruction& indirect_call) {
-  constexpr int operation_bits = 7 << 3;
-  constexpr int jump_operation = 4 << 3;
-  std::string bytes(indirect_call.bytes);
+// `call r/m`, `jmp r/m` and `push r/m` share a one-byte opcode, and differ in bits 3 to 5 of the ModRM byte after it.
+std::string with_operation(const Instruction& indirect, unsigned operation) {
+  constexpr unsigned operation_bits = 7 << 3;
+  std::string bytes(indirect.bytes);
   char& mod_rm = bytes[prefixes_of(bytes).size + 1];
-  mod_rm = static_cast<char>((mod_rm & ~operation_bits) | jump_operation);
+  mod_rm = static_cast<char>((mod_rm & ~operation_bits) | operation << 3);
   return bytes;
 }
 
-// Adds an instruction whose last 32 bits are filled in once the stub's address is known.
-void emit(PatchSite& site, std::string_view opcode, Fixup::Kind kind, std::uint64_t target) {
-  site.relocated += opcode;
-  const std::size_t offset = site.relocated.size();
-  site.relocated.append(sizeof(std::uint32_t), '\0');
-  site.fixups.push_back({kind, offset, site.relocated.size(), target});
+// Whether the jump's operand has the same value as a push's would, under a lower stack pointer.
+bool has_pushable_target(const Instruction& jump) {
+  const std::size_t opcode = prefixes_of(jump.bytes).size;
+  const ModRm operand{byte_at(jump.bytes, opcode + 1)};
+  constexpr unsigned rsp_or_r12 = 4;
+  const bool may_use_rsp = operand.has_sib() && (byte_at(jump.bytes, opcode + 2) & 7U) == rsp_or_r12;
+  const bool is_16_bit = jump.bytes.substr(0, opcode).find('\x66') != std::string_view::npos;
+  return byte_at(jump.bytes, opcode) == ModRm::indirect_opcode && operand.operation() == ModRm::jump && !may_use_rsp &&
+         !is_16_bit;
+}
+
+// LLVM gives a displacement's value but not its place. If those bytes occur twice, the place is in doubt.
+std::optional<std::size_t> displacement_offset(const Instruction& instruction) {
+  const auto displacement = static_cast<std::int32_t>(*instruction.data - instruction.end());
+  const std::string_view field(reinterpret_cast<const char*>(&displacement), sizeof displacement);
+  const std::size_t offset = instruction.bytes.find(field);
+  if (offset == std::string_view::npos || offset != instruction.bytes.rfind(field)) return std::nullopt;
+  return offset;
 }
 
 // Adds `bytes`, which have the same operands in the same places as the instruction.
-bool copy(PatchSite& site, const Instruction& instruction, std::string_view bytes) {
+void copy(Hook& hook, const Instruction& instruction, std::string_view bytes) {
+  const std::size_t start = hook.stub.size();
   if (instruction.data) {
-    // LLVM gives a displacement's value but not its place. If those bytes occur twice, the place is in doubt.
-    const auto displacement = static_cast<std::int32_t>(*instruction.data - instruction.end());
-    const std::string_view field(reinterpret_cast<const char*>(&displacement), sizeof displacement);
-    const std::size_t offset = bytes.find(field);
-    if (offset == std::string_view::npos || offset != bytes.rfind(field)) return false;
-    const std::size_t start = site.relocated.size();
-    site.fixups.push_back({Fixup::Kind::Relative, start + offset, start + bytes.size(), *instruction.data});
+    hook.fixups.push_back(
+        {Fixup::Kind::Relative, start + *displacement_offset(instruction), start + bytes.size(), *instruction.data});
   }
-  site.relocated += bytes;
-  return true;
+  hook.stub += bytes;
 }
 
 // A stub has no unwind data, so a return address in one would stop exceptions and stack walks. A call therefore
 // becomes a push of its original return address, and a jump.
-bool relocate_call(PatchSite& site, const Instruction& call) {
-  site.emulates_call = true;
-  emit(site, push_opcode, Fixup::Kind::LowHalf, call.end());
-  emit(site, store_high_half, Fixup::Kind::HighHalf, call.end());
+void relocate_call(Hook& hook, const Instruction& call) {
+  hook.emulates_call = true;
+  hook.add_instruction(push_opcode, Fixup::Kind::LowHalf, call.end());
+  hook.add_instruction(store_high_half, Fixup::Kind::HighHalf, call.end());
   if (call.target) {
-    emit(site, jump_opcode, Fixup::Kind::Relative, *call.target);
-    return true;
+    hook.add_instruction(jump_opcode, Fixup::Kind::Relative, *call.target);
+  } else {
+    copy(hook, call, with_operation(call, ModRm::jump));
   }
-  // The push has moved rsp, so an operand that uses it would now be wrong.
-  if (call.operation != Operation::CallIndirect || call.source == Instruction::Register::Rsp) return false;
-  return copy(site, call, as_jump(call));
 }
 
-bool relocate(PatchSite& site, const Instruction& instruction) {
-  if (instruction.flow == Flow::Call) return relocate_call(site, instruction);
-  // A handler of the trap would be told an address in the stub.
-  if (instruction.flow == Flow::Trap) return false;
-  // The constant may be an address that the loader has yet to relocate, and it would then write into the jump.
-  if (instruction.operation == Operation::MoveAbsolute) return false;
-  if (!instruction.target) return copy(site, instruction, instruction.bytes);
+// Replaces a direct jump or branch with what `add_code` adds.
+void add_if_taken(Hook& hook, const Instruction& jump, const std::function<void()>& add_code) {
+  hook.original += jump.bytes;
+  if (jump.flow == Flow::Jump) return add_code();
+  hook.stub += {static_cast<char>(0x70 | (jump.condition ^ 1)), '\0'};  // the opposite jcc rel8, over that code
+  const std::size_t start = hook.stub.size();
+  add_code();
+  hook.stub[start - 1] = static_cast<char>(hook.stub.size() - start);
+}
 
-  if (instruction.flow == Flow::Jump) {
-    emit(site, jump_opcode, Fixup::Kind::Relative, *instruction.target);
-    return true;
-  }
-  // Of the other branches, only jcc has a form that reaches far enough.
-  if (instruction.operation != Operation::JumpIf) return false;
-  emit(site, branch_opcode(instruction.condition), Fixup::Kind::Relative, *instruction.target);
-  return true;
+// The constant may be an address that the loader has yet to relocate, and it would then write into the jump.
+bool may_hold_address(const Instruction& instruction) {
+  return instruction.operation == Operation::MoveAbsolute && instruction.bytes.ends_with(std::string_view("\0\0", 2));
+}
+
+// With an address-size prefix, it counts from the low half of rip, and LLVM does not report it as rip-relative.
+bool has_short_address(const Instruction& instruction) {
+  return instruction.bytes.substr(0, prefixes_of(instruction.bytes).size).find('\x67') != std::string_view::npos;
 }
 
 }  // namespace
 
-ProbeSite::Probe relocate_first_instructions(const std::vector<Instruction>& code) {
-  PatchSite site;
-  std::uint64_t next = code.front().address;
-  for (const Instruction& instruction : code) {
-    // What lies in a gap cannot be reached from the entry. It may be data, or where an exception lands.
-    if (site.original.size() >= patch_jump_size || instruction.address != next) break;
-    site.original += instruction.bytes;
-    next = instruction.end();
-    const bool returns_into_jump = instruction.flow == Flow::Call && site.original.size() < patch_jump_size;
-    if (returns_into_jump || !relocate(site, instruction)) return SkippedSite{"its first instructions cannot be moved"};
+bool can_relocate(const Instruction& instruction) {
+  // A handler of a trap would be told an address in the stub, and a thread can stay in a system call for ever.
+  if (instruction.flow == Flow::Trap || instruction.bytes == "\x0f\x05" || may_hold_address(instruction)) return false;
+  if (instruction.data && !displacement_offset(instruction)) return false;
+  if (!instruction.target && has_short_address(instruction)) return false;
+  // The push of the return address moves rsp, so an operand that uses it would then be wrong.
+  if (instruction.flow == Flow::Call && !instruction.target)
+    return instruction.operation == Operation::CallIndirect && instruction.source != Instruction::Register::Rsp;
+  // Of the other branches, only jcc has a form that reaches far enough.
+  return !instruction.target || instruction.flow == Flow::Call || instruction.flow == Flow::Jump ||
+         instruction.operation == Operation::JumpIf;
+}
+
+void relocate(Hook& hook, const Instruction& instruction) {
+  hook.original += instruction.bytes;
+  if (instruction.flow == Flow::Call) return relocate_call(hook, instruction);
+  if (!instruction.target) return copy(hook, instruction, instruction.bytes);
+  const std::string branch_opcode{'\x0f', static_cast<char>(0x80 | instruction.condition)};  // jcc rel32
+  hook.add_instruction(instruction.flow == Flow::Jump ? jump_opcode : branch_opcode, Fixup::Kind::Relative,
+                       *instruction.target);
+}
+
+void relocate_tail_jump(Hook& hook, const Instruction& jump, std::uint32_t function, std::uint32_t target) {
+  if (jump.target) {
+    return add_if_taken(hook, jump, [&] {
+      add_probe(hook, stubs::TailJump, target, function);
+      hook.add_instruction(jump_opcode, Fixup::Kind::Relative, *jump.target);
+    });
   }
-  if (site.original.size() < patch_jump_size) return SkippedSite{"it is too short to patch"};
-  emit(site, jump_opcode, Fixup::Kind::Relative, next);
-  return site;
+  if (!has_pushable_target(jump)) {
+    add_probe(hook, stubs::TailJump, 0, function);
+  } else {
+    add_probe(hook, stubs::IndirectJump, [&] {
+      copy(hook, jump, with_operation(jump, push_operation));
+      add_push(hook, function);
+    });
+  }
+  relocate(hook, jump);
+}
+
+void relocate_jump_to_return(Hook& hook, const Instruction& jump, const Instruction& ret, std::uint32_t function) {
+  add_if_taken(hook, jump, [&] {
+    add_probe(hook, stubs::EndCall, 0, function);
+    hook.stub += ret.bytes;
+  });
+}
+
+void add_jump_back(Hook& hook) {
+  hook.add_instruction(jump_opcode, Fixup::Kind::Relative, hook.address + hook.original.size());
 }
 
 }  // namespace prof

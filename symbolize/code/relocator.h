@@ -1,15 +1,27 @@
 #pragma once
 
-#include <vector>
+#include <cstdint>
 
-#include "core/calls/probe_plan.h"
+#include "core/calls/patching/hook.h"
 #include "symbolize/code/instruction.h"
 
+// Rewrites instructions so that they do the same from a hook's stub. Whether anything branches among them is for the
+// caller to check.
 namespace prof {
 
-// Rewrites the instructions that a jump at a function's entry would overwrite, so that they do the same from a stub.
-// The code is the function's, from its entry, and is not empty. The result is a PatchSite, or a SkippedSite if they
-// cannot be moved. Whether anything branches into those bytes is for the caller to check.
-ProbeSite::Probe relocate_first_instructions(const std::vector<Instruction>& code);
+bool can_relocate(const Instruction& instruction);
+
+// Adds one that can be relocated to the hook's original bytes, and to its stub. A call must be the hook's last.
+void relocate(Hook& hook, const Instruction& instruction);
+
+// Likewise for a tail jump, with a probe that runs if it is taken. `function` is the entry of the function that it is
+// in, and `target` that of the one that a direct jump leads to; 0 if that is not the module's.
+void relocate_tail_jump(Hook& hook, const Instruction& jump, std::uint32_t function, std::uint32_t target);
+
+// Likewise for a jump or branch to a return, which the stub then runs itself after a probe.
+void relocate_jump_to_return(Hook& hook, const Instruction& jump, const Instruction& ret, std::uint32_t function);
+
+// Ends the stub with a jump to what follows the original bytes.
+void add_jump_back(Hook& hook);
 
 }  // namespace prof

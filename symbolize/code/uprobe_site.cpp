@@ -25,21 +25,6 @@ bool is_emulated_by_kernel(const Instruction& instruction) {
   return instruction.target || instruction.operation == Operation::Push || instruction.operation == Operation::Nop;
 }
 
-bool is_part_of_epilog(const Instruction& instruction) {
-  return instruction.operation == Operation::Pop || instruction.operation == Operation::Leave ||
-         (instruction.operation == Operation::Add && instruction.destination == Instruction::Register::Rsp);
-}
-
-// An indirect jump is a switch, unless it goes through a GOT slot, has nowhere to go in the function, or follows an
-// epilog.
-bool is_tail_jump(const FunctionCode& code, std::size_t index) {
-  const Instruction& instruction = code.instructions[index];
-  if (instruction.flow != Flow::Jump && instruction.flow != Flow::Branch) return false;
-  if (instruction.target) return !code.contains(*instruction.target);
-  return instruction.data || code.indirect_targets.empty() ||
-         (index > 0 && is_part_of_epilog(code.instructions[index - 1]));
-}
-
 // The ways in which a call can end, in a function and in those that it jumps to.
 struct Ends {
   std::vector<std::uint64_t> returns;
@@ -51,7 +36,7 @@ struct Ends {
     for (std::size_t index = 0; index < code.instructions.size(); ++index) {
       const Instruction& instruction = code.instructions[index];
       const bool is_return = instruction.flow == Flow::Return;
-      if (!is_return && (!is_tail_jump(code, index) || follows(instruction, module))) continue;
+      if (!is_return && (!code.is_tail_jump(index) || follows(instruction, module))) continue;
       // A uprobe on a branch fires whether or not it is taken.
       if (instruction.flow == Flow::Branch || !is_fit_for_uprobe(instruction)) {
         has_unprobed = true;

@@ -1,13 +1,10 @@
 #include <catch2/catch.hpp>
 
+#include <algorithm>
 #include <csignal>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 #include <thread>
 
-#include "tests/support/addresses.h"
-#include "tests/support/workbench.h"
+#include "tests/e2e/counted_plugin.h"
 
 namespace prof::test {
 namespace {
@@ -15,43 +12,14 @@ namespace {
 using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
-void need_probes(const Workbench& bench) {
-  if (!bench.is_wine()) need_root("to place uprobes");
-}
-
-std::string counted(const Workbench& bench, const char* dll = "counted_mingw.dll") {
-  return bench.is_wine() ? "Z:" + workload(std::string("pe/") + dll) : workload("libcounted.so");
-}
-
-// -1 if it has no count.
-std::int64_t calls_to(const Report& report, const std::string& function) {
-  for (const Json& row : report.json.at("rows")) {
-    if (row.at("function") == function && row.at("calls").is_number()) return row.at("calls");
-  }
-  return -1;
-}
-
-void check_rounds(const Report& report, int rounds) {
-  for (const auto& [function, each] : {std::pair("plugin_round", 1),
-                                       {"fibonacci", 15},
-                                       {"steady", 1},
-                                       {"starts_with_call", 1},
-                                       {"tail_caller", 1},
-                                       {"leaf", 2},
-                                       {"never", 0}}) {
-    CAPTURE(function);
-    CHECK(calls_to(report, function) == each * rounds);
-  }
-}
-
 ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plugin that is loaded again") {
-  need_probes(bench);
+  const Arguments probes = each_kind_of_probe(bench);
   Program bystander(bench.host({"load", counted(bench), "pid", "bursts", "100000"}));
   Workbench::pid_of(bystander);
   for (const char* dll : {"counted_mingw.dll", "counted_msvc.dll"}) {
     const std::string library = counted(bench, dll);
     bench.record({"sleep", "0.2", "load", library, "parallel", "4", "200", "unload", "load", library, "rounds", "100"},
-                 {"--count-calls", "*counted*"});
+                 Arguments{"--count-calls", "*counted*"} + probes);
     const Report report = bench.report({"--view", "calls"});
     check_rounds(report, 900);
     CHECK(report.json.at("counted_from_first_call") == true);
@@ -62,52 +30,14 @@ ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plug
   CHECK_THAT(bench.output({"report", "--view", "calls", "--to", "100"}), Contains("left blank") && !Contains("13500"));
 }
 
-// The counted plugin's code as a host has it in memory. A uprobe and a patch both change it, so this shows whether
-// probes are in place without asking prof. It assumes that none are when it is made.
-class PluginCode {
- public:
-  PluginCode(const Workbench& bench, const Program& host) : folder_("/proc/" + std::to_string(host.pid())) {
-    const std::string file = workload(bench.is_wine() ? "pe/counted_mingw.dll" : "libcounted.so");
-    const std::string maps = read_text(folder_ + "/maps");
-    const std::size_t first_mention = maps.find(std::filesystem::path(file).filename());
-    REQUIRE(first_mention != std::string::npos);
-    const std::uint64_t base = std::stoull(maps.substr(maps.rfind('\n', first_mention) + 1), nullptr, 16);
-    const AddressRange text = text_section(file);
-    range_ = AddressRange::sized(base + text.start, text.size());
-    original_ = read();
-  }
-
-  bool has_probes() const { return read() != original_; }
-
-  void await_probes() const {
-    for (const auto deadline = std::chrono::steady_clock::now() + 1min; !has_probes();) {
-      if (std::chrono::steady_clock::now() > deadline) FAIL("no probe was placed");
-      std::this_thread::sleep_for(10ms);
-    }
-  }
-
- private:
-  std::string read() const {
-    std::ifstream memory(folder_ + "/mem", std::ios::binary);
-    std::string bytes(range_.size(), '\0');
-    memory.seekg(static_cast<std::streamoff>(range_.start)).read(bytes.data(), std::ssize(bytes));
-    if (!memory) FAIL("the host's memory cannot be read, so it has probably ended");
-    return bytes;
-  }
-
-  std::string folder_;
-  AddressRange range_;
-  std::string original_;
-};
-
 ON_BOTH_SYSTEMS("an attached host is counted for a stated interval, and then has its own code back") {
-  need_probes(bench);
+  const Arguments probes = each_kind_of_probe(bench);
   Program host(bench.host({"load", counted(bench), "pid", "await", "go", "rounds", "300", "say", "counted", "threads",
                            "2", "600"}),
                bench.path());
   const std::string pid = Workbench::pid_of(host);
   const PluginCode code(bench, host);
-  Program recorder(bench.prof({"record", "-p", pid, "--count-calls", "*counted*"}), bench.path());
+  Program recorder(bench.prof(Arguments{"record", "-p", pid, "--count-calls", "*counted*"} + probes), bench.path());
   bench.await_recording();
   code.await_probes();
   std::this_thread::sleep_for(500ms);  // the first has been placed, but perhaps not the last
@@ -123,7 +53,6 @@ ON_BOTH_SYSTEMS("an attached host is counted for a stated interval, and then has
 }
 
 ON_BOTH_SYSTEMS("a host runs on if prof is killed while its threads are passing through probes") {
-  need_probes(bench);
   Program host(bench.host({"load", counted(bench), "pid", "await", "go", "rounds", "300", "say", "begun", "threads",
                            "2", "1.5", "say", "survived"}),
                bench.path());
@@ -144,7 +73,6 @@ ON_BOTH_SYSTEMS("a host runs on if prof is killed while its threads are passing 
 }
 
 ON_BOTH_SYSTEMS("a host runs on if prof is killed at any stage of attaching to count its calls") {
-  need_probes(bench);
   Program host(bench.host({"load", counted(bench), "pid", "threads", "2", "1.5", "say", "survived"}), bench.path());
   const std::string pid = Workbench::pid_of(host);
   for (int wait = 200; host.is_running(); wait += 130) {
@@ -156,33 +84,47 @@ ON_BOTH_SYSTEMS("a host runs on if prof is killed at any stage of attaching to c
 }
 
 ON_BOTH_SYSTEMS("when there is nothing to count, prof says why and keeps the samples") {
-  need_probes(bench);
   const Arguments words{"load", bench.plugin(), "run", "0.2"};
   CHECK_THAT(bench.record(words, {"--count-calls", "absent"}).err, Contains("no sampled process had absent"));
   CHECK_THAT(bench.record(words, {"--count-calls", bench.plugin_name(), "--function", "zz*"}).err,
              Contains("matches zz*"));
   CHECK(bench.report().has("::six"));
   if (bench.is_wine())
-    CHECK_THAT(bench.run_prof({"record", "--time-calls", "x", "-p", "4"}).err, Contains("--count-calls"));
-  if (bench.is_wine()) CHECK_THAT(bench.record(words, {"--count-calls", "host"}).err, Contains("no function symbols"));
+    CHECK_THAT(bench.run_prof({"record", "--time-calls", "x", "--probes", "uprobe", "-p", "4"}).err,
+               Contains("no uprobes"));
 }
 
-TEST_CASE("without the privilege for uprobes the command is not started") {
+TEST_CASE("without the privilege for the uprobes that were asked for, the command is not started") {
   const Workbench bench;
   const OrdinaryUser user(bench);
-  const Outcome outcome =
-      run(OrdinaryUser::command({"./prof", "record", "--count-calls", "plugin", "--", "./host", "say", "ran"}),
-          bench.path());
+  const Outcome outcome = run(OrdinaryUser::command({"./prof", "record", "--count-calls", "plugin", "--probes",
+                                                     "uprobe", "--", "./host", "say", "ran"}),
+                              bench.path());
   CHECK(outcome.status == 125);
   CHECK(outcome.out.empty());
   CHECK_THAT(outcome.err, Contains("CAP_BPF and CAP_PERFMON"));
 }
 
-TEST_CASE("timed calls are those that returned, with arcs, and the probes' cost apart") {
+ON_BOTH_SYSTEMS("timed calls are those that returned, and each caller has its own count") {
   need_tools({"gprof"});
+  bench.record({"load", counted(bench), "parallel", "2", "4000"}, {"--time-calls", "*counted*"});
+  const Report report = bench.report({"--view", "calls"});
+  check_rounds(report, 8000);
+  CHECK(report.row("thrower").at("latency_us").at("count") == 6000);
+  CHECK(report.row("steady").at("latency_us").at("count") == 8000);
+  CHECK(report.row("steady").at("latency_us").at("p50") > report.row("leaf").at("latency_us").at("p50"));
+
+  bench.output({"export", "--format", "gmon", "--module", "*counted*", "-o", "gmon.out"});
+  const std::string binary = workload(bench.is_wine() ? "pe/counted_mingw.dll" : "libcounted.so");
+  CHECK_THAT(output_of({"gprof", "-b", "-q", binary, "gmon.out"}, bench.path()), Contains("8000+112000"));
+}
+
+TEST_CASE("uprobes time the same calls, and their cost is shown apart") {
+  need_tools({"gprof"});
+  need_root("to place uprobes");
   const Workbench bench;
-  need_probes(bench);
-  const Outcome outcome = bench.record({"load", counted(bench), "parallel", "2", "4000"}, {"--time-calls", "counted"});
+  const Outcome outcome = bench.record({"load", counted(bench), "parallel", "2", "4000"},
+                                       {"--time-calls", "counted", "--probes", "uprobe"});
   CHECK_THAT(outcome.err, Contains("--exclude-function 'fibonacci'"));
   const Report report = bench.report({"--view", "calls"});
   check_rounds(report, 8000);
@@ -202,11 +144,10 @@ TEST_CASE("timed calls are those that returned, with arcs, and the probes' cost 
              Contains("for each call to steady") && Contains("8000 > 8000"));
 }
 
-TEST_CASE("a call is timed to its end, also through a tail jump or a catch") {
-  const Workbench bench;
-  need_probes(bench);
+ON_BOTH_SYSTEMS("a call is timed to its end, also through a tail jump or a catch") {
+  const Arguments probes = each_kind_of_probe(bench);
   bench.record({"load", counted(bench), "use", "rarely_slow", "rounds", "400", "use", "plugin_round", "rounds", "100"},
-               {"--time-calls", "counted", "--function", "rarely_slow", "--function", "catcher"});
+               Arguments{"--time-calls", "*counted*", "--function", "rarely_slow", "--function", "catcher"} + probes);
   const Report report = bench.report({"--view", "calls"});
   CHECK(report.row("catcher").at("latency_us").at("count") == 100);
   const Json latency = report.row("rarely_slow").at("latency_us");
@@ -216,15 +157,13 @@ TEST_CASE("a call is timed to its end, also through a tail jump or a catch") {
 
 TEST_CASE("a table of constants inside an assembly function is left as it is") {
   const Workbench bench;
-  need_probes(bench);
   // The host is aborted if a byte of it differs.
   bench.record({"load", workload("libstacks.so"), "use", "checks_own_table", "rounds", "50"},
-               {"--time-calls", "stacks"});
+               Arguments{"--time-calls", "stacks"} + each_kind_of_probe(bench));
   CHECK(bench.report({"--view", "calls"}).row("checks_own_table").at("latency_us").at("count") == 50);
 }
 
 ON_BOTH_SYSTEMS("a computed goto runs as it does alone, and an excluded function gets no probe") {
-  need_probes(bench);
   bench.record({"load", counted(bench), "use", "interpret", "rounds", "100", "use", "plugin_round", "rounds", "10"},
                {"--count-calls", "*counted*", "--exclude-function", "fib*"});
   const Report report = bench.report({"--view", "calls"});
@@ -234,80 +173,78 @@ ON_BOTH_SYSTEMS("a computed goto runs as it does alone, and an excluded function
   CHECK(calls_to(report, "fibonacci") == -1);
 }
 
-TEST_CASE("the time of hosts that were too short to be counted is not divided by the others' calls") {
-  const Workbench bench;
-  need_probes(bench);
-  const Arguments work{"load", bench.plugin(), "rounds", "100"};
+ON_BOTH_SYSTEMS("a command's descendants are counted from their first calls, however short they are") {
+  const Arguments work{"load", counted(bench), "rounds", "10"};
   Arguments children;
-  for (int child = 0; child < 12; ++child) children = children + Arguments{"child"} + work + Arguments{"end"};
-  bench.record(children, {"--count-calls", "plugin"});
-  const Json six = bench.report({"--view", "calls"}).row("six");
-  CHECK(six.at("calls_complete") == (six.at("calls") == 1200));
+  for (int child = 0; child < 6; ++child) children = children + Arguments{"child"} + work + Arguments{"end"};
+  output_of(bench.prof(Arguments{"record", "--count-calls", "*counted*", "--"} + bench.host_for_prof(children)),
+            bench.path());
+  const Report report = bench.report({"--view", "calls"});
+  check_rounds(report, 60);
+  CHECK(report.json.at("counted_from_first_call") == true);
+}
 
-  bench.record({"load", bench.plugin(), "rounds", "300"}, {"--count-calls", "plugin"});
-  CHECK(bench.report({"--view", "calls"}).row("six").at("calls_complete") == true);
-  bench.output({"diff", "prof.data", "prof.data.old", "--per", "six", "--fail-above", "100"});
+ON_BOTH_SYSTEMS("an attached host is counted from the first call of each later load, and keeps one set of stubs") {
+  Arguments words{"pid", "await", "go"};
+  const auto add_loads = [&](int count) {
+    for (int load = 0; load < count; ++load) words = words + Arguments{"load", counted(bench), "rounds", "5", "unload"};
+  };
+  add_loads(2);
+  words = words + Arguments{"say", "warm", "await", "more"};
+  add_loads(18);
+  Program host(bench.host(words + Arguments{"say", "done", "await", "end"}), bench.path());
+  Program recorder(bench.prof({"record", "-p", Workbench::pid_of(host), "--count-calls", "*counted*"}), bench.path());
+  const auto mappings = [&] {
+    return std::ranges::count(read_text("/proc/" + std::to_string(host.pid()) + "/maps"), '\n');
+  };
+  bench.await_recording();
+  bench.touch("go");
+  host.wait_for_output("warm");
+  const auto before = mappings();
+  bench.touch("more");
+  host.wait_for_output("done");
+  CHECK(mappings() < before + 8);
+  bench.output({"control", "stop"});
+  check_rounds(bench.report({"--view", "calls"}), 100);
+}
+
+ON_BOTH_SYSTEMS("a later prof counts a host that a killed one has left patched") {
+  Program host(bench.host({"load", counted(bench), "pid", "await", "go", "unload", "load", counted(bench), "rounds",
+                           "30", "say", "done", "await", "end"}),
+               bench.path());
+  const Arguments record{"record", "-p", Workbench::pid_of(host)};
+  const PluginCode code(bench, host);
+  {
+    Program doomed(bench.prof(record + Arguments{"-o", "lost.data", "--time-calls", "*counted*"}), bench.path());
+    code.await_probes();
+    doomed.signal(SIGKILL);
+    doomed.wait();
+  }
+  bench.output(record + Arguments{"-d", "0.1", "--count-calls", "*counted*"});
+  CHECK(calls_to(bench.report({"--view", "calls"}), "steady") == 0);
+  CHECK_FALSE(code.has_probes());
+
+  Program recorder(bench.prof(record + Arguments{"-o", "last.data", "--count-calls", "*counted*"}), bench.path());
+  bench.await_recording("last.data");
+  bench.touch("go");
+  host.wait_for_output("done");
+  bench.touch("end");
+  recorder.wait();
+  check_rounds(bench.report({"last.data", "--view", "calls"}), 30);
 }
 
 TEST_CASE("on an old kernel's perf uprobes the counts are the same, for up to 50 functions") {
+  need_root("to place uprobes");
   const Workbench bench;
-  need_probes(bench);
   const auto record = [&](const char* module) {
-    return run(
-        Arguments{"env", "PROF_UPROBES=perf"} + bench.prof(Arguments{"record", "--count-calls", module, "--"} +
-                                                           bench.host({"load", counted(bench), "parallel", "4", "50"})),
-        bench.path());
+    return run(Arguments{"env", "PROF_UPROBES=perf"} +
+                   bench.prof(Arguments{"record", "--probes", "uprobe", "--count-calls", module, "--"} +
+                              bench.host({"load", counted(bench), "parallel", "4", "50"})),
+               bench.path());
   };
   record("counted");
   check_rounds(bench.report({"--view", "calls"}), 200);
   CHECK_THAT(record("libgcc_s").err, Contains("at most 50 with --function"));
-}
-
-TEST_CASE("zlib's counts under Python are callgrind's") {
-  need_tools({"valgrind"});
-  need_file("/usr/bin/python3", "the package python3");
-  const Workbench bench;
-  need_probes(bench);
-  const Arguments python{"/usr/bin/python3", "-S", "-c",
-                         "import zlib\nfor n in range(40): zlib.decompress(zlib.compress(bytes(range(256)) * 50 * n))"};
-  bench.output(Arguments{"record", "--count-calls", "libz", "--"} + python);
-  output_of(Arguments{"valgrind", "--tool=callgrind", "--compress-strings=no", "--callgrind-out-file=cg"} + python,
-            bench.path());
-  std::map<std::string, std::int64_t> truth;
-  std::istringstream lines(read_text(bench / "cg"));
-  std::string callee;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("cfn=")) callee = line.substr(4, line.find_first_of("@'") - 4);
-    if (line.starts_with("calls=")) truth[callee] += std::stoll(line.substr(6));
-  }
-  const Report report = bench.report({"--view", "calls"});
-  for (const char* function :
-       {"deflate", "inflate", "adler32", "adler32_z", "deflateInit2_", "deflateEnd", "inflateEnd", "crc32"}) {
-    CAPTURE(function);
-    CHECK(calls_to(report, function) == truth[function]);
-  }
-  CHECK(truth["deflate"] >= 40);
-}
-
-TEST_CASE("with every function of Debian's zlib1.dll patched, its host's output is the same", "[wine]") {
-  need_file("/usr/x86_64-w64-mingw32/lib/zlib1.dll", "the package libz-mingw-w64");
-  const Workbench bench(Workbench::System::Wine);
-  std::filesystem::copy_file("/usr/x86_64-w64-mingw32/lib/zlib1.dll", bench / "zlib1.dll");
-  write_text(bench / "z.c", R"(#include <stdio.h>
-    #include <zlib.h>
-    static unsigned char a[99999], b[199999];
-    int main(void) {
-      for (int level = 0; level < 10; ++level) {
-        uLongf packed = sizeof b, size = sizeof a;
-        for (int at = 0; at < 99999; ++at) a[at] = at * at >> level;
-        compress2(b, &packed, a, size, level);
-        printf("%d %lu %lx\n", uncompress(a, &size, b, packed), packed, crc32(0, b, packed));
-      }
-    })");
-  output_of({"x86_64-w64-mingw32-gcc-posix", "z.c", "zlib1.dll", "-o", "z.exe"}, bench.path());
-  CHECK(bench.output({"record", "--count-calls", "zlib1", "--", "z.exe"}) ==
-        output_of({"wine", "z.exe"}, bench.path()));
-  CHECK(calls_to(bench.report({"--view", "calls"}), "compress2") == 10);
 }
 
 }  // namespace

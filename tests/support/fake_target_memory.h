@@ -3,31 +3,31 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <list>
 #include <map>
 #include <set>
 
 #include "core/base/address_range.h"
-#include "core/calls/target_memory.h"
+#include "core/base/error.h"
+#include "core/calls/patching/target_memory.h"
 
 namespace prof::test {
 
 // A process as the patcher sees it. A test sets it up and inspects it, and FakeTargetMemory works on it.
 struct FakeProcess {
-  struct Region {
-    std::string bytes;
-    bool is_executable = false;
-  };
   struct Thread {
     std::uint64_t instruction_pointer = 0;
     bool is_stopped = false;
   };
-  enum class Call { Write, MakeExecutable, Share };
+  enum class Call { Write, Allocate, Share };
 
   static constexpr std::uint64_t shared_address = 0x5566'7788'0000;
 
-  std::map<std::uint64_t, Region> regions;  // by start
-  std::vector<AddressRange> reserved;       // in use, but not readable
-  std::string shared;
+  std::map<std::uint64_t, std::string> regions;  // by start
+  std::vector<AddressRange> reserved;            // in use, but not readable
+  std::list<std::string> shared;
+  std::size_t forks = 0;  // that have the shared memory too
+  std::set<Pid> running_profs;
   std::map<Tid, Thread> threads;
   bool has_ended = false;
   bool has_shadow_stack = false;
@@ -36,22 +36,21 @@ struct FakeProcess {
   // These run just before the thread is stopped, and just after it is resumed.
   std::function<void(Tid)> before_stop = [](Tid) {};
   std::function<void(Tid)> after_resume = [](Tid) {};
-  std::function<void(std::uint64_t address)> before_write = [](std::uint64_t) {};
+  std::function<void(AddressRange)> before_write = [](AddressRange) {};
   std::vector<Tid> stops;
   std::vector<Tid> resumes;
 
   // Null unless one region has all of it.
   char* find(std::uint64_t address, std::size_t size) {
     for (auto& [start, region] : regions) {
-      if (!has_ended && address >= start && address + size <= start + region.bytes.size())
-        return &region.bytes[address - start];
+      if (!has_ended && address >= start && address + size <= start + region.size()) return &region[address - start];
     }
     return nullptr;
   }
 
   bool is_free(AddressRange range) const {
     for (const auto& [start, region] : regions) {
-      if (range.overlaps(AddressRange::sized(start, region.bytes.size()))) return false;
+      if (range.overlaps(AddressRange::sized(start, region.size()))) return false;
     }
     return std::ranges::none_of(reserved, [&](const AddressRange& taken) { return range.overlaps(taken); });
   }
@@ -65,7 +64,8 @@ class FakeTargetMemory final : public TargetMemory {
  public:
   explicit FakeTargetMemory(FakeProcess& process) : process_(process) {}
 
-  bool has_ended() const override { return process_.has_ended; }
+  ThreadIdPlace thread_id_place() override { return {}; }
+  bool is_running(Pid other) const override { return process_.running_profs.contains(other); }
   bool has_shadow_stack() const override { return process_.has_shadow_stack; }
 
   std::vector<std::unique_ptr<TargetThread>> threads() override {
@@ -82,29 +82,22 @@ class FakeTargetMemory final : public TargetMemory {
   }
 
   bool write(std::uint64_t address, std::string_view bytes) override {
-    process_.before_write(address);
+    process_.before_write(AddressRange::sized(address, bytes.size()));
     char* place = process_.find(address, bytes.size());
     if (!place || process_.denied.contains(FakeProcess::Call::Write)) return false;
     bytes.copy(place, bytes.size());
     return true;
   }
 
-  bool allocate_at(std::uint64_t address, std::size_t size) override {
-    if (address % allocation_alignment != 0 || !process_.is_free(AddressRange::sized(address, size))) return false;
-    process_.regions[address] = {std::string(size, '\0')};
-    return true;
-  }
-
-  bool make_executable(std::uint64_t address, std::size_t /*size*/) override {
-    if (process_.denied.contains(FakeProcess::Call::MakeExecutable)) return false;
-    process_.regions.at(address).is_executable = true;
-    return true;
+  std::unique_ptr<CodeMemory> allocate_at(std::uint64_t address, std::size_t size) override {
+    if (process_.denied.contains(FakeProcess::Call::Allocate)) throw Error("it allows no new code");
+    if (address % allocation_alignment != 0 || !process_.is_free(AddressRange::sized(address, size))) return nullptr;
+    return std::make_unique<Code>(process_.regions[address] = std::string(size, '\0'));
   }
 
   std::unique_ptr<SharedMemory> share(std::size_t size) override {
-    if (process_.denied.contains(FakeProcess::Call::Share)) return nullptr;
-    process_.shared.assign(size, '\0');
-    return std::make_unique<Shared>(process_);
+    if (process_.denied.contains(FakeProcess::Call::Share)) throw Error("it allows no shared memory");
+    return std::make_unique<Shared>(process_, process_.shared.emplace_back(size, '\0'));
   }
 
   std::string last_failure() const override { return "access is denied"; }
@@ -136,19 +129,27 @@ class FakeTargetMemory final : public TargetMemory {
     bool has_stopped_it_ = false;
   };
 
+  class Code final : public CodeMemory {
+   public:
+    explicit Code(std::string& region) : region_(region) {}
+
+    bool fill(std::string_view bytes) override { return bytes.copy(region_.data(), region_.size()) == bytes.size(); }
+
+   private:
+    std::string& region_;
+  };
+
   class Shared final : public SharedMemory {
    public:
-    explicit Shared(const FakeProcess& process) : process_(process) {}
+    Shared(const FakeProcess& process, std::string& bytes) : process_(process), bytes_(bytes) {}
 
     std::uint64_t address_in_target() const override { return FakeProcess::shared_address; }
-    std::uint64_t word_at(std::size_t offset) const override {
-      std::uint64_t word = 0;
-      std::memcpy(&word, &process_.shared.at(offset), sizeof word);
-      return word;
-    }
+    char* data() override { return bytes_.data(); }
+    std::size_t users() const override { return process_.forks + (process_.has_ended ? 0 : 1); }
 
    private:
     const FakeProcess& process_;
+    std::string& bytes_;
   };
 
   FakeProcess& process_;

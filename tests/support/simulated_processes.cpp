@@ -77,7 +77,7 @@ class ScriptLauncher final : public Launcher {
  public:
   explicit ScriptLauncher(SimulatedMachine& machine) : machine_(machine) {}
 
-  std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command, HeldAtLoads /*held*/,
+  std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command,
                                           const std::function<void(Pid)>& before_start) override {
     const auto script = std::ranges::find(machine_.scripts(), command.front(), &ProcessScript::name);
     if (script == machine_.scripts().end()) throw Error("no such program", "", ErrorKind::CommandNotFound);

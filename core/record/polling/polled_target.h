@@ -148,9 +148,8 @@ struct PollingTraits {
 // How a process comes to be recorded.
 enum class Relation {
   Attached,
-  Command,      // it has not yet begun its program
-  HeldCommand,  // likewise, and it will be held at loads
-  Descendant,   // of a process that is being recorded
+  Command,     // it has not yet begun its program
+  Descendant,  // of a process that is being recorded
 };
 
 struct TimeAfterEnds {

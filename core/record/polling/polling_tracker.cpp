@@ -26,9 +26,7 @@ PollingTracker::PollingTracker(std::unique_ptr<PolledTarget> target, const Sampl
       checking_processes_(process_check_pace) {}
 
 // Opening it now lets a refusal end it before it has done anything. Its threads and modules are not yet its own.
-void PollingTracker::prepare_for_command(Pid pid, HeldAtLoads held) {
-  unstarted_command_ = target_->open(pid, held == HeldAtLoads::Yes ? Relation::HeldCommand : Relation::Command);
-}
+void PollingTracker::prepare_for_command(Pid pid) { unstarted_command_ = target_->open(pid, Relation::Command); }
 
 void PollingTracker::follow_command(LaunchedCommand& command) {
   command_ = &command;

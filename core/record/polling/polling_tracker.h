@@ -15,7 +15,7 @@ class PollingTracker final : public TargetTracker {
   PollingTracker(std::unique_ptr<PolledTarget> target, const SamplerOptions& options, const TimeSource& time,
                  EventQueue& events);
 
-  void prepare_for_command(Pid pid, HeldAtLoads held) override;
+  void prepare_for_command(Pid pid) override;
   void follow_command(LaunchedCommand& command) override;
   void attach(Pid pid) override;
   bool is_attached(Pid pid) const override { return processes_.contains(pid); }

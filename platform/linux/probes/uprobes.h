@@ -24,6 +24,7 @@ class Uprobes final : public PlacedProbes {
   // The plan must be one for uprobes. Throws Error if they cannot be placed.
   Uprobes(const UprobeMethod& method, Pid pid, const std::string& path, const ProbePlan& plan);
 
+  bool covers_every_load() const override { return true; }
   std::vector<SiteReading> take() override;
 
  private:

@@ -9,8 +9,7 @@ class ForkLauncher final : public Launcher {
  public:
   explicit ForkLauncher(EventQueue& events) : events_(events) {}
 
-  // A command is held by tracing it, which needs nothing of the way in which it is started.
-  std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command, HeldAtLoads /*held*/,
+  std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command,
                                           const std::function<void(Pid)>& before_start) override {
     auto child = std::make_unique<ChildCommand>(command, before_start);
     if (sudo_user()) {

@@ -100,6 +100,14 @@ std::string read_status_field(Pid pid, std::string_view name) {
   return {};
 }
 
+Pid read_tracer(Pid thread) {
+  const std::string field = read_status_field(thread, "TracerPid");
+  std::string_view text = field;
+  return Pid{static_cast<std::uint32_t>(take_number(text))};
+}
+
+bool is_own_thread(Pid thread) { return access(fmt::format("/proc/self/task/{}", number(thread)).c_str(), F_OK) == 0; }
+
 std::string process_name(Pid pid, const TaskStatus& status) {
   std::error_code ignored;
   return completed_name(status.name, std::filesystem::read_symlink(proc_path(pid, "exe"), ignored).native());

@@ -47,6 +47,10 @@ std::optional<Nanoseconds> read_cpu_clock(Pid pid);
 // One line of /proc/PID/status, without its name. Empty if there is none.
 std::string read_status_field(Pid pid, std::string_view name);
 
+// The thread that traces this one; 0 if none does.
+Pid read_tracer(Pid thread);
+bool is_own_thread(Pid thread);
+
 // The program's name, in full where the kernel's is cut.
 std::string process_name(Pid pid, const TaskStatus& status);
 

@@ -15,6 +15,7 @@
 #include <ranges>
 
 #include "core/calls/probe_code.h"
+#include "platform/linux/probes/shared_segment.h"
 #include "platform/linux/sampling/jit_code.h"
 
 namespace prof::platform {
@@ -133,7 +134,8 @@ Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::option
   if (auto source = source_of(pid, region, mapped_at))
     return {region.start, region.end, region.file_offset, std::move(source)};
   if (region.path == "[vsyscall]") return {region.start, region.end};
-  if (region.path == "[uprobes]") return {region.start, region.end, 0, std::make_shared<ProbeCode>()};
+  if (region.path == "[uprobes]" || SharedSegment::is_code_name(region.path))
+    return {region.start, region.end, 0, std::make_shared<ProbeCode>()};
   // A runtime maps code very often, and an ID is not reused within a second.
   JitSource& jit = jit_sources_[pid];
   if (Clock::now() - jit.checked > std::chrono::seconds(1)) {

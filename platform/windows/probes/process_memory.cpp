@@ -1,6 +1,8 @@
 #include "platform/windows/probes/process_memory.h"
 
-#include "platform/windows/processes/remote_process.h"
+#include <fmt/core.h>
+
+#include "core/base/error.h"
 
 namespace prof::platform {
 namespace {
@@ -40,106 +42,132 @@ class Thread final : public TargetThread {
   std::optional<std::uint64_t> rip_;
 };
 
-struct UnmapView {
-  void operator()(const void* view) const { UnmapViewOfFile(view); }
-};
-using View = std::unique_ptr<const void, UnmapView>;
-
 class SharedSection final : public SharedMemory {
  public:
-  SharedSection(View view, std::uint64_t address_in_target)
-      : view_(std::move(view)), address_in_target_(address_in_target) {}
+  SharedSection(ProcessMemory& target, std::size_t size) : section_(size), address_(target.map(section_)) {}
 
-  std::uint64_t address_in_target() const override { return address_in_target_; }
-  std::uint64_t word_at(std::size_t offset) const override {
-    return static_cast<const volatile std::uint64_t*>(view_.get())[offset / sizeof(std::uint64_t)];
-  }
+  std::uint64_t address_in_target() const override { return address_; }
+  char* data() override { return section_.data(); }
 
  private:
-  View view_;
-  std::uint64_t address_in_target_;
+  Section section_;
+  std::uint64_t address_;
 };
 
-class ProcessMemory final : public TargetMemory {
+class AllocatedCode final : public CodeMemory {
  public:
-  ProcessMemory(Pid pid, Suspender& suspender)
-      : process_(pid, PROCESS_VM_OPERATION | PROCESS_VM_WRITE), suspender_(suspender) {}
+  AllocatedCode(Pid pid, std::uint64_t address)
+      : process_(OpenProcess(PROCESS_VM_OPERATION | PROCESS_VM_WRITE | PROCESS_QUERY_INFORMATION, FALSE, number(pid))),
+        address_(as_pointer(address)) {}
 
-  bool has_ended() const override { return process_.has_ended(); }
-
-  bool has_shadow_stack() const override {
-    // ProcessUserShadowStackPolicy and its EnableUserShadowStack bit, which MinGW's headers lack.
-    constexpr auto policy = static_cast<PROCESS_MITIGATION_POLICY>(15);
-    constexpr DWORD enabled = 1;
-    DWORD flags = 0;
-    return !is_wine() && GetProcessMitigationPolicy(process_.handle(), policy, &flags, sizeof flags) &&
-           (flags & enabled) != 0;
-  }
-
-  std::vector<std::unique_ptr<TargetThread>> threads() override {
-    std::vector<std::unique_ptr<TargetThread>> all;
-    for (Handle& handle : process_.open_threads(Thread::access))
-      all.push_back(std::make_unique<Thread>(std::move(handle), suspender_));
-    return all;
-  }
-
-  std::optional<std::string> read(std::uint64_t address, std::size_t size) override {
-    std::string bytes(size, '\0');
-    if (!succeeded(process_.read(address, bytes.data(), size))) return std::nullopt;
-    return bytes;
-  }
-
-  bool write(std::uint64_t address, std::string_view bytes) override {
-    if (!succeeded(WriteProcessMemory(process_.handle(), as_pointer(address), bytes.data(), bytes.size(), nullptr)))
-      return false;
-    FlushInstructionCache(process_.handle(), as_pointer(address), bytes.size());
-    return true;
-  }
-
-  bool allocate_at(std::uint64_t address, std::size_t size) override {
-    return succeeded(VirtualAllocEx(process_.handle(), as_pointer(address), size, MEM_RESERVE | MEM_COMMIT,
-                                    PAGE_READWRITE) != nullptr);
-  }
-
-  bool make_executable(std::uint64_t address, std::size_t size) override {
+  bool fill(std::string_view bytes) override {
     DWORD earlier = 0;
-    return succeeded(VirtualProtectEx(process_.handle(), as_pointer(address), size, PAGE_EXECUTE_READ, &earlier));
+    return VirtualProtectEx(process_.get(), address_, bytes.size(), PAGE_READWRITE, &earlier) &&
+           WriteProcessMemory(process_.get(), address_, bytes.data(), bytes.size(), nullptr) &&
+           VirtualProtectEx(process_.get(), address_, bytes.size(), PAGE_EXECUTE_READ, &earlier) &&
+           FlushInstructionCache(process_.get(), address_, bytes.size());
   }
-
-  std::unique_ptr<SharedMemory> share(std::size_t size) override {
-    const auto map_view_of_section =
-        find_function<LONG NTAPI(HANDLE, HANDLE, void**, ULONG_PTR, SIZE_T, LARGE_INTEGER*, SIZE_T*, int, ULONG,
-                                 ULONG)>(L"ntdll.dll", "NtMapViewOfSection");
-    constexpr int view_unmap = 2;  // SECTION_INHERIT: the target's children do not get the view
-    const Handle section(
-        CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, 0, static_cast<DWORD>(size), nullptr));
-    View view(MapViewOfFile(section.get(), FILE_MAP_READ, 0, 0, 0));
-    void* address = nullptr;
-    SIZE_T whole = 0;
-    if (!succeeded(view && map_view_of_section(section.get(), process_.handle(), &address, 0, 0, nullptr, &whole,
-                                               view_unmap, 0, PAGE_READWRITE) >= 0))
-      return nullptr;
-    return std::make_unique<SharedSection>(std::move(view), reinterpret_cast<std::uint64_t>(address));
-  }
-
-  std::string last_failure() const override { return error_text(last_error_); }
 
  private:
-  // Keeps the error, as resuming threads would overwrite it before it is reported.
-  bool succeeded(bool result) {
-    if (!result) last_error_ = GetLastError();
-    return result;
-  }
-
-  RemoteProcess process_;
-  Suspender& suspender_;
-  DWORD last_error_ = ERROR_SUCCESS;
+  Handle process_;
+  void* address_;
 };
+
+// The first bit of each of these policies turns it on.
+bool has_policy(HANDLE process, PROCESS_MITIGATION_POLICY policy) {
+  DWORD flags = 0;
+  return !is_wine() && GetProcessMitigationPolicy(process, policy, &flags, sizeof flags) && (flags & 1) != 0;
+}
+
+Error memory_error(const std::string& cause) {
+  return Error(cause, "it may be out of memory, or security software may protect it");
+}
 
 }  // namespace
 
-std::unique_ptr<TargetMemory> open_process_memory(Pid pid, Suspender& suspender) {
-  return std::make_unique<ProcessMemory>(pid, suspender);
+Section::Section(std::size_t size)
+    : handle_(CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, 0, static_cast<DWORD>(size), nullptr)),
+      view_(static_cast<char*>(MapViewOfFile(handle_.get(), FILE_MAP_WRITE, 0, 0, 0))) {
+  if (!view_) throw Error("cannot make shared memory: " + error_text(GetLastError()), "close other programs");
+}
+
+bool ProcessMemory::is_process_running(Pid pid) {
+  const Handle process(OpenProcess(SYNCHRONIZE, FALSE, number(pid)));
+  return process ? !process.is_signalled() : GetLastError() == ERROR_ACCESS_DENIED;
+}
+
+bool ProcessMemory::has_shadow_stack() const {
+  constexpr auto user_shadow_stack_policy = static_cast<PROCESS_MITIGATION_POLICY>(15);  // MinGW's headers lack it
+  return has_policy(process_.handle(), user_shadow_stack_policy);
+}
+
+void ProcessMemory::check_allows_code() const {
+  if (!has_policy(process_.handle(), ProcessDynamicCodePolicy)) return;
+  throw Error(fmt::format("process {} forbids dynamic code (Arbitrary Code Guard)", number(process_.pid())),
+              "turn that off for it under Exploit protection in Windows Security, or load the DLL in another host");
+}
+
+std::vector<std::unique_ptr<TargetThread>> ProcessMemory::threads() {
+  std::vector<std::unique_ptr<TargetThread>> all;
+  if (!suspender_) return all;
+  for (Handle& handle : process_.open_threads(Thread::access))
+    all.push_back(std::make_unique<Thread>(std::move(handle), *suspender_));
+  return all;
+}
+
+std::optional<std::string> ProcessMemory::read(std::uint64_t address, std::size_t size) {
+  std::string bytes(size, '\0');
+  if (!succeeded(process_.read(address, bytes.data(), size))) return std::nullopt;
+  return bytes;
+}
+
+bool ProcessMemory::write(std::uint64_t address, std::string_view bytes) {
+  if (!succeeded(WriteProcessMemory(process_.handle(), as_pointer(address), bytes.data(), bytes.size(), nullptr)))
+    return false;
+  FlushInstructionCache(process_.handle(), as_pointer(address), bytes.size());
+  return true;
+}
+
+// Wine's server attaches to the process for each write, which takes as long as writing this much.
+std::size_t ProcessMemory::longest_rewritten_gap() const { return is_wine() ? 1024 : 0; }
+
+std::unique_ptr<CodeMemory> ProcessMemory::allocate_at(std::uint64_t address, std::size_t size) {
+  check_allows_code();
+  if (!succeeded(VirtualAllocEx(process_.handle(), as_pointer(address), size, MEM_RESERVE | MEM_COMMIT,
+                                PAGE_READWRITE) != nullptr))
+    return nullptr;
+  return std::make_unique<AllocatedCode>(process_.pid(), address);
+}
+
+std::uint64_t ProcessMemory::allocate_data(std::size_t size) {
+  void* address = VirtualAllocEx(process_.handle(), nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+  if (!address) throw memory_error("cannot allocate memory in the target: " + error_text(GetLastError()));
+  return reinterpret_cast<std::uint64_t>(address);
+}
+
+std::uint64_t ProcessMemory::map(const Section& section) {
+  check_allows_code();
+  static const auto map_view_of_section =
+      find_function<LONG NTAPI(HANDLE, HANDLE, void**, ULONG_PTR, SIZE_T, LARGE_INTEGER*, SIZE_T*, int, ULONG, ULONG)>(
+          L"ntdll.dll", "NtMapViewOfSection");
+  constexpr int view_unmap = 2;  // SECTION_INHERIT: the target's children do not get the view
+  void* address = nullptr;
+  SIZE_T whole = 0;
+  const LONG status = map_view_of_section(section.handle(), process_.handle(), &address, 0, 0, nullptr, &whole,
+                                          view_unmap, 0, PAGE_READWRITE);
+  if (status < 0)
+    throw memory_error(fmt::format("cannot map counters in the target: status {:#x}", static_cast<ULONG>(status)));
+  return reinterpret_cast<std::uint64_t>(address);
+}
+
+std::unique_ptr<SharedMemory> ProcessMemory::share(std::size_t size) {
+  return std::make_unique<SharedSection>(*this, size);
+}
+
+// Keeps the error, as resuming threads would overwrite it before it is reported.
+bool ProcessMemory::succeeded(bool result) {
+  if (!result) last_error_ = GetLastError();
+  return result;
 }
 
 }  // namespace prof::platform

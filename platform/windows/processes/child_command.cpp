@@ -29,14 +29,13 @@ void set_job_limits(const Handle& job, DWORD flags) {
 
 }  // namespace
 
-ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_start,
-                           DWORD flags)
+ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_start)
     : job_(CreateJobObjectW(nullptr, nullptr)), port_(CreateIoCompletionPort(INVALID_HANDLE_VALUE, nullptr, 0, 1)) {
   // If prof dies before the command has begun, it must not be left suspended for ever.
   set_job_limits(job_, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE);
   JOBOBJECT_ASSOCIATE_COMPLETION_PORT association{nullptr, port_.get()};
   SetInformationJobObject(job_.get(), JobObjectAssociateCompletionPortInformation, &association, sizeof association);
-  child_ = spawn_command(command, flags | CREATE_SUSPENDED);
+  child_ = spawn_command(command, CREATE_SUSPENDED);
   if (!child_.process) throw start_error(command.front(), GetLastError());
   if (!AssignProcessToJobObject(job_.get(), child_.process.get())) job_error_ = GetLastError();
   try {

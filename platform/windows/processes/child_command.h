@@ -14,7 +14,7 @@ namespace prof::platform {
 class ChildCommand final : public LaunchedCommand {
  public:
   // `before_start` is called while its first thread is suspended. If that throws, the process is ended.
-  ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_start, DWORD flags);
+  ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_start);
 
   Pid pid() const override { return Pid{child_.pid}; }
   bool has_exited() const override { return child_.process.is_signalled(); }

@@ -8,12 +8,9 @@ class JobLauncher final : public Launcher {
  public:
   explicit JobLauncher(EventQueue& events) : events_(events) {}
 
-  std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command, HeldAtLoads held,
+  std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command,
                                           const std::function<void(Pid)>& before_start) override {
-    // Only a debugger hears of loads in time. A program that starts under one gets a slower heap, unless this is set.
-    if (held == HeldAtLoads::Yes) SetEnvironmentVariableW(L"_NO_DEBUG_HEAP", L"1");
-    auto child =
-        std::make_unique<ChildCommand>(command, before_start, held == HeldAtLoads::Yes ? DEBUG_ONLY_THIS_PROCESS : 0);
+    auto child = std::make_unique<ChildCommand>(command, before_start);
     if (const std::optional<DWORD> reason = child->job_error()) {
       events_.push({{},
                     Noted{"the command could not be put in a job (" + error_text(*reason) +

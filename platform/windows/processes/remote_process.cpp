@@ -107,7 +107,11 @@ std::string RemoteProcess::program_path() const {
 
 std::string RemoteProcess::command_line() const {
   const auto parameters = read<std::uint64_t>(peb_ + offsetof(PEB, ProcessParameters));
-  const auto text = read<RemoteString>(parameters.value_or(0) + offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine));
+  return read_text(parameters.value_or(0) + offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine));
+}
+
+std::string RemoteProcess::read_text(std::uint64_t address) const {
+  const auto text = read<RemoteString>(address);
   return text ? text_at(text->address, text->bytes) : "";
 }
 
@@ -115,11 +119,6 @@ std::uint64_t RemoteProcess::birth() const {
   std::array<FILETIME, 4> times{};
   GetProcessTimes(handle(), &times[0], &times[1], &times[2], &times[3]);
   return ticks_of(times[0]);
-}
-
-void RemoteProcess::clear_debugged_flag() const {
-  const BYTE no = 0;
-  WriteProcessMemory(handle(), reinterpret_cast<void*>(peb_ + offsetof(PEB, BeingDebugged)), &no, 1, nullptr);
 }
 
 bool RemoteProcess::read(std::uint64_t address, void* bytes, std::size_t size) const {

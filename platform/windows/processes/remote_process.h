@@ -39,15 +39,15 @@ class RemoteProcess {
   // In units of 100 ns.
   std::uint64_t birth() const;
 
-  // Clears the flag that IsDebuggerPresent reads. It needs the right to write.
-  void clear_debugged_flag() const;
-
   bool read(std::uint64_t address, void* bytes, std::size_t size) const;
   template <class Value>
   std::optional<Value> read(std::uint64_t address) const {
     Value value;
     return read(address, &value, sizeof value) ? std::optional(value) : std::nullopt;
   }
+
+  // Of a UNICODE_STRING; empty if it cannot be read.
+  std::string read_text(std::uint64_t address) const;
 
   // The loader's list, the program first. Nothing if it has not been made yet, or changed while it was read.
   std::optional<std::vector<LoadedImage>> images();

@@ -2,6 +2,8 @@
 
 #include <catch2/catch.hpp>
 
+#include <thread>
+
 #include "tests/support/fake_prober.h"
 #include "tests/support/manual_time.h"
 
@@ -21,7 +23,7 @@ constexpr const char* plugin = "/opt/libplugin.so";
 // As the real ones do, it lists a process only when its modules differ from those at the last look.
 class ModuleChanges final : public ProcessDirectory {
  public:
-  explicit ModuleChanges(FakeProber& processes) : processes_(processes) {}
+  explicit ModuleChanges(FakeProbes& processes) : processes_(processes) {}
 
   std::vector<ProcessEntry> changed() override {
     std::vector<ProcessEntry> entries;
@@ -36,26 +38,28 @@ class ModuleChanges final : public ProcessDirectory {
   std::string how_to_inspect_all() const override { return {}; }
 
  private:
-  FakeProber& processes_;
+  FakeProbes& processes_;
   std::map<Pid, std::vector<std::string>> seen_;
 };
 
 // A counter for the module "plugin", and what it has pushed.
 struct Counting {
+  explicit Counting(bool with_fallback = false) : has_fallback(with_fallback) {}
+
+  bool has_fallback;
   ManualTime time;
   EventQueue events;
   StartPlan start_plan = plan_at_once;
   int plans_started = 0;
   std::set<Pid> sampled{host, other_host};
   bool is_paused = false;
-  std::unique_ptr<FakeProber> new_prober = std::make_unique<FakeProber>();
-  FakeProber& system = *new_prober;
+  FakeProbes system;
   CallCounter counter{{"plugin"},
-                      [this](const LoadedCode& code, ProbeTechnique technique) {
+                      [this](const LoadedCode& code, ProbeTechnique technique, const std::atomic<bool>& is_cancelled) {
                         ++plans_started;
-                        return start_plan(code, technique);
+                        return start_plan(code, technique, is_cancelled);
                       },
-                      std::move(new_prober),
+                      system.tools(has_fallback),
                       std::make_unique<ModuleChanges>(system),
                       events,
                       time};
@@ -102,11 +106,13 @@ struct Counting {
 // One that the counter must wait for, and that is then made on the waiting thread.
 template <class Make>
 StartPlan planning_by(Make make) {
-  return [make](const LoadedCode& code, ProbeTechnique) { return std::async(std::launch::deferred, make, code); };
+  return [make](const LoadedCode& code, ProbeTechnique, const std::atomic<bool>&) {
+    return std::async(std::launch::deferred, make, code);
+  };
 }
 
 TEST_CASE_METHOD(Counting, "a held command is counted from the module's first call until the end") {
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   time.pass(1s);
   const TimePoint loaded = time.now();
   load(host);
@@ -121,15 +127,15 @@ TEST_CASE_METHOD(Counting, "a held command is counted from the module's first ca
   CHECK(counted[0].is_from_first_call);
   CHECK(counted[0].since == loaded);
   CHECK(counted_until[0] == loaded + 2s);
-  CHECK(counted[0].cost_ns == FakeProber::cost_of_a_call_ns);
-  CHECK(counted[0].bias_ns == FakeProber::bias_of_a_call_ns);
+  CHECK(counted[0].cost_ns == FakeProbes::cost_of_a_call_ns);
+  CHECK(counted[0].bias_ns == FakeProbes::bias_of_a_call_ns);
   CHECK(notes.empty());
   CHECK_FALSE(has_probes(host));
   CHECK_FALSE(system.is_holding());
 }
 
 TEST_CASE_METHOD(Counting, "the plan is for the prober's technique, and its edges and skipped sites are passed on") {
-  start_plan = [](const LoadedCode& code, ProbeTechnique technique) {
+  start_plan = [](const LoadedCode& code, ProbeTechnique technique, const std::atomic<bool>&) {
     CHECK(technique == ProbeTechnique::Patch);
     return std::async(std::launch::deferred, [code] {
       ProbePlan plan = plan_of(code, {"work", "tiny"});
@@ -138,7 +144,7 @@ TEST_CASE_METHOD(Counting, "the plan is for the prober's technique, and its edge
       return plan;
     });
   };
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   load(host);
   finish();
   CHECK(edges.at(0).addresses == Counts{0x1001});
@@ -163,7 +169,7 @@ TEST_CASE_METHOD(Counting,
 
 TEST_CASE_METHOD(Counting, "polling does not wait for a plan, and asks again soon") {
   std::promise<ProbePlan> plan;
-  start_plan = [&](const LoadedCode&, ProbeTechnique) { return plan.get_future(); };
+  start_plan = [&](const LoadedCode&, ProbeTechnique, const std::atomic<bool>&) { return plan.get_future(); };
   load(host);
   poll_after();
   poll_after(10ms);
@@ -179,13 +185,13 @@ TEST_CASE_METHOD(Counting, "sampling goes on while a held load waits for its pla
     std::async(std::launch::async, [this] { poll_after(); }).get();
     return plan_of(code, {"work"});
   });
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   load(host);
   CHECK(has_probes(host));
 }
 
 TEST_CASE_METHOD(Counting, "a held command's other process spoils the claim that no call was missed") {
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   load(host);
   load(other_host);
   poll_after();
@@ -198,7 +204,7 @@ TEST_CASE_METHOD(Counting, "a held command's other process spoils the claim that
 }
 
 TEST_CASE_METHOD(Counting, "a held command that loads the module again at the same address loses no call") {
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   load(host);
   call(host, 4);
   system.unload(host, plugin);
@@ -214,6 +220,7 @@ TEST_CASE_METHOD(Counting, "a held command that loads the module again at the sa
 }
 
 TEST_CASE_METHOD(Counting, "a reload between two looks is found although the list of modules is the same") {
+  system.can_hold = false;
   load(host);
   poll_after();
   call(host, 4);
@@ -226,7 +233,7 @@ TEST_CASE_METHOD(Counting, "a reload between two looks is found although the lis
 }
 
 TEST_CASE_METHOD(Counting, "another build at the same path gets a plan of its own") {
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   load(host, 1);
   system.unload(host, plugin);
   load(host, 2);
@@ -235,7 +242,7 @@ TEST_CASE_METHOD(Counting, "another build at the same path gets a plan of its ow
 }
 
 TEST_CASE_METHOD(Counting, "probes are out from the moment of a pause until the moment it ends") {
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   load(host);
   call(host, 1);
   poll_after();
@@ -255,7 +262,7 @@ TEST_CASE_METHOD(Counting, "probes are out from the moment of a pause until the 
 
 TEST_CASE_METHOD(Counting, "a command that starts paused gets its probes when it is resumed") {
   is_paused = true;
-  counter.hold(host, true);
+  counter.hold_command(host, true);
   load(host);
   poll_after();
   CHECK_FALSE(has_probes(host));
@@ -295,7 +302,7 @@ TEST_CASE_METHOD(Counting, "a process has probes only while it is sampled") {
 }
 
 TEST_CASE_METHOD(Counting, "other modules are left alone, and the user is told if the wanted one never came") {
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   system.load(host, {"/lib/libc.so.6", "", 1});
   poll_after();
   CHECK_FALSE(system.has_probes(host, "/lib/libc.so.6"));
@@ -307,7 +314,7 @@ TEST_CASE_METHOD(Counting, "other modules are left alone, and the user is told i
 
 TEST_CASE_METHOD(Counting, "a plan that fails is reported once, with its cause and its hint") {
   start_plan = planning_by([](const LoadedCode&) -> ProbePlan { throw Error("it has no symbols", "get some"); });
-  if (GENERATE(false, true)) counter.hold(host, false);
+  if (GENERATE(false, true)) counter.hold_command(host, false);
   load(host);
   poll_after();
   poll_after();
@@ -328,9 +335,102 @@ TEST_CASE_METHOD(Counting, "a process that forbids probes does not stop the othe
   CHECK(counts() == Counts{9});
 }
 
+TEST_CASE("a process that forbids patches gets the fallback, and the user is told why") {
+  Counting run(true);
+  run.system.forbid_probes_in(host);
+  run.counter.hold_command(host, false);
+  run.load(host);
+  run.call(host, 9);
+  run.time.pass(1s);
+  run.finish();
+  REQUIRE(run.counts() == Counts{9});
+  CHECK(run.counted[0].is_from_first_call);
+  CHECK(run.notes ==
+        Notes{"using uprobes, which cost about 1000 ns a call: the process forbids probes; ask its owner"});
+}
+
+TEST_CASE_METHOD(Counting, "a process that was found by polling is held at its later loads") {
+  load(host);
+  poll_after();
+  system.unload(host, plugin);
+  load(host);
+  call(host, 6);
+  finish();
+  CHECK(counts() == Counts{0, 6});
+}
+
+TEST_CASE_METHOD(Counting, "a held descendant keeps its probes before the sampler has heard of it") {
+  counter.hold_command(host, false);
+  system.hold_as_descendant(other_host);
+  sampled.erase(other_host);
+  load(other_host);
+  poll_after();
+  call(other_host, 3);
+  system.end(other_host);
+  poll_after();
+  REQUIRE(counts() == Counts{3});
+  CHECK(counted[0].is_from_first_call);
+}
+
+TEST_CASE_METHOD(Counting, "polling leaves a module that a held process is loading, unless it is never announced") {
+  counter.hold_command(host, false);
+  system.map(host, {plugin, plugin, 0x10000, 1});
+  poll_after();
+  CHECK_FALSE(has_probes(host));
+  const bool is_announced = GENERATE(true, false);
+  is_announced ? load(host) : poll_after(3s);
+  CHECK(has_probes(host));
+  finish();
+  CHECK(counted.at(0).is_from_first_call == is_announced);
+}
+
+TEST_CASE_METHOD(Counting, "a load that went on without prof spoils the claim that no call was missed") {
+  counter.hold_command(host, false);
+  load(host);
+  system.has_missed = true;
+  finish();
+  CHECK_FALSE(counted.at(0).is_from_first_call);
+}
+
+TEST_CASE_METHOD(Counting, "a command that cannot be held is counted by polling") {
+  system.can_hold = false;
+  counter.hold_command(host, false);
+  load(host);
+  poll_after();
+  finish();
+  CHECK_FALSE(counted.at(0).is_from_first_call);
+  CHECK_THAT(notes.at(0), Contains("its first calls are missed: it cannot be held"));
+}
+
+TEST_CASE_METHOD(Counting, "a file that could not be read through one process is read again through the next") {
+  const auto [kind, plans] = GENERATE(table<ErrorKind, int>({{ErrorKind::Other, 2}, {ErrorKind::Usage, 1}}));
+  start_plan = planning_by([this, kind = kind](const LoadedCode& code) {
+    if (plans_started == 1) throw Error("no", "", kind);
+    return plan_of(code, {"work"});
+  });
+  load(host);
+  load(other_host);
+  poll_after();
+  CHECK(plans_started == plans);
+  CHECK(has_probes(other_host) == (plans == 2));
+}
+
+TEST_CASE_METHOD(Counting, "finishing cancels a plan that is being made") {
+  start_plan = [](const LoadedCode&, ProbeTechnique, const std::atomic<bool>& is_cancelled) {
+    return std::async(std::launch::async, [&]() -> ProbePlan {
+      while (!is_cancelled) std::this_thread::yield();
+      throw Error("cancelled");
+    });
+  };
+  load(host);
+  poll_after();
+  finish();
+  CHECK(notes == Notes{"calls are not counted: the recording ended while symbols were being read"});
+}
+
 TEST_CASE_METHOD(Counting, "the cost is warned of when it is over a tenth of the time for which probes were in") {
   const auto [calls, warnings] = GENERATE(table<std::uint64_t, std::size_t>({{100'000, 0}, {100'001, 1}}));
-  counter.hold(host, false);
+  counter.hold_command(host, false);
   time.pass(1min);
   load(host);
   call(host, calls);  // at a microsecond each

@@ -168,11 +168,10 @@ TEST_CASE("a wait that is stopped before any process is found starts no recordin
 }
 
 TEST_CASE("a command is held for its probes, and its counts are in the file") {
+  FakeProbes prober;
   SimulatedSession session(linux_model(), {busy_host(300ms)});
-  auto new_prober = std::make_unique<FakeProber>();
-  FakeProber& prober = *new_prober;
   session.make_call_counter = [&](EventQueue& events) {
-    return std::make_unique<CallCounter>(std::vector<std::string>{"plugin"}, plan_at_once, std::move(new_prober),
+    return std::make_unique<CallCounter>(std::vector<std::string>{"plugin"}, plan_at_once, prober.tools(),
                                          session.machine.make_directory(), events, session.machine);
   };
   std::uint64_t calls = 0;
@@ -187,6 +186,31 @@ TEST_CASE("a command is held for its probes, and its counts are in the file") {
   REQUIRE(profile.calls.functions.size() == 1);
   CHECK(profile.calls.functions[0].calls == calls);
   CHECK(calls > 10);
+}
+
+TEST_CASE("a duration starts once the probes are in") {
+  FakeProbes prober;
+  SimulatedSession session(linux_model(), {busy_host(5s)});
+  std::promise<ProbePlan> plan;
+  session.make_call_counter = [&](EventQueue& events) {
+    const auto start_plan = [&](const LoadedCode&, ProbeTechnique, const std::atomic<bool>&) {
+      return plan.get_future();
+    };
+    return std::make_unique<CallCounter>(std::vector<std::string>{"plugin"}, start_plan, prober.tools(),
+                                         session.machine.make_directory(), events, session.machine);
+  };
+  prober.map(host, {"plugin", "plugin", 0x10000000});
+  const TimePoint start = session.machine.now();
+  bool is_planned = false;
+  session.on_round = [&] {
+    if (session.machine.now() > start + 2s && !std::exchange(is_planned, true))
+      plan.set_value(plan_of({"plugin"}, {"work"}));
+  };
+  session.run({.pids = {host}, .schedule = {.duration = 1s}});
+
+  const CallCounts::Interval interval = session.profile().calls.intervals.at(0);
+  CHECK(to_seconds(interval.from) == Approx(2).margin(0.05));
+  CHECK(to_seconds(interval.to - interval.from) == Approx(1).margin(0.02));
 }
 
 TEST_CASE("a full disk stops the sampler, and a command is still waited for") {

@@ -43,7 +43,7 @@ class Search final : public ProcessDirectory, public TargetTracker {
   std::chrono::milliseconds interval() const override { return 100ms; }
   std::string how_to_inspect_all() const override { return "use sudo"; }
 
-  void prepare_for_command(Pid /*pid*/, HeldAtLoads /*held*/) override {}
+  void prepare_for_command(Pid /*pid*/) override {}
   void follow_command(LaunchedCommand& /*command*/) override {}
   void attach(Pid /*pid*/) override {
     ++attempts;

@@ -2,10 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include <stdexcept>
-
 #include "core/base/byte_writer.h"
-#include "tests/support/machine_code.h"
+#include "tests/symbolize/code/made_up_library.h"
 
 namespace prof::test {
 namespace {
@@ -13,52 +11,9 @@ namespace {
 using Addresses = std::vector<std::uint64_t>;
 using Names = std::vector<std::string>;
 
-constexpr std::uint64_t code_start = 0x1000;
-constexpr std::size_t code_offset = 0x400;  // in the file
-constexpr std::size_t function_room = 0x40;
-
 // push rbp; mov rbp, rsp; xor eax, eax; pop rbp; ret
 constexpr const char* ordinary = "55 48 89 e5 31 c0 5d c3";
 constexpr const char* branches_in = "a branch leads into its first bytes";
-
-struct Function {
-  std::string name;
-  std::string listing;
-};
-
-// Its functions are at 0x1000, 0x1040 and so on.
-class Library final : public Image {
- public:
-  Library(std::initializer_list<Function> functions) : file_(code_offset, '\0') {
-    for (const Function& function : functions) {
-      std::string bytes = from_hex(function.listing);
-      symbols.symbols.add(
-          {.name = function.name, .start = code_start + file_.size() - code_offset, .size = bytes.size()});
-      bytes.resize(function_room, '\xcc');
-      file_ += bytes;
-    }
-  }
-
-  ProbePlan plan(const ProbeChoice& choice) const { return plan_probes(module, *this, symbols, choice); }
-
-  Module describe() const override { return module; }
-  std::string_view bytes_at(std::uint64_t address) const override {
-    if (!AddressRange::sized(code_start, file_.size() - code_offset).contains(address)) return {};
-    return file_bytes().substr(address - code_start + code_offset);
-  }
-  std::string_view file_bytes() const override { return file_; }
-  std::vector<std::string_view> data_sections() const override { return {data}; }
-  const llvm::object::ObjectFile& object() const override { throw std::logic_error("it is in no format"); }
-  std::uint64_t dwarf_base() const override { return base; }
-
-  Module module{ElfOrigin{}, "/opt/libdsp.so"};
-  ModuleSymbols symbols;
-  std::string data;
-  std::uint64_t base = 0;
-
- private:
-  std::string file_;
-};
 
 Names names_in(const ProbePlan& plan) {
   Names names;
@@ -82,7 +37,7 @@ TEST_CASE("the technique is the one that is asked for, whatever the file's forma
   Library library{{"f", ordinary}};
   library.module.origin = GENERATE(ModuleOrigin(ElfOrigin{}), ModuleOrigin(PeOrigin{}));
   const ProbePlan patched = library.plan({ProbeTechnique::Patch});
-  CHECK(to_hex(std::get<PatchSite>(patched.sites.at(0).probe).original) == "55 48 89 e5 31 c0");
+  CHECK(to_hex(patched.hooks.at(0).original) == "55 48 89 e5 31 c0");
   CHECK(patched.probe_edges.empty());
   CHECK(std::get<UprobeSite>(library.plan({ProbeTechnique::Uprobe}).sites.at(0).probe).address == 0x1000);
 }

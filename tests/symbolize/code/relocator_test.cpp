@@ -2,37 +2,32 @@
 
 #include <catch2/catch.hpp>
 
-#include "core/calls/counting_stub.h"
-#include "symbolize/code/disassembler.h"
-#include "tests/support/machine_code.h"
+#include "core/calls/patching/stub_linker.h"
+#include "tests/symbolize/code/made_up_library.h"
 
 namespace prof::test {
 namespace {
 
 constexpr std::uint64_t module_base = 0x1'8000'0000;
-constexpr std::uint64_t entry = 0x1000;
-constexpr std::size_t counting_size = 25;  // of a stub, before the relocated code
+constexpr std::size_t probe_size = 20;  // at the start of an entry's stub
 
-ProbeSite::Probe relocate(const std::string& listing) {
-  const std::string bytes = from_hex(listing);
-  return relocate_first_instructions(Disassembler().decode_all(bytes, entry));
-}
+ProbePlan plan_of(const std::string& listing) { return Library{{"f", listing}}.plan({ProbeTechnique::Patch}); }
 
 // The relocated code as it is at the module's base, 0x1000 before the entry. Or else the reason for skipping.
 // So a displacement to entry + N, from an instruction that ends at offset E in the result, is 0x1000 + N - E.
 std::string relocated(const std::string& listing) {
-  const ProbeSite::Probe probe = relocate(listing);
-  if (const auto* skipped = std::get_if<SkippedSite>(&probe)) return skipped->reason;
-  const std::string stub = counting_stub(std::get<PatchSite>(probe), {module_base, module_base - counting_size, 0});
-  CHECK(stub.size() <= stub_room);
-  return to_hex(stub.substr(counting_size));
+  const ProbePlan plan = plan_of(listing);
+  if (const auto* skipped = std::get_if<SkippedSite>(&plan.sites.at(0).probe)) return skipped->reason;
+  const std::uint64_t offset = link_stubs(plan.hooks, {}, 0).addresses.at(0) + probe_size;
+  const std::string block = link_stubs(plan.hooks, {.load_bias = module_base}, module_base - offset).bytes;
+  return to_hex(block.substr(offset, plan.hooks[0].stub.size() - probe_size));
 }
 
 TEST_CASE("whole instructions that cover five bytes are moved, and are followed by a jump to the next") {
   // push rbp; mov rbp, rsp; sub rsp, 32; ret
   const std::string function = "55 48 89 e5 48 83 ec 20 c3";
   CHECK(relocated(function) == "55 48 89 e5 48 83 ec 20 e9 fb 0f 00 00");
-  const auto site = std::get<PatchSite>(relocate(function));
+  const Hook site = plan_of(function).hooks.at(0);
   CHECK(to_hex(site.original) == "55 48 89 e5 48 83 ec 20");
   CHECK_FALSE(site.emulates_call);
   // mov eax, 1; ret
@@ -47,7 +42,7 @@ TEST_CASE("a moved rip-relative operand refers to the same data") {
   // lock inc dword ptr [rip + 0x200]
   CHECK(relocated("f0 ff 05 00 02 00 00") == "f0 ff 05 00 12 00 00 e9 fb 0f 00 00");
   // jmp [rip + 0x200]
-  CHECK(relocated("ff 25 00 02 00 00") == "ff 25 00 12 00 00 e9 fb 0f 00 00");
+  CHECK(relocated("ff 25 00 02 00 00") == "ff 25 00 12 00 00");
 }
 
 TEST_CASE("a moved branch keeps its condition and its target, and is widened if it was short") {
@@ -61,21 +56,21 @@ TEST_CASE("a moved branch keeps its condition and its target, and is widened if 
           fmt::format("0f 8{:x} 00 11 00 00 e9 fb 0f 00 00", condition));
   }
   // mov rcx, rdx; jmp entry - 0xb
-  CHECK(relocated("48 89 d1 eb f0") == "48 89 d1 e9 ed 0f 00 00 e9 f8 0f 00 00");
+  CHECK(relocated("48 89 d1 eb f0") == "48 89 d1 e9 ed 0f 00 00");
 }
 
 TEST_CASE("a moved call pushes its original return address and jumps") {
   // push 0x80001005; mov dword ptr [rsp + 4], 1
   const auto pushing = [](int size) { return fmt::format("68 0{} 10 00 80 c7 44 24 04 01 00 00 00 ", size); };
   // call entry + 0x105
-  CHECK(relocated("e8 00 01 00 00") == pushing(5) + "e9 f3 10 00 00 e9 ee 0f 00 00");
-  CHECK(std::get<PatchSite>(relocate("e8 00 01 00 00")).emulates_call);
+  CHECK(relocated("e8 00 01 00 00") == pushing(5) + "e9 f3 10 00 00");
+  CHECK(plan_of("e8 00 01 00 00").hooks.at(0).emulates_call);
   // call [rip + 0x200]
-  CHECK(relocated("ff 15 00 02 00 00") == pushing(6) + "ff 25 f3 11 00 00 e9 ee 0f 00 00");
+  CHECK(relocated("ff 15 00 02 00 00") == pushing(6) + "ff 25 f3 11 00 00");
   // mov rax, [rcx]; call [r8 + 16]
-  CHECK(relocated("48 8b 01 41 ff 50 10") == "48 8b 01 " + pushing(7) + "41 ff 60 10 e9 ee 0f 00 00");
+  CHECK(relocated("48 8b 01 41 ff 50 10") == "48 8b 01 " + pushing(7) + "41 ff 60 10");
   // mov rax, [rcx]; call rax
-  CHECK(relocated("48 8b 01 ff d0") == "48 8b 01 " + pushing(5) + "ff e0 e9 ee 0f 00 00");
+  CHECK(relocated("48 8b 01 ff d0") == "48 8b 01 " + pushing(5) + "ff e0");
 }
 
 TEST_CASE("instructions that would do something else in a stub are not moved") {
@@ -86,6 +81,8 @@ TEST_CASE("instructions that would do something else in a stub are not moved") {
       {"jrcxz", "e3 10 90 90 90"},
       {"loop", "90 90 90 e2 10"},
       {"xbegin", "c7 f8 00 01 00 00"},
+      {"a system call", "31 c0 0f 05 90"},
+      {"an operand that counts from eip", "67 8b 05 00 02 00 00"},
       {"int3", "90 cc 90 90 90"},
       {"ud2", "0f 0b 90 90 90"},
       {"hlt", "f4 90 90 90 90"},
@@ -103,19 +100,14 @@ TEST_CASE("an instruction whose operand bytes only look like a 64-bit constant's
   CHECK(relocated("69 b8 00 01 00 00 03 00 00 00") == "69 b8 00 01 00 00 03 00 00 00 e9 fb 0f 00 00");
 }
 
-TEST_CASE("a function of under five bytes is too short to patch, whatever its cold part holds") {
-  CHECK(relocated("8d 41 01 c3") == "it is too short to patch");  // lea eax, [rcx + 1]; ret
-
-  const std::string hot = from_hex("eb 7e");
-  const std::string cold = from_hex("b8 01 00 00 00");
-  const Disassembler disassembler;
-  const std::vector<Instruction> code{*disassembler.decode(hot, entry), *disassembler.decode(cold, entry + 0x80)};
-  CHECK(std::get<SkippedSite>(relocate_first_instructions(code)).reason == "it is too short to patch");
+TEST_CASE("a 64-bit constant that can be no address is moved") {
+  CHECK(relocated("48 b8 15 7c 4a 7f b9 79 37 9e") == "48 b8 15 7c 4a 7f b9 79 37 9e e9 fb 0f 00 00");
 }
 
-TEST_CASE("the longest relocated code fits a stub") {
-  // je; je; call [rip + 0x200] behind three prefixes
-  CHECK(from_hex(relocated("74 10 74 10 2e 2e 48 ff 15 00 02 00 00")).size() == 6 + 6 + 13 + 9 + 5);
+TEST_CASE("a function of under five bytes is patched only if padding follows it") {
+  CHECK(relocated("8d 41 01 c3") == "8d 41 01 c3");  // lea eax, [rcx + 1]; ret
+  CHECK(to_hex(plan_of("8d 41 01 c3").hooks.at(0).original) == "8d 41 01 c3 cc");
+  CHECK(relocated("8d 41 01 c3 55") == "it is too short to patch");
 }
 
 }  // namespace

@@ -21,8 +21,7 @@ class Comparison {
     EventQueue events;
     const auto [tracker, sampler] = platform::make_sampler({.rate_hz = 499}, events);
     const std::unique_ptr<LaunchedCommand> child = platform::make_launcher(events)->launch(
-        command, HeldAtLoads::No,
-        [&tracker = *tracker](Pid pid) { tracker.prepare_for_command(pid, HeldAtLoads::No); });
+        command, [&tracker = *tracker](Pid pid) { tracker.prepare_for_command(pid); });
     tracker->follow_command(*child);
     while (!child->has_exited()) sampler->advance(Clock::now() + 10ms);
     sampler->stop();

@@ -29,7 +29,7 @@ PerfTracker::PerfTracker(const SamplerOptions& options, EventQueue& events)
       tasks_(events, options.period()),
       clocks_(family_, tasks_, read_thread_clock, perf_events_.covers_kernel(), events) {}
 
-void PerfTracker::prepare_for_command(Pid pid, HeldAtLoads /*held*/) {
+void PerfTracker::prepare_for_command(Pid pid) {
   PerfEventSet::Opened opened{.start = Start::AtExec};
   if (const int reason = perf_events_.open(static_cast<int>(pid), opened)) throw perf_refusal(reason, rate_hz_);
   perf_events_.keep(std::move(opened));

@@ -16,7 +16,7 @@ class PerfTracker final : public TargetTracker {
   // Throws as PerfEventSet does.
   PerfTracker(const SamplerOptions& options, EventQueue& events);
 
-  void prepare_for_command(Pid pid, HeldAtLoads held) override;
+  void prepare_for_command(Pid pid) override;
   void follow_command(LaunchedCommand& /*command*/) override {}  // its exec is reported like any other
   void attach(Pid pid) override;
   bool attach_to_machine() override;

@@ -21,6 +21,12 @@ std::string mark_of(const std::vector<MemoryRegion>& regions) {
   return mark;
 }
 
+// Placing probes traces a thread for a moment too. Reading that file takes the same permission as tracing.
+bool was_only_held_by_prof(Pid pid, Tid tid) {
+  const Pid tracer = read_tracer(Pid{number(tid)});
+  return tracer == Pid{} ? read_file(proc_path(pid, tid, "syscall")).has_value() : is_own_thread(tracer);
+}
+
 }  // namespace
 
 PtraceProcess::PtraceProcess(Pid pid, PtraceShared& shared)
@@ -94,7 +100,7 @@ StopResult PtraceThread::stop(const StopRequest& request) {
   wants_module_mark_ = request.with_module_mark;
   const int reason = shared_.stopper.request(pid_, tid_);
   if (reason == 0) return StopRequested{};
-  if (reason == ESRCH) return StopFailed{};
+  if (reason == ESRCH || was_only_held_by_prof(pid_, tid_)) return StopFailed{};
   const char* cause = read_setting("kernel/yama/ptrace_scope") > 0
                           ? "Yama's kernel.yama.ptrace_scope allows only prof's own descendants, or it is traced by "
                             "another or privileged"

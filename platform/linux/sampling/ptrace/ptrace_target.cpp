@@ -39,9 +39,6 @@ class PtraceTarget final : public PolledTarget {
         shared_.stopper.spare(pid);
         shared_.family.add(pid, EarlierTime::Counted);
         break;
-      case Relation::HeldCommand:  // holding it takes ptrace too, and a thread can have only one tracer
-        throw Error("calls cannot be counted in a command that the ptrace sampler launches",
-                    "use the perf sampler, or attach with -p");
       case Relation::Descendant:
         if (!is_followed(pid)) return nullptr;
         shared_.family.add(pid, EarlierTime::Counted);

@@ -2,7 +2,6 @@
 
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include <array>
 #include <cerrno>
 
+#include "platform/linux/processes/interrupted_call.h"
 #include "platform/linux/processes/proc_files.h"
 #include "platform/linux/processes/signal_mask.h"
 #include "platform/linux/sampling/sleep.h"
@@ -22,21 +22,6 @@ using namespace std::chrono_literals;
 
 // Nearly every stop is answered well within this, so only older requests are checked for a thread that has ended.
 constexpr Nanoseconds usual_answer_time = 2ms;
-
-// Most calls restart by themselves after a stop. These fail with EINTR instead, though they have done nothing.
-void restart_interrupted_call(pid_t tid, user_regs_struct state) {
-  constexpr std::array calls{SYS_epoll_wait,      SYS_epoll_pwait,  SYS_epoll_pwait2,   SYS_semop,   SYS_semtimedop,
-                             SYS_rt_sigtimedwait, SYS_io_getevents, SYS_io_uring_enter, SYS_read,    SYS_readv,
-                             SYS_write,           SYS_writev,       SYS_accept,         SYS_accept4, SYS_connect,
-                             SYS_recvfrom,        SYS_recvmsg,      SYS_recvmmsg,       SYS_sendto,  SYS_sendmsg,
-                             SYS_sendmmsg};
-  constexpr long restart_unless_handled = 514;  // the kernel's ERESTARTNOHAND: a real signal still gives EINTR
-  if (static_cast<long>(state.rax) != -EINTR ||
-      std::ranges::find(calls, static_cast<long>(state.orig_rax)) == calls.end())
-    return;
-  state.rax = -restart_unless_handled;
-  ptrace(PTRACE_SETREGS, tid, nullptr, &state);
-}
 
 Registers registers_of(const user_regs_struct& state) {
   return {{state.rax, state.rcx, state.rdx, state.rbx, state.rsp, state.rbp, state.rsi, state.rdi, state.r8, state.r9,
@@ -89,7 +74,8 @@ int ThreadStopper::request(Pid pid, Tid tid) {
 }
 
 void ThreadStopper::serve_stopped(const Visit& visit) {
-  for (siginfo_t stop{}; waitid(P_ALL, 0, &stop, WSTOPPED | WNOHANG | __WALL) == 0 && stop.si_pid != 0; stop = {}) {
+  for (siginfo_t stop{}; waitid(P_ALL, 0, &stop, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD) == 0 && stop.si_pid != 0;
+       stop = {}) {
     if (stop.si_code != CLD_TRAPPED) continue;
     const auto tid = static_cast<Tid>(stop.si_pid);
     // One that was killed meanwhile cannot be detached from, and stays pending, to be reaped.
@@ -104,7 +90,7 @@ void ThreadStopper::forget_ended() {
   std::erase_if(pending_, [&](const auto& entry) {
     if (Clock::now() - entry.second.since < usual_answer_time || spared_ == Pid{number(entry.first)}) return false;
     siginfo_t end{};
-    if (waitid(P_PID, number(entry.first), &end, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) return true;
+    if (waitid(P_PID, number(entry.first), &end, WEXITED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD) != 0) return true;
     return end.si_pid != 0 && end.si_code != CLD_TRAPPED &&
            waitid(P_PID, number(entry.first), &end, WEXITED | WNOHANG | __WALL) == 0;
   });

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace prof {
+
+// Four bytes of a stub whose value depends on where the module and the stub are in the process.
+struct Fixup {
+  enum class Kind : std::uint8_t {
+    Relative,  // the distance to the target from the end of the instruction
+    Routine,   // likewise, and the target is a stubs::Routine
+    LowHalf,   // of the target's 64-bit address
+    HighHalf,
+  };
+
+  Kind kind{};
+  std::size_t offset = 0;  // this and the next count from the start of the stub
+  std::size_t instruction_end = 0;
+  std::uint64_t target = 0;
+};
+
+// Of `jmp rel32`.
+inline constexpr std::size_t jump_size = 5;
+// The same behind a prefix that changes nothing. Windows' unwinder takes a plain jump out of a function for the end
+// of an epilog, and this one for ordinary code.
+inline constexpr std::size_t disguised_jump_size = 6;
+// Of `jmp rel8`.
+inline constexpr std::size_t short_jump_size = 2;
+
+// A jump that is written over some of a module's instructions, and the stub that it leads to. The stub does what
+// those did, with probes among them, and runs anywhere within 2 GB. Addresses are the module's own.
+struct Hook {
+  std::uint64_t address = 0;
+  std::string original;  // whole instructions, and any padding after them that the jump needs
+  std::size_t written_size = jump_size;
+  std::string stub;
+  std::vector<Fixup> fixups;
+  bool emulates_call = false;  // the stub pushes a return address itself, which a shadow stack forbids
+
+  // Where there is no room for a whole jump, it takes two hooks. One is an island: it is on padding nearby, and has the
+  // stub. The other is a short jump to that.
+  bool is_island = false;
+  std::optional<std::uint64_t> island;
+
+  // Adds an instruction to the stub whose last 32 bits are filled in once the stub's address is known.
+  void add_instruction(std::string_view opcode, Fixup::Kind kind, std::uint64_t target) {
+    stub += opcode;
+    const std::size_t offset = stub.size();
+    stub.append(sizeof(std::uint32_t), '\0');
+    fixups.push_back({kind, offset, stub.size(), target});
+  }
+};
+
+}  // namespace prof

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <span>
+
+namespace prof {
+
+// stub_routines.c, as the build has compiled it. It starts with room for a stubs::Settings.
+extern const std::span<const unsigned char> stub_routines;
+
+}  // namespace prof

@@ -1,0 +1,205 @@
+#include "platform/linux/probes/traced_memory.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "core/base/byte_reader.h"
+#include "platform/known_work.h"
+#include "platform/linux/probes/injected_call.h"
+#include "platform/linux/processes/proc_files.h"
+#include "platform/linux/sampling/attach_errors.h"
+
+namespace prof::platform {
+namespace {
+
+// Of the thread's ID in the C library's thread block: glibc's, and musl's.
+constexpr std::array<std::uint32_t, 2> thread_id_offsets{0x2d0, 0x30};
+
+class Thread final : public TargetThread {
+ public:
+  Thread(Pid pid, Tid tid, Tracee::Group& group, Descriptor& memory)
+      : pid_(pid), tid_(tid), group_(group), memory_(memory) {}
+  Thread(const Thread&) = delete;
+  ~Thread() override {
+    if (tracee_) memory_ = {};
+  }
+
+  Tid id() const override { return tid_; }
+  bool stop() override { return (tracee_ = Tracee::stop(pid_, tid_, &group_)) != nullptr; }
+  std::optional<std::uint64_t> instruction_pointer() override { return tracee_->registers().rip; }
+
+ private:
+  Pid pid_;
+  Tid tid_;
+  Tracee::Group& group_;
+  Descriptor& memory_;
+  std::unique_ptr<Tracee> tracee_;
+};
+
+class SharedData final : public SharedMemory {
+ public:
+  SharedData(TracedMemory& target, std::size_t size)
+      : segment_(size, SharedSegment::Use::Data), address_(target.attach(segment_)) {}
+
+  std::uint64_t address_in_target() const override { return address_; }
+  char* data() override { return segment_.data(); }
+  std::size_t users() const override { return segment_.users(); }
+
+ private:
+  SharedSegment segment_;
+  std::uint64_t address_;
+};
+
+struct SharedCode final : CodeMemory {
+  explicit SharedCode(std::size_t size) : segment(size, SharedSegment::Use::Code) {}
+
+  bool fill(std::string_view bytes) override { return bytes.copy(segment.data(), bytes.size()) > 0; }
+
+  SharedSegment segment;
+};
+
+bool is_in_own_namespace(Pid pid, const std::string& kind) {
+  std::error_code unreadable;
+  const std::filesystem::path theirs = std::filesystem::read_symlink(proc_path(pid, "ns/" + kind), unreadable);
+  return unreadable || theirs == std::filesystem::read_symlink("/proc/self/ns/" + kind, unreadable);
+}
+
+std::string seccomp_state(Pid thread) {
+  return read_status_field(thread, "Seccomp") + read_status_field(thread, "Seccomp_filters");
+}
+
+uid_t effective_user(Pid pid) {
+  const std::string users = read_status_field(pid, "Uid");
+  std::string_view text = users;
+  take_word(text);  // the real one
+  return static_cast<uid_t>(take_number(text));
+}
+
+}  // namespace
+
+Error no_executable_memory(std::string_view who, int reason) {
+  return Error(fmt::format("{} may have no executable memory for stubs: {}", who, std::strerror(reason)),
+               "a security policy, such as SELinux's execmem or MemoryDenyWriteExecute, forbids it");
+}
+
+bool TracedMemory::has_shadow_stack() const {
+  return read_status_field(pid_, "x86_Thread_features").find("shstk") != std::string::npos;
+}
+
+bool TracedMemory::is_running(Pid other) const {
+  const std::optional<TaskStatus> status = read_status(other);
+  return status && !status->has_process_ended();
+}
+
+std::unique_ptr<Tracee> TracedMemory::stop_one_thread() {
+  for (const Tid tid : list_threads(pid_)) {
+    if (std::unique_ptr<Tracee> thread = Tracee::stop(pid_, tid)) return thread;
+  }
+  throw no_such_process(pid_);
+}
+
+ThreadIdPlace TracedMemory::thread_id_place() {
+  check_may_inject();
+  const std::unique_ptr<Tracee> thread = stop_one_thread();
+  const std::uint64_t block = thread->registers().fs_base;
+  if (block == 0) throw Error("it has no thread-local storage yet", "", ErrorKind::StillStarting);
+  for (const std::uint32_t offset : thread_id_offsets) {
+    const std::optional<std::string> id = read(block + offset, sizeof(pid_t));
+    if (id && ByteReader(*id).fixed<pid_t>() == thread->tid()) return {.offset = offset};
+  }
+  throw Error(fmt::format("process {} does not keep its threads' IDs as glibc and musl do", number(pid_)),
+              "stubs need them");
+}
+
+std::vector<std::unique_ptr<TargetThread>> TracedMemory::threads() {
+  std::vector<std::unique_ptr<TargetThread>> all;
+  for (const Tid tid : only_thread_ ? std::vector<Tid>() : list_threads(pid_))
+    all.push_back(std::make_unique<Thread>(pid_, tid, stopped_, memory_));
+  return all;
+}
+
+std::optional<std::string> TracedMemory::read(std::uint64_t address, std::size_t size) {
+  std::string bytes(size, '\0');
+  const iovec own{bytes.data(), size};
+  const iovec theirs{reinterpret_cast<void*>(address), size};
+  if (process_vm_readv(static_cast<pid_t>(pid_), &own, 1, &theirs, 1, 0) == std::ssize(bytes)) return bytes;
+  last_error_ = errno;
+  return std::nullopt;
+}
+
+// The file stands for the memory that the process has when it is opened, so it is kept only while that cannot change.
+bool TracedMemory::write(std::uint64_t address, std::string_view bytes) {
+  if (!memory_) memory_ = Descriptor(open(proc_path(pid_, "mem").c_str(), O_WRONLY | O_CLOEXEC));
+  if (memory_ && pwrite(memory_.get(), bytes.data(), bytes.size(), static_cast<off_t>(address)) == std::ssize(bytes))
+    return true;
+  last_error_ = errno;
+  return false;
+}
+
+std::string TracedMemory::last_failure() const { return std::strerror(last_error_); }
+
+void TracedMemory::check_may_inject() const {
+  if (!is_in_own_namespace(pid_, "ipc") || !is_in_own_namespace(pid_, "pid")) {
+    throw Error(fmt::format("process {} is in another container, so it cannot share memory with prof", number(pid_)),
+                "run prof inside that container");
+  }
+  // A filter can kill a process for a call that it forbids, and cannot be read without privileges. As many filters as
+  // prof has are taken to be the same ones, such as a container's, under which prof has made the call itself.
+  if (const std::string state = seccomp_state(pid_);
+      !state.empty() && state != seccomp_state(own_pid()) && state != "00") {
+    throw Error(
+        fmt::format("process {} has a seccomp filter of its own, which could kill it for mapping stubs", number(pid_)),
+        "turn its sandbox off");
+  }
+}
+
+std::int64_t TracedMemory::call_shmat(const SharedSegment& segment, std::uint64_t address, int flags) {
+  const std::unique_ptr<Tracee> stopped = only_thread_ ? nullptr : stop_one_thread();
+  check_may_inject();
+  segment.give_to(effective_user(pid_));
+  const SystemCall call{SYS_shmat,
+                        {static_cast<std::uint64_t>(segment.id()), address, static_cast<std::uint64_t>(flags)}};
+  const std::optional<std::int64_t> result = inject_call(pid_, stopped ? *stopped : *only_thread_, call);
+  segment.give_to(geteuid());
+  if (result) return *result;
+  throw Error(fmt::format("cannot run code in process {}", number(pid_)), "it may have ended, or its code is sealed");
+}
+
+std::uint64_t TracedMemory::attach(const SharedSegment& segment) {
+  const std::int64_t address = call_shmat(segment, 0, 0);
+  if (address >= 0) return address;
+  throw Error(
+      fmt::format("process {} cannot map prof's counters: {}", number(pid_), std::strerror(-static_cast<int>(address))),
+      "a security policy or a limit on its memory forbids it");
+}
+
+std::unique_ptr<SharedMemory> TracedMemory::share(std::size_t size) {
+  return std::make_unique<SharedData>(*this, size);
+}
+
+std::unique_ptr<CodeMemory> TracedMemory::allocate_at(std::uint64_t address, std::size_t size) {
+  if (used_.empty()) {
+    for (const MemoryRegion& region : read_regions(pid_).value_or(std::vector<MemoryRegion>{}))
+      used_.push_back({region.start, region.end});
+  }
+  const AddressRange wanted = AddressRange::sized(address, size);
+  if (std::ranges::any_of(used_, [&](const AddressRange& range) { return range.overlaps(wanted); })) return nullptr;
+  used_.clear();
+
+  auto code = std::make_unique<SharedCode>(size);
+  const std::int64_t result = call_shmat(code->segment, address, SHM_EXEC | SHM_RDONLY);
+  if (result == -EINVAL) return nullptr;  // another thread has just taken the place
+  if (result < 0) throw no_executable_memory(fmt::format("process {}", number(pid_)), -static_cast<int>(result));
+  return code;
+}
+
+}  // namespace prof::platform

@@ -1,0 +1,75 @@
+#include "symbolize/code/unwound_code.h"
+
+#include <llvm/DebugInfo/DWARF/DWARFDataExtractor.h>
+#include <llvm/DebugInfo/DWARF/DWARFDebugFrame.h>
+#include <llvm/Support/Casting.h>
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "symbolize/code/landing_pads.h"
+#include "symbolize/image/elf_image.h"
+#include "symbolize/unwind/pdata/function_table.h"
+
+namespace prof {
+namespace {
+
+bool starts_in_frame(const llvm::dwarf::FDE& entry) {
+  using namespace llvm::dwarf;
+  if (entry.cfis().empty()) return false;
+  const unsigned first = entry.cfis().begin()->Opcode;
+  return first != DW_CFA_nop && first != DW_CFA_advance_loc && first != DW_CFA_advance_loc1 &&
+         first != DW_CFA_advance_loc2 && first != DW_CFA_advance_loc4;
+}
+
+bool is_in_own_code(const ElfImage& image, AddressRange range) {
+  return std::ranges::any_of(image.sections(), [&](const ElfImage::Section& section) {
+    const AddressRange whole = AddressRange::sized(section.address, section.size);
+    return section.is_code && !section.name.starts_with(".plt") && whole.contains(range.start) &&
+           range.start < range.end && range.end <= whole.end;
+  });
+}
+
+std::vector<UnwoundCode> from_eh_frame(const ElfImage& image) {
+  const ElfImage::Section* section = image.section(".eh_frame");
+  if (!section) return {};
+  llvm::DWARFDebugFrame frames(llvm::Triple::x86_64, true, section->address);
+  llvm::consumeError(frames.parse(llvm::DWARFDataExtractor(section->bytes, true, sizeof(std::uint64_t))));
+
+  std::vector<UnwoundCode> all;
+  for (const llvm::dwarf::FrameEntry& frame : frames.entries()) {
+    const auto* entry = llvm::dyn_cast<llvm::dwarf::FDE>(&frame);
+    if (!entry) continue;
+    UnwoundCode code{.range = AddressRange::sized(entry->getInitialLocation(), entry->getAddressRange()),
+                     .starts_in_frame = starts_in_frame(*entry)};
+    if (!is_in_own_code(image, code.range)) continue;
+    if (const std::optional<std::uint64_t> table = entry->getLSDAAddress())
+      code.landing_pads = landing_pads(image.bytes_at(*table), *table, code.range.start);
+    all.push_back(std::move(code));
+  }
+  return all;
+}
+
+std::vector<UnwoundCode> from_pdata(const PeImage& image) {
+  const FunctionTable table(image);
+  std::vector<UnwoundCode> all;
+  for (const FunctionEntry& entry : table.entries()) {
+    UnwoundCode& code = all.emplace_back(UnwoundCode{{entry.begin, entry.end}});
+    try {
+      if (const std::uint64_t start = table.chain_of(entry).function_start; start != entry.begin) code.part_of = start;
+    } catch (const Error&) {
+      code.starts_in_frame = true;
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<UnwoundCode> unwound_code(const Image& image) {
+  if (const auto* elf = dynamic_cast<const ElfImage*>(&image)) return from_eh_frame(*elf);
+  if (const auto* pe = dynamic_cast<const PeImage*>(&image)) return from_pdata(*pe);
+  return {};
+}
+
+}  // namespace prof

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/base/address_range.h"
+#include "symbolize/image/image.h"
+
+namespace prof {
+
+// The code of one entry in a module's unwind tables. It is a function, or a part that was split off one.
+struct UnwoundCode {
+  AddressRange range;
+  std::optional<std::uint64_t> part_of;     // the function's entry, where the tables say that this is a part
+  bool starts_in_frame = false;             // it does not start as a call would leave the stack, so it is no function
+  std::vector<std::uint64_t> landing_pads;  // where exceptions lead; known only for ELF
+};
+
+// From .eh_frame or .pdata, which stripping leaves. Whatever is damaged is left out.
+std::vector<UnwoundCode> unwound_code(const Image& image);
+
+}  // namespace prof

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "tests/support/addresses.h"
+#include "tests/support/workbench.h"
+
+// For the tests that count the calls of tests/workloads/counted.cpp.
+namespace prof::test {
+
+inline std::string counted(const Workbench& bench, const char* dll = "counted_mingw.dll") {
+  return bench.is_wine() ? "Z:" + workload(std::string("pe/") + dll) : workload("libcounted.so");
+}
+
+// The options for each kind of probe that the system has, one in each run of the test.
+inline Arguments each_kind_of_probe(const Workbench& bench) {
+  const std::size_t kinds = bench.is_wine() ? 1 : 2;
+  const std::string kind = GENERATE_COPY(take(kinds, values<std::string>({"patch", "uprobe"})));
+  if (kind == "uprobe") need_root("to place uprobes");
+  return {"--probes", kind};
+}
+
+// -1 if it has no count.
+inline std::int64_t calls_to(const Report& report, const std::string& function) {
+  for (const Json& row : report.json.at("rows")) {
+    if (row.at("function") == function && row.at("calls").is_number()) return row.at("calls");
+  }
+  return -1;
+}
+
+inline void check_rounds(const Report& report, int rounds) {
+  for (const auto& [function, each] : {std::pair("plugin_round", 1),
+                                       {"fibonacci", 15},
+                                       {"steady", 1},
+                                       {"starts_with_call", 1},
+                                       {"tail_caller", 1},
+                                       {"leaf", 2},
+                                       {"never", 0}}) {
+    CAPTURE(function);
+    CHECK(calls_to(report, function) == each * rounds);
+  }
+}
+
+// The counted plugin's code as a host has it in memory. A uprobe and a patch both change it, so this shows whether
+// probes are in place without asking prof. It assumes that none are when it is made.
+class PluginCode {
+ public:
+  PluginCode(const Workbench& bench, const Program& host) : folder_("/proc/" + std::to_string(host.pid())) {
+    const std::string file = workload(bench.is_wine() ? "pe/counted_mingw.dll" : "libcounted.so");
+    const std::string maps = read_text(folder_ + "/maps");
+    const std::size_t first_mention = maps.find(std::filesystem::path(file).filename());
+    REQUIRE(first_mention != std::string::npos);
+    const std::uint64_t base = std::stoull(maps.substr(maps.rfind('\n', first_mention) + 1), nullptr, 16);
+    const AddressRange text = text_section(file);
+    range_ = AddressRange::sized(base + text.start, text.size());
+    original_ = read();
+  }
+
+  bool has_probes() const { return read() != original_; }
+
+  void await_probes() const {
+    for (const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1); !has_probes();) {
+      if (std::chrono::steady_clock::now() > deadline) FAIL("no probe was placed");
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  }
+
+ private:
+  std::string read() const {
+    std::ifstream memory(folder_ + "/mem", std::ios::binary);
+    std::string bytes(range_.size(), '\0');
+    memory.seekg(static_cast<std::streamoff>(range_.start)).read(bytes.data(), std::ssize(bytes));
+    if (!memory) FAIL("the host's memory cannot be read, so it has probably ended");
+    return bytes;
+  }
+
+  std::string folder_;
+  AddressRange range_;
+  std::string original_;
+};
+
+}  // namespace prof::test
