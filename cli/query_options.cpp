@@ -6,6 +6,7 @@
 
 #include "cli/console.h"
 #include "core/base/error.h"
+#include "core/base/text/duration.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {
@@ -26,6 +27,8 @@ std::vector<Option> FilterOptions::options() {
       {"--process", "NAME|PID", "Keep this process's samples", &typed.processes},
       {"--thread", "NAME|TID", "Keep this thread's samples", &typed.threads},
       {"--function", "NAME", "Keep the samples that pass through this function", &typed.functions},
+      {"--slower-than", "DURATION", "With --function: keep the samples inside its timed calls that took longer",
+       &slower_than},
       {"--from", "SECONDS", "Drop the samples before this time", &typed.from_seconds},
       {"--to", "SECONDS", "Drop the samples from this time on", &typed.to_seconds},
       {"--time", "KIND", "Of a --wall recording, use only: " + kinds_of_time().listed() + " (their sum)", &time,
@@ -40,11 +43,14 @@ Filter FilterOptions::filter() const {
   filter.keeps_inlined = !no_inline;
   filter.keeps_joins = !no_join;
   if (!time.empty()) filter.measure = kinds_of_time().parse(time);
-  if (filter.from_seconds.value_or(0) < 0 ||
-      (filter.to_seconds && *filter.to_seconds <= filter.from_seconds.value_or(0))) {
-    throw Error("--from and --to leave no time between them", "give seconds from the start, such as --from 2 --to 5",
-                ErrorKind::Usage);
+  if (!slower_than.empty()) {
+    filter.slower_than = parse_duration(slower_than);
+    if (!filter.slower_than) {
+      throw Error(fmt::format("--slower-than needs a duration, not '{}'", slower_than),
+                  "give a number and a unit, such as 500us, 20ms or 1.5s", ErrorKind::Usage);
+    }
   }
+  filter.check();
   return filter;
 }
 

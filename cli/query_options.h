@@ -16,6 +16,7 @@ struct FilterOptions {
   bool no_inline = false;
   bool no_join = false;
   std::string time;
+  std::string slower_than;
   std::vector<std::string> symbol_paths;
 
   std::vector<Option> options();

@@ -9,6 +9,7 @@
 #include "cli/write_export.h"
 #include "core/base/error.h"
 #include "core/base/text/choices.h"
+#include "core/query/health.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {
@@ -74,6 +75,7 @@ int run(const ExportOptions& options) {
   const Selection selection(
       profile, format.shows_waiting ? options.filters.filter() : options.filters.filter_of_one_time(profile));
   write_export(format.write(selection, options), to_standard_output ? "" : options.output);
+  for (const std::string& note : slower_than_notes(selection)) print_note(note);
   return 0;
 }
 

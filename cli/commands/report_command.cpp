@@ -7,6 +7,7 @@
 #include "cli/write_export.h"
 #include "core/base/error.h"
 #include "core/base/text/choices.h"
+#include "core/query/health.h"
 #include "platform/browser.h"
 
 namespace prof::cli {
@@ -31,6 +32,7 @@ struct View {
   bool takes_all_functions = false;
   // gprof's layout is fixed, for the programs that read it. It has no room for notes or for a second kind of time.
   bool has_fixed_layout = false;
+  bool shows_counts = true;
 };
 
 Choices<View> views() {
@@ -40,7 +42,8 @@ Choices<View> views() {
            {"bottom-up", {.write = bottom_up_view, .takes_group_by = true, .takes_min_percent = true}},
            {"gprof", {.write = gprof_view, .takes_all_functions = true, .has_fixed_layout = true}},
            {"summary", {.write = summary_view}},
-           {"calls", {.write = calls_view, .takes_all_functions = true}}}};
+           {"calls", {.write = calls_view, .takes_all_functions = true}},
+           {"slow", {.write = slow_view, .takes_all_functions = true, .shows_counts = false}}}};
 }
 
 std::vector<std::string> views_that(bool View::* property) {
@@ -88,9 +91,10 @@ int run(const ReportOptions& options) {
   warn_of_missing_symbols(selection, options.input);
   if (shape.format == Format::Text && !view.has_fixed_layout) return 0;
   // The other views say these in their text.
-  if (const MeasuredCalls calls(selection); !calls.why_blank().empty()) print_note(calls.why_blank());
+  for (const std::string& note : slower_than_notes(selection)) print_note(note);
+  if (view.shows_counts && !selection.calls().why_blank().empty()) print_note(selection.calls().why_blank());
   if (shape.format == Format::Csv && shape.limit) print_note("--limit may have left out rows; JSON says how many");
-  if (options.all_functions) print_note("no samples does not mean never called");
+  if (options.all_functions && view.shows_counts) print_note("no samples does not mean never called");
   return 0;
 }
 
@@ -115,6 +119,8 @@ Command report_command() {
               "  prof report --module foo                    the functions of foo.dll or libfoo.so\n"
               "  prof report --module foo --view top-down    what its entry points spend their time on\n"
               "  prof report --view bottom-up                who calls the hot functions\n"
+              "  prof report --view slow                     the slowest calls of a --time-calls recording\n"
+              "  prof report --function run --slower-than 500us    what those calls spent their time on\n"
               "  prof report --group-by thread,module\n"
               "  prof report run.data --from 2 --to 5 --format json\n",
           .run = [options] { return run(*options); }};

@@ -51,7 +51,7 @@ std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& sele
 Export to_callgrind(const Selection& selection) {
   const Profile& profile = selection.profile();
   const Functions& functions = selection.functions();
-  auto measured = MeasuredCalls(selection).arcs();
+  auto measured = selection.calls().arcs();
   std::string text = fmt::format(
       "# callgrind format\nversion: 1\ncreator: prof\ncmd: {}\n"
       "desc: Calls: {} count was not measured; the format demands one, so it is given as 1\n"

@@ -105,7 +105,7 @@ Arcs sampled_arcs(const Selection& selection) {
 
 Arcs measured_arcs(const Selection& selection, ModuleId module, std::vector<std::string>& notes) {
   const Profile& profile = selection.profile();
-  const MeasuredCalls measured(selection);
+  const MeasuredCalls& measured = selection.calls();
   Arcs arcs;
   std::uint64_t others = 0;
   for (const auto& [id, function] : measured.functions()) {

@@ -153,7 +153,7 @@ Record description(const Selection& selection, std::vector<Record> source) {
   const Profile& profile = selection.profile();
   const Functions& functions = selection.functions();
   const Labels labels(selection, false);
-  const MeasuredCalls measured(selection);
+  const MeasuredCalls& measured = selection.calls();
   std::vector<Record> function_records;
   for (const FunctionId id : functions.ids()) {
     const std::optional<ModuleId> module = functions[id].module;

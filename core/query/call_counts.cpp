@@ -3,29 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-
-#include "core/base/text/function_name.h"
 
 namespace prof {
 namespace {
-
-// The time that this share of the calls kept to, taking each bucket's calls as spread evenly.
-double quantile_ns(const Latency& latency, std::uint64_t count, double share) {
-  double rank = share * static_cast<double>(count);
-  for (const auto& [low, calls] : latency.buckets) {
-    if (rank <= static_cast<double>(calls)) {
-      const auto width = static_cast<double>(std::bit_floor(low) >> 5);
-      return std::min(static_cast<double>(low) + width * rank / static_cast<double>(calls),
-                      static_cast<double>(latency.longest_ns));
-    }
-    rank -= static_cast<double>(calls);
-  }
-  return static_cast<double>(latency.longest_ns);
-}
-
-// A probe's cost is measured apart from the target, and can be wrong by as much again.
-bool is_mostly_noise(const Latency& latency) { return latency.inner_probes_ns > latency.total_ns / 4; }
 
 // The functions that have code on a sampled stack.
 Table<FunctionId, bool> sampled_functions(const Selection& selection) {
@@ -48,6 +28,10 @@ MeasuredCalls::MeasuredCalls(const Selection& selection) : selection_(selection)
   const Functions& functions = selection.functions();
   const std::vector<ProbedFunction>& probed = selection.profile().calls.functions;
   if (probed.empty()) return;
+  if (filter.slower_than) {
+    why_blank_ = "calls are left blank: counts and latencies are of all calls; --view slow lists the slow ones";
+    return;
+  }
   if (filter.from_seconds || filter.to_seconds || !std::ranges::all_of(selection.resolved().threads, std::identity())) {
     why_blank_ = "calls are left blank: they were not counted by time, thread or process";
     return;
@@ -107,16 +91,8 @@ std::string MeasuredCalls::calls_text(FunctionId function) const {
 
 std::string MeasuredCalls::why_not_timed(FunctionId function) const {
   const auto found = functions_.find(function);
-  if (found == functions_.end() || latency(function)) return {};
-  const ProbedFunction& probed = *found->second;
-  if (!probed.skip_reason.empty()) return probed.skip_reason;
-  if (!selection_.profile().calls.is_timed) return "calls were only counted";
-  if (probed.calls == 0) return "no call was counted";
-  if (!probed.latency || !is_mostly_noise(*probed.latency)) return "the end of no call was seen";
-  if (arcs_.contains({function, function})) return "the probes of its recursive calls cost too much of its time";
-  const Functions& functions = selection_.functions();
-  return fmt::format("the probes inside it cost too much of its time; record with --time-calls {} --function '{}'",
-                     functions.module_name(function), base_name(functions[function].name));
+  if (found == functions_.end()) return {};
+  return prof::why_not_timed(*found->second, selection_.profile().calls, selection_.functions());
 }
 
 std::optional<std::uint64_t> MeasuredCalls::calls(FunctionId function) const {
@@ -127,19 +103,7 @@ std::optional<std::uint64_t> MeasuredCalls::calls(FunctionId function) const {
 
 std::optional<LatencySummary> MeasuredCalls::latency(FunctionId function) const {
   const auto found = functions_.find(function);
-  if (found == functions_.end() || !found->second->latency) return std::nullopt;
-  const Latency& latency = *found->second->latency;
-  std::uint64_t count = 0;
-  for (const auto& bucket : latency.buckets) count += bucket.second;
-  if (count == 0 || is_mostly_noise(latency)) return std::nullopt;
-  const auto bias_ns = static_cast<double>(selection_.profile().calls.bias_ns);
-  const auto microseconds = [&](double ns) { return std::max(ns - bias_ns, 0.0) / 1000; };
-  return LatencySummary{count,
-                        microseconds(static_cast<double>(latency.total_ns) / static_cast<double>(count)),
-                        microseconds(quantile_ns(latency, count, 0.5)),
-                        microseconds(quantile_ns(latency, count, 0.99)),
-                        microseconds(quantile_ns(latency, count, 0.999)),
-                        microseconds(static_cast<double>(latency.longest_ns))};
+  return found == functions_.end() ? std::nullopt : summarise_latency(*found->second, selection_.profile().calls);
 }
 
 }  // namespace prof

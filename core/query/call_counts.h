@@ -7,21 +7,13 @@
 #include <string>
 #include <utility>
 
+#include "core/query/latency_summary.h"
 #include "core/query/selection.h"
 
 namespace prof {
 
-// In microseconds, without the probes' own cost.
-struct LatencySummary {
-  std::uint64_t count = 0;
-  double mean = 0;
-  double p50 = 0;
-  double p99 = 0;
-  double p999 = 0;
-  double max = 0;
-};
-
-// The measured calls that hold for a selection, which must outlive it.
+// The measured calls that hold for a selection, which must outlive it. Selection::calls() keeps one, as making it
+// visits every sample.
 class MeasuredCalls {
  public:
   explicit MeasuredCalls(const Selection& selection);

@@ -112,7 +112,7 @@ class GraphBuilder {
   }
 
   void add_calls() {
-    const MeasuredCalls measured(selection_);
+    const MeasuredCalls& measured = selection_.calls();
     for (const auto& probed : measured.functions()) {
       const std::optional<std::uint64_t> calls = measured.calls(probed.first);
       if (calls.value_or(0) == 0 && entry_of_[probed.first] == none) continue;

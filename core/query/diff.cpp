@@ -95,7 +95,7 @@ class Matcher {
       }
       pairs_[pair_at(path.steps.back().function)].times[side].self += stack_total.cost;
     });
-    const MeasuredCalls measured(*sides_[side]);
+    const MeasuredCalls& measured = sides_[side]->calls();
     for (const auto& probed : measured.functions()) {
       const std::optional<std::uint64_t> calls = measured.calls(probed.first);
       if (!calls || (calls == 0 && !known[probed.first]) || is_split_part(functions[probed.first].name)) continue;

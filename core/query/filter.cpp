@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/base/error.h"
+#include "core/base/text/duration.h"
 #include "core/base/text/function_name.h"
 #include "core/base/text/nearest.h"
 #include "core/query/cost.h"
@@ -101,9 +102,21 @@ std::string Filter::text() const {
   add("--process", processes);
   add("--thread", threads);
   add("--function", functions);
+  if (slower_than) text += " --slower-than " + duration_text(*slower_than);
   if (from_seconds) text += fmt::format(" --from {}", *from_seconds);
   if (to_seconds) text += fmt::format(" --to {}", *to_seconds);
   return text.empty() ? text : text.substr(1);
+}
+
+void Filter::check() const {
+  if (from_seconds.value_or(0) < 0 || (to_seconds && *to_seconds <= from_seconds.value_or(0))) {
+    throw Error("--from and --to leave no time between them", "give seconds from the start, such as --from 2 --to 5",
+                ErrorKind::Usage);
+  }
+  if (slower_than && functions.empty()) {
+    throw Error("--slower-than needs --function, to say whose calls are meant",
+                "`prof report --view slow` shows the functions that were timed", ErrorKind::Usage);
+  }
 }
 
 std::vector<FunctionId> find_functions(const std::string& typed, const Functions& functions,

@@ -21,6 +21,8 @@ struct Filter {
   std::vector<std::string> functions;
   std::optional<double> from_seconds;
   std::optional<double> to_seconds;
+  // Then `functions` keep the samples inside their calls that took longer, whether or not they are on the stack.
+  std::optional<Nanoseconds> slower_than;
 
   bool keeps_inlined = true;    // otherwise inlined functions are charged to their hosts
   bool keeps_joins = true;      // otherwise a stack that was joined to an earlier one shows as cut
@@ -30,6 +32,8 @@ struct Filter {
 
   // The options that say this, such as "--module foo --from 2".
   std::string text() const;
+  // Throws Error for options that make no sense together.
+  void check() const;
 };
 
 // What a selection does with the samples of one metric.

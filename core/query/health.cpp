@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/text/duration.h"
+#include "core/base/text/function_name.h"
 #include "core/query/call_counts.h"
 #include "core/query/coverage.h"
 
@@ -113,9 +115,41 @@ std::optional<std::string> symbol_warning(const Selection& selection) {
   return warning_by_share(profile, values);
 }
 
+std::vector<std::string> slower_than_notes(const Selection& selection) {
+  const std::optional<CallSpans>& spans = selection.call_spans();
+  const std::optional<Nanoseconds> threshold = selection.filter().slower_than;
+  if (!spans || !threshold) return {};
+  const SlowCalls& slow = selection.slow_calls();
+  std::uint64_t timed = 0;
+  std::uint64_t untimed = 0;
+  for (const TimedFunction& function : slow.functions) {
+    timed += function.timed_calls;
+    untimed += function.untimed_calls;
+  }
+  std::vector<std::string> notes;
+  if (slow.functions.front().longest <= *threshold) {
+    notes.push_back(fmt::format("none of the {} timed calls took longer than {}; the longest took {}", timed,
+                                duration_text(*threshold), duration_text(rounded_up(slow.functions.front().longest))));
+  } else {
+    notes.push_back(fmt::format("this is of {} of the {} timed calls, which lasted {:.3f} s", slow.calls.size(), timed,
+                                spans->seconds()));
+    if (!slow.calls.empty() && selection.stack_totals().empty())
+      notes.back() += "; they have no sample: record with a higher -F, or with --wall if they wait";
+  }
+  if (untimed > 0)
+    notes.push_back(fmt::format("calls that were not timed are left out, and may have been slow too: {}", untimed));
+  if (!slow.untimed.empty()) {
+    const SlowCalls::Untimed& first = slow.untimed.front();
+    notes.push_back(fmt::format(
+        "{}{} is left out, as it was not timed: {}", base_name(selection.functions()[first.function].name),
+        slow.untimed.size() > 1 ? fmt::format(", like {} more,", slow.untimed.size() - 1) : "", first.reason));
+  }
+  return notes;
+}
+
 std::vector<std::string> health_notes(const Selection& selection) {
   const Profile& profile = selection.profile();
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = slower_than_notes(selection);
   if (std::optional<std::string> note = unseen_note(selection)) notes.push_back(std::move(*note));
   if (profile.totals.lost_samples > 0) {
     notes.push_back(fmt::format("{} samples were lost, so times are too low; a lower -F would avoid that",
@@ -126,7 +160,7 @@ std::vector<std::string> health_notes(const Selection& selection) {
                                 selection.truncated_samples(), selection.total().samples));
   }
   if (std::optional<std::string> note = few_samples_note(selection)) notes.push_back(std::move(*note));
-  if (const MeasuredCalls calls(selection); !calls.doubt().empty()) notes.push_back(calls.doubt());
+  if (!selection.calls().doubt().empty()) notes.push_back(selection.calls().doubt());
   const std::vector<std::string>& caveats = profile.totals.caveats;
   std::copy_n(caveats.begin(), std::min(caveats.size(), most_caveats), std::back_inserter(notes));
   if (caveats.size() > most_caveats) notes.emplace_back("`prof report --view summary` has more such notes");

@@ -31,5 +31,7 @@ std::optional<std::string> symbol_warning(const Selection& selection);
 
 // Sentences about unseen time, lost samples, cut stacks, and the like.
 std::vector<std::string> health_notes(const Selection& selection);
+// Those of them that say which calls --slower-than chose, and which it may lack. None without it.
+std::vector<std::string> slower_than_notes(const Selection& selection);
 
 }  // namespace prof

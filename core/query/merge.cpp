@@ -6,6 +6,8 @@
 
 #include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
+#include "core/calls/call_tally.h"
+#include "core/profile/latency.h"
 
 namespace prof {
 
@@ -53,6 +55,11 @@ void Merger::add(const Profile& part, const std::string& origin) {
   }
   for (const ReadyTime& ready : part.ready_times)
     result_.ready_times.push_back({ready.time + start, threads[ready.thread], ready.length});
+  // Probes come out just after sampling has ended, and a call from then must not claim the next part's samples.
+  for (const ProbedFunction& function : part.calls.functions) {
+    if (!function.latency) continue;
+    for (const TimedCall& call : function.latency->slowest) end = std::max(end, start + call.start + call.length);
+  }
   add_calls(part, modules, frames);
   add_totals(part, origin);
   result_.totals.duration = end;
@@ -124,7 +131,8 @@ void Merger::add_calls(const Profile& part, const Table<ModuleId, ModuleId>& mod
                        const Table<FrameId, FrameId>& frames) {
   if (part.calls.functions.empty()) return;
   calls_.is_from_first_call = part.calls.is_from_first_call && (parts_with_calls_ == 0 || calls_.is_from_first_call);
-  ++parts_with_calls_;
+  if (parts_with_calls_++ == 0) calls_.bias_ns = part.calls.bias_ns;
+  if (part.calls.is_timed) ++timed_parts_;
   calls_.cost_ns = std::max(calls_.cost_ns, part.calls.cost_ns);
   for (CallCounts::Interval interval : part.calls.intervals) {
     interval.from += result_.totals.duration;
@@ -133,14 +141,31 @@ void Merger::add_calls(const Profile& part, const Table<ModuleId, ModuleId>& mod
     if (interval.module && number(*interval.module) < modules.size()) interval.module = modules[*interval.module];
     calls_.intervals.push_back(interval);
   }
-  // Latencies are not merged: each recording has its own probe cost to subtract.
   for (const ProbedFunction& function : part.calls.functions) {
     ProbedFunction& sum = probed_[frames[function.entry]];
     sum.entry = frames[function.entry];
     sum.calls += function.calls;
     if (!function.skip_reason.empty()) sum.skip_reason = function.skip_reason;
     for (const auto& [caller, calls] : function.callers) sum.callers[frames[caller]] += calls;
+    sum.dropped_timings += function.dropped_timings;
+    if (!function.latency) continue;
+    Latency latency = with_bias(*function.latency, part.calls.bias_ns, calls_.bias_ns);
+    for (TimedCall& call : latency.slowest) call.start += result_.totals.duration;
+    add_latency(sum.latency ? *sum.latency : sum.latency.emplace(), latency);
   }
+}
+
+void Merger::finish_latencies() {
+  CallCounts& counts = result_.calls;
+  counts.is_timed = timed_parts_ > 0 && timed_parts_ == parts_;
+  if (counts.is_timed) return limit_slowest_calls(counts.functions);
+  counts.bias_ns = 0;
+  for (ProbedFunction& function : counts.functions) {
+    function.latency.reset();
+    function.dropped_timings = 0;
+  }
+  if (timed_parts_ > 0)
+    result_.totals.notes.emplace_back("latencies were left out, because only some of the recordings had them");
 }
 
 void Merger::finish() {
@@ -148,6 +173,7 @@ void Merger::finish() {
   if (parts_with_calls_ == parts_) {
     result_.calls = calls_;
     for (auto& entry : probed_) result_.calls.functions.push_back(std::move(entry.second));
+    finish_latencies();
   } else if (parts_with_calls_ > 0) {
     result_.totals.notes.emplace_back("call counts were left out, because only some of the recordings had them");
   }

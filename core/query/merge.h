@@ -13,7 +13,7 @@ namespace prof {
 class Merger {
  public:
   void add(const Profile& part, const std::string& origin);
-  // Adds the names, and the counts if every part had them.
+  // Adds the names, and the counts and latencies if every part had them.
   void finish();
 
   Profile& result() { return result_; }
@@ -30,6 +30,7 @@ class Merger {
   static void add_names(Names& names, const ModuleSymbols& part);
   void add_totals(const Profile& part, const std::string& origin);
   void add_calls(const Profile& part, const Table<ModuleId, ModuleId>& modules, const Table<FrameId, FrameId>& frames);
+  void finish_latencies();
 
   Profile result_;
   Interner interner_{result_};
@@ -38,6 +39,7 @@ class Merger {
   CallCounts calls_;
   std::size_t parts_ = 0;
   std::size_t parts_with_calls_ = 0;
+  std::size_t timed_parts_ = 0;
 };
 
 }  // namespace prof

@@ -9,7 +9,7 @@
 namespace prof {
 
 Table<FunctionId, Times> times_while_counted(const Selection& selection) {
-  if (selection.profile().calls.functions.empty()) return Table<FunctionId, Times>(selection.functions().size());
+  if (selection.calls().functions().empty()) return Table<FunctionId, Times>(selection.functions().size());
   Filter filter = selection.filter();
   filter.keeps_uncounted = false;
   return times_by_function(Selection(selection.profile(), std::move(filter)));
@@ -22,7 +22,7 @@ Filter filter_per_call(Filter filter, const std::string& function) {
 }
 
 std::uint64_t counted_calls_to(const std::string& function, const Selection& selection, const std::string& recording) {
-  const MeasuredCalls measured(selection);
+  const MeasuredCalls& measured = selection.calls();
   std::uint64_t calls = 0;
   for (const FunctionId id : find_functions(function, selection.functions(), selection.resolved().chosen_modules)) {
     // A split-off part is entered from the function's own start, so its calls have been counted there already.

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "core/base/error.h"
+#include "core/query/call_counts.h"
 
 namespace prof {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 constexpr std::uint8_t in_module = 1;
 constexpr std::uint8_t in_function = 2;
 constexpr std::uint8_t truncated = 4;
-constexpr std::uint8_t is_unseen = 8;
+constexpr std::uint8_t unseen_mark = 8;
 
 // Finds the StackTotal of a sample. Most stacks are seen on one thread only, and those need no hashing.
 class StackTotalIndex {
@@ -68,16 +69,17 @@ Selection::Selection(const Profile& profile, Filter filter)
       filter_(std::move(filter)),
       resolved_(resolve(filter_, profile, functions_)),
       stack_marks_(profile.stacks.size()),
-      needed_marks_(filter_.functions.empty() ? in_module : in_module | in_function) {
+      needed_marks_(filter_.functions.empty() || filter_.slower_than ? in_module : in_module | in_function) {
   if (!filter_.keeps_uncounted) coverage_.emplace(profile);
+  if (filter_.slower_than) call_spans_.emplace(profile, slow_calls().calls);
   for (const FrameId frame : profile.frames.ids()) {
     const bool has_function = std::ranges::any_of(functions_.places_of(frame), [&](PlaceId place) -> bool {
       return resolved_.functions[functions_[place].function];
     });
     const ModuleId module = profile.frames[frame].module;
-    frame_marks_.add(static_cast<std::uint8_t>((resolved_.chosen_modules[module] ? in_module : 0) |
-                                               (has_function ? in_function : 0) |
-                                               (profile.modules[module].kind() == ModuleKind::Unseen ? is_unseen : 0)));
+    frame_marks_.add(static_cast<std::uint8_t>(
+        (resolved_.chosen_modules[module] ? in_module : 0) | (has_function ? in_function : 0) |
+        (profile.modules[module].kind() == ModuleKind::Unseen ? unseen_mark : 0)));
   }
   stack_marks_[truncated_root] = truncated;
   for (const StackId id : profile.stacks.ids()) {
@@ -99,10 +101,22 @@ Selection::Selection(const Profile& profile, Filter filter)
   if (stack_totals_.empty() && profile.calls.functions.empty()) throw empty_selection(profile, filter_);
 }
 
+Selection::~Selection() = default;
+
+const MeasuredCalls& Selection::calls() const {
+  if (!calls_) calls_ = std::make_unique<MeasuredCalls>(*this);
+  return *calls_;
+}
+
+const SlowCalls& Selection::slow_calls() const {
+  if (!slow_calls_) slow_calls_ = find_slow_calls(profile_, functions_, filter_, resolved_);
+  return *slow_calls_;
+}
+
 std::optional<Cost> Selection::cost_of(const Sample& sample) const {
   switch (resolved_.metrics[sample.metric]) {
     case MetricRole::Measured:
-      if (sample.metric == running_time && (stack_marks_[sample.stack] & is_unseen) != 0)
+      if (sample.metric == running_time && is_unseen(sample))
         return Cost::of_unseen(sample.duration(), profile_.info.period());
       return Cost::of_one_sample(sample.value);
     case MetricRole::WaitingBeside:
@@ -118,11 +132,13 @@ std::optional<StackTotal> Selection::total_of(const Sample& sample) const {
   if (!resolved_.threads[sample.thread] || !passes(sample.stack, cut_after)) return std::nullopt;
   if (coverage_ && !coverage_->uncounted_in(sample).empty()) return std::nullopt;
   Sample kept = sample;
-  if (sample.metric == waiting_time && (filter_.from_seconds || filter_.to_seconds)) {
-    kept.value = part_in_range(sample).count();
+  if (sample.metric == waiting_time && (filter_.from_seconds || filter_.to_seconds || call_spans_)) {
+    kept.value = chosen_part(sample).count();
     if (kept.value == 0) return std::nullopt;
-  } else if (!is_in_range(sample.time)) {
-    return std::nullopt;
+  } else {
+    if (!is_in_range(sample.time)) return std::nullopt;
+    // Unseen time is dated by when the clocks were read, which says nothing of the call that it was in.
+    if (call_spans_ && (is_unseen(sample) || !call_spans_->contains(sample.thread, sample.time))) return std::nullopt;
   }
   const std::optional<Cost> cost = cost_of(kept);
   return cost ? std::optional(StackTotal{sample.thread, sample.stack, cut_after, *cost}) : std::nullopt;
@@ -133,23 +149,30 @@ bool Selection::is_in_range(Nanoseconds time) const {
          (!filter_.to_seconds || to_seconds(time) < *filter_.to_seconds);
 }
 
-Nanoseconds Selection::part_in_range(const Sample& wait) const {
-  const double start = to_seconds(wait.time - wait.duration());
-  const double end = to_seconds(wait.time);
-  const double part =
-      std::min(end, filter_.to_seconds.value_or(end)) - std::max(start, filter_.from_seconds.value_or(start));
-  return std::chrono::round<Nanoseconds>(std::chrono::duration<double>(std::max(part, 0.0)));
+Nanoseconds Selection::chosen_part(const Sample& wait) const {
+  const auto within_wait = [&](std::optional<double> seconds, Nanoseconds otherwise) {
+    if (!seconds) return otherwise;
+    if (*seconds >= to_seconds(wait.time)) return wait.time;
+    return std::max(std::chrono::round<Nanoseconds>(std::chrono::duration<double>(*seconds)),
+                    wait.time - wait.duration());
+  };
+  const Nanoseconds from = within_wait(filter_.from_seconds, wait.time - wait.duration());
+  const Nanoseconds to = within_wait(filter_.to_seconds, wait.time);
+  return call_spans_ ? call_spans_->part_of(wait, from, to) : std::max(to - from, Nanoseconds{});
 }
+
+bool Selection::is_unseen(const Sample& sample) const { return (stack_marks_[sample.stack] & unseen_mark) != 0; }
 
 void Selection::add_cpu_time(const Sample& sample) {
   if (sample.metric != running_time || !resolved_.threads[sample.thread] || !is_in_range(sample.time)) return;
   cpu_time_ += sample.duration();
-  if ((stack_marks_[sample.stack] & is_unseen) == 0) return;
+  if (!is_unseen(sample)) return;
   const Frame& frame = profile_.frames[profile_.stacks[sample.stack].frame];
   unseen_[static_cast<UnseenCause>(frame.address)] += sample.duration();
 }
 
-Nanoseconds Selection::ready() const {
+std::optional<Nanoseconds> Selection::ready() const {
+  if (!profile_.info.covers_ready || filter_.slower_than) return std::nullopt;
   Nanoseconds sum{};
   for (const ReadyTime& ready : profile_.ready_times) {
     if (resolved_.threads[ready.thread] && is_in_range(ready.time)) sum += ready.length;

@@ -2,18 +2,23 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "core/profile/unseen.h"
+#include "core/query/call_spans.h"
 #include "core/query/cost.h"
 #include "core/query/count_coverage.h"
 #include "core/query/filter.h"
 #include "core/query/functions.h"
+#include "core/query/slow_calls.h"
 
 namespace prof {
+
+class MeasuredCalls;
 
 // One function on a stack, inlined or not.
 struct Step {
@@ -46,12 +51,18 @@ class Selection {
  public:
   // Throws Error if a filter matches nothing, or if together they keep no sample.
   Selection(const Profile& profile, Filter filter);
+  ~Selection();
 
   const Profile& profile() const { return profile_; }
   const Functions& functions() const { return functions_; }
   const Filter& filter() const { return filter_; }
   const ResolvedFilter& resolved() const { return resolved_; }
   const std::vector<StackTotal>& stack_totals() const { return stack_totals_; }
+  // These two are worked out when they are first asked for.
+  const MeasuredCalls& calls() const;
+  const SlowCalls& slow_calls() const;
+  // With --slower-than, where those calls lie.
+  const std::optional<CallSpans>& call_spans() const { return call_spans_; }
 
   const Cost& total() const { return total_; }
   const Cost& whole_recording() const { return whole_; }
@@ -59,10 +70,13 @@ class Selection {
   std::uint64_t joined_samples() const { return joined_samples_; }
   // These two are of the chosen threads and times, whatever code is chosen: it is not known what code they were in.
   const std::map<UnseenCause, Nanoseconds>& unseen() const { return unseen_; }
-  Nanoseconds ready() const;
+  // Nothing if it was not measured, and with --slower-than, as it is not known finely enough.
+  std::optional<Nanoseconds> ready() const;
   // All the running time of those threads and times, sampled or not.
   Nanoseconds cpu_time() const { return cpu_time_; }
 
+  // Whether it is an entry for time that no sample saw.
+  bool is_unseen(const Sample& sample) const;
   bool shows(ModuleId module) const { return resolved_.chosen_modules[module] && !resolved_.excluded_modules[module]; }
   bool hides_frames() const { return !filter_.modules.empty() || !filter_.excluded_modules.empty(); }
   // Whether views show waiting time beside running time.
@@ -84,14 +98,14 @@ class Selection {
     }
   }
 
-  // The sample alone as a StackTotal, if it is kept. A wait is clipped to the chosen times.
+  // The sample alone as a StackTotal, if it is kept. A wait is clipped to the chosen times and calls.
   std::optional<StackTotal> total_of(const Sample& sample) const;
 
  private:
   bool passes(StackId stack, std::uint32_t cut_after) const;
   std::optional<Cost> cost_of(const Sample& sample) const;
   bool is_in_range(Nanoseconds time) const;
-  Nanoseconds part_in_range(const Sample& wait) const;
+  Nanoseconds chosen_part(const Sample& wait) const;
   void add_cpu_time(const Sample& sample);
 
   const Profile& profile_;
@@ -99,6 +113,9 @@ class Selection {
   Filter filter_;
   ResolvedFilter resolved_;
   std::optional<CountCoverage> coverage_;  // if the filter needs it
+  std::optional<CallSpans> call_spans_;    // likewise
+  mutable std::unique_ptr<MeasuredCalls> calls_;
+  mutable std::optional<SlowCalls> slow_calls_;
 
   // Bits that say what a frame is, and what a stack has anywhere.
   Table<FrameId, std::uint8_t> frame_marks_;

@@ -45,7 +45,8 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
     }
     if (now - last_flush >= flush_interval) {
       last_flush = now;
-      flush();
+      writer_.append_so_far(profile_);
+      drop_written_samples();
     }
   }
   flush();
@@ -53,6 +54,10 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
 
 void EventConsumer::flush() {
   writer_.append(profile_);
+  drop_written_samples();
+}
+
+void EventConsumer::drop_written_samples() {
   written_samples_ += count_samples(profile_, unseen_);
   for (const Sample& sample : profile_.samples) {
     if (sample.metric != running_time) continue;

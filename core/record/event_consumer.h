@@ -37,6 +37,7 @@ class EventConsumer {
  private:
   Progress progress() const;
   void flush();
+  void drop_written_samples();
   void prepare_names_if_grown();
 
   Profile profile_;

@@ -133,7 +133,7 @@ void Recorder::apply(const CallsCounted& event, Nanoseconds time) {
     const Frame call = frame_at(live.find(return_address) ? live : process.last_space, return_address - 1);
     return Frame{call.module, call.address + 1, call.function_start, true};
   };
-  add_counted_calls(profile_, interner_, event, {since_start(event.since), time, event.pid}, bind);
+  add_counted_calls(profile_, interner_, event, {since_start(event.since), time, event.pid}, start_, bind);
   if (--process.modules <= 0) counted_processes_.erase(event.pid);
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "core/base/error.h"
 #include "core/base/text/split.h"
@@ -37,8 +36,6 @@ std::vector<Row> rows_of(const Selection& selection, const MeasuredCalls& measur
   return rows;
 }
 
-std::string microseconds(double value) { return fmt::format("{:.{}f}", value, value < 10 ? 3 : value < 1000 ? 1 : 0); }
-
 std::string coverage(const CallCounts& counts) {
   constexpr std::size_t most_intervals = 3;
   std::vector<std::string> intervals;
@@ -62,11 +59,12 @@ std::string caveats_of(const CallCounts& counts, const MeasuredCalls& measured, 
   if (counts.cost_ns > 0) {
     text += fmt::format(
         "\nProbes cost about {} us a call, {:.3f} s for these; their samples are under [probes], not in these times.",
-        microseconds(static_cast<double>(counts.cost_ns) / 1000), static_cast<double>(counts.cost_ns * calls) / 1e9);
+        microseconds_cell(static_cast<double>(counts.cost_ns) / 1000),
+        static_cast<double>(counts.cost_ns * calls) / 1e9);
   }
   if (counts.is_timed)
     text += fmt::format(" {} us was subtracted from each latency.",
-                        microseconds(static_cast<double>(counts.bias_ns) / 1000));
+                        microseconds_cell(static_cast<double>(counts.bias_ns) / 1000));
   if (!measured.why_blank().empty()) text += "\nnote: " + measured.why_blank();
   std::string lines;
   for (const std::string_view line : split(text, '\n')) lines += paragraph(line, style, Tone::Plain);
@@ -90,26 +88,47 @@ std::vector<std::string> sum_up_idle_rows(std::vector<Row>& rows, const Selectio
   return lines;
 }
 
-std::string remark_on(const Row& row, const MeasuredCalls& measured, bool is_timed) {
-  if (!row.calls) return " (not counted: " + row.not_counted + ")";
-  if (!is_timed || row.calls == 0) return "";
-  const std::optional<LatencySummary> latency = measured.latency(row.function);
-  if (!latency) return " (not timed: " + measured.why_not_timed(row.function) + ")";
-  return latency->count < row.calls ? fmt::format(" ({} not timed: end not seen)", *row.calls - latency->count) : "";
+// Nothing where the probes record no callers at all.
+std::optional<std::uint64_t> calls_without_caller(const ProbedFunction& probed) {
+  if (probed.callers.empty()) return std::nullopt;
+  std::uint64_t rest = probed.calls;
+  for (const auto& [caller, calls] : probed.callers) rest -= std::min(rest, calls);
+  return rest;
 }
 
-// A bar for each doubling of time, from where the probes' own noise ends.
+std::string remark_on(const Row& row, const MeasuredCalls& measured, bool is_timed) {
+  if (!row.calls) return " (not counted: " + row.not_counted + ")";
+  if (row.calls == 0) return "";
+  const ProbedFunction& probed = *measured.functions().at(row.function);
+  std::vector<std::string> remarks;
+  if (measured.latency(row.function)) {
+    if (const std::uint64_t unseen = ends_not_seen(probed))
+      remarks.push_back(fmt::format("{} not timed: end not seen", unseen));
+    if (probed.dropped_timings > 0)
+      remarks.push_back(counted(probed.dropped_timings, "timing") + " dropped: a table was full");
+  } else if (is_timed) {
+    remarks.push_back("not timed: " + measured.why_not_timed(row.function));
+  }
+  if (const std::uint64_t calls = calls_without_caller(probed).value_or(0))
+    remarks.push_back(fmt::format("{} with no caller recorded", calls));
+  return remarks.empty() ? "" : fmt::format(" ({})", fmt::join(remarks, "; "));
+}
+
+void add_gap_fields(Record& record, const Row& row, const MeasuredCalls& measured, bool is_timed) {
+  const ProbedFunction* probed = row.calls ? measured.functions().at(row.function) : nullptr;
+  record.push_back({"dropped_timings", probed && is_timed ? count_value(probed->dropped_timings) : Value()});
+  record.push_back({"ends_not_seen", probed && is_timed ? count_value(ends_not_seen(*probed)) : Value()});
+  record.push_back({"calls_without_caller", probed ? count_or_null(calls_without_caller(*probed)) : Value()});
+}
+
 void add_histogram(TextTable& table, const std::string& name, const Latency& latency, std::uint64_t bias_ns) {
-  std::map<std::uint64_t, std::uint64_t> bars;
+  const std::vector<LatencyBar> bars = latency_bars(latency, bias_ns);
   std::uint64_t most = 1;
-  constexpr std::uint64_t first_bar_ns = 512;
-  for (const auto& [low, calls] : latency.buckets)
-    most = std::max(most, bars[low < bias_ns + first_bar_ns ? 0 : std::bit_floor(low - bias_ns)] += calls);
+  for (const LatencyBar& bar : bars) most = std::max(most, bar.calls);
   table.add_line(name, Tone::Bold);
-  for (const auto& [low, calls] : bars) {
-    const auto width = static_cast<std::size_t>(40.0 * static_cast<double>(calls) / static_cast<double>(most));
-    table.add({microseconds(static_cast<double>(low) / 1000),
-               microseconds(static_cast<double>(std::max(2 * low, first_bar_ns)) / 1000), std::to_string(calls),
+  for (const LatencyBar& bar : bars) {
+    const auto width = static_cast<std::size_t>(40.0 * static_cast<double>(bar.calls) / static_cast<double>(most));
+    table.add({microseconds_cell(bar.from_us), microseconds_cell(bar.to_us), std::to_string(bar.calls),
                std::string(width, '#')});
   }
 }
@@ -140,14 +159,14 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
   for (const Row& row : rows) {
     const Times& time = times[row.function];
     const Cost& while_counted = counted_times[row.function].total;
-    std::vector<std::string> cells{measured.calls_text(row.function), seconds_cell(time.self.duration()),
-                                   seconds_cell(time.total.duration()),
-                                   row.calls > 0 && while_counted.samples > 0
-                                       ? microseconds(1e6 * while_counted.seconds() / static_cast<double>(*row.calls))
-                                       : ""};
+    std::vector<std::string> cells{
+        measured.calls_text(row.function), seconds_cell(time.self.duration()), seconds_cell(time.total.duration()),
+        row.calls > 0 && while_counted.samples > 0
+            ? microseconds_cell(1e6 * while_counted.seconds() / static_cast<double>(*row.calls))
+            : ""};
     if (const std::optional<LatencySummary> latency = measured.latency(row.function)) {
       for (const double value : {latency->mean, latency->p50, latency->p99, latency->p999, latency->max})
-        cells.push_back(microseconds(value));
+        cells.push_back(microseconds_cell(value));
       if (histograms_left > 0) {
         --histograms_left;
         add_histogram(histograms, labels.function(row.function), *measured.functions().at(row.function)->latency,
@@ -179,7 +198,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
 std::string calls_view(const Selection& selection, const ViewOptions& options) {
   if (selection.profile().calls.functions.empty())
     throw Error("the recording has no call counts", "record with --count-calls MODULE");
-  const MeasuredCalls measured(selection);
+  const MeasuredCalls& measured = selection.calls();
   const Table<FunctionId, Times> times = times_by_function(selection);
   std::vector<Row> rows = rows_of(selection, measured, times);
   if (options.format == Format::Text) return text_of(selection, options, measured, std::move(rows), times);
@@ -192,6 +211,7 @@ std::string calls_view(const Selection& selection, const ViewOptions& options) {
     add_time_fields(record, selection, times[row.function]);
     add_call_fields(record, measured, row.function, options.format);
     record.push_back({"not_counted", text_or_null(row.not_counted)});
+    add_gap_fields(record, row, measured, selection.profile().calls.is_timed);
   }
   const CallCounts& counts = selection.profile().calls;
   std::vector<Record> intervals;

@@ -21,7 +21,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
                     std::size_t shown) {
   const GroupKeys& keys = options.keys;
   const Labels labels(selection, options.style.full_names);
-  const MeasuredCalls measured(selection);
+  const MeasuredCalls& measured = selection.calls();
   const Cost& whole = selection.total();
 
   struct Column {
@@ -102,7 +102,7 @@ std::string hotspots_view(const Selection& selection, const ViewOptions& options
     return rows.empty() ? heading(selection, options.style) : text_of(selection, options, rows, shown);
   }
 
-  const MeasuredCalls measured(selection);
+  const MeasuredCalls& measured = selection.calls();
   std::vector<Record> records(shown);
   for (std::size_t index = 0; index < shown; ++index) {
     const Hotspot& row = rows[index];

@@ -37,8 +37,8 @@ std::string headline(const Selection& selection, TargetName target_name) {
                         whole.sampled_seconds());
   if (total.unseen > Nanoseconds{}) line += fmt::format("; {:.3f} s unseen", to_seconds(total.unseen));
   if (selection.has_waiting()) line += fmt::format("; {:.3f} s waiting", to_seconds(total.waiting_beside));
-  if (selection.profile().info.covers_ready)
-    line += fmt::format("; {:.3f} s ready without a CPU", to_seconds(selection.ready()));
+  if (const std::optional<Nanoseconds> ready = selection.ready())
+    line += fmt::format("; {:.3f} s ready without a CPU", to_seconds(*ready));
   if (subject.empty()) {
     constexpr std::size_t target_columns = 48;  // with the figures, that fills a line of about 80
     subject = target_of(selection.profile());
@@ -69,7 +69,12 @@ std::string data_of(const Selection& selection, Format format, std::vector<Recor
                   {"cpu_clock_seconds", clock ? Value(to_seconds(clock->total())) : Value()},
                   {"rate_hz", achieved_rate_hz(selection)}};
   if (selection.has_waiting()) document.push_back({"waiting_seconds", to_seconds(selection.total().waiting_beside)});
-  if (profile.info.covers_ready) document.push_back({"ready_seconds", to_seconds(selection.ready())});
+  if (const std::optional<Nanoseconds> ready = selection.ready(); profile.info.covers_ready)
+    document.push_back({"ready_seconds", ready ? Value(to_seconds(*ready)) : Value()});
+  if (const std::optional<CallSpans>& spans = selection.call_spans()) {
+    document.push_back({"slow_calls", count_value(selection.slow_calls().calls.size())});
+    document.push_back({"slow_calls_seconds", spans->seconds()});
+  }
   std::ranges::move(more, std::back_inserter(document));
   document.push_back({"omitted_rows", count_value(left_out)});
   document.push_back({"rows", std::move(rows)});
@@ -114,6 +119,11 @@ std::string seconds_cell(Nanoseconds time) {
 std::string time_cell(Nanoseconds time, Nanoseconds whole) {
   return time == Nanoseconds{} ? "-       "
                                : fmt::format("{:.3f} {:5.1f}%", to_seconds(time), 100 * share(time, whole));
+}
+
+std::string microseconds_cell(double value) {
+  if (value < 10) return fmt::format("{:.3f}", value);
+  return fmt::format("{:.{}f}", value, value < 1000 ? 1 : 0);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

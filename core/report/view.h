@@ -28,6 +28,7 @@ std::string bottom_up_view(const Selection& selection, const ViewOptions& option
 std::string gprof_view(const Selection& selection, const ViewOptions& options);
 std::string summary_view(const Selection& selection, const ViewOptions& options);
 std::string calls_view(const Selection& selection, const ViewOptions& options);
+std::string slow_view(const Selection& selection, const ViewOptions& options);
 
 // What was recorded, in a few words.
 std::string target_of(const Profile& profile);
@@ -47,6 +48,8 @@ void add_call_fields(Record& record, const MeasuredCalls& measured, std::optiona
 // "1.234", and "1.234  41.0%"; a dash for no time at all.
 std::string seconds_cell(Nanoseconds time);
 std::string time_cell(Nanoseconds time, Nanoseconds whole);
+// With about four digits.
+std::string microseconds_cell(double value);
 // "1 sample", "2 samples".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -1,5 +1,7 @@
 #include "core/store/call_records.h"
 
+#include <utility>
+
 #include "core/store/records.h"
 
 namespace prof::store {
@@ -60,6 +62,53 @@ void decode_additions(ByteReader& in, CallCounts& counts) {
   }
 }
 
+void encode_slowest(ByteWriter& out, const std::vector<TimedCall>& calls) {
+  const auto deltas = [&](const auto& value_of) {
+    std::uint64_t last = 0;
+    for (const TimedCall& call : calls) {
+      const auto value = static_cast<std::uint64_t>(value_of(call));
+      out.delta(value - std::exchange(last, value));
+    }
+  };
+  out.varint(calls.size());
+  deltas([](const TimedCall& call) { return call.start.count(); });
+  deltas([](const TimedCall& call) { return call.duration_ns; });
+  deltas([](const TimedCall& call) { return number(call.tid); });
+  for (const TimedCall& call : calls) out.delta(call.length.count() - call.duration_ns);
+}
+
+std::vector<TimedCall> decode_slowest(ByteReader& in) {
+  const auto checked = [](std::uint64_t value) {
+    if (value > largest) throw Error("a call's time is out of range");
+    return value;
+  };
+  constexpr std::size_t least_bytes_a_call = 4;
+  std::vector<TimedCall> calls(in.varint(in.remaining() / least_bytes_a_call));
+  std::uint64_t start = 0;
+  std::uint64_t duration = 0;
+  std::uint64_t tid = 0;
+  for (TimedCall& call : calls) call.start = std::chrono::nanoseconds(checked(start += in.delta()));
+  for (TimedCall& call : calls) call.duration_ns = checked(duration += in.delta());
+  for (TimedCall& call : calls) call.tid = static_cast<Tid>(tid += in.delta());
+  for (TimedCall& call : calls) call.length = std::chrono::nanoseconds(checked(call.duration_ns + in.delta()));
+  return calls;
+}
+
+// What version 1.3 added.
+void encode_single_calls(ByteWriter& out, const CallCounts& counts) {
+  for (const ProbedFunction& function : counts.functions) {
+    out.varint(function.dropped_timings);
+    if (function.latency) encode_slowest(out, function.latency->slowest);
+  }
+}
+
+void decode_single_calls(ByteReader& in, CallCounts& counts) {
+  for (ProbedFunction& function : counts.functions) {
+    function.dropped_timings = in.varint(largest);
+    if (function.latency) function.latency->slowest = decode_slowest(in);
+  }
+}
+
 }  // namespace
 
 void encode(ByteWriter& out, const CallCounts& counts) {
@@ -84,6 +133,7 @@ void encode(ByteWriter& out, const CallCounts& counts) {
     out.varint(function.latency->longest_ns);
   }
   encode_additions(out, counts);
+  encode_single_calls(out, counts);
 }
 
 CallCounts decode_calls(ByteReader& in) {
@@ -100,6 +150,7 @@ CallCounts decode_calls(ByteReader& in) {
     counts.functions.push_back(std::move(function));
   }
   if (!in.at_end()) decode_additions(in, counts);
+  if (!in.at_end()) decode_single_calls(in, counts);
   return counts;
 }
 

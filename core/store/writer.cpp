@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
+#include "core/calls/slowest_calls.h"
 #include "core/store/call_records.h"
 #include "core/store/columns.h"
 #include "core/store/records.h"
@@ -84,6 +86,33 @@ void Writer::add_batches(ChunkType type, const std::vector<Row>& rows, const Enc
 }
 
 void Writer::append(const Profile& profile) {
+  add_all_but_calls(profile);
+  if (calls_ != profile.calls) add_calls(profile.calls);
+  flush();
+}
+
+void Writer::append_so_far(const Profile& profile) {
+  constexpr std::size_t slowest_calls_so_far = 20;
+  add_all_but_calls(profile);
+  if (appends_until_calls_ > 0) --appends_until_calls_;
+  // Whatever is counted comes with an interval.
+  if (appends_until_calls_ == 0 && profile.calls.intervals.size() != calls_.intervals.size()) {
+    appends_until_calls_ = std::exchange(appends_between_calls_, 2 * appends_between_calls_);
+    CallCounts calls = profile.calls;
+    for (ProbedFunction& function : calls.functions) {
+      if (function.latency) SlowestCalls::trim(function.latency->slowest, slowest_calls_so_far);
+    }
+    add_calls(std::move(calls));
+  }
+  flush();
+}
+
+void Writer::add_calls(CallCounts calls) {
+  calls_ = std::move(calls);
+  add_chunk(ChunkType::Calls, encoded(calls_));
+}
+
+void Writer::add_all_but_calls(const Profile& profile) {
   if (info_ != profile.info) {
     info_ = profile.info;
     add_chunk(ChunkType::Info, encoded(profile.info));
@@ -108,14 +137,9 @@ void Writer::append(const Profile& profile) {
     totals_ = profile.totals;
     add_chunk(ChunkType::Totals, encoded(totals_));
   }
-  if (calls_ != profile.calls) {
-    calls_ = profile.calls;
-    add_chunk(ChunkType::Calls, encoded(calls_));
-  }
   for (const auto& [module, symbols] : profile.symbols) {
     if (named_modules_.insert(module).second) add_chunk(ChunkType::Symbols, symbols_payload(module, symbols));
   }
-  flush();
 }
 
 void Writer::finish() {

@@ -19,12 +19,17 @@ class Writer {
   // Writes all of the profile's samples and ready times, which the caller should then drop, and whatever else is new or
   // changed.
   void append(const Profile& profile);
+  // The same, for a recording that goes on and that append() will end. Measured calls can only be written whole, so
+  // this writes them ever more rarely, and with only a few of the slowest. They are read only if prof is killed.
+  void append_so_far(const Profile& profile);
   // Marks the recording as finished.
   void finish();
 
   std::uint64_t bytes_written() const { return bytes_written_; }
 
  private:
+  void add_all_but_calls(const Profile& profile);
+  void add_calls(CallCounts calls);
   void add_chunk(ChunkType type, std::string_view payload);
   template <class Encode>
   void add_range(ChunkType type, std::size_t& written, std::size_t size, const Encode& encode);
@@ -49,6 +54,10 @@ class Writer {
   std::set<ModuleId> named_modules_;
   RecordingTotals totals_;
   CallCounts calls_;
+
+  // In calls of append_so_far().
+  std::uint64_t appends_until_calls_ = 0;
+  std::uint64_t appends_between_calls_ = 1;
 };
 
 // Writes chunks that, after a recording's own bytes, replace these modules' names.

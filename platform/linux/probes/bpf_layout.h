@@ -23,6 +23,14 @@ struct BpfSettings {
   // Taken off a call's time: for each probed call inside it, and if its own entry was single-stepped.
   __s64 inner_call_cost_ns;
   __s64 step_cost_ns;
+
+  __u64 shortest_reported_ns;  // no shorter call is sent as a SlowCallRecord
+};
+
+// What stays exact whatever else fills up.
+struct FunctionTotals {
+  __u64 calls;
+  __u64 dropped_timings;
 };
 
 struct CallerKey {
@@ -42,6 +50,17 @@ struct Bucket {
   __u64 total_ns;
   __u64 longest_ns;
   __u64 inner_probes_ns;
+};
+
+// One timed call, in the ring buffer.
+struct SlowCallRecord {
+  __u64 start_ns;  // by CLOCK_MONOTONIC
+  __u64 length_ns;
+  __u64 duration_ns;  // as its bucket has it
+  __u32 function;
+  // The thread's ID in its own PID namespace, and in the outermost.
+  __u32 own_tid;
+  __u32 global_tid;
 };
 
 #ifdef __cplusplus

@@ -65,10 +65,11 @@ void set_up_maps(const BpfObject& object, const BpfRequest& request) {
   // `settings` is the programs' only constant, so it is the whole of this section.
   check(bpf_map__set_initial_value(object.map(".rodata"), &request.settings, sizeof request.settings));
   const std::size_t entries = std::clamp(entries_per_function * request.functions, fewest_entries, most_entries);
-  check(bpf_map__set_max_entries(object.map("totals"), static_cast<std::uint32_t>(request.functions)));
+  for (const char* name : {"totals", "thresholds"})
+    check(bpf_map__set_max_entries(object.map(name), static_cast<std::uint32_t>(request.functions)));
   for (const char* name : {"callers", "buckets"})
     check(bpf_map__set_max_entries(object.map(name), static_cast<std::uint32_t>(entries)));
-  for (const char* name : {"buckets", "entries_by_thread", "open_calls"})
+  for (const char* name : {"buckets", "entries_by_thread", "open_calls", "thresholds", "slow_calls"})
     check(bpf_map__set_autocreate(object.map(name), request.times_calls));
 }
 
@@ -87,6 +88,8 @@ BpfPrograms load_bpf_programs(const BpfRequest& request) {
   if (request.times_calls) {
     loaded.at_exit = object.keep_program("end_call");
     loaded.maps.buckets = object.keep_map("buckets");
+    loaded.maps.thresholds = object.keep_map("thresholds");
+    loaded.maps.slow_calls = object.keep_map("slow_calls");
   }
   return loaded;
 }

@@ -23,7 +23,10 @@ struct BpfRequest {
 struct BpfMaps {
   Descriptor totals;
   Descriptor callers;
-  Descriptor buckets;  // empty unless calls are timed
+  // These are empty unless calls are timed.
+  Descriptor buckets;
+  Descriptor thresholds;
+  Descriptor slow_calls;
 };
 
 // The programs of count_calls.bpf.c, in the kernel and not yet attached, with maps of their own.

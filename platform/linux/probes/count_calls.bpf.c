@@ -29,12 +29,19 @@ struct OpenCall {
   __u64 thread_entries;  // the thread's count in `entries_by_thread`, with this call
 };
 
-// The loader sizes these three by the number of functions. `totals` stays exact if `callers` fills up.
+// The loader sizes these four by the number of functions.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __type(key, __u32);
+  __type(value, struct FunctionTotals);
+} totals SEC(".maps");
+
+// prof raises a function's threshold once it has enough slower calls.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __type(key, __u32);
   __type(value, __u64);
-} totals SEC(".maps");
+} thresholds SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -63,6 +70,13 @@ struct {
   __type(value, struct OpenCall);
 } open_calls SEC(".maps");
 
+// Room for about 40,000 calls, which prof takes out every few milliseconds.
+enum { RingBytes = 2 << 20 };
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, RingBytes);
+} slow_calls SEC(".maps");
+
 // The current thread's ID, or 0 if it belongs to another process. A uprobe is on a file, and the kernel's own filter by
 // process was wrong in the first kernels that had multi-uprobe links.
 static __always_inline __u64 thread_of_target(void) {
@@ -88,12 +102,18 @@ static __always_inline __u64 return_address_of(const struct pt_regs* registers) 
 }
 
 static __always_inline void count(const struct pt_regs* registers, __u32 function) {
-  __u64* total = bpf_map_lookup_elem(&totals, &function);
-  if (total) __sync_fetch_and_add(total, 1);
+  struct FunctionTotals* total = bpf_map_lookup_elem(&totals, &function);
+  if (total) __sync_fetch_and_add(&total->calls, 1);
 
   const struct CallerKey caller = {function, return_address_of(registers), registers->rip};
   __u64* calls = find_or_add(&callers, &caller);
   if (calls) __sync_fetch_and_add(calls, 1);
+}
+
+static __always_inline int drop_timing(__u32 function) {
+  struct FunctionTotals* total = bpf_map_lookup_elem(&totals, &function);
+  if (total) __sync_fetch_and_add(&total->dropped_timings, 1);
+  return 0;
 }
 
 // A bucket is known by a time's six highest significant bits, so it is at most 1/32 of its shortest time wide.
@@ -105,15 +125,29 @@ static __always_inline __u64 bucket_of(__u64 time_ns) {
   return time_ns & ~dropped;
 }
 
-static __always_inline void add_to_histogram(__u32 function, __u64 time_ns, __u64 inner_probes_ns) {
+// Null if the map is full.
+static __always_inline const struct Bucket* add_to_histogram(__u32 function, __u64 time_ns, __u64 inner_probes_ns) {
   const struct BucketKey key = {function, bucket_of(time_ns)};
   struct Bucket* bucket = find_or_add(&buckets, &key);
-  if (!bucket) return;
+  if (!bucket) return 0;
   __sync_fetch_and_add(&bucket->calls, 1);
   __sync_fetch_and_add(&bucket->total_ns, time_ns);
   __sync_fetch_and_add(&bucket->inner_probes_ns, inner_probes_ns);
   // Two CPUs can race here, but both times are in this bucket, so the error is less than its width.
   if (time_ns > bucket->longest_ns) bucket->longest_ns = time_ns;
+  return bucket;
+}
+
+// A call that finds no room is still in the histogram, which is how a reader knows that it is missing.
+static __always_inline void report_if_slow(struct SlowCallRecord* call, const struct Bucket* bucket) {
+  const __u64* threshold_ns = bpf_map_lookup_elem(&thresholds, &call->function);
+  if (!threshold_ns || call->duration_ns < *threshold_ns || call->duration_ns < settings.shortest_reported_ns) return;
+  // If prof lags, the second half of the ring is saved for calls of a rare length, as the slowest are.
+  const __u64 most_calls_of_rare_length = 64;
+  if (bucket->calls > most_calls_of_rare_length && bpf_ringbuf_query(&slow_calls, BPF_RB_AVAIL_DATA) > RingBytes / 2)
+    return;
+  call->global_tid = (__u32)bpf_get_current_pid_tgid();
+  bpf_ringbuf_output(&slow_calls, call, sizeof *call, BPF_RB_NO_WAKEUP);
 }
 
 // At each entry, when calls are only counted.
@@ -133,12 +167,11 @@ int begin_call(struct pt_regs* registers) {
   count(registers, function);
 
   __u64* entries = find_or_add(&entries_by_thread, &thread);
-  if (!entries) return 0;
+  if (!entries) return drop_timing(function);
   const struct OpenCallKey key = {thread, registers->rsp, function};
   struct OpenCall call = {.return_address = return_address_of(registers), .thread_entries = ++*entries};
   call.start_ns = bpf_ktime_get_ns() + (cookie & SingleStepped ? settings.step_cost_ns : 0);
-  bpf_map_update_elem(&open_calls, &key, &call, BPF_ANY);
-  return 0;
+  return bpf_map_update_elem(&open_calls, &key, &call, BPF_ANY) == 0 ? 0 : drop_timing(function);
 }
 
 // At each exit and departure. It reads the clock first, for the same reason.
@@ -158,9 +191,18 @@ int end_call(struct pt_regs* registers) {
   if (cookie & Departs || call.return_address != return_address_of(registers)) return 0;
 
   const __u64* entries = bpf_map_lookup_elem(&entries_by_thread, &thread);
-  if (!entries) return 0;
+  if (!entries || *entries < call.thread_entries) return drop_timing(function);  // the thread was evicted meanwhile
   const __u64 inner_probes_ns = (*entries - call.thread_entries) * settings.inner_call_cost_ns;
   const __s64 time_ns = (__s64)(now_ns - call.start_ns - inner_probes_ns);
-  add_to_histogram(function, time_ns < 0 ? 0 : time_ns, inner_probes_ns);
+  struct SlowCallRecord timed;
+  __builtin_memset(&timed, 0, sizeof timed);  // the verifier wants its padding set too
+  timed.start_ns = call.start_ns;
+  timed.length_ns = now_ns - call.start_ns;
+  timed.duration_ns = time_ns < 0 ? 0 : time_ns;
+  timed.function = function;
+  timed.own_tid = (__u32)thread;
+  const struct Bucket* bucket = add_to_histogram(function, timed.duration_ns, inner_probes_ns);
+  if (!bucket) return drop_timing(function);
+  report_if_slow(&timed, bucket);
   return 0;
 }

@@ -38,7 +38,8 @@ BpfSettings settings_for(Pid pid, const UprobeMethod& method) {
           .namespace_inode = pid_namespace.st_ino,
           .pid = std::strtoull(ids.substr(ids.rfind('\t') + 1).c_str(), nullptr, 10),
           .inner_call_cost_ns = method.inner_call_cost_ns,
-          .step_cost_ns = method.step_cost_ns};
+          .step_cost_ns = method.step_cost_ns,
+          .shortest_reported_ns = SlowestCalls::shortest_ns};
 }
 
 }  // namespace
@@ -64,18 +65,30 @@ Uprobes::Uprobes(const UprobeMethod& method, Pid pid, const std::string& path, c
                                             .times_calls = method.times_calls,
                                             .is_for_multi_link = method.support.has_multi_link});
   maps_ = std::move(programs.maps);
+  if (method.times_calls) slow_calls_.emplace(maps_, pid);
   if (method.times_calls) exit_links_ = link_uprobes(method.support, programs.at_exit, pid, path, exits);
   entry_links_ = link_uprobes(method.support, programs.at_entry, pid, path, entries);
+}
+
+void Uprobes::drain() {
+  if (slow_calls_) slow_calls_->drain();
 }
 
 std::vector<SiteReading> Uprobes::take() {
   entry_links_.clear();
   exit_links_.clear();
   std::vector<SiteReading> readings(plan_.sites.size());
-  for_each_entry<std::uint32_t, std::uint64_t>(
-      maps_.totals, [&](std::uint32_t function, std::uint64_t calls) { readings[function].calls = calls; });
+  for_each_entry<std::uint32_t, FunctionTotals>(maps_.totals,
+                                                [&](std::uint32_t function, const FunctionTotals& totals) {
+                                                  readings[function].calls = totals.calls;
+                                                  readings[function].dropped_timings = totals.dropped_timings;
+                                                });
   read_callers(readings);
   read_latencies(readings);
+  if (!slow_calls_) return readings;
+  for (auto& [function, calls] : slow_calls_->take()) {
+    if (std::optional<Latency>& latency = readings[function].latency) latency->slowest = std::move(calls);
+  }
   return readings;
 }
 

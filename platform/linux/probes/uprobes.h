@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/calls/prober.h"
 #include "platform/linux/probes/bpf_programs.h"
+#include "platform/linux/probes/slow_call_ring.h"
 #include "platform/linux/probes/uprobe_links.h"
 
 namespace prof::platform {
@@ -24,6 +26,7 @@ class Uprobes final : public PlacedProbes {
   // The plan must be one for uprobes. Throws Error if they cannot be placed.
   Uprobes(const UprobeMethod& method, Pid pid, const std::string& path, const ProbePlan& plan);
 
+  void drain() override;
   std::vector<SiteReading> take() override;
 
  private:
@@ -32,6 +35,7 @@ class Uprobes final : public PlacedProbes {
 
   const ProbePlan& plan_;
   BpfMaps maps_;
+  std::optional<SlowCallRing> slow_calls_;  // if calls are timed
   // Exits are probed for longer than entries, so that a call that was counted is also timed if it can be.
   std::vector<Descriptor> exit_links_;
   std::vector<Descriptor> entry_links_;

@@ -70,6 +70,7 @@ TEST_CASE("a range of time clips a wait, and chooses ready time") {
   Profile profile = profile_of({{"main", 1}});
   profile.samples = {
       {.time = 10s, .value = Nanoseconds(8s).count(), .stack = profile.samples[0].stack, .metric = waiting_time}};
+  profile.info.covers_ready = true;
   profile.ready_times = {{1s, {}, 5ms}, {4s, {}, 7ms}};
   const Selection selection(profile, {.from_seconds = 3, .to_seconds = 4.5, .measure = Measure::Waiting});
   CHECK(selection.total().duration() == 1500ms);

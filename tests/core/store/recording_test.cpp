@@ -93,7 +93,7 @@ TEST_CASE("a chunk of an unknown type is skipped") {
 TEST_CASE("what is no recording, or too new a one, is refused by name") {
   std::string newer = recording_of(profile_of({{"main", 1}}));
   newer[store::magic.size()] = 7;
-  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.2"));
+  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.3"));
   CHECK_THROWS_WITH(store::parse("PERFILE2h.......", "a"), Contains("made by perf"));
   CHECK_THROWS_WITH(store::parse("", "a"), Contains("empty"));
   CHECK_THROWS_WITH(store::parse("hello, world, hello", "a"), Contains("not a prof recording"));
