@@ -20,13 +20,13 @@ struct LineCost {
 class Names {
  public:
   std::string operator()(std::string_view name) {
-    const auto [entry, is_new] = ids_.try_emplace(name, ids_.size() + 1);
+    const auto [entry, is_new] = ids_.try_emplace(std::string(name), ids_.size() + 1);
     return is_new ? fmt::format("({}) {}", entry->second, name.empty() ? "???" : printable(name))
                   : fmt::format("({})", entry->second);
   }
 
  private:
-  std::map<std::string_view, std::size_t> ids_;
+  std::map<std::string, std::size_t> ids_;
 };
 
 std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& selection) {
@@ -51,12 +51,14 @@ std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& sele
 Export to_callgrind(const Selection& selection) {
   const Profile& profile = selection.profile();
   const Functions& functions = selection.functions();
-  auto measured = selection.calls().arcs();
+  const MeasuredCalls& counts = selection.calls();
+  auto measured = counts.arcs();
   std::string text = fmt::format(
       "# callgrind format\nversion: 1\ncreator: prof\ncmd: {}\n"
-      "desc: Calls: {} count was not measured; the format demands one, so it is given as 1\n"
+      "desc: Calls: {} count was not measured; the format demands one, so it is given as 1\n{}"
       "positions: line\nevent: ns : Sampled time in nanoseconds\nevents: ns\nsummary: {}\n",
       printable(target_of(profile)), measured.empty() ? "the" : "where no probe counted a call, its",
+      counts.doubt().empty() ? "" : fmt::format("desc: [calls incomplete]: {}\n", counts.doubt()),
       selection.total().value);
 
   Names modules;
@@ -65,9 +67,12 @@ Export to_callgrind(const Selection& selection) {
   const auto module_of = [&](const Function& function) {
     return modules(function.module ? std::string_view(profile.modules[*function.module].path) : "");
   };
+  const auto name_of = [&](FunctionId id) {
+    return names(functions[id].name + (counts.is_complete(id) ? "" : " [calls incomplete]"));
+  };
   for (const auto& [id, lines] : costs_of(selection)) {
     const Function& function = functions[id];
-    text += fmt::format("\nob={}\nfl={}\nfn={}\n", module_of(function), files(function.file), names(function.name));
+    text += fmt::format("\nob={}\nfl={}\nfn={}\n", module_of(function), files(function.file), name_of(id));
     std::string_view current_file = function.file;
     for (const auto& [place_id, cost] : lines) {
       const Place& place = functions[place_id];
@@ -78,12 +83,14 @@ Export to_callgrind(const Selection& selection) {
         const Function& callee = functions[callee_id];
         const auto calls = measured.extract({id, callee_id});
         text += fmt::format("cob={}\ncfi={}\ncfn={}\ncalls={} {}\n{} {}\n", module_of(callee), files(callee.file),
-                            names(callee.name), calls ? calls.mapped() : 1, callee.symbol ? callee.symbol->line : 0,
+                            name_of(callee_id), calls ? calls.mapped() : 1, callee.symbol ? callee.symbol->line : 0,
                             place.line, time.count());
       }
     }
   }
-  return {std::move(text)};
+  Export result{std::move(text)};
+  if (!counts.why_blank().empty()) result.notes.push_back(counts.why_blank());
+  return result;
 }
 
 }  // namespace prof

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
@@ -7,6 +7,7 @@
 
 #include "core/base/byte_writer.h"
 #include "core/base/error.h"
+#include "core/base/text/function_name.h"
 #include "core/export/formats.h"
 #include "core/query/call_counts.h"
 
@@ -103,6 +104,26 @@ Arcs sampled_arcs(const Selection& selection) {
   return arcs;
 }
 
+// gmon.out has no way to mark them.
+void note_incomplete_counts(const Selection& selection, std::vector<std::string>& notes) {
+  constexpr std::size_t most_names = 8;
+  const MeasuredCalls& measured = selection.calls();
+  std::vector<FunctionId> incomplete;
+  for (const auto& [id, function] : measured.functions()) {
+    if (!measured.is_complete(id)) incomplete.push_back(id);
+  }
+  if (incomplete.empty()) return;
+  std::ranges::stable_sort(incomplete, std::greater(), [&](FunctionId id) { return measured.calls(id); });
+  std::vector<std::string> names;
+  for (const FunctionId id : incomplete) {
+    if (names.size() < most_names) names.push_back(base_name(selection.functions()[id].name));
+  }
+  const std::size_t more = incomplete.size() - names.size();
+  notes.push_back(
+      fmt::format("{}; gprof will not mark them, but that is so for {}{}", measured.doubt(), fmt::join(names, ", "),
+                  more > 0 ? fmt::format(" and {} more, which `prof report --view calls` marks", more) : ""));
+}
+
 Arcs measured_arcs(const Selection& selection, ModuleId module, std::vector<std::string>& notes) {
   const Profile& profile = selection.profile();
   const MeasuredCalls& measured = selection.calls();
@@ -117,6 +138,7 @@ Arcs measured_arcs(const Selection& selection, ModuleId module, std::vector<std:
     }
   }
   if (!measured.why_blank().empty()) notes.push_back(measured.why_blank());
+  note_incomplete_counts(selection, notes);
   if (others > 0)
     notes.push_back(
         fmt::format("gmon.out has no place for {} counted calls whose caller is unknown or in another module", others));

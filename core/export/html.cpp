@@ -11,6 +11,7 @@
 #include "core/export/formats.h"
 #include "core/export/gzip.h"
 #include "core/export/markup.h"
+#include "core/query/call_breakdown.h"
 #include "core/query/health.h"
 #include "core/query/hotspots.h"
 #include "core/report/labels.h"
@@ -149,6 +150,49 @@ std::vector<Record> module_records(const Selection& selection, const Labels& lab
   return records;
 }
 
+std::vector<Record> histogram_records(const Selection& selection, FunctionId function) {
+  const MeasuredCalls& measured = selection.calls();
+  std::vector<Record> records;
+  if (!measured.latency(function)) return records;
+  for (const LatencyBar& bar :
+       latency_bars(*measured.functions().at(function)->latency, selection.profile().calls.bias_ns))
+    records.push_back({{"from", bar.from_us}, {"to", bar.to_us}, {"calls", count_value(bar.calls)}});
+  return records;
+}
+
+// The calls that the timeline marks, slowest first. Most that a recording keeps are ordinary, so without --slower-than
+// these are only those that took over twice their function's median.
+std::vector<Record> slow_call_records(const Selection& selection) {
+  constexpr std::size_t most_of_one_function = 200;
+  constexpr std::size_t most_calls = 5000;
+  const CallCounts& counts = selection.profile().calls;
+  std::map<FunctionId, double> medians_us;
+  for (const ProbedFunction& probed : counts.functions) {
+    if (const std::optional<LatencySummary> latency = summarise_latency(probed, counts))
+      medians_us[selection.functions().host_of(probed.entry)] = latency->p50;
+  }
+  std::map<FunctionId, std::size_t> taken;
+  std::vector<SlowCall> calls;
+  for (const SlowCall& call : selection.slow_calls().calls) {
+    const bool is_slow =
+        selection.filter().slower_than || 1e6 * to_seconds(call.duration) > 2 * medians_us[call.function];
+    if (is_slow && calls.size() < most_calls && taken[call.function]++ < most_of_one_function) calls.push_back(call);
+  }
+  if (calls.empty()) return {};
+
+  const CallBreakdowns breakdowns(selection, calls);
+  std::vector<Record> records;
+  for (const SlowCall& call : calls) {
+    const std::optional<ThreadId> thread = breakdowns.of(call).thread;
+    records.push_back({{"func", count_value(number(call.function))},
+                       {"thread", thread ? count_value(number(*thread)) : Value(std::int64_t{-1})},
+                       {"start", to_seconds(call.start)},
+                       {"end", to_seconds(call.end())},
+                       {"microseconds", 1e6 * to_seconds(call.duration)}});
+  }
+  return records;
+}
+
 Record description(const Selection& selection, std::vector<Record> source) {
   const Profile& profile = selection.profile();
   const Functions& functions = selection.functions();
@@ -162,6 +206,8 @@ Record description(const Selection& selection, std::vector<Record> source) {
                                {"label", printable(labels.function(id))},
                                {"module", module ? count_value(number(*module)) : Value(std::int64_t{-1})}}),
                     measured, id, Format::Json);
+    if (std::vector<Record> bars = histogram_records(selection, id); !bars.empty())
+      function_records.back().push_back({"histogram", std::move(bars)});
   }
   std::vector<Record> places;
   for (const PlaceId id : functions.place_ids()) {
@@ -192,6 +238,8 @@ Record description(const Selection& selection, std::vector<Record> source) {
           {"filter", printable(selection.filter().text())},
           {"hasModuleFilter", !selection.filter().modules.empty()},
           {"hasWaiting", selection.has_waiting()},
+          {"hasSlowerThan", selection.filter().slower_than.has_value()},
+          {"slowCalls", slow_call_records(selection)},
           {"duration", to_seconds(profile.totals.duration)},
           {"wholeSeconds", selection.whole_recording().seconds()},
           {"health", health},

@@ -136,6 +136,8 @@ std::vector<std::string> slower_than_notes(const Selection& selection) {
     if (!slow.calls.empty() && selection.stack_totals().empty())
       notes.back() += "; they have no sample: record with a higher -F, or with --wall if they wait";
   }
+  if (!selection.profile().calls.is_from_first_call)
+    notes.emplace_back("the probes were not in place for all of the recording, so slow calls may have been missed");
   if (untimed > 0)
     notes.push_back(fmt::format("calls that were not timed are left out, and may have been slow too: {}", untimed));
   if (!slow.untimed.empty()) {

@@ -56,13 +56,13 @@ std::string caveats_of(const CallCounts& counts, const MeasuredCalls& measured, 
                                      : " A count with + may have missed calls.";
   std::uint64_t calls = 0;
   for (const auto& [id, function] : measured.functions()) calls += function->calls;
-  if (counts.cost_ns > 0) {
+  if (counts.cost_ns > 0 && !measured.functions().empty()) {
     text += fmt::format(
         "\nProbes cost about {} us a call, {:.3f} s for these; their samples are under [probes], not in these times.",
         microseconds_cell(static_cast<double>(counts.cost_ns) / 1000),
         static_cast<double>(counts.cost_ns * calls) / 1e9);
   }
-  if (counts.is_timed)
+  if (counts.is_timed && !measured.functions().empty())
     text += fmt::format(" {} us was subtracted from each latency.",
                         microseconds_cell(static_cast<double>(counts.bias_ns) / 1000));
   if (!measured.why_blank().empty()) text += "\nnote: " + measured.why_blank();

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/text/duration.h"
 #include "core/query/call_breakdown.h"
@@ -20,9 +21,12 @@ double in_microseconds(Nanoseconds time) { return static_cast<double>(time.count
 
 Value microseconds_or_null(std::optional<Nanoseconds> time) { return time ? Value(in_microseconds(*time)) : Value(); }
 
-std::string part_cell(std::optional<Nanoseconds> time, const CallBreakdown& parts) {
+// It is rounded to about a tenth of a sampling period, as further digits would mean nothing.
+std::string part_cell(std::optional<Nanoseconds> time, bool is_rough, Nanoseconds period) {
   if (!time) return "?";
-  return fmt::format("{}{:.0f}", parts.is_rough && *time > Nanoseconds{} ? "~" : "", in_microseconds(*time));
+  const double step = std::pow(10, std::max(std::round(std::log10(in_microseconds(period))) - 1, 0.0));
+  const double shown = step * std::round(in_microseconds(*time) / step);
+  return fmt::format("{}{:.0f}", is_rough && shown > 0 ? "~" : "", shown);
 }
 
 // The cost of the probes inside a call has been taken off, but is only an estimate.
@@ -42,12 +46,15 @@ std::string calls_table(const Selection& selection, const Labels& labels, std::s
   TextTable table(std::move(columns));
   for (const SlowCall& call : shown) {
     const CallBreakdown parts = breakdowns.of(call);
+    const auto cell = [&](std::optional<Nanoseconds> time) {
+      return part_cell(time, parts.is_rough, breakdowns.period());
+    };
     std::vector<std::string> cells{fmt::format("{:.6f}", to_seconds(call.start)),
                                    microseconds_cell(in_microseconds(call.duration)), std::to_string(parts.samples),
-                                   part_cell(parts.running, parts)};
-    if (info.covers_waiting) cells.push_back(part_cell(parts.blocked, parts));
-    if (info.covers_ready) cells.push_back(part_cell(parts.preempted, parts));
-    cells.push_back(part_cell(parts.unknown, parts));
+                                   cell(parts.running)};
+    if (info.covers_waiting) cells.push_back(cell(parts.blocked));
+    if (info.covers_ready) cells.push_back(cell(parts.preempted));
+    cells.push_back(cell(parts.unknown));
     cells.push_back(parts.thread ? labels.thread(*parts.thread) : std::to_string(number(call.tid)));
     cells.push_back(labels.function(call.function) + remark_on(call, selection.profile().calls));
     table.add(std::move(cells));

@@ -44,7 +44,7 @@ set -ex
 
 // Runs each page that does or does not count calls, and returns the size of their commands.
 std::size_t check_pages(bool that_count_calls) {
-  need_tools({"python3"});
+  need_tools({"python3", "g++", "sox"});
   std::vector<fs::path> pages(fs::directory_iterator(source_path("docs")), {});
   pages.emplace_back(source_path("README.md"));
   std::size_t size = 0;
@@ -56,6 +56,7 @@ std::size_t check_pages(bool that_count_calls) {
     size += script.size();
     const Workbench bench;
     fs::copy_file(bench.plugin(), bench / "foo.dll");
+    fs::copy_file(source_path("tests/workloads/linux/lowpass.cpp"), bench / "lowpass.cpp");
     write_text(bench / "job.py",
                "import json\nfor n in range(3): json.loads(json.dumps([{'n': i} for i in range(99999)]))");
     write_text(bench / "host", "#!/bin/sh\nexec " + workload("host") + " load ./foo.dll rounds 500\n");

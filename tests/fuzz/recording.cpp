@@ -43,8 +43,15 @@ void prof::test::try_input(std::string_view bytes) {
   filter.keeps_joins = pick(2) == 0;
   if (!profile.modules.empty() && pick(2) == 0)
     filter.modules.push_back(profile.modules[static_cast<ModuleId>(pick(profile.modules.size()))].path);
+  if (profile.calls.is_timed && !profile.calls.functions.empty() && pick(2) == 0) {
+    const Functions functions(profile);
+    const ProbedFunction& probed = profile.calls.functions[pick(profile.calls.functions.size())];
+    filter.functions.push_back(functions[functions.host_of(probed.entry)].name);
+    filter.slower_than = std::chrono::microseconds(pick(500));
+  }
   if (pick(2) == 0) {
-    constexpr std::array views{hotspots_view, top_down_view, bottom_up_view, gprof_view, summary_view, calls_view};
+    constexpr std::array views{hotspots_view, top_down_view, bottom_up_view, gprof_view,
+                               summary_view,  calls_view,    slow_view};
     const auto format = static_cast<Format>(pick(3));
     views[pick(views.size())](Selection(profile, filter), {format, {pick(2) * 40 + 40}});
     return;

@@ -51,7 +51,10 @@ function redraw(context, changed) {
     const share = `, ${((100 * root.total) / 1e9 / recording.wholeSeconds).toFixed(1)}% of the recording`;
     const exported = recording.filter && `; exported with ${recording.filter}`;
     byId("totals").textContent = `${seconds(root.total)} s ${waiting ? "waiting" : `in ${samples} samples${share}`}${exported}`;
+  }
+  if ([...filters, "all"].some((key) => changed.has(key)) || (changed.has("select") && recording.slowCalls.length > 0)) {
     byId("timeline").replaceChildren(...timelineView(context));
+    byId("marks").replaceChildren(...marksLegend(context));
   }
   const current = Object.hasOwn(views, state.view) ? state.view : "";
   Object.keys(views).forEach((name, index) => (byId("tabs").children[index].ariaCurrent = String(name === current)));

@@ -104,15 +104,17 @@ function functionsView(context) {
   // Calls were counted for the whole recording only.
   const hasCalls = !(state.from || state.to || state.thread || state.process) && functions.some((f) => f.calls !== null);
   const hasLatency = hasCalls && functions.some((func) => func.latency_us);
-  const callsTitle = functions.some((func) => func.calls_complete === false) ? "Calls, at least" : "Calls";
-  /** @typedef {{title: string, isShown: boolean, value: (row: Row) => ?number, digits?: number}} Column */
+  /** @param {Row} row */
+  const mayLackCalls = (row) => functions[row.func].calls_complete === false;
+  /** @typedef {{title: string, isShown: boolean, value: (row: Row) => ?number, digits?: number,
+   *   isTooLow?: (row: Row) => boolean}} Column */
   /** @type {Column[]} */
   const all = [
     { title: "Self", isShown: true, value: (row) => row.self },
     { title: "External", isShown: query.hasModuleFilter, value: (row) => row.external },
     { title: "Total", isShown: true, value: (row) => row.total },
     { title: query.waiting ? "Running" : "Waiting", isShown: recording.hasWaiting, value: (row) => row.other / 1e9, digits: 3 },
-    { title: callsTitle, isShown: hasCalls, value: (row) => functions[row.func].calls, digits: 0 },
+    { title: "Calls", isShown: hasCalls, value: (row) => functions[row.func].calls, digits: 0, isTooLow: mayLackCalls },
     { title: "Median µs", isShown: hasLatency, value: (row) => functions[row.func].latency_us?.p50 ?? null, digits: 2 },
     { title: "99% µs", isShown: hasLatency, value: (row) => functions[row.func].latency_us?.p99 ?? null, digits: 2 },
   ];
@@ -129,12 +131,15 @@ function functionsView(context) {
   });
   /** @param {Row} row */
   const cellsOf = (row) =>
-    columns.map(({ value, digits }) =>
-      digits === undefined ? timeCell(context, value(row) ?? 0) : element("td", {}, value(row)?.toFixed(digits) ?? ""),
-    );
+    columns.map(({ value, digits, isTooLow }) => {
+      if (digits === undefined) return timeCell(context, value(row) ?? 0);
+      return element("td", {}, value(row)?.toFixed(digits) ?? "", isTooLow?.(row) ? "+" : "");
+    });
   const shown = rows.slice(0, mostRows).map((row) => functionRow(context, row.func, cellsOf(row)));
   const rest = rows.length > mostRows ? `${rows.length - mostRows} more functions; search to see them.` : "";
-  return [functionTable(titles, shown), element("p", {}, rows.length === 0 ? "No function matches." : rest)];
+  const doubt = hasCalls && rows.some(mayLackCalls) ? ["A count with + may have missed calls; Health says why."] : [];
+  const remarks = [...doubt, rows.length === 0 ? "No function matches." : rest];
+  return [functionTable(titles, shown), ...remarks.map((remark) => element("p", {}, remark))];
 }
 
 /**
@@ -154,7 +159,7 @@ function healthView({ recording }) {
 }
 
 /**
- * The selected function's source, callers and callees.
+ * The selected function's latency, callers, callees and source.
  * @param {Context} context
  * @param {number} func
  * @returns {Node[]}
@@ -168,6 +173,7 @@ function detailsView(context, func) {
     element("button", { ariaLabel: "Close", onclick: () => context.change({ select: "" }) }, "✕"),
     element("h2", {}, about.name),
     element("p", {}, about.module + figures),
+    ...latencyView(context, func),
   ];
   context.query.relatives(func).forEach((relatives, side) => {
     const rows = relatives.slice(0, 12).map(([other, time]) => functionRow(context, other, [timeCell(context, time)]));

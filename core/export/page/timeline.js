@@ -1,11 +1,13 @@
 "use strict";
 
 /**
- * A lane for each of the busiest threads. Dragging on one selects a range, and a click clears it.
+ * A lane for each of the busiest threads. Dragging on one selects a range, and a click clears it. Slow calls are marked
+ * along its top.
  * @param {Context} context
  * @returns {Node[]}
  */
-function timelineView({ recording, query, state, change }) {
+function timelineView(context) {
+  const { recording, query, state, change } = context;
   const bins = 400;
   const mostLanes = 40;
   const { times, weights, sampleThreads, sampleNodes, duration } = recording;
@@ -30,7 +32,9 @@ function timelineView({ recording, query, state, change }) {
   /** @type {((from: number, to: number) => void)[]} */
   const painters = [];
   const busiest = [...lanes].sort((left, right) => right[1].sum - left[1].sum);
+  const marked = markedCalls(context);
   const rows = busiest.slice(0, mostLanes).map(([thread, { heights }]) => {
+    const calls = marked.filter((call) => call.thread === thread);
     const canvas = element("canvas", { width: bins, height: 20 });
     const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     painters.push((from, to) => {
@@ -40,6 +44,10 @@ function timelineView({ recording, query, state, change }) {
         pen.fillStyle = time >= from && time < to ? "#f08a3c" : "#8a94a066";
         pen.fillRect(bin, 20, 1, -Math.ceil(20 * Math.min(height, 1)));
       });
+      pen.fillStyle = getComputedStyle(document.documentElement).getPropertyValue("--slow");
+      for (const { start, end } of calls) {
+        pen.fillRect(Math.floor((start / duration) * bins), 0, Math.max(1, ((end - start) / duration) * bins), 8);
+      }
     });
     /** @param {PointerEvent} event */
     const timeAt = (event) => Math.min(Math.max(event.offsetX / canvas.clientWidth, 0), 1) * duration;

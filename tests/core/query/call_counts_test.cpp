@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
+#include "core/export/formats.h"
 #include "core/query/merge.h"
 #include "core/query/per_call.h"
 #include "core/report/view.h"
@@ -104,6 +105,33 @@ TEST_CASE("a latency says which calls it lacks, and is withheld if the probes in
   const nlohmann::json row = row_of(store::parse(recording_of(profile), "a").profile, "mix");
   CHECK(row.at("latency_us").is_null());
   CHECK_THAT(row.at("not_timed").get<std::string>(), Contains("--time-calls libfoo.so --function 'mix'"));
+}
+
+TEST_CASE("dropped timings, ends that were not seen and unrecorded callers are each given apart") {
+  Profile profile = counted_profile();
+  profile.calls.is_timed = true;
+  ProbedFunction& mix = profile.calls.functions[0];
+  mix.latency = Latency{{{1024, 90}}, 93'000, 1050};
+  mix.dropped_timings = 7;
+  mix.callers = {{FrameId{}, 60}};
+  profile.calls.functions[1].dropped_timings = 5;
+  CHECK_THAT(
+      text_of(profile),
+      Contains("mix (3 not timed: end not seen; 7 timings dropped: a table was full; 40 with no caller recorded)") &&
+          Contains("pan (not timed: 5 timings were dropped because a table was full)"));
+  const nlohmann::json row = row_of(profile, "mix");
+  CHECK(row.at("dropped_timings").get<int>() == 7);
+  CHECK(row.at("ends_not_seen").get<int>() == 3);
+  CHECK(row.at("calls_without_caller").get<int>() == 40);
+  CHECK(row_of(profile, "pan").at("calls_without_caller").is_null());
+}
+
+TEST_CASE("the callgrind and gmon exports name the functions whose counts are incomplete") {
+  Profile profile = counted_profile();
+  profile.calls.functions[1].calls = 0;
+  const Selection selection(profile, {.modules = {"foo"}});
+  CHECK_THAT(to_callgrind(selection).bytes, Contains("pan [calls incomplete]\n") && Contains(" mix\n"));
+  CHECK_THAT(to_gmon(selection, false).notes.at(0), Contains("may be too low") && Catch::EndsWith("so for pan"));
 }
 
 }  // namespace

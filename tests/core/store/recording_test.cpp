@@ -35,6 +35,8 @@ Profile rich_profile() {
   symbols.symbols[SymbolId{}].folded_with = {"twin"};
   profile.calls = {
       {{FrameId{}, "", 9, {{FrameId{1}, 9}}, Latency{{{8192, 9}}, 74000, 8300}}}, {{1s, 2s}}, true, 900, 400};
+  profile.calls.functions[0].dropped_timings = 2;
+  profile.calls.functions[0].latency->slowest = {{1500ms, 9us, 8300, Tid{101}}, {1200ms, 8us, 8200, Tid{100}}};
   return profile;
 }
 
