@@ -9,6 +9,7 @@
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
 #include "cli/source_cache.h"
+#include "core/query/health.h"
 #include "symbolize/code/listing.h"
 
 namespace prof::cli {
@@ -46,6 +47,7 @@ int run(const AnnotateOptions& options) {
   print(annotate_view(
       selection, functions, lines, listings, [&](const SourceFile& file) { return sources.read(file, module); }, view));
 
+  for (const std::string& note : slower_than_notes(selection)) print_note(note);
   if (!has_lines && !options.shows_assembly) {
     print_note(fmt::format("it has no line information: `prof symbols{}` says why, and --asm shows its instructions",
                            file_argument(options.input)));

@@ -101,11 +101,13 @@ CallBreakdown CallBreakdowns::of(const SlowCall& call) const {
   if (blocked > Nanoseconds{} || (is_sampled && profile_.info.covers_waiting)) parts.blocked = take(blocked);
   if (!is_sampled) return parts;
 
-  parts.running = take(running);
+  // It is not known when samples were lost, so any gap in a call may be where they were.
+  const bool may_lack_samples = profile_.totals.lost_samples > 0;
+  if (parts.samples > 0 || !may_lack_samples) parts.running = take(running);
   if (!profile_.info.covers_ready) return parts;
   // A rest of less than a period can be running time that fell between two samples.
   const Nanoseconds ready = ready_around(timeline, call);
-  if (ready == Nanoseconds{} || parts.unknown > period_) parts.preempted = take(ready);
+  if (!may_lack_samples && (ready == Nanoseconds{} || parts.unknown > period_)) parts.preempted = take(ready);
   return parts;
 }
 

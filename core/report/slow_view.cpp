@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/base/text/duration.h"
 #include "core/query/call_breakdown.h"
@@ -70,7 +71,8 @@ std::string calls_table(const Selection& selection, const Labels& labels, std::s
   return table.render(style);
 }
 
-std::string how_to_read(const RecordingInfo& info, Nanoseconds period) {
+std::string how_to_read(const Profile& profile, Nanoseconds period) {
+  const RecordingInfo& info = profile.info;
   std::string text = fmt::format(
       "A call's parts are in us. They are estimates, from samples {:.0f} us apart, and can be off by that much: ~ "
       "marks "
@@ -79,6 +81,7 @@ std::string how_to_read(const RecordingInfo& info, Nanoseconds period) {
   if (!info.covers_waiting) text += " Record with --wall to tell blocked time from preempted.";
   if (info.covers_waiting && !info.covers_ready) text += " This system does not tell of preempted time.";
   if (!info.covers_kernel) text += " Time in the kernel was not sampled, and is under Unknown.";
+  if (profile.totals.lost_samples > 0) text += " The time of lost samples is under Unknown.";
   return text;
 }
 
@@ -109,7 +112,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, std:
   const SlowCalls& slow = selection.slow_calls();
   std::string text = heading(selection, options.style);
   if (!shown.empty()) {
-    text += paragraph(how_to_read(selection.profile().info, breakdowns.period()), options.style) + '\n';
+    text += paragraph(how_to_read(selection.profile(), breakdowns.period()), options.style) + '\n';
     text += calls_table(selection, labels, shown, breakdowns, options.style);
   } else if (slow.functions.empty()) {
     text += paragraph("None of the chosen functions was timed; `--view calls` shows which were.", options.style);
@@ -173,7 +176,14 @@ std::string slow_view(const Selection& selection, const ViewOptions& options) {
 
   std::vector<Record> rows;
   rows.reserve(shown.size());
-  for (const SlowCall& call : shown) rows.push_back(call_record(selection, call, breakdowns.of(call)));
+  // CSV has only the rows, so each says what the list may lack.
+  std::map<FunctionId, Nanoseconds> thresholds;
+  for (const TimedFunction& timed : selection.slow_calls().functions)
+    thresholds[timed.function] = timed.lowest_threshold;
+  for (const SlowCall& call : shown) {
+    rows.push_back(call_record(selection, call, breakdowns.of(call)));
+    rows.back().push_back({"lowest_threshold_us", in_microseconds(thresholds[call.function])});
+  }
   return data_of(selection, options.format, std::move(rows), all.size() - shown.size(),
                  {{"sample_period_us", in_microseconds(breakdowns.period())},
                   {"functions", function_records(selection)},

@@ -2,7 +2,7 @@
 
 /**
  * A lane for each of the busiest threads. Dragging on one selects a range, and a click clears it. Slow calls are marked
- * along its top.
+ * along its top, the slowest deepest.
  * @param {Context} context
  * @returns {Node[]}
  */
@@ -45,8 +45,9 @@ function timelineView(context) {
         pen.fillRect(bin, 20, 1, -Math.ceil(20 * Math.min(height, 1)));
       });
       pen.fillStyle = getComputedStyle(document.documentElement).getPropertyValue("--slow");
-      for (const { start, end } of calls) {
-        pen.fillRect(Math.floor((start / duration) * bins), 0, Math.max(1, ((end - start) / duration) * bins), 8);
+      for (const { start, end, microseconds } of calls) {
+        const width = Math.max(1, ((end - start) / duration) * bins);
+        pen.fillRect(Math.floor((start / duration) * bins), 0, width, Math.ceil((14 * microseconds) / marked[0].microseconds));
       }
     });
     /** @param {PointerEvent} event */

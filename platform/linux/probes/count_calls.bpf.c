@@ -143,9 +143,11 @@ static __always_inline void report_if_slow(struct SlowCallRecord* call, const st
   const __u64* threshold_ns = bpf_map_lookup_elem(&thresholds, &call->function);
   if (!threshold_ns || call->duration_ns < *threshold_ns || call->duration_ns < settings.shortest_reported_ns) return;
   // If prof lags, the second half of the ring is saved for calls of a rare length, as the slowest are.
-  const __u64 most_calls_of_rare_length = 64;
-  if (bucket->calls > most_calls_of_rare_length && bpf_ringbuf_query(&slow_calls, BPF_RB_AVAIL_DATA) > RingBytes / 2)
-    return;
+  if (bpf_ringbuf_query(&slow_calls, BPF_RB_AVAIL_DATA) > RingBytes / 2) {
+    const __u64 rare_is_one_in = 128;
+    const struct FunctionTotals* total = bpf_map_lookup_elem(&totals, &call->function);
+    if (!total || bucket->calls > 1 + total->calls / rare_is_one_in) return;
+  }
   call->global_tid = (__u32)bpf_get_current_pid_tgid();
   bpf_ringbuf_output(&slow_calls, call, sizeof *call, BPF_RB_NO_WAKEUP);
 }

@@ -206,6 +206,11 @@ TEST_CASE("the slow view gives only those parts of a call that the recording can
   story.profile.ready_times = {{90ms, ThreadId{}, 30ms}, {190ms, ThreadId{}, 7ms}, {290ms, ThreadId{}, 30ms}};
   CHECK(part(0, "preempted_us") == 7000);
   CHECK(part(0, "unknown_us") == 3000);
+
+  story.profile.totals.lost_samples = 10;
+  story.call(500ms, 50ms);
+  CHECK(part(0, "running_us") == -1);
+  CHECK(part(1, "preempted_us") == -1);
 }
 
 TEST_CASE("merge keeps the slow calls of recordings whose probes differ, if all were timed") {
