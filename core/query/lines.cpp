@@ -53,6 +53,13 @@ std::vector<FunctionId> choose_function(const Selection& selection, const std::s
   });
   if (found.empty())
     throw Error(fmt::format("{} has no samples", typed), "`prof report` lists the functions that have");
+  const auto is_unseen = [&](FunctionId id) {
+    return selection.profile().modules[*functions[id].module].kind() == ModuleKind::Unseen;
+  };
+  if (std::ranges::all_of(found, is_unseen)) {
+    throw Error("[unseen] is CPU time that no sample saw, so it has no lines or instructions",
+                "`prof report --group-by thread,module` shows which threads used it");
+  }
   std::ranges::stable_sort(found, {}, [&](FunctionId id) { return functions[id].is_inlined; });
 
   // Instances of one template, like inlined copies, share their place in the source.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/record/short_life.h"
+
 namespace prof {
 namespace {
 
@@ -12,8 +14,6 @@ constexpr Nanoseconds least_standing_balance = 20ms;
 constexpr int standing_periods = 5;
 // When an account is closed, less than this part of its clock is not worth a row.
 constexpr int negligible_divisor = 100;
-// A thread that ran for less than this lost a notable part of its time just by starting and ending.
-constexpr int short_life_periods = 40;
 
 }  // namespace
 

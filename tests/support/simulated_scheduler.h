@@ -13,6 +13,12 @@ namespace prof::test {
 // Seconds by place.
 using TimeByPlace = std::map<std::string, double>;
 
+inline double total_of(const TimeByPlace& times) {
+  double total = 0;
+  for (const auto& [place, seconds] : times) total += seconds;
+  return total;
+}
+
 // A scripted thread as the simulated kernel sees it.
 struct SimulatedThread {
   Pid pid{};

@@ -1,9 +1,10 @@
 #include "core/record/perf/task_tracker.h"
 
+#include "core/record/short_life.h"
+
 namespace prof {
 namespace {
 
-constexpr int short_life_periods = 40;
 // A short thread loses about one sample. A few of them, or a loss of under a fiftieth, are left as unseen time.
 constexpr int least_short_threads = 8;
 constexpr int samples_per_tolerable_loss = 50;

@@ -16,6 +16,9 @@ struct PollingContext {
   bool samples_waits = false;
   bool is_paused = false;
   int found_running = 0;  // threads, at this tick
+
+  // Whether a blocked thread must be stopped to learn where it waits.
+  bool sees_waits_by_stops() const { return samples_waits && !traits.reads_blocked_stacks; }
 };
 
 }  // namespace prof

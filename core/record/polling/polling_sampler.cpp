@@ -3,16 +3,13 @@
 #include <algorithm>
 
 #include "core/record/polling/polling_tracker.h"
+#include "core/record/polling/scaled.h"
 #include "core/record/polling/wait_rounds.h"
 
 namespace prof {
 namespace {
 
 constexpr Chore::Pace reporting_pace{.shortest = std::chrono::milliseconds(250)};
-
-Nanoseconds share_of(Nanoseconds period, double share) {
-  return std::chrono::duration_cast<Nanoseconds>(period * share);
-}
 
 class PollingSampler final : public Sampler {
  public:
@@ -72,8 +69,7 @@ class PollingSampler final : public Sampler {
 
     const Nanoseconds period = context_.governor.period();
     const Nanoseconds jitter = std::exchange(jitter_, context_.governor.next_jitter());
-    next_tick_ =
-        std::max(next_tick_ + period, woken + share_of(period, context_.traits.least_share_of_period)) + jitter_;
+    next_tick_ = std::max(next_tick_ + period, woken + scaled(period, context_.traits.least_share_of_period)) + jitter_;
     context_.found_running = 0;
     for (auto& [pid, process] : processes) process.tick(processes.size(), jitter);
 

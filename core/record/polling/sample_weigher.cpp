@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/query/cost.h"
+#include "core/record/polling/scaled.h"
 
 namespace prof {
 namespace {
@@ -23,8 +24,6 @@ constexpr double most_raise = 0.05;
 constexpr double samples_for_half_correction = 16;
 constexpr int kernel_steps_kept = 3;
 constexpr int kernel_ticks_of_swing = 8;
-
-Nanoseconds scaled(Nanoseconds time, double factor) { return std::chrono::duration_cast<Nanoseconds>(time * factor); }
 
 }  // namespace
 

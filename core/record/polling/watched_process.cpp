@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/record/polling/scaled.h"
+
 namespace prof {
 namespace {
 
@@ -20,10 +22,6 @@ constexpr Nanoseconds search_length = 250ms;
 constexpr int ticks_in_average = 32;
 constexpr int most_lateness_factor = 8;
 constexpr Nanoseconds ordinary_lateness = 25ms;  // a busy machine's scheduler can keep prof waiting for this long
-
-Nanoseconds share_of(Nanoseconds period, double share) {
-  return std::chrono::duration_cast<Nanoseconds>(period * share);
-}
 
 }  // namespace
 
@@ -170,9 +168,9 @@ void WatchedProcess::tick(std::size_t processes, Nanoseconds jitter) {
                     [](const WatchedThread* thread) { return thread->pacer().watched_until(); });
   const Tick tick = next_tick(start, jitter);
   const Nanoseconds period = context_.governor.period() / static_cast<std::int64_t>(processes);
-  look_at(watched, tick, share_of(period, traits.watch_share_of_period));
+  look_at(watched, tick, scaled(period, traits.watch_share_of_period));
 
-  look_at_overdue(tick, share_of(period, traits.idle_share_of_period));
+  look_at_overdue(tick, scaled(period, traits.idle_share_of_period));
   // The busy ones come last, because one that has been asked to stop is then waiting for prof. They take turns to be
   // first, because a stop can hand a CPU to the next.
   if (!busy.empty()) std::ranges::rotate(busy, busy.begin() + static_cast<std::ptrdiff_t>(tick.number % busy.size()));
@@ -184,8 +182,7 @@ void WatchedProcess::tick(std::size_t processes, Nanoseconds jitter) {
 
 void WatchedProcess::look_at_overdue(const Tick& tick, Nanoseconds budget) {
   const TimePoint start = context_.time.now();
-  const bool looks_find_waits = context_.samples_waits && !context_.traits.reads_blocked_stacks;
-  if (start >= searches_until_ && !looks_find_waits && !reading_idle_threads_.is_due(start)) return;
+  if (start >= searches_until_ && !context_.sees_waits_by_stops() && !reading_idle_threads_.is_due(start)) return;
 
   std::vector<WatchedThread*> overdue;
   for (auto& [tid, thread] : threads_) {

@@ -95,7 +95,7 @@ std::optional<Stop> WatchedThread::look(const Tick& tick) {
   if (tick.may_stop && (may_be_running(gain.has_run, state_before) || must_stop_to_see_wait(gain.has_run)))
     return stop(tick);
   if (!gain.has_run && last_stop_.time >= now - since_look) calls_.add_idle_look(since_look);
-  if (!sees_waits_by_stops()) return std::nullopt;
+  if (!context_.sees_waits_by_stops()) return std::nullopt;
   if (request_.state.value_or(ThreadState::Blocked) != ThreadState::Blocked) waits_.end_wait(now, out_);
   if (request_.state == ThreadState::Ready) unreported_ready_ += request_.waiting_worth;
   if (waits_.is_waiting()) waits_.extend_wait(now, request_.waiting_worth, out_);
@@ -115,7 +115,8 @@ bool WatchedThread::may_be_running(bool has_run, std::optional<ThreadState> stat
 }
 
 bool WatchedThread::must_stop_to_see_wait(bool has_run) const {
-  if (!sees_waits_by_stops() || request_.state.value_or(ThreadState::Blocked) != ThreadState::Blocked) return false;
+  if (!context_.sees_waits_by_stops() || request_.state.value_or(ThreadState::Blocked) != ThreadState::Blocked)
+    return false;
   const bool shows_every_run = meter_.last().cycle_time || meter_.last().switches;
   return !waits_.is_waiting() || has_run ||
          (!shows_every_run && request_.time - last_stop_.time > wait_recheck_interval);
@@ -168,7 +169,7 @@ void WatchedThread::handle(Stop stop) {
   const bool was_kept_waiting = stop.length && governor.is_unusually_long(*stop.length);
   if (stop.length) governor.add_stop(*stop.length);
   const CpuUse use = judge(stop, was_kept_waiting);
-  if (was_kept_waiting && sees_waits_by_stops() && request_.state == ThreadState::Ready)
+  if (was_kept_waiting && context_.sees_waits_by_stops() && request_.state == ThreadState::Ready)
     unreported_ready_ += *stop.length;
 
   if (context_.traits.system == System::Linux) {
@@ -207,10 +208,10 @@ void WatchedThread::add_samples(Stop stop, CpuUse use, CallSites::Site site) {
     if (has_woken) waits_.end_wait(stop.time, out_);
     return;
   }
-  if (sees_waits_by_stops() && use == CpuUse::Unclear) {
+  if (context_.sees_waits_by_stops() && use == CpuUse::Unclear) {
     look.waiting_worth = request_.waiting_worth;
     waits_.begin_wait(stop.time, 0ns, std::exchange(stack, SameStackAs{stop.time}), out_);
-  } else if (sees_waits_by_stops()) {
+  } else if (context_.sees_waits_by_stops()) {
     waits_.end_wait(stop.time, out_);
   }
 
@@ -263,7 +264,7 @@ void WatchedThread::settle() {
   take_reading(thread_->clocks(), pacer_.attention(now) != Attention::Idle);
   out_.push_back({now, SamplesWeighed{tid_, weigher_.settle_for_good()}});
   is_settled_ = true;
-  if (sees_waits_by_stops() && waits_.is_waiting()) waits_.extend_wait(now, now - last_look_, out_);
+  if (context_.sees_waits_by_stops() && waits_.is_waiting()) waits_.extend_wait(now, now - last_look_, out_);
   waits_.end_wait(now, out_);
 }
 

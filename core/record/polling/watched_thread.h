@@ -78,7 +78,6 @@ class WatchedThread {
   ThreadMeter::Gain take_reading(const std::optional<CpuClocks>& clocks, bool was_watched);
   bool may_be_running(bool has_run, std::optional<ThreadState> state_before) const;
   bool must_stop_to_see_wait(bool has_run) const;
-  bool sees_waits_by_stops() const { return context_.samples_waits && !context_.traits.reads_blocked_stacks; }
   std::optional<Stop> stop(const Tick& tick);
   bool has_not_slept_before(const Stop& stop) const;
   bool was_off_cpu(const Stop& stop, bool was_kept_waiting) const;

@@ -5,6 +5,7 @@
 
 #include "core/query/diff.h"
 #include "core/query/health.h"
+#include "core/query/lines.h"
 #include "core/report/view.h"
 #include "tests/support/profiles.h"
 
@@ -64,6 +65,13 @@ TEST_CASE("few samples are noted, with the error that they allow") {
   const Profile profile = profile_of({{"main", 1000}, {"main;libfoo.so!mix", 25}});
   CHECK_FALSE(few_samples_note(Selection(profile, {})).has_value());
   CHECK_THAT(few_samples_note(Selection(profile, {.modules = {"foo"}})).value(), Contains("off by 20 points"));
+}
+
+TEST_CASE("unseen time cannot be annotated, and that is not blamed on symbols") {
+  Profile profile = profile_of({{"main", 1}});
+  const StackId stack = profile.stacks.add({whole_root, profile.frames.add({profile.modules.add(unseen_module())})});
+  profile.samples.push_back({.value = 1000, .stack = stack});
+  CHECK_THROWS_WITH(choose_function(Selection(profile, {}), "[unseen]"), Contains("no sample saw"));
 }
 
 TEST_CASE("a range of time clips a wait, and chooses ready time") {

@@ -2,7 +2,6 @@
 
 #include <catch2/catch.hpp>
 
-#include <numeric>
 #include <random>
 
 #include "tests/support/simulated_session.h"
@@ -18,11 +17,6 @@ constexpr Pid host{100};
 SystemModel any_system() {
   return GENERATE(linux_model(), windows_model(), windows_model(true, false), windows_model(false, true),
                   windows_model(false, false), wine_model());
-}
-
-double total_of(const TimeByPlace& times) {
-  return std::accumulate(times.begin(), times.end(), 0.0,
-                         [](double sum, const auto& time) { return sum + time.second; });
 }
 
 // The total is right, no place has more than its share, and what one lacks is shown as unseen. Returns the unseen

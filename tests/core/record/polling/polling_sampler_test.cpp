@@ -2,8 +2,6 @@
 
 #include <catch2/catch.hpp>
 
-#include <numeric>
-
 #include "tests/support/simulated_session.h"
 #include "tests/support/tolerance.h"
 
@@ -16,11 +14,6 @@ using Catch::Matchers::Contains;
 constexpr Pid host{100};
 
 SystemModel any_system() { return GENERATE(linux_model(), windows_model(), wine_model()); }
-
-double total_of(const TimeByPlace& times) {
-  return std::accumulate(times.begin(), times.end(), 0.0,
-                         [](double sum, const auto& time) { return sum + time.second; });
-}
 
 double time_at(const TimeByPlace& times, const std::string& place) {
   return times.contains(place) ? times.at(place) : 0;
