@@ -17,7 +17,9 @@ auto first_from(const std::vector<const Row*>& rows, Nanoseconds time) {
 
 // The sampler can have fallen short of the rate that was asked for.
 Nanoseconds real_period(const Profile& profile, Nanoseconds running, std::int64_t samples) {
-  return std::max({profile.info.period(), samples > 0 ? running / samples : Nanoseconds{}, Nanoseconds(1)});
+  constexpr Nanoseconds longest = std::chrono::hours(1);  // a damaged file can hold any values
+  const Nanoseconds achieved = samples > 0 ? running / samples : Nanoseconds{};
+  return std::clamp(std::max(profile.info.period(), achieved), Nanoseconds(1), longest);
 }
 
 }  // namespace

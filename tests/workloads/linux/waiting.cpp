@@ -11,8 +11,9 @@ extern "C" SEPARATE void wait_for_disk() {
 }
 
 // One call in 50 is blocked for 60 ms.
-EXPORTED void plugin_round(unsigned number) {
+EXPORTED void plugin_round(unsigned /*number*/) {
+  static unsigned calls = 0;
   BURN(2000);
-  if (number % 50 == 49) wait_for_disk();
+  if (++calls % 50 == 0) wait_for_disk();
   STAY_ON_STACK();
 }
