@@ -5,6 +5,7 @@
 
 #include "core/query/diff.h"
 #include "core/query/health.h"
+#include "core/query/lines.h"
 #include "core/report/view.h"
 #include "tests/support/profiles.h"
 
@@ -66,10 +67,18 @@ TEST_CASE("few samples are noted, with the error that they allow") {
   CHECK_THAT(few_samples_note(Selection(profile, {.modules = {"foo"}})).value(), Contains("off by 20 points"));
 }
 
+TEST_CASE("unseen time cannot be annotated, and that is not blamed on symbols") {
+  Profile profile = profile_of({{"main", 1}});
+  const StackId stack = profile.stacks.add({whole_root, profile.frames.add({profile.modules.add(unseen_module())})});
+  profile.samples.push_back({.value = 1000, .stack = stack});
+  CHECK_THROWS_WITH(choose_function(Selection(profile, {}), "[unseen]"), Contains("no sample saw"));
+}
+
 TEST_CASE("a range of time clips a wait, and chooses ready time") {
   Profile profile = profile_of({{"main", 1}});
   profile.samples = {
       {.time = 10s, .value = Nanoseconds(8s).count(), .stack = profile.samples[0].stack, .metric = waiting_time}};
+  profile.info.covers_ready = true;
   profile.ready_times = {{1s, {}, 5ms}, {4s, {}, 7ms}};
   const Selection selection(profile, {.from_seconds = 3, .to_seconds = 4.5, .measure = Measure::Waiting});
   CHECK(selection.total().duration() == 1500ms);

@@ -35,6 +35,8 @@ Profile rich_profile() {
   symbols.symbols[SymbolId{}].folded_with = {"twin"};
   profile.calls = {
       {{FrameId{}, "", 9, {{FrameId{1}, 9}}, Latency{{{8192, 9}}, 74000, 8300}}}, {{1s, 2s}}, true, 900, 400};
+  profile.calls.functions[0].dropped_timings = 2;
+  profile.calls.functions[0].latency->slowest = {{1500ms, 9us, 8300, Tid{101}}, {1200ms, 8us, 8200, Tid{100}}};
   return profile;
 }
 
@@ -93,7 +95,7 @@ TEST_CASE("a chunk of an unknown type is skipped") {
 TEST_CASE("what is no recording, or too new a one, is refused by name") {
   std::string newer = recording_of(profile_of({{"main", 1}}));
   newer[store::magic.size()] = 7;
-  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.2"));
+  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.3"));
   CHECK_THROWS_WITH(store::parse("PERFILE2h.......", "a"), Contains("made by perf"));
   CHECK_THROWS_WITH(store::parse("", "a"), Contains("empty"));
   CHECK_THROWS_WITH(store::parse("hello, world, hello", "a"), Contains("not a prof recording"));
