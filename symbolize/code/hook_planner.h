@@ -25,24 +25,29 @@ class HookPlanner {
   std::vector<Hook> finish(std::vector<ProbeSite>& sites);
 
  private:
-  struct EntryProbe {
-    stubs::Routine routine;
-    std::uint32_t number;
+  // A hook with room only for a short jump. It has its stub, and no island yet.
+  struct ShortHook {
+    Hook hook;
+    std::optional<Hook> moved_code;  // to make room for the island, if no padding has any
   };
 
   void find_exits(const FunctionCode& code, HookRoom& room);
-  bool add_hook(const FunctionCode& code, const HookRoom& room, const HookSpan& span, std::optional<EntryProbe> entry,
-                bool probes_exits);
-  bool is_free(AddressRange range) const;
-  void add_island(Hook hook);
+  void add_exit_hook(const FunctionCode& code, HookRoom& room, const HookSpan& span);
+  // Adds the span's instructions to the hook.
+  void fill(Hook& hook, const FunctionCode& code, const HookRoom& room, const HookSpan& span, bool probes_exits);
   std::uint32_t callee_of(const Instruction& jump);
+
+  bool is_free(AddressRange range) const;
+  bool add(Hook hook);
+  std::optional<Hook> padding_for_island(const Hook& short_hook) const;
+  void add_with_island(ShortHook short_hook);
 
   const ModuleCode& module_;
   std::map<std::uint64_t, Hook> hooks_;
   std::set<std::uint64_t> with_exits_;  // the functions whose exits have been looked for
   std::vector<const Symbol*> callees_;
   std::map<std::uint64_t, std::uint64_t> paddings_;  // each one's start, by its end
-  std::vector<Hook> short_hooks_;                    // which have their stubs, and no islands yet
+  std::vector<ShortHook> short_hooks_;
 };
 
 }  // namespace prof

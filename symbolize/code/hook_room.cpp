@@ -1,6 +1,7 @@
 #include "symbolize/code/hook_room.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "symbolize/code/relocator.h"
 
@@ -19,6 +20,10 @@ bool makes_frame(const Instruction& instruction) {
 }
 
 }  // namespace
+
+bool is_in_short_reach(std::uint64_t jump, std::uint64_t target) {
+  return std::in_range<std::int8_t>(static_cast<std::int64_t>(target - (jump + short_jump_size)));
+}
 
 HookRoom::HookRoom(const ModuleCode& module, const FunctionCode& code)
     : module_(module),
@@ -152,6 +157,24 @@ bool HookRoom::add_exit_span(std::size_t index, bool is_short) {
     if (!may_be_inside_exit_span(first)) break;
   }
   return false;
+}
+
+std::optional<HookSpan> HookRoom::take_room_for_island(std::uint64_t short_jump) {
+  if (has_pe_frame_) return std::nullopt;
+  const auto can_move = [&](std::size_t index) {
+    const auto has_it = [&](const HookSpan& span) { return span.first <= index && index <= span.last; };
+    return index < code_.instructions.size() && at(index).flow == Flow::Next && can_relocate(at(index)) &&
+           !is_entered({at(index).address + 1, at(index).end()}) && std::ranges::none_of(spans_, has_it) &&
+           std::ranges::none_of(island_spans_, has_it);
+  };
+  for (std::size_t first = 0; first < code_.instructions.size(); ++first) {
+    if (!is_in_short_reach(short_jump, at(first).address + jump_size)) continue;
+    for (std::size_t last = first; can_move(last) && (last == first || may_be_inside_exit_span(last)); ++last) {
+      if (at(last).end() - at(first).address >= two_jumps_size)
+        return island_spans_.emplace_back(HookSpan{first, last, {}, two_jumps_size});
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<AddressRange> HookRoom::paddings() const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,9 @@ struct HookSpan {
 inline constexpr std::string_view branch_leads_in = "a branch leads into its first bytes";
 inline constexpr std::string_view jump_table_leads_in = "a jump table or computed goto may lead into its first bytes";
 
+// Whether a short jump at the one address can lead to the other.
+bool is_in_short_reach(std::uint64_t jump, std::uint64_t target);
+
 // Finds room for jumps in one function. Both arguments must outlive it.
 class HookRoom {
  public:
@@ -34,6 +38,10 @@ class HookRoom {
   void add_exits();
   // The return that this branch leads to, if that has no room itself, and the branch must be probed in its place.
   const Instruction* return_reached_by(const Instruction& branch) const;
+
+  // Instructions that no span has, which could be moved to make room for an island that a short jump there would reach.
+  // Each is given only once.
+  std::optional<HookSpan> take_room_for_island(std::uint64_t short_jump);
 
   // All the padding among its code and after it, some of which its spans may use.
   std::vector<AddressRange> paddings() const;
@@ -57,6 +65,7 @@ class HookRoom {
   bool has_hidden_targets_;
   bool has_pe_frame_;
   std::vector<HookSpan> spans_;
+  std::vector<HookSpan> island_spans_;
   std::map<std::uint64_t, std::size_t> returns_without_room_;  // their indexes, by address
 };
 

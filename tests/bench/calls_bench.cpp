@@ -1,61 +1,79 @@
-// What counting calls costs, beside a bare uprobe and an atomic add.
+// What counting and timing calls cost, beside an atomic add, uprobes and uftrace.
 
 #include <catch2/catch.hpp>
 
-#include "platform/linux/sampling/perf/perf_event.h"
+#include <thread>
+
 #include "tests/bench/measure.h"
+#include "tests/e2e/counted_plugin.h"
 
 namespace prof::test {
 namespace {
 
-Arguments calls_of(const std::string& library, const std::string& function, int count) {
-  return {"load", library, "use", function, "clock", "rounds", std::to_string(count), "clock"};
-}
+// The CPU time of one call, when each of that many threads makes that many.
+struct Calls {
+  const Workbench& bench;
+  int threads = 1;
 
-// Under a uprobe that runs no program, and only counts as perf's events do.
-double seconds_with_bare_uprobe(const Workbench& bench, const std::string& library, int count) {
-  const std::string symbols = output_of({"nm", library});
-  perf_event_attr uprobe{};
-  uprobe.size = sizeof uprobe;
-  uprobe.type = std::stoi(read_text("/sys/bus/event_source/devices/uprobe/type"));
-  uprobe.uprobe_path = reinterpret_cast<std::uint64_t>(library.c_str());
-  uprobe.probe_offset = std::stoull(symbols.substr(symbols.find(" T cheap\n") - 16, 16), nullptr, 16);
-  const Scratch folder;
-  Program host(bench.host(Arguments{"pid", "await", "go"} + calls_of(library, "cheap", count)), folder.path());
-  const platform::Descriptor event = platform::open_event(uprobe, std::stoi(Workbench::pid_of(host)), -1);
-  REQUIRE(event);
-  write_text(folder / "go", "");
-  return clock_in(host.wait().out);
-}
+  Arguments words(const std::string& function, int count) const {
+    return {
+        "load", counted(bench), "use", function, "clock", "parallel", std::to_string(threads), std::to_string(count),
+        "clock"};
+  }
+  double ns_in(const std::string& output, int count) const { return 1e9 * clock_in(output) / count / threads; }
+
+  double alone(const std::string& function, int count) const {
+    return ns_in(output_of(bench.host(words(function, count))), count);
+  }
+  // Sampling is all but turned off, as its cost is not the probes'.
+  double probed(const std::string& function, int count, const std::string& option,
+                const std::string& kind = "patch") const {
+    const Arguments record{"record", "-F", "10", option, "*counted*", "--function", function, "--probes", kind, "--"};
+    return ns_in(bench.output(record + bench.host_for_prof(words(function, count))), count);
+  }
+  double under_uftrace(const std::string& function, int count) const {
+    const Arguments uftrace{"uftrace", "record", "--no-libcall", "--force", "-P", function + "@libcounted"};
+    const Arguments preloaded{"env", "LD_PRELOAD=" + counted(bench)};  // it patches only what is loaded at the start
+    const std::string output = output_of(preloaded + uftrace + bench.host(words(function, count)), bench.path());
+    REQUIRE_THAT(output_of({"uftrace", "report"}, bench.path()), Catch::Contains(function));
+    return ns_in(output, count);
+  }
+};
 
 TEST_CASE("calls") {
-  const Workbench bench;
-  const Workbench wine(Workbench::System::Wine);
-  const std::string library = workload("libcounted.so");
-  const std::string dll = "Z:" + workload("pe/counted_mingw.dll");
-  Figures figures("a counted call");
+  constexpr int many = 100'000'000;
+  constexpr int some = 10'000'000;
+  constexpr int few = 50'000;
+  Figures figures("what a probe adds to a call, ns");
   const auto add = [&](const std::string& row, double own, double peer) {
     figures.add(row, "prof", own);
     figures.add(row, "peer", peer);
     figures.add(row, "ratio", own / peer);
   };
-  for (int round = 0; round < many_rounds; ++round) {
-    constexpr int few = 200'000;
-    const Arguments counting{"--count-calls", "*counted*", "--function", "cheap"};
-    add("Linux, ns; peer: a bare uprobe",
-        1e9 * clock_in(bench.record(calls_of(library, "cheap", few), counting).out) / few,
-        1e9 * seconds_with_bare_uprobe(bench, library, few) / few);
-
-    constexpr int many = 100'000'000;
-    add("Wine, ns; peer: a call with an atomic add",
-        1e9 * clock_in(wine.record(calls_of(dll, "cheap", many), counting).out) / many,
-        1e9 * clock_in(wine.record(calls_of(dll, "atomic_add", many)).out) / many);
-
-    constexpr int timed = 30'000;
-    bench.record(calls_of(library, "steady", timed), {"--time-calls", "counted", "--function", "steady"});
-    add("median of a short function, us; peer: unprobed",
-        bench.report({"--view", "calls"}).row("steady").at("latency_us").at("p50"),
-        1e6 * clock_in(output_of(bench.host(calls_of(library, "steady", timed)))) / timed);
+  for (const auto system : {Workbench::System::Linux, Workbench::System::Wine}) {
+    const Workbench bench(system);
+    const std::string name = bench.is_wine() ? "Wine" : "Linux";
+    for (int round = 0; round < many_rounds; ++round) {
+      // The add is one thread's alone in both cases, as a contended one is many times slower.
+      const double atomic_add = Calls{bench}.alone("atomic_adds", some) / 16;
+      for (const int threads : {1, static_cast<int>(std::thread::hardware_concurrency())}) {
+        const Calls calls{bench, threads};
+        const std::string row = name + (threads == 1 ? ", one thread: " : ", every core: ");
+        const double bare = calls.alone("cheap", many);
+        add(row + "counted; peer: an atomic add", calls.probed("cheap", many, "--count-calls") - bare, atomic_add);
+        const double timed = calls.probed("cheap", some, "--time-calls") - bare;
+        if (bench.is_wine()) {
+          figures.add(row + "timed", "prof", timed);
+          continue;
+        }
+        add(row + "timed; peer: uprobes", timed, calls.probed("cheap", few, "--time-calls", "uprobe") - bare);
+        add(row + "timed; peer: uftrace -P", timed, calls.under_uftrace("cheap", some / 4) - bare);
+      }
+      Calls{bench}.probed("steady", few, "--time-calls");
+      add(name + ": a short function's median; peer: unprobed",
+          1000 * bench.report({"--view", "calls"}).row("steady").at("latency_us").at("p50").get<double>(),
+          Calls{bench}.alone("steady", few));
+    }
   }
 }
 

@@ -108,6 +108,7 @@ void check_random_library(const Workbench& bench, const std::string& compiler, c
   write_text(bench / "random.cpp", random_library(seed));
   Arguments build{compiler, level, "-w", "-shared", "-fPIC", "random.cpp", "-o", "random.dll"};
   if (bench.is_wine()) build.emplace_back("-static");
+  if (!compiler.starts_with("clang")) build.emplace_back("-fno-ipa-cp-clone");  // a clone has a row of its own
   output_of(build, bench.path());
 
   const Arguments words{"load", "./random.dll", "rounds", "200", "use", "print_results", "rounds", "1"};
@@ -122,9 +123,12 @@ void check_random_library(const Workbench& bench, const std::string& compiler, c
     std::string function;
     for (std::int64_t calls = 0; lines >> function >> calls; ++listed) {
       CAPTURE(function);
-      if (calls_to(report, function) == -1) continue;
+      // clang mangles the names of static functions.
+      const std::int64_t found =
+          std::max(calls_to(report, function), calls_to(report, function + "(unsigned long long, unsigned long long)"));
+      if (found == -1) continue;
       ++probed;
-      CHECK(calls_to(report, function) == calls);
+      CHECK(found == calls);
     }
     CHECK(probed > 0.8 * listed);
   }

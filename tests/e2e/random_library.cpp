@@ -17,7 +17,7 @@ class Generator {
   std::string source() {
     std::string text = fmt::format(
         "extern \"C\" {{\nint printf(const char*, ...);\ntypedef unsigned long long U;\ntypedef U (*F)(U, U);\n"
-        "U sum, seen;\nunsigned calls[{0}];\nextern F volatile table[{0}];\n",
+        "U sum, seen, turns, throws;\nunsigned calls[{0}];\nextern F volatile table[{0}];\n",
         function_count);
     std::string table;
     std::string printing;
@@ -81,7 +81,7 @@ class Generator {
   std::string computed_goto() {
     const std::string step = expression();
     return fmt::format(
-        "{{ static void* const next[] = {{&&x{0}, &&y{0}, &&z{0}}}; unsigned turns = 0;"
+        "{{ static void* const next[] = {{&&x{0}, &&y{0}, &&z{0}}}; turns = 0;"
         " x{0}: a += {1}; y{0}: b ^= a >> 3; goto *next[++turns > 4 ? 2 : b % 3]; z{0}:; }}",
         labels_++, step);
   }
@@ -102,14 +102,14 @@ class Generator {
       case 5:
         return fmt::format("a += (U)((double)({} & 1023) * 1.5 + (float)(b & 63));", first);
       case 6:
-        return fmt::format("if ({} % 13 == 0) throw (U)a;", first);
+        return fmt::format("if (++throws % 13 == 0) throw (U){};", first);
       case 7:
         return fmt::format("try {{ b += {}; }} catch (U thrown) {{ {} }}", value(),
                            below(2) == 0 ? "a ^= thrown;" : "return thrown;");
       case 8:
         return fmt::format("seen += {};", first);
       default:
-        return fmt::format("{{ const U result = {}; a ^= result; }}", value());
+        return fmt::format("a ^= {};", value());
     }
   }
 

@@ -3,16 +3,14 @@
 #include <filesystem>
 
 #include "core/profile/latency.h"
+#include "tests/e2e/counted_plugin.h"
 #include "tests/support/profiles.h"
-#include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
 
 using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
-
-void need_probes() { need_root("to place uprobes"); }
 
 Arguments slower_than(const std::string& function, const std::string& threshold) {
   return {"--function", function, "--slower-than", threshold};
@@ -34,11 +32,20 @@ void check_rarely_slow(const Workbench& bench, int calls) {
   CHECK(slow.sum("samples", "rarely_slow") == inside.samples());
 }
 
+TEST_CASE("a rare slow call is found with its samples on Windows", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  bench.record({"load", counted(bench), "use", "rarely_slow", "rounds", "40000"},
+               {"--time-calls", "*counted*", "--function", "rarely_slow"});
+  const double samples = bench.report().sum("self_samples", "slow_path");
+  CHECK(samples >= 20);
+  // A sample is dated only to within the stop that took it.
+  CHECK(bench.report(slower_than("rarely_slow", "1ms")).sum("self_samples", "slow_path") > 0.8 * samples);
+}
+
 TEST_CASE("the rare slow calls of several threads are found, with all of their samples") {
   const Workbench bench;
-  need_probes();
   bench.record({"load", workload("libcounted.so"), "use", "rarely_slow", "parallel", "3", "2000"},
-               {"--time-calls", "counted", "--function", "rarely_slow"});
+               Arguments{"--time-calls", "counted", "--function", "rarely_slow"} + each_kind_of_probe(bench));
   check_rarely_slow(bench, 6000);
 
   for (const char* view : {"hotspots", "top-down", "bottom-up", "gprof", "summary"}) {
@@ -62,7 +69,7 @@ TEST_CASE("the rare slow calls of several threads are found, with all of their s
 
 TEST_CASE("slow calls in another PID namespace have the thread IDs of their samples") {
   const Workbench bench;
-  need_probes();
+  need_root("to place uprobes");
   need_tools({"unshare"});
   const Arguments in_namespace{"unshare", "--pid", "--fork", "--mount-proc"};
   if (run(in_namespace + Arguments{"true"}).status != 0) skip("PID namespaces cannot be made here");
@@ -79,9 +86,8 @@ TEST_CASE("slow calls in another PID namespace have the thread IDs of their samp
 
 TEST_CASE("of many calls only the slowest are kept, and a threshold below those is refused") {
   const Workbench bench;
-  need_probes();
   bench.record({"load", workload("libcounted.so"), "use", "steady", "rounds", "60000"},
-               {"--time-calls", "counted", "--function", "steady"});
+               Arguments{"--time-calls", "counted", "--function", "steady"} + each_kind_of_probe(bench));
   CHECK(std::filesystem::file_size(bench / "prof.data") < 400'000);
   const Json function = bench.report({"--view", "slow", "--limit", "1"}).json.at("functions").at(0);
   CHECK(function.at("timed_calls") == 60000);
@@ -95,7 +101,6 @@ TEST_CASE("of many calls only the slowest are kept, and a threshold below those 
 
 TEST_CASE("a call that is slow because it waits is shown as blocked, and not with the host's own waits") {
   const Workbench bench;
-  need_probes();
   Program host(bench.host({"load", workload("libwaiting.so"), "pid", "bursts", "100000"}));
   bench.output({"record", "-p", Workbench::pid_of(host), "-d", "2", "--wall", "--sampler", GENERATE("perf", "ptrace"),
                 "--time-calls", "waiting", "--function", "plugin_round"});
@@ -112,7 +117,6 @@ TEST_CASE("a call that is slow because it waits is shown as blocked, and not wit
 
 TEST_CASE("the guide's LADSPA plugin under sox is slow in one block of 500, for the reason that it gives") {
   const Workbench bench;
-  need_probes();
   need_tools({"sox"});
   bench.output({"record", "--time-calls", "lowpass", "--function", "run", "--", "sox", "--buffer", "256", "-n", "-n",
                 "synth", "80", "pinknoise", "ladspa", workload("liblowpass.so")});

@@ -30,7 +30,7 @@ void check_hooks(const Library& library, const ProbePlan& plan) {
       require(stub.back().flow == Instruction::Flow::Jump || stub.back().flow == Instruction::Flow::Return);
     }
 
-    const AddressRange overwritten{hook.address + (hook.is_island ? 0 : 1), hook.address + hook.written_size};
+    const AddressRange overwritten{hook.address + (hook.island_entry == 0 ? 0 : 1), hook.address + hook.written_size};
     for (const Symbol* function : module.symbols()) {
       for (const Instruction& instruction : module.code_of(*function).instructions) {
         require(!instruction.target || !overwritten.contains(*instruction.target));

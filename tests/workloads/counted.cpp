@@ -67,12 +67,12 @@ EXPORTED void interpret(unsigned /*number*/) {
   if (run_program(restart_add_add_end) != 3) __builtin_trap();
 }
 
-// For the benchmarks: next to nothing, and the same with one atomic add.
+// For the benchmarks: next to nothing, and sixteen atomic adds.
 EXPORTED void cheap(unsigned number) { __asm__ volatile("" ::"r"(number * 2654435761U)); }
 
-EXPORTED void atomic_add(unsigned /*number*/) {
+EXPORTED void atomic_adds(unsigned /*number*/) {
   static unsigned long long counter = 0;
-  __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+  for (int left = 16; left > 0; --left) __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
 }
 
 #ifdef __cpp_exceptions

@@ -54,7 +54,7 @@ bool remove_abandoned_hooks(TargetMemory& target, const StoppedThreads& threads,
   std::vector<AddressRange> places;
   for (ByteReader in(records); !in.at_end();) {
     const auto undo = in.fixed<stubs::Undo>();
-    const AddressRange place = AddressRange::sized(undo.address, std::min<std::size_t>(undo.size, disguised_jump_size));
+    const AddressRange place = AddressRange::sized(undo.address, std::min<std::size_t>(undo.size, two_jumps_size));
     if (place.end < place.start || (!places.empty() && place.start < places.back().end)) return false;
     places.push_back(place);
     undos.push_back({place.start, std::string(undo.original, place.size()), undo.is_island != 0});
@@ -66,7 +66,7 @@ bool remove_abandoned_hooks(TargetMemory& target, const StoppedThreads& threads,
   };
   std::set<std::uint64_t> islands;
   for (std::size_t index = 0; index < undos.size(); ++index) {
-    if (undos[index].is_island && leads_to_block(index)) islands.insert(places[index].start);
+    if (undos[index].is_island && leads_to_block(index)) islands.insert(places[index].end - jump_size);
   }
   std::vector<CodeChange> changes;
   for (std::size_t index = 0; index < undos.size(); ++index) {

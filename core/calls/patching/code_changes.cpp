@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/calls/patching/hook.h"
+
 namespace prof {
 namespace {
 
@@ -54,7 +56,8 @@ bool write_jumps(TargetMemory& target, std::vector<CodeChange> jumps) {
 
 bool write_originals(TargetMemory& target, std::vector<CodeChange> originals, const StoppedThreads& threads) {
   std::erase_if(originals, [&](const CodeChange& change) {
-    return change.is_island && threads.is_any_in(AddressRange::sized(change.address, 1));
+    return change.is_island &&
+           threads.is_any_in(AddressRange::sized(change.address + change.bytes.size() - jump_size, 1));
   });
   const auto others = std::ranges::stable_partition(originals, &CodeChange::is_island);
   return write_each(target, others) && write_each(target, {originals.begin(), others.begin()});

@@ -15,7 +15,7 @@ namespace prof {
 struct CodeChange {
   std::uint64_t address = 0;
   std::string bytes;
-  bool is_island = false;  // as Hook::is_island
+  bool is_island = false;  // its last five bytes are one: see Hook
 };
 
 // The bytes of each range; empty for one that cannot be read.

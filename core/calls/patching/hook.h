@@ -31,6 +31,7 @@ inline constexpr std::size_t jump_size = 5;
 inline constexpr std::size_t disguised_jump_size = 6;
 // Of `jmp rel8`.
 inline constexpr std::size_t short_jump_size = 2;
+inline constexpr std::size_t two_jumps_size = 2 * jump_size;
 
 // A jump that is written over some of a module's instructions, and the stub that it leads to. The stub does what
 // those did, with probes among them, and runs anywhere within 2 GB. Addresses are the module's own.
@@ -42,10 +43,11 @@ struct Hook {
   std::vector<Fixup> fixups;
   bool emulates_call = false;  // the stub pushes a return address itself, which a shadow stack forbids
 
-  // Where there is no room for a whole jump, it takes two hooks. One is an island: it is on padding nearby, and has the
-  // stub. The other is a short jump to that.
-  bool is_island = false;
-  std::optional<std::uint64_t> island;
+  // Where there is no room for a whole jump, a short one leads to an island nearby, which is a jump to the stub.
+  std::optional<std::uint64_t> island;  // of a short jump, whose own stub is empty
+  // Of the hook whose last five written bytes are an island: where in its stub that leads. Either it is on padding, and
+  // is only the island, or it moves ten bytes of code to make room for two jumps.
+  std::optional<std::size_t> island_entry;
 
   // Adds an instruction to the stub whose last 32 bits are filled in once the stub's address is known.
   void add_instruction(std::string_view opcode, Fixup::Kind kind, std::uint64_t target) {

@@ -77,7 +77,7 @@ struct Undo {
   uint64_t address;
   uint8_t size;
   uint8_t is_island;
-  char original[6];
+  char original[14];
 };
 
 struct Totals {

@@ -43,7 +43,7 @@ LinkedStubs link_stubs(std::span<const Hook> hooks, stubs::Settings settings, st
     }
     stubs::Undo undo{settings.load_bias + hook.address};
     undo.size = static_cast<std::uint8_t>(hook.original.copy(undo.original, hook.written_size));
-    undo.is_island = hook.is_island;
+    undo.is_island = hook.island_entry.has_value();
     undos.fixed(undo);
   }
   bytes += undos.data();
@@ -58,9 +58,13 @@ LinkedStubs link_stubs(std::span<const Hook> hooks, stubs::Settings settings, st
 std::string jump_bytes(const Hook& hook, std::uint64_t from, std::uint64_t to) {
   if (hook.island) return {'\xeb', static_cast<char>(*hook.island - (hook.address + short_jump_size))};  // jmp rel8
   ByteWriter code;
+  const auto add_jump = [&](std::uint64_t target) {
+    code.bytes("\xe9");  // jmp rel32
+    code.fixed(static_cast<std::uint32_t>(target - (from + code.data().size() + sizeof(std::uint32_t))));
+  };
   if (hook.written_size == disguised_jump_size) code.bytes("\x3e");  // ds
-  code.bytes("\xe9");                                                // jmp rel32
-  code.fixed(static_cast<std::uint32_t>(to - (from + hook.written_size)));
+  add_jump(to);
+  if (hook.written_size == two_jumps_size) add_jump(to + hook.island_entry.value_or(0));
   return code.data();
 }
 

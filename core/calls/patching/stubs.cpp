@@ -43,7 +43,8 @@ bool Stubs::fill() {
   jumps_.clear();
   for (const Hook& hook : hooks_) {
     const std::uint64_t address = settings_.load_bias + hook.address;
-    jumps_.push_back({address, jump_bytes(hook, address, linked.addresses[jumps_.size()]), hook.is_island});
+    jumps_.push_back(
+        {address, jump_bytes(hook, address, linked.addresses[jumps_.size()]), hook.island_entry.has_value()});
   }
   return code_.memory->fill(linked.bytes);
 }
@@ -94,7 +95,7 @@ std::vector<std::string> Stubs::write_hooks(TargetMemory& target, const StoppedT
   const bool has_shadow_stack = target.has_shadow_stack();
   std::vector<std::string> reasons(hooks_.size());
   for (std::size_t index = 0; index < hooks_.size(); ++index) {
-    const bool is_own_island = hooks_[index].is_island && present[index] == jumps_[index].bytes;
+    const bool is_own_island = jumps_[index].is_island && present[index].starts_with(jumps_[index].bytes);
     if (hooks_[index].emulates_call && has_shadow_stack) {
       reasons[index] = "it starts with a call, which a shadow stack does not let be moved";
     } else if (is_in_the_way(threads, jumps_[index])) {
@@ -108,10 +109,10 @@ std::vector<std::string> Stubs::write_hooks(TargetMemory& target, const StoppedT
   witness_.reset();
   for (std::size_t index = 0; index < hooks_.size(); ++index) {
     if (const std::optional<std::uint64_t> island = hooks_[index].island; island && reasons[index].empty())
-      reasons[index] = reasons[std::ranges::lower_bound(hooks_, *island, {}, &Hook::address) - hooks_.begin()];
+      reasons[index] = reasons[std::ranges::upper_bound(hooks_, *island, {}, &Hook::address) - hooks_.begin() - 1];
     if (!reasons[index].empty()) continue;
     changes.push_back(jumps_[index]);
-    if (!hooks_[index].is_island && !hooks_[index].island) witness_ = index;
+    if (!jumps_[index].is_island && !hooks_[index].island) witness_ = index;
   }
   if (write_jumps(target, std::move(changes))) return reasons;
 

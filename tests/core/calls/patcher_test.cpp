@@ -51,7 +51,7 @@ struct Patching {
   // A short jump at 0x1030, to an island at 0x1038.
   void add_short_hook() {
     plan.hooks.push_back({.address = 0x1030, .original = "\x90\x90", .written_size = 2, .island = 0x1038});
-    plan.hooks.push_back({.address = 0x1038, .original = std::string(5, '\x90'), .stub = "\xc3", .is_island = true});
+    plan.hooks.push_back({.address = 0x1038, .original = std::string(5, '\x90'), .stub = "\xc3", .island_entry = 0});
   }
 
   static std::string file() {
@@ -138,7 +138,7 @@ TEST_CASE_METHOD(Patching, "a module that is loaded again gets the same stubs an
   CHECK(patches->take().at(0).calls == 3);
   patches.reset();
 
-  const std::uint64_t next_base = GENERATE(base, base + 0x500000);
+  const std::uint64_t next_base = base + GENERATE(0, 0x500000);
   load(next_base);
   patches = patch(next_base);
   CHECK(follow(follow(next_base + first) + 8) == next_base + first + 8);

@@ -167,11 +167,12 @@ TEST_CASE_METHOD(Script, "a tail jump does not end a call, and the return of wha
 }
 
 TEST_CASE_METHOD(Script, "a call whose end was not seen is not ended by a later one from the same place") {
+  const bool is_later_call_timed = GENERATE(false, true);
   begin(f);
   SECTION("it left by an exception") {}
   SECTION("it jumped to another module") { jump(f, 0); }
   SECTION("it jumped to a function with no probes") { jump(f, 0x2000); }
-  if (GENERATE(false, true)) begin(g);
+  if (is_later_call_timed) begin(g);
   end(g);
   CHECK(timed_calls(run().at(f)) == 0);
 }

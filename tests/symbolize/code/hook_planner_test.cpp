@@ -43,6 +43,11 @@ TEST_CASE("no hook covers a return address, a branch's target or a place that da
   CHECK(hooks_of(pointed_to) == "0+5 f+2>1b 15+5 1b+5");
 }
 
+TEST_CASE("where there is no padding, as without optimisation, other code is moved to make room for an island") {
+  // call; pop rbp; ret; the next function
+  CHECK(hooks_of({{"f", five + five + five + "e8 00 01 00 00 5d c3 55"}}) == "0+5 5+10 14+2>a");
+}
+
 TEST_CASE("a return of one byte that is a branch's target is probed on each way into it") {
   // test edi, edi; nop; nop; nop; je long to the ret; mov; ret; data
   const Library library{{"f", "85 ff 90 90 90 0f 84 05 00 00 00 " + five + "c3 55"}};
@@ -57,8 +62,9 @@ TEST_CASE("the functions that a timed one jumps to have their exits hooked, and 
 }
 
 TEST_CASE("nothing is moved into an exit's hook where a jump's table may have been missed") {
-  // test edi, edi; je over; jmp rcx; a case that no table shows; over: nop; mov; ret at the end of a line
-  CHECK(hooks_of({{"f", five + "74 03 ff e1 c3 " + five + "c3"}}) == "0+5");
+  // je over; jmp rcx; a case that no table shows; over: xor eax, eax, twice; nop; ret at the end of a line
+  CHECK(hooks_of({{"f", five + "74 03 ff e1 c3 31 c0 31 c0 90 c3"}}) == "0+5");
+  CHECK(hooks_of({{"f", five + "74 03 90 90 90 31 c0 31 c0 90 c3"}}) == "0+5 a+5");
 }
 
 TEST_CASE("on Windows only an epilog is moved, and a jump that a return address leads to is not taken for its end") {
