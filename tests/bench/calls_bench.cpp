@@ -77,6 +77,23 @@ TEST_CASE("calls") {
   }
 }
 
+TEST_CASE("hosts") {
+  const Workbench bench;
+  Figures figures("short counted hosts, one after another");
+  for (const int hosts : {500, 3000}) {
+    const Arguments loop{"sh", "-c",
+                         "for n in $(seq " + std::to_string(hosts) + R"(); do "$0" load "$1" rounds 1; done)",
+                         workload("host"), counted(bench)};
+    const std::string row = std::to_string(hosts) + " hosts";
+    const Usage plain = measure(bench.prof(Arguments{"record", "--"} + loop), bench.path());
+    const Usage timed = measure(bench.prof(Arguments{"record", "--time-calls", "counted", "--"} + loop), bench.path());
+    REQUIRE(calls_to(bench.report({"--view", "calls"}), "steady") == hosts);
+    figures.add(row, "peak MB", timed.own_peak_mb);
+    figures.add(row, "without probes", plain.own_peak_mb);
+    figures.add(row, "ms added to each", 1000 * (timed.seconds - plain.seconds) / hosts);
+  }
+}
+
 TEST_CASE("arming") {
   Figures figures("2,000 functions: what --count-calls adds to a run, s");
   std::string source = "extern \"C\" { void plugin_round(unsigned) {}\n";

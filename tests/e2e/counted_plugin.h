@@ -30,7 +30,7 @@ inline std::int64_t calls_to(const Report& report, const std::string& function) 
   return -1;
 }
 
-inline void check_rounds(const Report& report, int rounds) {
+inline void check_rounds(const Report& report, int round_count) {
   for (const auto& [function, each] : {std::pair("plugin_round", 1),
                                        {"fibonacci", 15},
                                        {"steady", 1},
@@ -39,7 +39,7 @@ inline void check_rounds(const Report& report, int rounds) {
                                        {"leaf", 2},
                                        {"never", 0}}) {
     CAPTURE(function);
-    CHECK(calls_to(report, function) == each * rounds);
+    CHECK(calls_to(report, function) == each * round_count);
   }
 }
 

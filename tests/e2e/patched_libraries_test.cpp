@@ -132,7 +132,8 @@ void check_random_library(const Workbench& bench, const std::string& compiler, c
     }
     CHECK(probed > 0.8 * listed);
   }
-  CHECK(timed_share(bench.report({"--view", "calls"})) > 0.9);
+  // Without optimisation MinGW leaves no padding, and a leaf function's epilog is too short for a jump.
+  CHECK(timed_share(bench.report({"--view", "calls"})) > (bench.is_wine() && level == "-O0" ? 0.75 : 0.9));
 }
 
 TEST_CASE("random functions from GCC and clang give the same results when patched, and their own counts") {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "platform/linux/descriptor.h"
+#include "symbolize/code/unwound_code.h"
 #include "symbolize/debug_info/elf_symbols.h"
 #include "symbolize/debug_info/pe_symbols.h"
 #include "symbolize/unwind/make_unwinder.h"
@@ -39,12 +40,14 @@ void try_input(std::string_view bytes) {
   if (bytes.starts_with("MZ")) {
     const PeImage image(path);
     image.exported_functions();
+    unwound_code(image);
     return;
   }
   const ElfImage image(path);
   for (const ElfTable table : {ElfTable::Static, ElfTable::Dynamic})
     SymbolTable(elf_symbols(image, table)).function_addresses();
   plt_symbols(image);
+  unwound_code(image);
 }
 
 }  // namespace prof::test

@@ -43,7 +43,8 @@ struct FakeProcess {
   // Null unless one region has all of it.
   char* find(std::uint64_t address, std::size_t size) {
     for (auto& [start, region] : regions) {
-      if (!has_ended && address >= start && address + size <= start + region.size()) return &region[address - start];
+      if (!has_ended && size <= region.size() && address - start <= region.size() - size)
+        return &region[address - start];
     }
     return nullptr;
   }
