@@ -1,6 +1,7 @@
 #include "platform/doctor.h"
 
 #include "core/base/error.h"
+#include "platform/known_work.h"
 #include "platform/make_sampler.h"
 #include "platform/probe_tools.h"
 
@@ -32,7 +33,16 @@ TrialRun sample_busy_child(const std::string& own_program, SamplerOptions::Metho
 
 std::string try_probes() {
   EventQueue events;
-  return "each counted call would cost about " + std::to_string(make_probe_tools({}, events).prober->cost_ns()) + " ns";
+  const auto plan_nothing = [](const LoadedCode&, const std::map<std::string, stubs::Routine>&) { return ProbePlan{}; };
+  const ProbeTools tools = make_probe_tools({ProbeTechnique::Patch, false, plan_nothing}, events);
+  // Holding a command takes the same rights as patching it.
+  tools.watcher->listen({[](const std::string&) { return false; }, [](Pid) {}});
+  const std::unique_ptr<LaunchedCommand> child =
+      make_launcher(events)->launch({own_program(), busy_helper}, [&](Pid pid) { tools.watcher->hold_command(pid); });
+  tools.watcher->release();
+  child->terminate();
+  child->wait(1s);
+  return "each counted call would cost about " + std::to_string(tools.prober->cost_ns()) + " ns";
 }
 
 int keep_busy() {

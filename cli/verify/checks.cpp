@@ -40,7 +40,7 @@ class Figures {
   }
 
   double calls(const std::string& name) const {
-    const MeasuredCalls measured(selection_);
+    const MeasuredCalls& measured = selection_.calls();
     std::uint64_t sum = 0;
     for (const FunctionId id : functions_named(name)) sum += measured.calls(id).value_or(0);
     return static_cast<double>(sum);

@@ -124,7 +124,7 @@ bool is_anonymous(const MemoryRegion& region) {
 
 }  // namespace
 
-MappedFiles::MappedFiles() : copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
+MappedFiles::MappedFiles() : probe_code_(std::make_shared<ProbeCode>()), copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   descriptors_left_ = limit.rlim_max / 4;  // the rest are for their copies, and for sampling threads
@@ -135,7 +135,7 @@ Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::option
     return {region.start, region.end, region.file_offset, std::move(source)};
   if (region.path == "[vsyscall]") return {region.start, region.end};
   if (region.path == "[uprobes]" || SharedSegment::is_code_name(region.path))
-    return {region.start, region.end, 0, std::make_shared<ProbeCode>()};
+    return {region.start, region.end, 0, probe_code_};
   // A runtime maps code very often, and an ID is not reused within a second.
   JitSource& jit = jit_sources_[pid];
   if (Clock::now() - jit.checked > std::chrono::seconds(1)) {

@@ -36,6 +36,7 @@ class MappedFiles {
     TimePoint checked;
   };
   std::map<Pid, JitSource> jit_sources_;
+  std::shared_ptr<ModuleSource> probe_code_;
   std::uint64_t descriptors_left_;
   std::shared_ptr<CopyBudget> copy_budget_;
 };

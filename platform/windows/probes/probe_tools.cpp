@@ -35,8 +35,8 @@ ProbeTools make_probe_tools(const ProbeOptions& options, EventQueue& events) {
   const TickClock clock;
   const auto suspender = std::make_shared<Suspender>();
   const auto open = [suspender](Pid pid) { return std::make_unique<ProcessMemory>(pid, suspender.get()); };
-  const auto announce = [&events](Pid pid, AddressRange stubs) {
-    events.push({{}, CodeMapped{pid, {stubs.start, stubs.end, 0, std::make_shared<ProbeCode>()}}});
+  const auto announce = [&events, code = std::make_shared<ProbeCode>()](Pid pid, AddressRange stubs) {
+    events.push({{}, CodeMapped{pid, {stubs.start, stubs.end, 0, code}}});
   };
   return {watch_loaders(suspender, clock, events), make_patcher({open, announce}, clock, options.times_calls, events)};
 }
