@@ -16,6 +16,11 @@ using Placement = Placements::Placement;
 // the module without its loader.
 constexpr std::chrono::seconds longest_load{3};
 
+bool is_one_of(const std::vector<std::string>& modules, const std::string& path) {
+  return std::ranges::any_of(modules,
+                             [&](const std::string& typed) { return match_module(typed, path) != Match::None; });
+}
+
 std::string text_of(const Error& error) {
   return error.hint().empty() ? error.what() : fmt::format("{}; {}", error.what(), error.hint());
 }
@@ -31,18 +36,13 @@ CallCounter::CallCounter(std::vector<std::string> modules, StartPlan start_plan,
       events_(events),
       time_(time),
       placements_(events, time) {
-  tools_.watcher->listen(
-      {[this](const std::string& path) { return is_wanted(path); }, [this](Pid pid) { on_held_change(pid); }});
+  tools_.watcher->listen({[modules = modules_](const std::string& path) { return is_one_of(modules, path); },
+                          [this](Pid pid) { on_held_change(pid); }});
 }
 
 CallCounter::~CallCounter() {
   plans_.cancel();
   tools_.watcher->release();
-}
-
-bool CallCounter::is_wanted(const std::string& path) const {
-  return std::ranges::any_of(modules_,
-                             [&](const std::string& typed) { return match_module(typed, path) != Match::None; });
 }
 
 void CallCounter::hold_command(Pid pid, bool is_paused) {
@@ -70,12 +70,14 @@ void CallCounter::try_to_hold(Pid pid) {
 }
 
 void CallCounter::on_held_change(Pid pid) {
-  const std::vector<LoadedCode> loaded = tools_.watcher->loaded(pid);
+  std::vector<LoadedCode> loaded = tools_.watcher->loaded(pid);
   const std::lock_guard lock(mutex_);
   // A module can be unloaded and loaded again at the same address before poll() has noticed.
   placements_.collect_departed([&](const Placement& placement) { return placement.pid == pid; },
                                [](const Placement&) { return false; });
-  for (const LoadedCode& code : loaded) {
+  for (LoadedCode& code : loaded) {
+    // If every load so far has been held, a module without probes is one that has only now been mapped.
+    if (placements_.is_from_first_call()) code.loader = tools_.watcher->held_thread();
     if (is_paused_) {
       candidates_.emplace(pid, time_.now());
     } else if (!placements_.covers(pid, code) && !adopt(pid, code)) {
@@ -128,7 +130,7 @@ void CallCounter::look(const std::function<bool(Pid)>& is_sampled) {
 
 void CallCounter::find_candidates() {
   for (const ProcessEntry& process : directory_->changed()) {
-    if (std::ranges::any_of(process.modules, [&](const std::string& path) { return is_wanted(path); }))
+    if (std::ranges::any_of(process.modules, [&](const std::string& path) { return is_one_of(modules_, path); }))
       candidates_.emplace(process.pid, time_.now());
   }
 }

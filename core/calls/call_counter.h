@@ -58,7 +58,6 @@ class CallCounter {
   enum class Found : bool { ByPolling, Held };
   enum class Progress : std::uint8_t { Done, AwaitsPlan, AwaitsProcess };
 
-  bool is_wanted(const std::string& path) const;
   void on_held_change(Pid pid);
   void look(const std::function<bool(Pid)>& is_sampled);
   void find_candidates();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,12 +10,19 @@
 
 namespace prof {
 
+// A thread that is waiting for prof in the loader.
+struct HeldThread {
+  Tid tid{};
+  std::function<bool()> is_still_held;  // it stops waiting if prof is stopped for long
+};
+
 // A module in a process.
 struct LoadedCode {
   std::string path;           // as the process knows it
   std::string readable_path;  // where prof can read it
   std::uint64_t base = 0;     // a PE image's; of an ELF file, its code's address less that code's offset in the file
   std::uint64_t version = 0;  // tells the builds at one path apart
+  std::optional<HeldThread> loader;  // if it is known that none of its code can run until that thread goes on
 };
 
 // Tells which modules a process has, and can hold the process at each load until probes are in.
@@ -44,6 +52,8 @@ class LoadWatcher {
   virtual void hold_running(Pid pid) = 0;
   // Whether it is a command or descendant that has been held from its start, or is about to be.
   virtual bool holds_from_start(Pid pid) = 0;
+  // During `on_change`, on a system where stopping a thread can disturb it.
+  virtual std::optional<HeldThread> held_thread() { return std::nullopt; }
   // Whether a held process has gone on without prof, or begun a program that could not be held.
   virtual bool has_missed() const = 0;
 

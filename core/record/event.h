@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -169,6 +170,11 @@ struct CountingBegan {
   std::optional<std::uint64_t> inheritable_code;
 };
 
+// Each process that is held at its loads has ProbeCode. One that loads a counted module and has none was missed.
+struct CommandHeld {
+  std::function<bool(const std::string& path)> is_counted;
+};
+
 // Some process ran a counted module without its probes, or may have.
 struct CallsMissed {};
 
@@ -201,7 +207,7 @@ struct Event {
   TimePoint time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
                CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuUsed, WasReady, PausedFor,
-               ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, CallsMissed, Noted>
+               ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, CommandHeld, CallsMissed, Noted>
       what;
 };
 

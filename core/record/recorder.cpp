@@ -21,6 +21,8 @@ void Recorder::handle(const Event& event) {
   const Nanoseconds time = since_start(event.time);
   profile_.totals.duration = std::max(profile_.totals.duration, time);
   std::visit([&](const auto& what) { apply(what, time); }, event.what);
+  std::visit([&](const auto& what) { unheld_.see(what); }, event.what);
+  if (unheld_.has_any()) profile_.calls.is_from_first_call = false;
 }
 
 void Recorder::apply(const CodeMapped& event, Nanoseconds /*time*/) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/calls/forked_heirs.h"
+#include "core/calls/unheld_programs.h"
 #include "core/profile/interner.h"
 #include "core/record/event.h"
 #include "core/record/process_table.h"
@@ -55,6 +56,7 @@ class Recorder {
   void apply(const ProbeEdgesKnown& event, Nanoseconds time);
   void apply(const CountingBegan& event, Nanoseconds time);
   void apply(const CallsCounted& event, Nanoseconds time);
+  void apply(const CommandHeld& /*event*/, Nanoseconds /*time*/) {}
   void apply(const CallsMissed& event, Nanoseconds time);
   void apply(const Noted& event, Nanoseconds time);
   template <class Change>
@@ -93,6 +95,7 @@ class Recorder {
   };
   std::unordered_map<Pid, CountedProcess> counted_processes_;
   ForkedHeirs heirs_;
+  UnheldPrograms unheld_;
 
   std::vector<UnwoundFrame> frames_;
   std::vector<StackJoiner::Link> links_;

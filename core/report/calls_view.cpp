@@ -37,13 +37,22 @@ std::vector<Row> rows_of(const Selection& selection, const MeasuredCalls& measur
 }
 
 std::string coverage(const CallCounts& counts) {
+  // Those of different processes and modules overlap.
+  std::vector<CallCounts::Interval> sorted = counts.intervals;
+  std::ranges::sort(sorted, {}, &CallCounts::Interval::from);
+  std::vector<CallCounts::Interval> joined;
+  for (const CallCounts::Interval& interval : sorted) {
+    if (joined.empty() || interval.from > joined.back().to) joined.push_back(interval);
+    joined.back().to = std::max(joined.back().to, interval.to);
+  }
+
   constexpr std::size_t most_intervals = 3;
   std::vector<std::string> intervals;
-  for (const CallCounts::Interval& interval : counts.intervals) {
+  for (const CallCounts::Interval& interval : joined) {
     if (intervals.size() < most_intervals)
       intervals.push_back(fmt::format("{:.3f} to {:.3f} s", to_seconds(interval.from), to_seconds(interval.to)));
   }
-  const std::size_t more = counts.intervals.size() - intervals.size();
+  const std::size_t more = joined.size() - intervals.size();
   return fmt::format("Calls were counted from {}{}.", fmt::join(intervals, ", "),
                      more > 0 ? " and in " + counted(more, "more interval") : "");
 }
@@ -51,9 +60,11 @@ std::string coverage(const CallCounts& counts) {
 // What to know before reading the table.
 std::string caveats_of(const CallCounts& counts, const MeasuredCalls& measured, const TextStyle& style) {
   std::string text = coverage(counts);
-  if (!measured.functions().empty())
-    text += measured.doubt().empty() ? " That is from the module's first call on."
-                                     : " A count with + may have missed calls.";
+  if (!measured.doubt().empty()) {
+    text += " A count with + may have missed calls.";
+  } else if (!measured.functions().empty() && counts.is_from_first_call) {
+    text += " That is from the module's first call on.";
+  }
   std::uint64_t calls = 0;
   for (const auto& [id, function] : measured.functions()) calls += function->calls;
   if (counts.cost_ns > 0 && !measured.functions().empty()) {

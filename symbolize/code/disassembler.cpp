@@ -182,6 +182,11 @@ std::optional<Instruction> Disassembler::decode(std::string_view code, std::uint
     instruction.target = target;
   if (const std::optional<std::int64_t> displacement = llvm_->rip_displacement(decoded.inst))
     instruction.data = instruction.end() + *displacement;
+  constexpr std::int64_t lowest_address = 0x10000;  // Linux's vm.mmap_min_addr
+  for (const llvm::MCOperand& operand : decoded.inst) {
+    if (!instruction.target && operand.isImm() && operand.getImm() >= lowest_address)
+      instruction.absolute = operand.getImm();
+  }
   return instruction;
 }
 

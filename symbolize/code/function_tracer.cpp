@@ -103,7 +103,10 @@ class ModuleCode::Tracer {
     follow_pointers(first_label);
     if (module_.image_.dwarf_base() != 0) follow_rva_tables();
 
-    bool takes_label_address = false;
+    bool takes_label_address = std::ranges::any_of(first_code, [&](const Instruction& instruction) {
+      return instruction.absolute && module_.image_.has_fixed_addresses() && instruction.absolute != entry_ &&
+             code_.contains(*instruction.absolute);
+    });
     while (!unread_data_.empty()) {
       const std::uint64_t data = unread_data_.back();
       unread_data_.pop_back();

@@ -72,6 +72,12 @@ std::string_view HookRoom::add_entry() {
   const bool may_jump_in = target != code_.indirect_targets.end() && *target < at(last).end();
   if (may_jump_in && !module_.refers_to({entry + 1, at(last).end()})) return jump_table_leads_in;
   if (is_entered({entry + 1, at(last).end()})) return branch_leads_in;
+  for (std::size_t index = 1; index <= last; ++index) {
+    if (module_.is_pointed_to(at(index).address)) return "a pointer or a symbol may lead into its first bytes";
+  }
+  // Go makes the address after the nop of its runtime.goexit the return address of every goroutine.
+  if (last > 0 && at(0).operation == Instruction::Operation::Nop && at(1).flow == Flow::Call)
+    return "a return may lead into its first bytes";
   spans_.push_back({0, last, padding});
   return {};
 }

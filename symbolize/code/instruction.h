@@ -51,6 +51,8 @@ struct Instruction {
 
   std::optional<std::uint64_t> target;  // of a direct call, jump or branch
   std::optional<std::uint64_t> data;    // what a rip-relative operand refers to
+  // Its last immediate or displacement that is large enough to be an address, in code that is not position-independent.
+  std::optional<std::uint64_t> absolute;
 
   std::uint64_t end() const { return address + bytes.size(); }
 };

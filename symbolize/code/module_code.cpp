@@ -27,8 +27,8 @@ bool is_cold_part(const std::string& name) {
 }
 
 ModuleCode::ModuleCode(const Image& image, const ModuleSymbols& symbols, const std::vector<UnwoundCode>& unwound,
-                       std::string_view module_name)
-    : image_(image) {
+                       std::string_view module_name, const std::atomic<bool>* is_cancelled)
+    : image_(image), is_cancelled_(is_cancelled) {
   add_symbols(symbols);
   std::map<std::uint64_t, std::uint64_t> named_ends;
   for (const Symbol* symbol : symbols_)
@@ -71,10 +71,12 @@ void ModuleCode::add_symbols(const ModuleSymbols& symbols) {
 }
 
 void ModuleCode::add_code(AddressRange range) {
+  if (is_cancelled_ && *is_cancelled_) throw Error("planning was cancelled");
   starts_.insert(range.start);
   extent_ = {std::min(extent_.start, range.start), std::max(extent_.end, range.end)};
   for (const Instruction& instruction : sweep(range)) {
     if (instruction.data) data_references_.insert(*instruction.data);
+    if (instruction.absolute && image_.has_fixed_addresses()) absolute_references_.insert(*instruction.absolute);
     if (!instruction.target) continue;
     Arrivals& arrivals = branch_targets_[*instruction.target];
     arrivals.by_call = arrivals.by_call || instruction.flow == Flow::Call;
@@ -92,7 +94,7 @@ bool ModuleCode::is_function(const UnwoundCode& code) const {
   if (code.starts_in_frame) return false;
   if (arrivals.by_call) return true;
   if (arrivals.by_condition) return false;
-  return pointers_.contains(start) || data_references_.contains(start) ||
+  return pointers_.contains(start) || data_references_.contains(start) || absolute_references_.contains(start) ||
          (arrivals.by_jump && start % function_alignment == 0);
 }
 
@@ -143,7 +145,7 @@ const Symbol* ModuleCode::function_at(std::uint64_t address) const {
 bool ModuleCode::refers_to(AddressRange range) const {
   const auto branch = branch_targets_.lower_bound(range.start);
   return (branch != branch_targets_.end() && range.contains(branch->first)) || has_any_in(data_references_, range) ||
-         has_any_in(starts_, range) || has_any_in(landing_pads_, range);
+         has_any_in(absolute_references_, range) || has_any_in(starts_, range) || has_any_in(landing_pads_, range);
 }
 
 std::string_view ModuleCode::padding_at(std::uint64_t address) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <map>
 #include <set>
@@ -22,9 +23,9 @@ bool is_cold_part(const std::string& name);
 class ModuleCode {
  public:
   // The image and the symbols must outlive it. A function that only `unwound` has is named as reports name it, by
-  // `module_name` and its offset.
+  // `module_name` and its offset. Throws Error once `is_cancelled` is set.
   ModuleCode(const Image& image, const ModuleSymbols& symbols, const std::vector<UnwoundCode>& unwound = {},
-             std::string_view module_name = {});
+             std::string_view module_name = {}, const std::atomic<bool>* is_cancelled = nullptr);
 
   const Image& image() const { return image_; }
   // Functions, and cold parts that have names.
@@ -35,7 +36,7 @@ class ModuleCode {
   const Symbol* function_at(std::uint64_t address) const;
   // Whether some instruction branches there or takes an address there, or a function or landing pad starts there.
   bool refers_to(AddressRange range) const;
-  // Whether a word of data has that value, which may be chance.
+  // Whether a word of data has that value, which may be chance. Relocations and dynamic symbols are among those.
   bool is_pointed_to(std::uint64_t address) const { return pointers_.contains(address); }
   // The bytes from there that only align what follows, and that nothing leads into. It assumes that no code falls
   // there.
@@ -61,6 +62,7 @@ class ModuleCode {
   void find_pointers();
 
   const Image& image_;
+  const std::atomic<bool>* is_cancelled_;
   Disassembler disassembler_;
   AddressRange extent_{~std::uint64_t{0}, 0};
   std::vector<const Symbol*> symbols_;
@@ -72,8 +74,9 @@ class ModuleCode {
   std::set<std::uint64_t> landing_pads_;
   std::set<std::uint64_t> starts_;  // of functions and parts
   std::map<std::uint64_t, Arrivals> branch_targets_;
-  std::set<std::uint64_t> data_references_;  // by rip-relative operands
-  std::set<std::uint64_t> pointers_;         // words of data, and addends of relocations, that point into the code
+  std::set<std::uint64_t> data_references_;      // by rip-relative operands
+  std::set<std::uint64_t> absolute_references_;  // by other operands, which may be chance
+  std::set<std::uint64_t> pointers_;             // words of data, and addends of relocations, that point into the code
   std::multimap<std::uint64_t, std::uint64_t> neighbours_;  // of each of those, in its table
 };
 

@@ -105,7 +105,7 @@ std::map<std::uint64_t, std::int64_t> file_offset_biases(const Image& image, std
 
 ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymbols& symbols, const ProbeChoice& choice,
                       const std::atomic<bool>& is_cancelled) {
-  const ModuleCode module_code(image, symbols, unwound_code(image), module.name());
+  const ModuleCode module_code(image, symbols, unwound_code(image), module.name(), &is_cancelled);
   const std::map<std::uint64_t, const Symbol*> functions = choose_some(module, module_code, choice);
   ProbePlan plan{.module = module,
                  .code = module_code.extent(),

@@ -48,7 +48,7 @@ ElfImage::ElfImage(std::unique_ptr<llvm::MemoryBuffer> file) : file_(std::move(f
     throw Error("it is not for x86-64, which alone is supported");
   }
   entry_point_ = header.e_entry;
-  is_program_ = header.e_type == elf::ET_EXEC;
+  is_program_ = has_fixed_addresses_ = header.e_type == elf::ET_EXEC;
 
   for (const auto& segment : read_table<elf::Elf64_Phdr>(from(bytes, header.e_phoff), header.e_phnum)) {
     segments_.push_back(

@@ -46,6 +46,7 @@ class ElfImage final : public Image {
   const llvm::object::ObjectFile& object() const override;
   std::uint64_t dwarf_base() const override { return 0; }
   std::string_view file_bytes() const override;
+  bool has_fixed_addresses() const override { return has_fixed_addresses_; }
 
   const std::vector<Segment>& segments() const { return segments_; }
   const std::vector<Section>& sections() const { return sections_; }
@@ -64,6 +65,7 @@ class ElfImage final : public Image {
   std::vector<std::string_view> notes_;
   std::uint64_t entry_point_ = 0;
   bool is_program_ = false;
+  bool has_fixed_addresses_ = false;
 };
 
 }  // namespace prof

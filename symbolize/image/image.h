@@ -27,6 +27,8 @@ class Image {
   virtual std::string_view file_bytes() const = 0;
   // The contents of each section that is loaded and is not code, tables of relocations included.
   virtual std::vector<std::string_view> data_sections() const;
+  // Whether it is loaded only at the addresses that it was linked for, so that its code can hold them as plain numbers.
+  virtual bool has_fixed_addresses() const { return false; }
 
   virtual const llvm::object::ObjectFile& object() const = 0;
   // Added to a module address, this gives the address that the file's DWARF uses: a PE file's preferred base.

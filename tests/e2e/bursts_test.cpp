@@ -43,12 +43,11 @@ constexpr std::size_t checks_of_a_sampler = 12;
 const Arguments verify{"doctor", "--verify", "--format", "json"};
 
 TEST_CASE("doctor --verify passes with both samplers, and counts calls", "[alone]") {
-  need_root("to count calls");
   const std::list<Program> loops = keep_cpus_awake();
   check_verification(Workbench().run_prof(verify), {"perf", "ptrace"}, 2 * checks_of_a_sampler + 1);
 }
 
-TEST_CASE("doctor --verify passes for an ordinary user with a stripped prof, and says what it left out", "[alone]") {
+TEST_CASE("doctor --verify passes for an ordinary user with a stripped prof", "[alone]") {
   need_tools({"strip"});
   const std::list<Program> loops = keep_cpus_awake();
   const Workbench bench;
@@ -56,8 +55,7 @@ TEST_CASE("doctor --verify passes for an ordinary user with a stripped prof, and
   output_of({"strip", "prof"}, bench.path());
   const Outcome outcome =
       run(OrdinaryUser::command(Arguments{"./prof"} + verify + Arguments{"--sampler", "perf"}), bench.path());
-  check_verification(outcome, {"perf"}, checks_of_a_sampler);
-  CHECK(Json::parse(outcome.out).at("skipped").at(0).at("name") == "call counts");
+  check_verification(outcome, {"perf"}, checks_of_a_sampler + 1);
 }
 
 TEST_CASE("doctor --verify passes, on Windows", "[wine]") {

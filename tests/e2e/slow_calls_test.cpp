@@ -130,7 +130,7 @@ TEST_CASE("the guide's LADSPA plugin under sox is slow in one block of 500, for 
   CHECK(inside.sum("total_seconds", "design_kernel") == Approx(whole.sum("total_seconds", "design_kernel")));
 }
 
-TEST_CASE("--slower-than names what it lacks") {
+TEST_CASE("the filter for slow calls names what it lacks") {
   const Workbench bench;
   write_text(bench / "prof.data", recording_of(profile_of({{"main;f", 5}})));
   const auto check = [&](const Arguments& options, int status, const std::string& text) {

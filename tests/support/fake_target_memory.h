@@ -18,6 +18,7 @@ struct FakeProcess {
   struct Thread {
     std::uint64_t instruction_pointer = 0;
     bool is_stopped = false;
+    std::uint64_t stack_pointer = 0;
   };
   enum class Call { Write, Allocate, Share };
 
@@ -123,6 +124,7 @@ class FakeTargetMemory final : public TargetMemory {
       return true;
     }
     std::optional<std::uint64_t> instruction_pointer() override { return process_.threads[tid_].instruction_pointer; }
+    std::uint64_t stack_pointer() override { return process_.threads[tid_].stack_pointer; }
 
    private:
     FakeProcess& process_;

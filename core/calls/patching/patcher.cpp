@@ -7,6 +7,21 @@
 #include "core/calls/patching/stubs.h"
 
 namespace prof {
+namespace {
+
+class SoleThreadScope {
+ public:
+  SoleThreadScope(TargetMemory& target, const std::optional<HeldThread>& thread) : target_(target) {
+    target.stop_only(thread);
+  }
+  SoleThreadScope(const SoleThreadScope&) = delete;
+  ~SoleThreadScope() { target_.stop_only(std::nullopt); }
+
+ private:
+  TargetMemory& target_;
+};
+
+}  // namespace
 
 // The stubs and tables of one module in the process that they were made for.
 struct Patcher::Counters {
@@ -79,7 +94,8 @@ std::unique_ptr<PlacedProbes> Patcher::place(Pid pid, const LoadedCode& code, co
   if (plan.hooks.empty()) return std::make_unique<NoProbes>(plan);
   const std::uint64_t load_bias = plan.load_bias(code.base);
   std::shared_ptr<Counters> counters = reuse(pid, plan, load_bias);
-  if (!counters) counters = counters_.emplace_back(make_counters(pid, plan, load_bias));
+  if (!counters) counters = counters_.emplace_back(make_counters(pid, code, plan));
+  const SoleThreadScope sole_thread(*counters->target, code.loader);
   system_.on_stubs_mapped(pid, counters->stubs->range());
   counters->load = code;
   counters->tables.forget_open_calls();
@@ -98,11 +114,12 @@ std::shared_ptr<Patcher::Counters> Patcher::reuse(Pid pid, const ProbePlan& plan
   return nullptr;
 }
 
-std::shared_ptr<Patcher::Counters> Patcher::make_counters(Pid pid, const ProbePlan& plan, std::uint64_t load_bias) {
+std::shared_ptr<Patcher::Counters> Patcher::make_counters(Pid pid, const LoadedCode& code, const ProbePlan& plan) {
   std::unique_ptr<TargetMemory> target = system_.open(pid);
+  target->stop_only(code.loader);
   stubs::Settings settings = basic_settings(clock_, target->thread_id_place());
   settings.owner_pid = number(system_.own_pid);
-  settings.load_bias = load_bias;
+  settings.load_bias = plan.load_bias(code.base);
   // A timed call has two probes.
   settings.probe_cost_ticks = std::llround(costs_.call_ns / 2 / clock_.ns_per_tick());
 

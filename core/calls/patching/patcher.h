@@ -44,7 +44,7 @@ class Patcher final : public Prober {
   class Patches;
 
   std::shared_ptr<Counters> reuse(Pid pid, const ProbePlan& plan, std::uint64_t load_bias);
-  std::shared_ptr<Counters> make_counters(Pid pid, const ProbePlan& plan, std::uint64_t load_bias);
+  std::shared_ptr<Counters> make_counters(Pid pid, const LoadedCode& code, const ProbePlan& plan);
 
   System system_;
   TickClock clock_;

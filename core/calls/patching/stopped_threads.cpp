@@ -2,7 +2,27 @@
 
 #include <set>
 
+#include "core/base/byte_reader.h"
+
 namespace prof {
+namespace {
+
+void add_addresses_on_stack(TargetMemory& target, std::uint64_t stack_pointer, AddressRange code,
+                            std::set<std::uint64_t>& addresses) {
+  constexpr std::uint64_t page_size = 4096;
+  constexpr int most_pages = 6;  // a handler's own frames; the interrupted address is just beyond them
+  std::uint64_t start = stack_pointer - stack_pointer % sizeof(std::uint64_t);
+  for (int page = 0; page < most_pages; ++page) {
+    const std::optional<std::string> bytes = target.read(start, page_size - start % page_size);
+    if (!bytes) return;
+    for (ByteReader in(*bytes); !in.at_end();) {
+      if (const auto word = in.fixed<std::uint64_t>(); code.contains(word)) addresses.insert(word);
+    }
+    start += bytes->size();
+  }
+}
+
+}  // namespace
 
 StoppedThreads::~StoppedThreads() {
   while (!threads_.empty()) threads_.pop_back();
@@ -13,7 +33,7 @@ bool StoppedThreads::is_any_in(AddressRange code) const {
   return first != instruction_pointers_.end() && code.contains(*first);
 }
 
-StoppedThreads stop_all_threads(TargetMemory& target) {
+StoppedThreads stop_all_threads(TargetMemory& target, AddressRange code) {
   StoppedThreads stopped;
   std::set<Tid> ids;
   // A thread that has not been stopped yet can start another, so list them until a pass finds none to stop.
@@ -26,6 +46,7 @@ StoppedThreads stop_all_threads(TargetMemory& target) {
       has_stopped_more = true;
       if (const std::optional<std::uint64_t> address = thread.instruction_pointer())
         stopped.instruction_pointers_.insert(*address);
+      if (code.size() > 0) add_addresses_on_stack(target, thread.stack_pointer(), code, stopped.instruction_pointers_);
     }
   }
   return stopped;

@@ -18,17 +18,19 @@ class StoppedThreads {
   StoppedThreads(StoppedThreads&&) noexcept = default;
   ~StoppedThreads();
 
-  // Whether the instruction pointer of any of them is in this range.
+  // Whether any of them may go on from this range: now, or on returning from a handler.
   bool is_any_in(AddressRange code) const;
 
  private:
-  friend StoppedThreads stop_all_threads(TargetMemory& target);
+  friend StoppedThreads stop_all_threads(TargetMemory& target, AddressRange code);
 
   std::vector<std::unique_ptr<TargetThread>> threads_;
   std::set<std::uint64_t> instruction_pointers_;
 };
 
 // That includes threads that start while it is at work. If it throws, those that it had stopped are resumed.
-[[nodiscard]] StoppedThreads stop_all_threads(TargetMemory& target);
+// A thread in the handler of a signal or an exception has the address that it was interrupted at on its stack. So the
+// inner part of each stack is searched for addresses in `code`.
+[[nodiscard]] StoppedThreads stop_all_threads(TargetMemory& target, AddressRange code = {});
 
 }  // namespace prof

@@ -382,10 +382,18 @@ ROUTINE loaded_dll(const struct Probe* probe) {
 }
 
 // A process is made with its thread suspended, and its creator then resumes that. Other resumes need not wait.
-INLINE uint32_t* creator_mark(void) { return &mailbox()->creators[spread(thread_id()) % CreatorRoom]; }
+INLINE int replace_creator(uint32_t old, uint32_t new) {
+  for (uint32_t* mark = mailbox()->creators; mark < mailbox()->creators + CreatorRoom; ++mark) {
+    if (LOAD(*mark) == old && REPLACE(*mark, old, new)) return 1;
+  }
+  return 0;
+}
 
-ROUTINE creates_process(__attribute__((unused)) const struct Probe* probe) { STORE(*creator_mark(), thread_id()); }
+// A thread whose last attempt failed still has its mark.
+ROUTINE creates_process(__attribute__((unused)) const struct Probe* probe) {
+  if (!replace_creator(thread_id(), thread_id()) && !replace_creator(0, thread_id())) ADD(mailbox()->missed, 1);
+}
 
 ROUTINE resumes_thread(const struct Probe* probe) {
-  if (REPLACE(*creator_mark(), thread_id(), 0)) wait_for_prof(ResumesThread, probe->first);
+  if (replace_creator(thread_id(), 0)) wait_for_prof(ResumesThread, probe->first);
 }

@@ -75,7 +75,7 @@ bool Stubs::is_in_the_way(const StoppedThreads& threads, const CodeChange& jump)
 
 std::vector<std::string> Stubs::hook(TargetMemory& target, TimeSource& time) {
   for (int retries = 0;; ++retries, time.sleep_until(time.now() + retry_pause)) {
-    const StoppedThreads threads = stop_all_threads(target);
+    const StoppedThreads threads = stop_all_threads(target, module_range(settings_.load_bias));
     const auto is_blocked = [&](const CodeChange& jump) { return is_in_the_way(threads, jump); };
     if (retries == most_retries || std::ranges::none_of(jumps_, is_blocked)) return write_hooks(target, threads);
   }
@@ -130,7 +130,7 @@ bool Stubs::is_hooked(TargetMemory& target) const {
 // A jump is one instruction, so no thread can be part of the way through it.
 void Stubs::unhook(TargetMemory& target) const {
   if (!witness_ || !is_hooked(target)) return;
-  restore(target, stop_all_threads(target));
+  restore(target, stop_all_threads(target, module_range(settings_.load_bias)));
 }
 
 void Stubs::restore(TargetMemory& target, const StoppedThreads& threads) const {

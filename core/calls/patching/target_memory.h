@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/calls/load_watcher.h"
 #include "core/profile/ids.h"
 
 namespace prof {
@@ -22,6 +23,8 @@ class TargetThread {
   virtual bool stop() = 0;
   // Of a stopped thread. Nothing if its registers cannot be read.
   virtual std::optional<std::uint64_t> instruction_pointer() = 0;
+  // Likewise, but 0.
+  virtual std::uint64_t stack_pointer() = 0;
 };
 
 // Zeroed memory that both the target and prof have mapped, so that prof can read it after the target has ended.
@@ -68,6 +71,8 @@ class TargetMemory {
   virtual bool is_running(Pid other) const = 0;
   // Those that exist now. None is stopped yet.
   virtual std::vector<std::unique_ptr<TargetThread>> threads() = 0;
+  // Until this is called with nothing, other threads need not be stopped, for as long as that one is really held.
+  virtual void stop_only(const std::optional<HeldThread>& /*thread*/) {}
 
   // Nothing unless all of it could be read.
   virtual std::optional<std::string> read(std::uint64_t address, std::size_t size) = 0;

@@ -70,6 +70,10 @@ class Holder {
 
   bool holds_from_start(Pid pid) const { return holds_command_ && (in_exec_ == pid || hooks_.mailbox_in(pid)); }
   bool has_missed() const { return mailbox_.has_missed(); }
+  // A thread that gives up says so before it leaves its stub.
+  HeldThread held_thread() const {
+    return {loading_thread_, [this] { return !has_missed(); }};
+  }
 
  private:
   void serve(stubs::Routine routine, void (Holder::*handle)(const Mailbox::Request&)) {
@@ -96,6 +100,7 @@ class Holder {
     } catch (const Error& error) {
       note_missed(request.pid, error.what());
     }
+    loading_thread_ = request.tid;
     on_change_(request.pid);
     answer(request);
   }
@@ -146,6 +151,7 @@ class Holder {
   std::atomic<bool> holds_command_ = false;
   std::atomic<bool> is_ending_ = false;
   std::atomic<Pid> in_exec_{};
+  Tid loading_thread_{};
   unsigned execs_since_tidying_ = 0;
   std::future<void> loads_;
   std::future<void> execs_;
@@ -162,9 +168,13 @@ class LoaderWatcher final : public LoadWatcher {
   std::vector<LoadedCode> loaded(Pid pid) override { return read_loaded_code(pid, listener_.is_wanted); }
   bool is_running(Pid pid) override { return TracedMemory(pid).is_running(pid); }
 
-  void hold_command(Pid pid) override { holder().hold_command(pid); }
+  void hold_command(Pid pid) override {
+    holder().hold_command(pid);
+    events_.push({{}, CommandHeld{listener_.is_wanted}});
+  }
   void hold_running(Pid pid) override { holder().hold_running(pid); }
   bool holds_from_start(Pid pid) override { return holder_ && holder_->holds_from_start(pid); }
+  std::optional<HeldThread> held_thread() override { return holder_->held_thread(); }
   bool has_missed() const override { return holder_ && holder_->has_missed(); }
   void release() override { holder_.reset(); }
 

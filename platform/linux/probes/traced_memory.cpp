@@ -11,8 +11,10 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <thread>
 
 #include "core/base/byte_reader.h"
+#include "core/base/clock.h"
 #include "platform/known_work.h"
 #include "platform/linux/probes/injected_call.h"
 #include "platform/linux/processes/proc_files.h"
@@ -36,6 +38,7 @@ class Thread final : public TargetThread {
   Tid id() const override { return tid_; }
   bool stop() override { return (tracee_ = Tracee::stop(pid_, tid_, &group_)) != nullptr; }
   std::optional<std::uint64_t> instruction_pointer() override { return tracee_->registers().rip; }
+  std::uint64_t stack_pointer() override { return tracee_->registers().rsp; }
 
  private:
   Pid pid_;
@@ -84,6 +87,19 @@ uid_t effective_user(Pid pid) {
   return static_cast<uid_t>(take_number(text));
 }
 
+// A request to stop cannot be taken back, and the threads that had stopped would wait with prof for this one.
+void await_interruptible(Pid pid, Tid tid) {
+  constexpr std::chrono::seconds patience{1};
+  const TimePoint end = Clock::now() + patience;
+  while (read_status(pid, tid).value_or(TaskStatus{}).state == 'D') {
+    if (Clock::now() > end) {
+      throw Error(fmt::format("thread {} of process {} cannot be stopped", number(tid), number(pid)),
+                  "it is in an uninterruptible wait, as for a file server or for a child of vfork");
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+}
+
 }  // namespace
 
 Error no_executable_memory(std::string_view who, int reason) {
@@ -100,8 +116,14 @@ bool TracedMemory::is_running(Pid other) const {
   return status && !status->has_process_ended();
 }
 
+// A stop cuts a long write or a recv with MSG_WAITALL short, so no more threads are stopped than need be.
+std::vector<Tid> TracedMemory::threads_to_stop() const {
+  return held_thread_ && held_thread_->is_still_held() ? std::vector{held_thread_->tid} : list_threads(pid_);
+}
+
 std::unique_ptr<Tracee> TracedMemory::stop_one_thread() {
-  for (const Tid tid : list_threads(pid_)) {
+  for (const Tid tid : threads_to_stop()) {
+    await_interruptible(pid_, tid);
     if (std::unique_ptr<Tracee> thread = Tracee::stop(pid_, tid)) return thread;
   }
   throw no_such_process(pid_);
@@ -122,8 +144,10 @@ ThreadIdPlace TracedMemory::thread_id_place() {
 
 std::vector<std::unique_ptr<TargetThread>> TracedMemory::threads() {
   std::vector<std::unique_ptr<TargetThread>> all;
-  for (const Tid tid : only_thread_ ? std::vector<Tid>() : list_threads(pid_))
+  for (const Tid tid : only_thread_ ? std::vector<Tid>() : threads_to_stop()) {
+    if (stopped_.empty()) await_interruptible(pid_, tid);
     all.push_back(std::make_unique<Thread>(pid_, tid, stopped_, memory_));
+  }
   return all;
 }
 
@@ -131,14 +155,17 @@ std::optional<std::string> TracedMemory::read(std::uint64_t address, std::size_t
   std::string bytes(size, '\0');
   const iovec own{bytes.data(), size};
   const iovec theirs{reinterpret_cast<void*>(address), size};
-  if (process_vm_readv(static_cast<pid_t>(pid_), &own, 1, &theirs, 1, 0) == std::ssize(bytes)) return bytes;
+  const auto read_through = [&](Pid thread) {
+    return process_vm_readv(static_cast<pid_t>(thread), &own, 1, &theirs, 1, 0) == std::ssize(bytes);
+  };
+  if (read_through(pid_) || (errno == ESRCH && read_through(live_thread_of(pid_)))) return bytes;
   last_error_ = errno;
   return std::nullopt;
 }
 
 // The file stands for the memory that the process has when it is opened, so it is kept only while that cannot change.
 bool TracedMemory::write(std::uint64_t address, std::string_view bytes) {
-  if (!memory_) memory_ = Descriptor(open(proc_path(pid_, "mem").c_str(), O_WRONLY | O_CLOEXEC));
+  if (!memory_) memory_ = Descriptor(open(proc_path(live_thread_of(pid_), "mem").c_str(), O_WRONLY | O_CLOEXEC));
   if (memory_ && pwrite(memory_.get(), bytes.data(), bytes.size(), static_cast<off_t>(address)) == std::ssize(bytes))
     return true;
   last_error_ = errno;
@@ -148,13 +175,14 @@ bool TracedMemory::write(std::uint64_t address, std::string_view bytes) {
 std::string TracedMemory::last_failure() const { return std::strerror(last_error_); }
 
 void TracedMemory::check_may_inject() const {
-  if (!is_in_own_namespace(pid_, "ipc") || !is_in_own_namespace(pid_, "pid")) {
+  const Pid thread = held_thread_ ? Pid{number(held_thread_->tid)} : live_thread_of(pid_);
+  if (!is_in_own_namespace(thread, "ipc") || !is_in_own_namespace(thread, "pid")) {
     throw Error(fmt::format("process {} is in another container, so it cannot share memory with prof", number(pid_)),
                 "run prof inside that container");
   }
   // A filter can kill a process for a call that it forbids, and cannot be read without privileges. As many filters as
   // prof has are taken to be the same ones, such as a container's, under which prof has made the call itself.
-  if (const std::string state = seccomp_state(pid_);
+  if (const std::string state = seccomp_state(thread);
       !state.empty() && state != seccomp_state(own_pid()) && state != "00") {
     throw Error(
         fmt::format("process {} has a seccomp filter of its own, which could kill it for mapping stubs", number(pid_)),
@@ -164,11 +192,12 @@ void TracedMemory::check_may_inject() const {
 
 std::int64_t TracedMemory::call_shmat(const SharedSegment& segment, std::uint64_t address, int flags) {
   const std::unique_ptr<Tracee> stopped = only_thread_ ? nullptr : stop_one_thread();
+  Tracee& thread = stopped ? *stopped : *only_thread_;
   check_may_inject();
   segment.give_to(effective_user(pid_));
   const SystemCall call{SYS_shmat,
                         {static_cast<std::uint64_t>(segment.id()), address, static_cast<std::uint64_t>(flags)}};
-  const std::optional<std::int64_t> result = inject_call(pid_, stopped ? *stopped : *only_thread_, call);
+  const std::optional<std::int64_t> result = inject_call(static_cast<Pid>(thread.tid()), thread, call);
   segment.give_to(geteuid());
   if (result) return *result;
   throw Error(fmt::format("cannot run code in process {}", number(pid_)), "it may have ended, or its code is sealed");

@@ -22,6 +22,7 @@ class TracedMemory final : public TargetMemory {
   ThreadIdPlace thread_id_place() override;
   bool is_running(Pid other) const override;
   std::vector<std::unique_ptr<TargetThread>> threads() override;
+  void stop_only(const std::optional<HeldThread>& thread) override { held_thread_ = thread; }
 
   std::optional<std::string> read(std::uint64_t address, std::size_t size) override;
   bool write(std::uint64_t address, std::string_view bytes) override;
@@ -33,12 +34,14 @@ class TracedMemory final : public TargetMemory {
   std::uint64_t attach(const SharedSegment& segment);
 
  private:
+  std::vector<Tid> threads_to_stop() const;
   std::unique_ptr<Tracee> stop_one_thread();
   void check_may_inject() const;
   std::int64_t call_shmat(const SharedSegment& segment, std::uint64_t address, int flags);
 
   Pid pid_;
   Tracee* only_thread_;
+  std::optional<HeldThread> held_thread_;
   Tracee::Group stopped_;
   Descriptor memory_;               // while threads are stopped
   std::vector<AddressRange> used_;  // as of the last mapping

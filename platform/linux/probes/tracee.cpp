@@ -101,6 +101,9 @@ bool Tracee::wait() {
       continue;
     }
     if (event.si_pid != 0 && event.si_code != CLD_TRAPPED) break;
+    // After an exec that changed the thread's ID, the kernel refuses every request until the stop has been consumed.
+    if (siginfo_t same{}; event.si_pid != 0 && event.si_status >> 8 == PTRACE_EVENT_EXEC)
+      waitid(P_PID, tid_, &same, look_only & ~(WNOWAIT | WEXITED));
     if (event.si_pid != 0 && ptrace(PTRACE_GETREGS, tid_, nullptr, &registers_) == 0) {
       status_ = event.si_status;
       // A stop for job control interrupts the call with or without prof.

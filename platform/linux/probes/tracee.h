@@ -11,7 +11,7 @@
 namespace prof::platform {
 
 // A thread that the calling thread holds in a ptrace stop. Destroying this lets it go as if it had never been stopped,
-// and so does prof's death: a stop is never consumed, so the kernel still has any signal that it was for.
+// and so does prof's death: a stop for a signal is never consumed, so the kernel still has that signal.
 class Tracee {
  public:
   enum class Stop { Interrupted, JobControl, Signal, SystemCall, Exec };

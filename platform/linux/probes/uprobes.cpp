@@ -32,11 +32,9 @@ BpfSettings settings_for(Pid pid, const UprobeMethod& method) {
   // The kernel packs a device's numbers differently from stat: see MINORBITS in its kdev_t.h.
   constexpr int kernel_minor_bits = 20;
   const dev_t device = pid_namespace.st_dev;
-  // This lists the process's ID in each namespace, from the outermost to its own.
-  const std::string ids = read_status_field(pid, "NSpid");
   return {.namespace_device = std::uint64_t{major(device)} << kernel_minor_bits | minor(device),
           .namespace_inode = pid_namespace.st_ino,
-          .pid = std::strtoull(ids.substr(ids.rfind('\t') + 1).c_str(), nullptr, 10),
+          .pid = number(read_own_id(pid)),
           .inner_call_cost_ns = method.inner_call_cost_ns,
           .step_cost_ns = method.step_cost_ns,
           .shortest_reported_ns = SlowestCalls::shortest_ns};

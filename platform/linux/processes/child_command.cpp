@@ -116,7 +116,7 @@ bool ChildCommand::has_exited() const {
 std::optional<int> ChildCommand::wait(std::chrono::milliseconds patience) {
   for (const Clock::time_point end = Clock::now() + patience; !status_; std::this_thread::sleep_for(5ms)) {
     int status = 0;
-    if (waitpid(static_cast<pid_t>(pid_), &status, WNOHANG) != 0) {
+    if (has_exited() && waitpid(static_cast<pid_t>(pid_), &status, WNOHANG) != 0) {
       return status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }
     if (Clock::now() >= end) break;

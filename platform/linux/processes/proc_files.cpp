@@ -106,6 +106,19 @@ Pid read_tracer(Pid thread) {
   return Pid{static_cast<std::uint32_t>(take_number(text))};
 }
 
+Pid live_thread_of(Pid pid) {
+  const std::optional<TaskStatus> status = read_status(pid);
+  const std::vector<Tid> threads = status && status->has_ended() ? list_threads(pid) : std::vector<Tid>();
+  return threads.empty() ? pid : Pid{number(threads.back())};
+}
+
+// The field lists its ID in each namespace, from the outermost to its own.
+Pid read_own_id(Pid thread) {
+  const std::string ids = read_status_field(thread, "NSpid");
+  std::string_view last = std::string_view(ids).substr(ids.rfind('\t') + 1);
+  return ids.empty() ? thread : Pid{static_cast<std::uint32_t>(take_number(last))};
+}
+
 bool is_own_thread(Pid thread) { return access(fmt::format("/proc/self/task/{}", number(thread)).c_str(), F_OK) == 0; }
 
 std::string process_name(Pid pid, const TaskStatus& status) {

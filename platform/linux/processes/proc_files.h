@@ -49,6 +49,10 @@ std::string read_status_field(Pid pid, std::string_view name);
 
 // The thread that traces this one; 0 if none does.
 Pid read_tracer(Pid thread);
+// An ID under which /proc shows the process's memory and files: its own, unless its first thread has ended.
+Pid live_thread_of(Pid pid);
+// The ID by which a process or thread knows itself, which differs in a container.
+Pid read_own_id(Pid thread);
 bool is_own_thread(Pid thread);
 
 // The program's name, in full where the kernel's is cut.

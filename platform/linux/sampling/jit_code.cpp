@@ -23,12 +23,11 @@ class JitCode final : public ModuleSource {
  public:
   // In a container the process has its own /tmp and its own ID, and neither can be found once it has ended.
   explicit JitCode(Pid pid) : folder_(open(proc_path(pid, "root/tmp").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {
-    const std::string ids = read_status_field(pid, "NSpid");
     const std::string users = read_status_field(pid, "Uid");
     std::string_view user = users;
     take_word(user);
     owner_ = static_cast<uid_t>(take_number(user));  // the effective one
-    name_ = fmt::format("perf-{}.map", ids.empty() ? std::to_string(number(pid)) : ids.substr(ids.rfind('\t') + 1));
+    name_ = fmt::format("perf-{}.map", number(read_own_id(pid)));
     start_ticks_ = read_status(pid).value_or(TaskStatus{}).start_ticks;
     process_key_ = fmt::format("{}-{}", number(pid), start_ticks_);
   }

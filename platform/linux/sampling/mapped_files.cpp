@@ -124,7 +124,8 @@ bool is_anonymous(const MemoryRegion& region) {
 
 }  // namespace
 
-MappedFiles::MappedFiles() : probe_code_(std::make_shared<ProbeCode>()), copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
+MappedFiles::MappedFiles()
+    : probe_code_(std::make_shared<ProbeCode>()), copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   descriptors_left_ = limit.rlim_max / 4;  // the rest are for their copies, and for sampling threads

@@ -28,10 +28,12 @@ class Thread final : public TargetThread {
     CONTEXT registers{};
     registers.ContextFlags = CONTEXT_CONTROL;
     if (GetThreadContext(handle_.get(), &registers)) rip_ = registers.Rip;
+    rsp_ = registers.Rsp;
     return true;
   }
 
   std::optional<std::uint64_t> instruction_pointer() override { return rip_; }
+  std::uint64_t stack_pointer() override { return rsp_; }
 
  private:
   Handle handle_;
@@ -40,6 +42,7 @@ class Thread final : public TargetThread {
   SuspendHandle suspend_handle_;
   std::optional<Suspender::Suspension> suspension_;  // after the handles, which it needs as it is destroyed
   std::optional<std::uint64_t> rip_;
+  std::uint64_t rsp_ = 0;
 };
 
 class SharedSection final : public SharedMemory {

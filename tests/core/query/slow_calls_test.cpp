@@ -97,7 +97,7 @@ Story one_slow_call() {
   return story;
 }
 
-TEST_CASE("--slower-than keeps its thread's samples inside the slow calls, whatever is on the stack") {
+TEST_CASE("the filter for slow calls keeps its thread's samples inside the slow calls, whatever is on the stack") {
   const Profile profile = store::parse(recording_of(one_slow_call().profile), "a").profile;
   CHECK(to_folded(Selection(profile, slower_than(5ms))).bytes == "main;redesign 18\nmain;run 2\n");
   CHECK(Selection(profile, slower_than(2ms)).total().samples == 20);
@@ -109,7 +109,8 @@ TEST_CASE("--slower-than keeps its thread's samples inside the slow calls, whate
              Contains("none of the 52 timed calls took longer than 1s; the longest took 20ms"));
 }
 
-TEST_CASE("--slower-than gives no count, latency or unseen time of the whole recording as the slow calls'") {
+TEST_CASE(
+    "the filter for slow calls gives no count, latency or unseen time of the whole recording as the slow calls'") {
   Story story = one_slow_call();
   Profile& profile = story.profile;
   const StackId unseen = profile.stacks.add({whole_root, profile.frames.add({profile.modules.add(unseen_module())})});
@@ -128,7 +129,7 @@ TEST_CASE("--slower-than gives no count, latency or unseen time of the whole rec
   for (const Json& row : report.at("rows")) CHECK((row.at("calls").is_null() && row.at("latency_us").is_null()));
 }
 
-TEST_CASE("--slower-than keeps the part of a wait that is in the call, and none that began after it") {
+TEST_CASE("the filter for slow calls keeps the part of a wait that is in the call, and none that began after it") {
   Story story;
   story.call(100ms, 20ms);
   story.waits(99ms, 105ms, Story::InLock);
@@ -149,7 +150,7 @@ TEST_CASE("a threshold is refused if a call above it may not have been kept, and
   CHECK_THAT(slow_view(Selection(story.profile, {}), {}), Contains("lacks calls of up to 10.3ms"));
 }
 
-TEST_CASE("--slower-than says what is missing from the command or the recording") {
+TEST_CASE("the filter for slow calls says what is missing from the command or the recording") {
   Story story = one_slow_call();
   CHECK_THAT(story.refusal({.slower_than = 1ms}), Contains("needs --function"));
   CHECK_THAT(story.refusal(slower_than(1ms, "redesign")), Contains("--time-calls libfoo.so --function 'redesign'"));

@@ -28,6 +28,13 @@ Registers registers_of(const user_regs_struct& state) {
            state.r10, state.r11, state.r12, state.r13, state.r14, state.r15, state.rip}};
 }
 
+std::optional<siginfo_t> find_stop(idtype_t kind, id_t id, int flags = 0) {
+  siginfo_t stop{};
+  const bool is_found =
+      waitid(kind, id, &stop, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD | flags) == 0 && stop.si_pid != 0;
+  return is_found ? std::optional(stop) : std::nullopt;
+}
+
 // A thread in a ptrace stop. It is let go when this is destroyed, as if it had never been stopped.
 template <class OnDetached>
 class StoppedThread {
@@ -73,15 +80,31 @@ int ThreadStopper::request(Pid pid, Tid tid) {
   return 0;
 }
 
+void ThreadStopper::serve(const siginfo_t& stop, const Visit& visit) {
+  const auto tid = static_cast<Tid>(stop.si_pid);
+  // One that was killed meanwhile cannot be detached from, and stays pending, to be reaped.
+  const StoppedThread thread(stop, [&] { pending_.erase(tid); });
+  if (const std::optional<user_regs_struct>& state = thread.state())
+    visit(tid, registers_of(*state), static_cast<long>(state->orig_rax) >= 0);
+}
+
+// A parent is also told of the stops of a child that another of its own threads is tracing, as when probes are placed.
+// Such a stop must not be consumed, and hides the others from a wait for any child.
 void ThreadStopper::serve_stopped(const Visit& visit) {
-  for (siginfo_t stop{}; waitid(P_ALL, 0, &stop, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD) == 0 && stop.si_pid != 0;
-       stop = {}) {
-    if (stop.si_code != CLD_TRAPPED) continue;
-    const auto tid = static_cast<Tid>(stop.si_pid);
-    // One that was killed meanwhile cannot be detached from, and stays pending, to be reaped.
-    const StoppedThread thread(stop, [&] { pending_.erase(tid); });
-    if (const std::optional<user_regs_struct>& state = thread.state())
-      visit(tid, registers_of(*state), static_cast<long>(state->orig_rax) >= 0);
+  while (const std::optional<siginfo_t> next = find_stop(P_ALL, 0, WNOWAIT)) {
+    const Pid id = static_cast<Pid>(next->si_pid);
+    const bool is_anothers = next->si_code == CLD_TRAPPED && !pending_.contains(Tid{number(id)}) &&
+                             read_tracer(id) != static_cast<Pid>(gettid());
+    if (is_anothers) return serve_pending(visit);
+    const std::optional<siginfo_t> stop = find_stop(P_PID, number(id));
+    if (stop && stop->si_code == CLD_TRAPPED) serve(*stop, visit);
+  }
+}
+
+void ThreadStopper::serve_pending(const Visit& visit) {
+  for (const auto& [tid, request] : std::map(pending_)) {
+    if (const std::optional<siginfo_t> stop = find_stop(P_PID, number(tid)); stop && stop->si_code == CLD_TRAPPED)
+      serve(*stop, visit);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <functional>
 #include <map>
 #include <optional>
@@ -39,7 +40,9 @@ class ThreadStopper {
     TimePoint since;
   };
 
+  void serve(const siginfo_t& stop, const Visit& visit);
   void serve_stopped(const Visit& visit);
+  void serve_pending(const Visit& visit);
   void forget_ended();
 
   Descriptor child_signals_;
