@@ -9,6 +9,7 @@ Command annotate_command();
 Command control_command();
 Command diff_command();
 Command doctor_command();
+Command dotnet_command();
 Command export_command();
 Command known_command();  // with doctor's
 Command manual_command(std::vector<Command> commands);

@@ -8,13 +8,14 @@
 #include "cli/console.h"
 #include "core/base/text/path.h"
 #include "core/query/coverage.h"
+#include "core/query/evaluator_frames.h"
 #include "core/query/health.h"
 #include "core/record/naming.h"
 #include "core/store/reader.h"
 
 namespace prof::cli {
 
-Profile open_recording(const std::string& path, const std::vector<std::string>& symbol_paths) {
+Profile open_recording(const std::string& path, const FilterOptions& filters) {
   store::Recording recording = store::read(path);
   for (const std::string& warning : recording.warnings) print_warning(warning);
   Profile& profile = recording.profile;
@@ -24,7 +25,9 @@ Profile open_recording(const std::string& path, const std::vector<std::string>& 
     throw Error(fmt::format("'{}' has no samples: {}", path, reason.what()), reason.hint());
   }
   ChildSymbolizer symbolizer;
-  name_frames(profile, symbolizer, {.symbol_paths = symbol_paths, .seeks_better = !symbol_paths.empty()});
+  name_frames(profile, symbolizer,
+              {.symbol_paths = filters.symbol_paths, .seeks_better = !filters.symbol_paths.empty()});
+  if (!filters.shows_evaluator) fold_evaluator_frames(profile, filters.typed.modules);
   return std::move(profile);
 }
 

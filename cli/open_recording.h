@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/query_options.h"
 #include "core/query/selection.h"
 #include "core/record/symbolizer.h"
 
@@ -13,7 +14,7 @@ inline constexpr const char* default_recording = "prof.data";
 // Reads a recording and prints its warnings. Names that a killed recorder did not store are resolved now, from
 // binaries whose identity still matches, and so are better ones if there are symbol paths.
 // Throws Error if there are no samples.
-Profile open_recording(const std::string& path, const std::vector<std::string>& symbol_paths);
+Profile open_recording(const std::string& path, const FilterOptions& filters);
 
 // Prints one line if a module that the selection shows has real time and lacks names or lines.
 void warn_of_missing_symbols(const Selection& selection, const std::string& path);

@@ -35,6 +35,7 @@ std::vector<Option> FilterOptions::options() {
        kinds_of_time().words()},
       {"--no-inline", "", "Charge inlined functions to their hosts", &no_inline},
       {"--no-join", "", "Show stacks that were joined to earlier ones as cut", &no_join},
+      {"--show-evaluator", "", "Do not fold away the Python interpreter's own frames", &shows_evaluator},
       symbol_path_option(symbol_paths)};
 }
 

@@ -15,6 +15,7 @@ struct FilterOptions {
   Filter typed;
   bool no_inline = false;
   bool no_join = false;
+  bool shows_evaluator = false;
   std::string time;
   std::string slower_than;
   std::vector<std::string> symbol_paths;

@@ -8,6 +8,7 @@
 #include "cli/query_options.h"
 #include "core/base/error.h"
 #include "core/base/text/choices.h"
+#include "symbolize/runtime/python/python_reader.h"
 
 namespace prof::cli {
 namespace {
@@ -81,6 +82,7 @@ std::vector<Option> RecordOptions::options() {
       {"--delay", "SECONDS", "Start sampling only after this long", &delay_seconds},
       {"--paused", "", "Start paused, until `prof control resume`", &paused},
       {"--wall", "", "Also record where threads wait", &wall},
+      {"--python", "", "Also record Python's functions, among the native ones", &python},
       {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
       {"--time-calls", "MODULE", "Count them, and time each one", &timed_modules},
       {"--function", "GLOB", "Count or time only these functions", &functions},
@@ -105,6 +107,9 @@ RecordPlan RecordOptions::plan() const {
   plan.sampler.wall = wall;
   plan.sampler.paused = paused || delay_seconds > 0;
   plan.sampler.method = samplers().parse(sampler);
+  if (python) plan.sampler.make_interpreter_reader = make_python_reader;
+  if (python && plan.sampler.method == SamplerOptions::Method::Perf)
+    refuse("--python needs each thread stopped, which perf events do not do", "leave out --sampler perf");
 
   if (rate_hz) {
     if (*rate_hz < 1 || *rate_hz > max_rate_hz) {

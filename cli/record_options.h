@@ -24,6 +24,7 @@ struct RecordOptions {
   bool kill = false;
   bool paused = false;
   bool wall = false;
+  bool python = false;
   bool all = false;
   bool children = false;
   std::string sampler = "auto";

@@ -70,6 +70,7 @@ if (($# == 0)); then
   tracked '*.cpp' '*.h' '*.c' | xargs clang-format-19 --dry-run --Werror
   check_includes
   tracked dev .ci/run '*.sh' | xargs shellcheck
+  tracked '*.py' | xargs pyflakes3
   check_page
   mapfile -t files < <(tracked '*.cpp')
   set -- "${files[@]}"

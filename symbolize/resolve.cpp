@@ -103,6 +103,7 @@ ModuleNames find_names(const SymbolRequest& request, Fetcher* fetcher) {
     case ModuleKind::Unknown:
     case ModuleKind::Probes:
     case ModuleKind::Unseen:
+    case ModuleKind::Runtime:
       break;
   }
   return {};

@@ -30,7 +30,7 @@ int run(const AnnotateOptions& options) {
   const ViewOptions view = options.output.view_options();
   Filter filter = options.filters.filter();
   filter.keeps_inlined = true;
-  const Profile profile = open_recording(options.input, options.filters.symbol_paths);
+  const Profile profile = open_recording(options.input, options.filters);
   const Selection selection(profile, filter);
   const std::vector<FunctionId> functions = choose_function(selection, options.function);
   const FunctionLines lines = function_lines(selection, functions);

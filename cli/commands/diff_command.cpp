@@ -60,8 +60,8 @@ int run(const DiffOptions& options) {
   const ViewOptions view = options.output.view_options();
   std::array<double, 2> work = options.work.empty() ? std::array{1.0, 1.0} : parse_work(options.work);
 
-  const Profile old_profile = open_recording(before_path, options.filters.symbol_paths);
-  const Profile new_profile = open_recording(after_path, options.filters.symbol_paths);
+  const Profile old_profile = open_recording(before_path, options.filters);
+  const Profile new_profile = open_recording(after_path, options.filters);
   Filter filter = options.filters.filter_of_one_time(old_profile.info.covers_waiting ? old_profile : new_profile);
   if (!options.per.empty()) filter = filter_per_call(std::move(filter), options.per);
   const Selection before = select(old_profile, filter, before_path);

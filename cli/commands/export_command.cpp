@@ -71,7 +71,7 @@ int run(const ExportOptions& options) {
   }
   refuse_to_overwrite(options.output, options.input);
 
-  const Profile profile = open_recording(options.input, options.filters.symbol_paths);
+  const Profile profile = open_recording(options.input, options.filters);
   const Selection selection(
       profile, format.shows_waiting ? options.filters.filter() : options.filters.filter_of_one_time(profile));
   write_export(format.write(selection, options), to_standard_output ? "" : options.output);

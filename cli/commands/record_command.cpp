@@ -33,7 +33,7 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
                      .sampler = *backend.sampler,
                      .input = input,
                      .writer = writer,
-                     .unwinder = make_unwinder(),
+                     .unwinder = make_unwinder(plan.symbol_paths),
                      .call_counter = make_call_counter(options, events),
                      .open_directory = [&] { return platform::open_process_directory(*plan.wanted); },
                      .list_descendants = platform::list_descendants,

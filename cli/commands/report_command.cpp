@@ -78,7 +78,7 @@ int run(const ReportOptions& options) {
   const ViewOptions shape = view_options(options, view);
   const Filter filter = options.filters.filter();
 
-  Profile profile = open_recording(options.input, options.filters.symbol_paths);
+  Profile profile = open_recording(options.input, options.filters);
   if (options.open) {
     const std::string page = options.input + ".html";
     write_export(page_with_source(Selection(profile, filter), {}), page);

@@ -26,8 +26,9 @@ Table<ModuleId, std::string> module_colours(const Profile& profile) {
   std::size_t system_count = 0;
   for (const ModuleShare& entry : module_shares(profile)) {
     const Module& module = profile.modules[entry.module];
-    if (!module.has_binary() && module.kind() != ModuleKind::Jit) continue;
-    const bool is_own = module.kind() == ModuleKind::Jit || !is_system_path(module.path);
+    const bool is_generated = module.kind() == ModuleKind::Jit || module.kind() == ModuleKind::Runtime;
+    if (!module.has_binary() && !is_generated) continue;
+    const bool is_own = is_generated || !is_system_path(module.path);
     colours[entry.module] = is_own ? own[own_count++ % own.size()] : system[system_count++ % system.size()];
   }
   return colours;

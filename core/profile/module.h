@@ -79,11 +79,29 @@ struct UnseenOrigin {
   bool operator==(const UnseenOrigin&) const = default;
 };
 
-using ModuleOrigin =
-    std::variant<UnknownOrigin, ElfOrigin, PeOrigin, KernelOrigin, JitOrigin, ProbesOrigin, UnseenOrigin>;
+// Functions that a language runtime named during the recording: an assembly's, or all of Python's. An address stands
+// for a line, and is a hash of what describes it, so it means the same in every recording.
+struct RuntimeOrigin {
+  bool operator==(const RuntimeOrigin&) const = default;
+};
+
+inline constexpr std::string_view python_module_path = "[python]";
+inline constexpr std::string_view jit_module_path = "[jit]";
+
+using ModuleOrigin = std::variant<UnknownOrigin, ElfOrigin, PeOrigin, KernelOrigin, JitOrigin, ProbesOrigin,
+                                  UnseenOrigin, RuntimeOrigin>;
 
 // ModuleOrigin's alternatives, in the same order. The values are stored in recordings.
-enum class ModuleKind : std::uint8_t { Unknown = 0, Elf = 1, Pe = 2, Kernel = 3, Jit = 4, Probes = 5, Unseen = 6 };
+enum class ModuleKind : std::uint8_t {
+  Unknown = 0,
+  Elf = 1,
+  Pe = 2,
+  Kernel = 3,
+  Jit = 4,
+  Probes = 5,
+  Unseen = 6,
+  Runtime = 7
+};
 
 // One build of an executable or library, at one path.
 struct Module {
@@ -96,8 +114,10 @@ struct Module {
   const PeOrigin& pe() const { return std::get<PeOrigin>(origin); }
 
   std::string_view name() const;
+  // Whether its names are sought in files.
   bool can_have_names() const { return has_binary() || kind() == ModuleKind::Kernel || kind() == ModuleKind::Jit; }
   bool has_binary() const { return kind() == ModuleKind::Elf || kind() == ModuleKind::Pe; }
+  bool is_python() const { return kind() == ModuleKind::Runtime && path == python_module_path; }
 
   // What its linker wrote to tell it from other builds: a build ID or a PDB GUID. Empty if it has neither.
   std::string_view linker_id() const;

@@ -23,6 +23,13 @@ bool has_stem(std::string_view name, std::string_view stem) {
   return rest.empty() || rest[0] == '.' || (rest.size() > 1 && rest[0] == '-' && rest[1] >= '0' && rest[1] <= '9');
 }
 
+// Python's packages are in site-packages or dist-packages. A wheel keeps the libraries that it needs in NAME.libs.
+bool is_in_python_package(const std::string& path, std::string package) {
+  std::ranges::replace(package, '.', '/');
+  return path.find("-packages/" + package + '/') != std::string::npos ||
+         path.find("-packages/" + package + ".libs/") != std::string::npos;
+}
+
 }  // namespace
 
 Match match_module(std::string_view typed, std::string_view path) {
@@ -39,8 +46,9 @@ Match match_module(std::string_view typed, std::string_view path) {
                                                                                                           : Match::None;
   }
   if (is_glob(wanted)) return matches_glob(name, wanted) ? Match::Loose : Match::None;
-  return has_stem(name, wanted) || has_stem(name, "lib" + wanted) || name == '[' + wanted + ']' ? Match::Loose
-                                                                                                : Match::None;
+  const bool is_meant = has_stem(name, wanted) || has_stem(name, "lib" + wanted) || name == '[' + wanted + ']' ||
+                        is_in_python_package(own, wanted);
+  return is_meant ? Match::Loose : Match::None;
 }
 
 Match match_program(std::string_view typed, std::string_view name) {
@@ -60,6 +68,7 @@ Match match_function(std::string_view typed, std::string_view name) {
   if (typed == base || typed == signature || typed == short_name(name)) return Match::Close;
   const std::string inner = "::" + std::string(typed);
   if (base.ends_with(inner) || signature.ends_with(inner)) return Match::Loose;
+  if (base.ends_with('.' + std::string(typed))) return Match::Loose;  // as C# and Python write scopes
   return is_glob(typed) && (matches_glob(name, typed) || matches_glob(base, typed) || matches_glob(base, '*' + inner))
              ? Match::Loose
              : Match::None;

@@ -9,7 +9,8 @@ namespace prof {
 
 enum class Match { None, Loose, Close, Exact };
 
-// `foo` or `libfoo` for libfoo.so.1.2, Foo.vst3 or foo.cpython-312-x86_64-linux-gnu.so; FOO.DLL; a glob; or a path.
+// `foo` or `libfoo` for libfoo.so.1.2, Foo.vst3 or foo.cpython-312-x86_64-linux-gnu.so; FOO.DLL; a glob; a path; or the
+// Python package that it is in.
 Match match_module(std::string_view typed, std::string_view path);
 // A program's or thread's name, in any case and with or without .exe; or a glob.
 Match match_program(std::string_view typed, std::string_view name);

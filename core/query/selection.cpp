@@ -231,6 +231,11 @@ std::set<std::string_view> Selection::chosen_module_names() const {
   return names;
 }
 
-std::string Selection::module_names() const { return fmt::format("{}", fmt::join(chosen_module_names(), ", ")); }
+std::string Selection::module_names() const {
+  constexpr std::size_t most = 4;  // a Python package can have dozens
+  const std::set<std::string_view> names = chosen_module_names();
+  if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", *names.begin(), names.size() - 1);
+}
 
 }  // namespace prof

@@ -8,6 +8,8 @@
 
 namespace prof {
 
+class GeneratedCode;
+
 // A range of code in a process. On Linux it is one executable segment; on Windows, a whole image at offset 0.
 struct Mapping {
   std::uint64_t start = 0;
@@ -27,9 +29,15 @@ class AddressSpace {
 
   // The result lasts until the next change.
   const Mapping* find(std::uint64_t address) const;
+  const std::vector<Mapping>& mappings() const { return mappings_; }
+
+  // Stands for what is in no mapping. Null on Linux, where generated code has mappings too.
+  GeneratedCode* generated_code() const { return generated_code_.get(); }
+  void set_generated_code(std::shared_ptr<GeneratedCode> code) { generated_code_ = std::move(code); }
 
  private:
   std::vector<Mapping> mappings_;  // sorted, and disjoint
+  std::shared_ptr<GeneratedCode> generated_code_;
 };
 
 }  // namespace prof

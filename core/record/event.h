@@ -59,6 +59,11 @@ struct CodeMapped {
   Mapping mapping;
 };
 
+struct GeneratedCodeOpened {
+  Pid pid{};
+  std::shared_ptr<GeneratedCode> code;
+};
+
 struct CodeUnmapped {
   Pid pid{};
   AddressRange range;
@@ -206,8 +211,9 @@ struct Noted {
 struct Event {
   TimePoint time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
-               CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuUsed, WasReady, PausedFor,
-               ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, CommandHeld, CallsMissed, Noted>
+               GeneratedCodeOpened, CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuUsed,
+               WasReady, PausedFor, ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, CommandHeld,
+               CallsMissed, Noted>
       what;
 };
 

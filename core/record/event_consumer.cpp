@@ -1,6 +1,7 @@
 #include "core/record/event_consumer.h"
 
 #include "core/query/coverage.h"
+#include "core/query/evaluator_frames.h"
 #include "core/record/naming.h"
 
 namespace prof {
@@ -19,7 +20,8 @@ EventConsumer::EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, st
       symbolizer_(symbolizer),
       time_(time),
       start_(setup.start),
-      symbol_paths_(std::move(setup.symbol_paths)) {}
+      symbol_paths_(std::move(setup.symbol_paths)),
+      reads_python_(setup.reads_python) {}
 
 void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionObserver& observer) {
   flush();
@@ -75,8 +77,10 @@ void EventConsumer::prepare_names_if_grown() {
   prepare_names(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
 }
 
-FinishedRecording EventConsumer::finish() {
+FinishedRecording EventConsumer::finish(SessionObserver& observer) {
   name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
+  if (const std::optional<std::string> note = python_note(profile_, reads_python_))
+    observer.on_note(profile_.totals.notes.emplace_back(*note));
   flush();
   writer_.finish();
   return {profile_, time_by_module_, unseen_, progress(), writer_.bytes_written()};

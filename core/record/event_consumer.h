@@ -23,6 +23,7 @@ class EventConsumer {
     RecordingInfo info;
     TimePoint start;
     std::vector<std::string> symbol_paths;
+    bool reads_python = false;
   };
 
   EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Symbolizer& symbolizer,
@@ -32,7 +33,7 @@ class EventConsumer {
   void consume(EventQueue& events, const UserInput& user, SessionObserver& observer);
 
   // Adds the names and ends the file. The result refers to this object.
-  FinishedRecording finish();
+  FinishedRecording finish(SessionObserver& observer);
 
  private:
   Progress progress() const;
@@ -47,6 +48,7 @@ class EventConsumer {
   const TimeSource& time_;
   TimePoint start_;
   std::vector<std::string> symbol_paths_;
+  bool reads_python_;
   std::size_t prepared_frames_ = 0;
   std::uint64_t written_samples_ = 0;
   std::map<ModuleId, Nanoseconds> time_by_module_;

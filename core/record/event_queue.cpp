@@ -7,7 +7,11 @@ std::size_t sample_bytes(const Event& event) {
   const auto* sample = std::get_if<Sampled>(&event.what);
   if (!sample) return 0;
   const auto* captured = std::get_if<CapturedStack>(&sample->stack);
-  return sizeof event + (captured && captured->user ? captured->user->stack.size() : 0);
+  if (!captured || !captured->user) return sizeof event;
+  constexpr std::size_t usual_frame = sizeof(RuntimeFrame) + 100;  // with its strings
+  std::size_t bytes = sizeof event + captured->user->stack.size();
+  for (const InterpreterRun& run : captured->user->interpreter.runs) bytes += run.frames.size() * usual_frame;
+  return bytes;
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ class ProcessTable {
   void apply(const ThreadEnded& event);
   void apply(const CodeMapped& event);
   void apply(const CodeUnmapped& event);
+  void apply(const GeneratedCodeOpened& event) { processes_[event.pid].space.set_generated_code(event.code); }
 
   const AddressSpace& address_space(Pid pid) { return processes_[pid].space; }
   ThreadId sampled_thread(Pid pid, Tid tid);

@@ -4,6 +4,7 @@
 
 #include "core/calls/call_tally.h"
 #include "core/calls/probe_code.h"
+#include "core/record/generated_code.h"
 
 namespace prof {
 
@@ -27,6 +28,11 @@ void Recorder::handle(const Event& event) {
 
 void Recorder::apply(const CodeMapped& event, Nanoseconds /*time*/) {
   if (const auto& source = event.mapping.source) sources_.try_emplace(source.get(), KnownSource{source});
+  processes_.apply(event);
+}
+
+void Recorder::apply(const GeneratedCodeOpened& event, Nanoseconds /*time*/) {
+  sources_.try_emplace(event.code.get(), KnownSource{event.code});
   processes_.apply(event);
 }
 
@@ -90,6 +96,8 @@ void Recorder::apply(const CpuUsed& event, Nanoseconds time) {
   const Nanoseconds total = std::max(ledger_.clock().total(), Nanoseconds{});
   const Nanoseconds in_kernel = std::clamp(ledger_.clock().system, Nanoseconds{}, total);
   profile_.totals.cpu_clock = CpuTime{total - in_kernel, in_kernel};
+  if (const std::optional<Noted> note = event.is_last ? mixed_stacks_.half_built_note() : std::nullopt)
+    apply(*note, time);
 }
 
 StackId Recorder::unseen_stack(UnseenCause cause) {
@@ -120,6 +128,10 @@ void Recorder::apply(const Noted& event, Nanoseconds /*time*/) {
 void Recorder::apply(const ProcessEnded& event, Nanoseconds /*time*/) {
   if (const auto counted = counted_processes_.find(event.pid); counted != counted_processes_.end())
     counted->second.last_space = processes_.address_space(event.pid);
+  if (GeneratedCode* code = processes_.address_space(event.pid).generated_code()) {
+    unwinder_->close(*code);
+    code->close();
+  }
   heirs_.forget(event.pid);
   ledger_.end_process(event.pid);
   processes_.apply(event);
@@ -159,7 +171,12 @@ Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {
   thread.registers[Register::Rip] = address;
   frames_.clear();
   unwinder_->unwind(space, thread, frames_);
-  return {module_of(frames_[0].source), frames_[0].address, frames_[0].function_start};
+  return frame_of(frames_[0]);
+}
+
+Frame Recorder::frame_of(const UnwoundFrame& frame) {
+  if (frame.named) return runtime_names_.frame_of(*frame.named->module, frame.named->frame);
+  return {module_of(frame.source), frame.address, frame.function_start, frame.is_return_address};
 }
 
 // A sample with only its thread and its stack.
@@ -200,6 +217,7 @@ StackJoiner::Result Recorder::whole_stack(Pid pid, Tid tid, const CapturedStack&
   if (has_user_stack) {
     frames_.clear();
     const StackEnd end = unwinder_->unwind(space, *captured.user, frames_);
+    for (std::string& caveat : unwinder_->take_caveats()) apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
     if (is_in_probe(frames_.front())) return probe_cost();
     result = join_frames(pid, tid, *captured.user, end);
   }
@@ -217,9 +235,20 @@ StackJoiner::Result Recorder::whole_stack(Pid pid, Tid tid, const CapturedStack&
 StackJoiner::Result Recorder::join_frames(Pid pid, Tid tid, const ThreadSnapshot& snapshot, StackEnd end) {
   links_.clear();
   for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
-    const bool is_in_same_module = frame != frames_.rbegin() && frame->source == frame[-1].source;
-    const ModuleId module = is_in_same_module ? links_.back().frame.module : module_of(frame->source);
-    links_.push_back({{module, frame->address, frame->function_start, frame->is_return_address}, frame->stack_pointer});
+    // Finding a module's ID takes a lookup, and a frame is mostly in its caller's module.
+    const bool is_in_same_module =
+        frame != frames_.rbegin() && frame->source == frame[-1].source && !frame->named && !frame[-1].named;
+    links_.push_back({is_in_same_module ? Frame{links_.back().frame.module, frame->address, frame->function_start,
+                                                frame->is_return_address}
+                                        : frame_of(*frame),
+                      frame->stack_pointer});
+  }
+  const InterpreterStack& python = snapshot.interpreter;
+  if (!python.problem.empty()) apply(Noted{python.problem, Noted::Kind::Caveat}, {});
+  if (!python.runs.empty() || python.is_half_built) {
+    const Frame gap{end == StackEnd::Root ? ModuleId{} : module_of(nullptr)};
+    if (const std::optional<StackId> stack = mixed_stacks_.add(links_, end == StackEnd::Root, python, gap))
+      return {*stack};
   }
   return processes_.joiner(pid, tid).add(interner_, links_, end == StackEnd::Root, snapshot);
 }
@@ -232,7 +261,7 @@ bool Recorder::entered_kernel_for_probe(const CapturedStack& captured) const {
 }
 
 bool Recorder::is_in_probe(const UnwoundFrame& innermost) {
-  if (!probes_) return false;
+  if (!probes_ || innermost.named) return false;
   const ModuleId module = module_of(innermost.source);
   return profile_.modules[module].kind() == ModuleKind::Probes || probe_edges_.contains({module, innermost.address});
 }

@@ -12,6 +12,7 @@
 #include "core/calls/unheld_programs.h"
 #include "core/profile/interner.h"
 #include "core/record/event.h"
+#include "core/record/mixed_stacks.h"
 #include "core/record/process_table.h"
 #include "core/record/time_ledger.h"
 #include "core/record/unwinder.h"
@@ -43,6 +44,7 @@ class Recorder {
   Nanoseconds since_start(TimePoint time) const;
 
   void apply(const CodeMapped& event, Nanoseconds time);
+  void apply(const GeneratedCodeOpened& event, Nanoseconds time);
   void apply(const KernelCodeFound& event, Nanoseconds time);
   void apply(const Sampled& event, Nanoseconds time);
   void apply(const SamplesWeighed& event, Nanoseconds time);
@@ -66,6 +68,7 @@ class Recorder {
 
   void keep(const Sample& sample);
   StackId unseen_stack(UnseenCause cause);
+  Frame frame_of(const UnwoundFrame& frame);
   Frame frame_at(const AddressSpace& space, std::uint64_t address);
   Sample locate(const Sampled& event);
   StackJoiner::Result whole_stack(Pid pid, Tid tid, const CapturedStack& captured);
@@ -79,6 +82,8 @@ class Recorder {
   Profile& profile_;
   TimePoint start_;
   Interner interner_;
+  RuntimeNames runtime_names_{profile_, interner_};
+  MixedStacks mixed_stacks_{interner_, runtime_names_};
   ProcessTable processes_;
   TimeLedger ledger_;
   std::unordered_map<ModuleSource*, KnownSource> sources_;  // declared first, as they must outlive the unwinder

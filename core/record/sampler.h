@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/profile/profile.h"
+#include "core/record/interpreter_reader.h"
 #include "core/record/target_tracker.h"
 
 namespace prof {
@@ -15,6 +16,7 @@ struct SamplerOptions {
   bool wall = false;    // also sample blocked threads
   bool paused = false;  // at the start
   Method method = Method::Auto;
+  MakeInterpreterReader make_interpreter_reader;  // with --python, which only a sampler that polls can serve
 
   Nanoseconds period() const { return Nanoseconds(std::chrono::seconds(1)) / rate_hz; }
 };

@@ -105,8 +105,8 @@ void Session::record() {
   std::atomic<bool> was_stopped_by_interrupt = false;
   const std::unique_ptr<Symbolizer> symbolizer = parts_.make_symbolizer(
       [&] { return was_stopped_by_interrupt ? user_.was_interrupted_again() : user_.first_interrupt().has_value(); });
-  EventConsumer consumer({describe(), start_, plan_.symbol_paths}, std::move(parts_.unwinder), parts_.writer,
-                         *symbolizer, parts_.time);
+  EventConsumer consumer({describe(), start_, plan_.symbol_paths, plan_.sampler.make_interpreter_reader != nullptr},
+                         std::move(parts_.unwinder), parts_.writer, *symbolizer, parts_.time);
 
   std::future<void> consuming = std::async(std::launch::async, [&] {
     try {
@@ -135,7 +135,7 @@ void Session::record() {
   if (plan_.kills_command) command_->terminate();
   was_stopped_by_interrupt = user_.first_interrupt().has_value();
   observer_.on_reading_symbols();
-  observer_.on_finished(consumer.finish());
+  observer_.on_finished(consumer.finish(observer_));
 }
 
 bool Session::keep_going() {

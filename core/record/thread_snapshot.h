@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/profile/arch.h"
+#include "core/record/runtime_frame.h"
 
 namespace prof {
 
@@ -55,6 +56,7 @@ struct ThreadSnapshot {
   // Otherwise only the instruction and stack pointers are known, which is all that Linux tells of a blocked thread.
   bool knows_all_registers = true;
   Arch arch = x86_64;
+  InterpreterStack interpreter;  // with --python
 
   std::uint64_t instruction_pointer() const { return registers[arch.instruction_pointer]; }
   std::uint64_t stack_pointer() const { return registers[arch.stack_pointer]; }

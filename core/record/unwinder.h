@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/profile/module.h"
@@ -17,6 +18,7 @@ struct UnwoundFrame {
   std::optional<std::uint64_t> function_start;
   bool is_return_address = false;
   std::uint64_t stack_pointer = 0;
+  const NamedFrame* named = nullptr;  // if a runtime has named it; that lasts as long as the unwinder
 
   bool operator==(const UnwoundFrame&) const = default;
 };
@@ -26,7 +28,7 @@ enum class StackEnd { Root, Truncated };
 // No stack has more frames than this; a deeper one is truncated.
 inline constexpr std::size_t max_stack_depth = 1 << 16;
 
-// Turns snapshots into stacks. It knows no process, and reads a module's tables when a frame first needs them.
+// Turns snapshots into stacks. It reads a module's tables when a frame first needs them.
 // It assumes that every ModuleSource that it is shown outlives it, and keys its caches by their addresses.
 // A module that cannot be read is no error: its frames just have less to go on.
 class Unwinder {
@@ -39,6 +41,11 @@ class Unwinder {
 
   // The module that a frame's address is in terms of.
   virtual Module describe(ModuleSource& source) = 0;
+
+  // Stops asking a process that has ended.
+  virtual void close(GeneratedCode& /*code*/) {}
+  // What it has found the stacks so far to lack, and why. Each is given once.
+  virtual std::vector<std::string> take_caveats() { return {}; }
 };
 
 }  // namespace prof

@@ -19,6 +19,7 @@ struct ModuleFields {
 ModuleFields fields_of(const UnknownOrigin& /*origin*/) { return {}; }
 ModuleFields fields_of(const ProbesOrigin& /*origin*/) { return {}; }
 ModuleFields fields_of(const UnseenOrigin& /*origin*/) { return {}; }
+ModuleFields fields_of(const RuntimeOrigin& /*origin*/) { return {}; }
 ModuleFields fields_of(const KernelOrigin& kernel) { return {.other_identity = kernel.boot_id}; }
 ModuleFields fields_of(const JitOrigin& jit) {
   return {.other_identity = jit.process_key, .names_path = jit.perf_map_path};
@@ -56,6 +57,8 @@ ModuleOrigin origin_of(ModuleKind kind, const ModuleFields& fields) {
       return ProbesOrigin{};
     case ModuleKind::Unseen:
       return UnseenOrigin{};
+    case ModuleKind::Runtime:
+      return RuntimeOrigin{};
     case ModuleKind::Unknown:
       break;
   }

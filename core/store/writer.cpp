@@ -86,14 +86,17 @@ void Writer::add_batches(ChunkType type, const std::vector<Row>& rows, const Enc
 }
 
 void Writer::append(const Profile& profile) {
-  add_all_but_calls(profile);
+  add_tables_and_samples(profile);
+  add_symbols(profile, 1);
   if (calls_ != profile.calls) add_calls(profile.calls);
   flush();
 }
 
 void Writer::append_so_far(const Profile& profile) {
   constexpr std::size_t slowest_calls_so_far = 20;
-  add_all_but_calls(profile);
+  constexpr double growth_of_names = 1.25;
+  add_tables_and_samples(profile);
+  add_symbols(profile, growth_of_names);
   if (appends_until_calls_ > 0) --appends_until_calls_;
   // Whatever is counted comes with an interval.
   if (appends_until_calls_ == 0 && profile.calls.intervals.size() != calls_.intervals.size()) {
@@ -112,7 +115,7 @@ void Writer::add_calls(CallCounts calls) {
   add_chunk(ChunkType::Calls, encoded(calls_));
 }
 
-void Writer::add_all_but_calls(const Profile& profile) {
+void Writer::add_tables_and_samples(const Profile& profile) {
   if (info_ != profile.info) {
     info_ = profile.info;
     add_chunk(ChunkType::Info, encoded(profile.info));
@@ -137,8 +140,15 @@ void Writer::add_all_but_calls(const Profile& profile) {
     totals_ = profile.totals;
     add_chunk(ChunkType::Totals, encoded(totals_));
   }
+}
+
+void Writer::add_symbols(const Profile& profile, double least_growth) {
   for (const auto& [module, symbols] : profile.symbols) {
-    if (named_modules_.insert(module).second) add_chunk(ChunkType::Symbols, symbols_payload(module, symbols));
+    const auto [written, is_new] = named_addresses_.try_emplace(module);
+    if (!is_new && static_cast<double>(symbols.locations.size()) <= static_cast<double>(written->second) * least_growth)
+      continue;
+    written->second = symbols.locations.size();
+    add_chunk(ChunkType::Symbols, symbols_payload(module, symbols));
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
+#include <map>
 
 #include "core/profile/profile.h"
 #include "core/store/byte_sink.h"
@@ -19,8 +19,9 @@ class Writer {
   // Writes all of the profile's samples and ready times, which the caller should then drop, and whatever else is new or
   // changed.
   void append(const Profile& profile);
-  // The same, for a recording that goes on and that append() will end. Measured calls can only be written whole, so
-  // this writes them ever more rarely, and with only a few of the slowest. They are read only if prof is killed.
+  // The same, for a recording that goes on and that append() will end. Measured calls and a runtime's names can only
+  // be written whole, so this writes them ever more rarely, and only a few of the slowest calls. They are read only if
+  // prof is killed.
   void append_so_far(const Profile& profile);
   // Marks the recording as finished.
   void finish();
@@ -28,7 +29,8 @@ class Writer {
   std::uint64_t bytes_written() const { return bytes_written_; }
 
  private:
-  void add_all_but_calls(const Profile& profile);
+  void add_tables_and_samples(const Profile& profile);
+  void add_symbols(const Profile& profile, double least_growth);
   void add_calls(CallCounts calls);
   void add_chunk(ChunkType type, std::string_view payload);
   template <class Encode>
@@ -51,7 +53,7 @@ class Writer {
   std::size_t stacks_ = 2;
   Table<ProcessId, Process> processes_;
   Table<ThreadId, Thread> threads_;
-  std::set<ModuleId> named_modules_;
+  std::map<ModuleId, std::size_t> named_addresses_;
   RecordingTotals totals_;
   CallCounts calls_;
 

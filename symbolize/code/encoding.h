@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <optional>
 #include <string_view>
 
 // The little of x86's encoding that is read where a disassembler cannot help: backwards, or at every sample.
@@ -43,6 +45,14 @@ inline bool ends_with_call(std::string_view code) {
     if (is_indirect_call && size == 1 + operand.operand_size(byte_at(call, 2))) return true;
   }
   return false;
+}
+
+// Where it leads, if the bytes end with a direct call. `end` is the address just after them.
+inline std::optional<std::uint64_t> direct_call_target(std::string_view code, std::uint64_t end) {
+  std::int32_t distance = 0;
+  if (code.size() <= sizeof distance || code[code.size() - sizeof distance - 1] != '\xe8') return std::nullopt;
+  std::memcpy(&distance, code.data() + code.size() - sizeof distance, sizeof distance);
+  return end + distance;
 }
 
 }  // namespace prof

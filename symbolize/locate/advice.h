@@ -14,6 +14,6 @@ std::string elf_advice(const Search& search, const ModuleNames& names, const Elf
 std::string pe_advice(const Search& search, const ModuleNames& names, const PeImage* binary);
 
 inline constexpr const char* dotnet_advice =
-    "it is .NET code, which is not named on Windows; native DLLs that it calls are named as usual";
+    "it is .NET code, which only its runtime can name, while it is recorded; what is left has no method of its own";
 
 }  // namespace prof

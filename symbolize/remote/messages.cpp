@@ -18,6 +18,13 @@ MessageHeader decode_header(std::string_view bytes) {
   return {in.fixed<MessageKind>(), in.fixed<std::uint64_t>()};
 }
 
+std::optional<Message> read_message(const std::function<std::string(std::size_t)>& read) {
+  const std::string bytes = read(MessageHeader::size);
+  if (bytes.empty()) return std::nullopt;
+  const MessageHeader header = decode_header(bytes);
+  return Message{header.kind, read(header.body_size)};
+}
+
 std::optional<Message> take_message(std::string& received) {
   if (received.size() < MessageHeader::size) return std::nullopt;
   const MessageHeader header = decode_header(received);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,9 @@ struct MessageHeader {
 
 // Throws Error if there are fewer than MessageHeader::size bytes.
 MessageHeader decode_header(std::string_view bytes);
+
+// `read` waits for that many bytes, and gives none if the input ends first. Then there is no message.
+std::optional<Message> read_message(const std::function<std::string(std::size_t)>& read);
 
 // Removes the first message from what has been received so far. Nothing, and no change, until all of it is there.
 std::optional<Message> take_message(std::string& received);

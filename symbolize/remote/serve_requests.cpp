@@ -9,13 +9,6 @@
 namespace prof::remote {
 namespace {
 
-std::optional<Message> read_message(HelperSystem& system) {
-  const std::string bytes = system.read(MessageHeader::size);
-  if (bytes.empty()) return std::nullopt;
-  const MessageHeader header = decode_header(bytes);
-  return Message{header.kind, system.read(header.body_size)};
-}
-
 SymbolRequest request_in(const Message& message) {
   ByteReader body(message.body);
   return store::decode_symbol_request(body);
@@ -36,7 +29,7 @@ void serve_requests(HelperSystem& system) {
   const auto send = [&](MessageKind kind, std::string_view body) { system.write(encode(kind, body)); };
   Resolver resolver;
   std::set<std::string> unreachable_servers;
-  while (const std::optional<Message> message = read_message(system)) {
+  while (const std::optional<Message> message = read_message([&](std::size_t size) { return system.read(size); })) {
     if (message->kind == MessageKind::UnreachableServer) {
       unreachable_servers.insert(message->body);
     } else if (message->kind == MessageKind::Prepare) {

@@ -38,6 +38,15 @@ class FrameStepper {
 
   // For a stepper that had to guess, and whose guess leads into this module.
   virtual ReturnEvidence judge_return_address(std::uint64_t /*address*/) { return ReturnEvidence::IsCode; }
+  // Likewise: whether the call before that address is direct and stays in this module, so it did not enter other code.
+  virtual bool follows_own_call(std::uint64_t /*address*/) { return false; }
+
+  // Only the stepper of a process's GeneratedCode has use for these.
+  // Whether the process has such code there.
+  virtual bool has_code_at(std::uint64_t /*address*/) { return true; }
+  // What its runtime calls the walk's frame, which is in a module that was compiled ahead of time; null if nothing.
+  virtual const NamedFrame* name_precompiled(const Walk& /*walk*/) { return nullptr; }
+  virtual void close() {}
 };
 
 }  // namespace prof

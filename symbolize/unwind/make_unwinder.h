@@ -7,6 +7,6 @@
 namespace prof {
 
 // The unwinder for this system's processes.
-std::unique_ptr<Unwinder> make_unwinder();
+std::unique_ptr<Unwinder> make_unwinder(const std::vector<std::string>& symbol_paths = {});
 
 }  // namespace prof

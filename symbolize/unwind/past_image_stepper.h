@@ -5,7 +5,8 @@
 
 namespace prof {
 
-// For Windows code in no module, whose callers there is no sound way to find, with one exception. Windows 11 24H2 puts
+// For Windows code that is neither in a module nor generated, whose callers cannot be found, with one exception.
+// Windows 11 24H2 puts
 // Control Flow Guard's dispatcher in the page after an image's end, and that code leaves the stack as it found it.
 class PastImageStepper final : public FrameStepper {
  public:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/address_range.h"
+#include "core/record/generated_code.h"
 #include "symbolize/unwind/walk.h"
 
 namespace prof {
@@ -28,23 +28,6 @@ class StackPrefetcher {
   std::size_t fetched_ = 0;
 };
 
-// What all frames in one mapping have in common. A caller is mostly in the same mapping as its callee.
-struct CodeRegion {
-  AddressRange range;  // empty for an address that is in no mapping
-  ModuleSource* source = nullptr;
-  FrameStepper* stepper = nullptr;
-  std::uint64_t load_bias = 0;
-};
-
-CodeRegion region_of(const Mapping* mapping, StepperTable& steppers) {
-  ModuleSource* source = mapping ? mapping->source.get() : nullptr;
-  FrameStepper& stepper = steppers.stepper_of(source);
-  return {.range = mapping ? AddressRange{mapping->start, mapping->end} : AddressRange{},
-          .source = source,
-          .stepper = &stepper,
-          .load_bias = source ? stepper.load_bias(*mapping) : 0};
-}
-
 }  // namespace
 
 StackEnd StackWalker::unwind(const AddressSpace& space, const ThreadSnapshot& thread,
@@ -52,14 +35,14 @@ StackEnd StackWalker::unwind(const AddressSpace& space, const ThreadSnapshot& th
   Walk walk(space, thread, steppers_, ++walk_count_);
   const FrameRegisters& registers = walk.registers();
   StackPrefetcher prefetcher(thread);
-  CodeRegion region;
+  Walk::Region region;
 
   while (walk.depth() < max_stack_depth) {
     if (!region.range.contains(registers.lookup_address())) {
-      const Mapping* mapping = space.find(registers.lookup_address());
+      const std::optional<Walk::Region> found = walk.region_at(registers.lookup_address());
       // A thread was really at an address where it was stopped, mapped or not. A return address may be a wrong step's.
-      if (!mapping && registers.is_return_address) break;
-      region = region_of(mapping, steppers_);
+      if (!found && registers.is_return_address) break;
+      region = found ? *found : Walk::Region{.stepper = &steppers_.stepper_of(nullptr)};
     }
     UnwoundFrame& frame = frames.emplace_back(region.source, registers.ip - region.load_bias, std::nullopt,
                                               registers.is_return_address, registers.sp);
@@ -71,6 +54,10 @@ StackEnd StackWalker::unwind(const AddressSpace& space, const ThreadSnapshot& th
     if (step != Step::ToUnorderedCaller) break;
   }
   return StackEnd::Truncated;
+}
+
+void StackWalker::close(GeneratedCode& code) {
+  if (FrameStepper* stepper = steppers_.opened_stepper_of(code)) stepper->close();
 }
 
 }  // namespace prof

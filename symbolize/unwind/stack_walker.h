@@ -16,6 +16,8 @@ class StackWalker final : public Unwinder {
 
   StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread, std::vector<UnwoundFrame>& frames) override;
   Module describe(ModuleSource& source) override { return steppers_.describe(source); }
+  void close(GeneratedCode& code) override;
+  std::vector<std::string> take_caveats() override { return steppers_.take_caveats(); }
 
  private:
   StepperTable steppers_;

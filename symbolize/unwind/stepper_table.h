@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "core/base/flat_map.h"
@@ -40,6 +42,14 @@ class StepperTable {
   }
 
   const Module& describe(ModuleSource& source);
+  // Null if no frame has needed it.
+  FrameStepper* opened_stepper_of(const ModuleSource& source) const {
+    const auto known = steppers_.find(key_of(&source));
+    return known != steppers_.end() ? known->second : nullptr;
+  }
+
+  void add_caveat(std::string text) { caveats_.push_back(std::move(text)); }
+  std::vector<std::string> take_caveats() { return std::exchange(caveats_, {}); }
 
  private:
   static std::uint64_t key_of(const ModuleSource* source) { return reinterpret_cast<std::uintptr_t>(source); }
@@ -49,6 +59,7 @@ class StepperTable {
   StepperChoices choices_;
   std::map<const ModuleSource*, OpenedModule> modules_;  // one that has no stepper of its own uses the fallback
   FlatMap<std::uint64_t, FrameStepper*> steppers_;       // looked up whenever a stack passes into another module
+  std::vector<std::string> caveats_;
 };
 
 }  // namespace prof

@@ -2,7 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 
+#include "core/base/address_range.h"
 #include "symbolize/unwind/frame_registers.h"
 #include "symbolize/unwind/frame_stepper.h"
 
@@ -14,6 +17,14 @@ class StepperTable;
 // What it is given must outlive it.
 class Walk {
  public:
+  // What all frames in one mapping have in common. A caller is mostly in the same mapping as its callee.
+  struct Region {
+    AddressRange range;  // empty for an address that is in no mapping
+    ModuleSource* source = nullptr;
+    FrameStepper* stepper = nullptr;
+    std::uint64_t load_bias = 0;
+  };
+
   // It starts in the innermost frame.
   Walk(const AddressSpace& space, const ThreadSnapshot& thread, StepperTable& steppers, std::uint64_t serial)
       : space_(space),
@@ -58,8 +69,13 @@ class Walk {
     return true;
   }
 
+  // Nothing where the process has no code.
+  std::optional<Region> region_at(std::uint64_t address) const;
   // Asks the stepper of whichever module the process has at that address.
   ReturnEvidence judge_return_address(std::uint64_t address) const;
+  // What the process's runtime calls this frame, which is in a .NET assembly's image. Null if it has no name for it.
+  const NamedFrame* name_precompiled() const;
+  void add_caveat(std::string text) const;
 
  private:
   const AddressSpace& space_;

@@ -136,6 +136,24 @@ TEST_CASE("a corrupt PDB costs only its own module's names", "[wine]") {
   CHECK_THAT(bench.output({"symbols"}), Contains("bad.pdb: it is damaged"));
 }
 
+TEST_CASE("a stack goes on through generated code, and says that the caller is inferred", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  write_text(bench / "jit.c", R"(
+    #include <windows.h>
+    static const char code[] = "\x48\x83\xec\x28\xff\xd2\x90\x48\x83\xc4\x28\xc3";  // calls its second argument
+    int main(int count, char** words) {
+      FARPROC round = GetProcAddress(LoadLibraryA(words[1]), "plugin_round");
+      void (*call)(int, FARPROC) = memcpy(VirtualAlloc(0, 4096, MEM_COMMIT, PAGE_EXECUTE_READWRITE), code, sizeof code);
+      for (int number = 0; number < 3000; ++number) call(number, round);
+      return 0;
+    })");
+  output_of({"x86_64-w64-mingw32-gcc-posix", "-O2", "-g", "jit.c", "-o", "jit.exe"}, bench.path());
+  CHECK_THAT(bench.run_prof({"record", "--", "jit.exe", bench.plugin()}).err, Contains("made at run time"));
+  const auto stacks = bench.folded({"--function", "plugin_round"});
+  CHECK(share_with(stacks, ";main;[jit] [caller inferred];plugin_round") > 0.98);
+  CHECK(share_with(stacks, "[truncated]") < 0.02);
+}
+
 TEST_CASE("prof.exe needs no DLL but the system's", "[wine]") {
   need_tools({"x86_64-w64-mingw32-objdump"});
   const std::string imports =

@@ -5,6 +5,7 @@
 
 #include "core/store/symbol_records.h"
 #include "symbolize/remote/messages.h"
+#include "symbolize/runtime/dotnet/named_method.h"
 #include "tests/fuzz/fuzz_target.h"
 
 void prof::test::try_input(std::string_view bytes) {
@@ -14,6 +15,7 @@ void prof::test::try_input(std::string_view bytes) {
     taken += remote::encode(message->kind, message->body);
     if (taken + received != bytes) std::abort();
     ByteReader body(message->body);
+    if (message->kind == remote::MessageKind::Progress) decode_method_answer(message->body);
     if (message->kind == remote::MessageKind::Answer) store::decode_symbols(body);
     if (message->kind == remote::MessageKind::Resolve) store::decode_symbol_request(body);
   }

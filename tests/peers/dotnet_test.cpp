@@ -6,7 +6,7 @@
 
 namespace prof::test {
 
-TEST_CASE("a .NET function that calls a native library is named on a whole stack") {
+TEST_CASE("a .NET function that calls a native library is named on a whole stack", "[hosts]") {
   need_tools({"dotnet"});
   const Workbench bench;
   write_text(bench / "Host.cs", R"(

@@ -8,15 +8,23 @@
 #include "tests/support/skip.h"
 
 namespace prof::test {
+namespace {
+
+std::string cache_folder() {
+  const char* cache = std::getenv("PROF_DEV_CACHE");
+  const char* home = std::getenv("HOME");
+  return cache ? cache : std::string(home ? home : "") + "/.cache/prof-dev";
+}
+
+}  // namespace
 
 std::string source_path(const std::string& relative) { return PROF_SOURCE_DIR "/" + relative; }
 std::string build_path(const std::string& relative) { return PROF_BUILD_DIR "/" + relative; }
 
+std::string conda_path(const std::string& relative) { return cache_folder() + "/conda/" + relative; }
+
 std::string node_path(const std::string& relative) {
-  const char* cache = std::getenv("PROF_DEV_CACHE");
-  const char* home = std::getenv("HOME");
-  std::string path =
-      (cache ? cache : std::string(home ? home : "") + "/.cache/prof-dev") + "/node/node_modules/" + relative;
+  std::string path = cache_folder() + "/node/node_modules/" + relative;
   need_file(path, "npm, and `./dev test` installs it");
   return path;
 }

@@ -9,6 +9,8 @@ std::string source_path(const std::string& relative);
 std::string build_path(const std::string& relative);
 // Of a file in one of the npm packages that `./dev test` installs. The test is skipped without it.
 std::string node_path(const std::string& relative);
+// Of a file in the prefixes that `./dev` makes with conda-forge's packages.
+std::string conda_path(const std::string& relative);
 
 inline std::string workload(const std::string& name) { return build_path("workloads/" + name); }
 

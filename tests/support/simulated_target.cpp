@@ -170,6 +170,10 @@ class Thread final : public PolledThread {
     return is_linux(machine_) && is_first ? machine_.live_children_of(thread_.pid) : std::vector<Pid>();
   }
 
+  ThreadAccess access() override {
+    return {.read = [](std::uint64_t, std::span<char>) { return false; }};
+  }
+
   StopResult stop(const StopRequest& request) override {
     return thread_.is_alive() ? stopper_.stop(thread_, request) : StopFailed{};
   }

@@ -28,7 +28,7 @@ std::string with_template_arguments_as(std::string_view name, std::string_view r
     if (const std::size_t length = operator_length(name.substr(at))) {
       if (depth == 0) result += name.substr(at, length);
       at += length - 1;
-    } else if (name[at] == '<' && (depth > 0 || (at > 0 && name[at - 1] != ':' && name[at - 1] != ' '))) {
+    } else if (name[at] == '<' && (depth > 0 || (at > 0 && std::string_view(": .").find(name[at - 1]) == npos))) {
       if (depth++ == 0) result += replacement;
     } else if (name[at] == '>' && depth > 0 && name[at - 1] != '-') {
       --depth;

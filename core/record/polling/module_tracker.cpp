@@ -26,7 +26,11 @@ std::vector<CodeRegion> missing_from(const std::vector<CodeRegion>& list, const 
 }  // namespace
 
 ModuleTracker::ModuleTracker(Pid pid, PolledProcess& process, PollingContext& context)
-    : pid_(pid), process_(process), context_(context), relisting_(relisting_pace) {}
+    : pid_(pid),
+      process_(process),
+      context_(context),
+      relisting_(relisting_pace),
+      interpreter_(context.make_interpreter_reader ? context.make_interpreter_reader() : nullptr) {}
 
 ModuleTracker::Program ModuleTracker::publish(std::vector<Event>& held) {
   const TimePoint start = context_.time.now();
@@ -81,11 +85,21 @@ std::optional<ModuleList> ModuleTracker::list_if_changed() {
   }
   if (auto* list = std::get_if<ModuleList>(&listing)) {
     last_list_ = std::move(*list);
+    if (interpreter_) tell_interpreter_reader();
   } else if (!is_reduced_ || !program_path_) {
     return std::nullopt;
   }
   is_reduced_ = false;
   return last_list_;
+}
+
+void ModuleTracker::tell_interpreter_reader() {
+  std::vector<InterpreterReader::Binary> binaries;
+  for (const CodeRegion& region : last_list_.regions) {
+    if (region.headers != 0) binaries.push_back({region.path, region.range, region.headers});
+  }
+  std::ranges::stable_partition(binaries, [&](const auto& binary) { return binary.path == last_list_.program_path; });
+  interpreter_->set_binaries(binaries);
 }
 
 // While the list is in flux, only the program and the system's libraries are taken to be there still.

@@ -27,6 +27,8 @@ class ModuleTracker {
   bool wants_marks() const { return context_.time.now() < wants_marks_until_; }
   // Whether modules have come since the last call.
   bool take_has_grown() { return std::exchange(has_grown_, false); }
+  // It knows the latest modules. Null unless an interpreter's frames are wanted.
+  const std::shared_ptr<InterpreterReader>& interpreter() const { return interpreter_; }
   // How long the last listing took.
   Nanoseconds listing_cost() const { return listing_cost_; }
 
@@ -42,6 +44,7 @@ class ModuleTracker {
  private:
   std::optional<ModuleList> list_if_changed();
   ModuleList lasting_modules() const;
+  void tell_interpreter_reader();
   void replace_regions(std::vector<CodeRegion> regions, std::vector<Event>& held);
 
   Pid pid_;
@@ -55,6 +58,7 @@ class ModuleTracker {
   Nanoseconds listing_cost_{};
   TimePoint wants_marks_until_;
   Chore relisting_;
+  std::shared_ptr<InterpreterReader> interpreter_;
 };
 
 }  // namespace prof

@@ -10,6 +10,7 @@
 #include "core/base/address_range.h"
 #include "core/base/chore.h"
 #include "core/record/address_space.h"
+#include "core/record/interpreter_reader.h"
 #include "core/record/polling/thread_inspector.h"
 
 // What the polling sampler asks of a system. ptrace, Windows and the tests' simulated machine implement it.
@@ -44,6 +45,7 @@ struct StopRequest {
   // A thread stops only when it has a CPU. One that is not known to have one is waited for this long, at most.
   std::optional<Nanoseconds> patience;
   bool with_module_mark = false;
+  SnapshotExtender extend;  // unless it is empty, it is called before the thread is resumed
 };
 
 // The thread will stop when it next runs, and PolledTarget::wait_until will return the Stop.
@@ -63,6 +65,7 @@ class PolledThread : public ThreadInspector {
   virtual bool has_ended() { return false; }
   // The live processes that it has started, where the system lists them.
   virtual std::vector<Pid> children() { return {}; }
+  virtual ThreadAccess access() = 0;
 
   virtual StopResult stop(const StopRequest& request) = 0;
   // Whether a StopRequested has not been answered yet.
@@ -79,6 +82,7 @@ struct CodeRegion {
   AddressRange range;
   std::uint64_t file_id = 0;  // differs between any two files that could be mapped there; 0 for code in no file
   std::string path;
+  std::uint64_t headers = 0;  // where the file's first byte is mapped; 0 if it is not
 };
 
 struct ModuleList {
@@ -112,6 +116,8 @@ class PolledProcess {
   virtual std::optional<std::string> module_mark() = 0;
   // For a region of the latest ModuleList. It finds the file, so it is slow.
   virtual Mapping mapping_of(const CodeRegion& region) = 0;
+  // Null on a system that lists generated code among its regions.
+  virtual std::shared_ptr<GeneratedCode> generated_code() { return nullptr; }
 };
 
 enum class ClockKind {

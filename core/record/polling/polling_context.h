@@ -15,7 +15,8 @@ struct PollingContext {
   TickGovernor governor;
   bool samples_waits = false;
   bool is_paused = false;
-  int found_running = 0;  // threads, at this tick
+  MakeInterpreterReader make_interpreter_reader;  // may be empty
+  int found_running = 0;                          // threads, at this tick
 
   // Whether a blocked thread must be stopped to learn where it waits.
   bool sees_waits_by_stops() const { return samples_waits && !traits.reads_blocked_stacks; }

@@ -19,7 +19,8 @@ PollingTracker::PollingTracker(std::unique_ptr<PolledTarget> target, const Sampl
                .events = events,
                .governor = TickGovernor(std::max(options.period(), target_->traits().shortest_period)),
                .samples_waits = options.wall,
-               .is_paused = options.paused},
+               .is_paused = options.paused,
+               .make_interpreter_reader = options.make_interpreter_reader},
       descendants_(
           time, [this](Pid pid) { follow_descendant(pid); },
           [this](Pid /*pid*/, const Error& error, bool is_final) { note_lost_descendant(error, is_final); }),

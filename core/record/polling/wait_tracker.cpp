@@ -11,8 +11,8 @@ constexpr int most_attempts = 4;
 
 }  // namespace
 
-void WaitTracker::inspect(ThreadInspector& thread, const TimeSource& time, Nanoseconds elapsed,
-                          std::vector<Event>& out) {
+void WaitTracker::inspect(ThreadInspector& thread, const SnapshotExtender& extend, const TimeSource& time,
+                          Nanoseconds elapsed, std::vector<Event>& out) {
   std::optional<CpuClocks> clocks = thread.clocks();
   if (clocks && clocks == clocks_in_wait_) return extend_wait(time.now(), elapsed, out);
   // From being woken until it had a CPU, its clocks stood still too.
@@ -21,7 +21,12 @@ void WaitTracker::inspect(ThreadInspector& thread, const TimeSource& time, Nanos
   end_wait(time.now(), out);
   if (!clocks) return;
 
-  BlockedStack found = thread.read_blocked_stack();
+  const auto read_stack = [&] {
+    BlockedStack stack = thread.read_blocked_stack();
+    if (auto* snapshot = std::get_if<ThreadSnapshot>(&stack); snapshot && extend) extend(*snapshot);
+    return stack;
+  };
+  BlockedStack found = read_stack();
   if (std::holds_alternative<NotBlocked>(found)) return;
   // It was blocked, so the time is waiting. If it woke during the copy, its next wait is most likely of the same kind.
   const auto is_unchanged = [&] {
@@ -30,7 +35,7 @@ void WaitTracker::inspect(ThreadInspector& thread, const TimeSource& time, Nanos
   };
   bool has_stayed_blocked = is_unchanged();
   for (int attempt = 1; !has_stayed_blocked && attempt < most_attempts; ++attempt) {
-    BlockedStack again = thread.read_blocked_stack();
+    BlockedStack again = read_stack();
     has_stayed_blocked = is_unchanged() && std::holds_alternative<ThreadSnapshot>(again);
     if (has_stayed_blocked) found = std::move(again);
   }
@@ -38,7 +43,10 @@ void WaitTracker::inspect(ThreadInspector& thread, const TimeSource& time, Nanos
   SampledStack stack = NoStack{};
   if (auto* snapshot = std::get_if<ThreadSnapshot>(&found)) {
     // If it ran meanwhile, the copy may be torn. The time is still waiting, but has no callers.
-    if (!has_stayed_blocked) snapshot->stack.clear();
+    if (!has_stayed_blocked) {
+      snapshot->stack.clear();
+      snapshot->interpreter = {};
+    }
     stack = CapturedStack{std::move(*snapshot)};
   } else {
     out.push_back({{}, Noted{std::move(std::get<StackDenied>(found).reason), Noted::Kind::Caveat}});

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/record/event.h"
+#include "core/record/interpreter_reader.h"
 #include "core/record/polling/thread_inspector.h"
 
 namespace prof {
@@ -16,7 +17,8 @@ class WaitTracker {
   WaitTracker(Pid pid, Tid tid) : pid_(pid), tid_(tid) {}
 
   // Where a blocked thread can be read without stopping it, this makes the whole look.
-  void inspect(ThreadInspector& thread, const TimeSource& time, Nanoseconds elapsed, std::vector<Event>& out);
+  void inspect(ThreadInspector& thread, const SnapshotExtender& extend, const TimeSource& time, Nanoseconds elapsed,
+               std::vector<Event>& out);
 
   // Otherwise the caller finds out what the thread does, and tells it with these.
   void begin_wait(TimePoint now, Nanoseconds elapsed, SampledStack stack, std::vector<Event>& out);

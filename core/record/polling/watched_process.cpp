@@ -41,6 +41,7 @@ WatchedProcess::WatchedProcess(Pid pid, std::unique_ptr<PolledProcess> process, 
   const TimePoint start = context.time.now();
   if (context.is_paused) earlier = EarlierTime::Ignored;
   context.events.push({start, ProcessStarted{pid, process_->name()}});
+  if (auto code = process_->generated_code()) context.events.push({start, GeneratedCodeOpened{pid, std::move(code)}});
   list_threads(earlier);
   if (earlier == EarlierTime::Ignored) leave_out_time_until_now();
   if (earlier == EarlierTime::Counted && context.traits.counts_time_after_ends) read_clock();
@@ -122,7 +123,8 @@ void WatchedProcess::list_threads(EarlierTime earlier) {
   std::map<Tid, WatchedThread> live;
   for (ListedThread& listed : process_->list_threads([&](Tid tid) { return threads_.contains(tid); })) {
     if (listed.opened) {
-      live.try_emplace(listed.tid, pid_, listed.tid, std::move(listed.opened), earlier, context_, held_);
+      live.try_emplace(listed.tid, pid_, listed.tid, std::move(listed.opened), earlier, context_,
+                       modules_.interpreter(), held_);
     } else if (const auto known = threads_.find(listed.tid); known != threads_.end()) {
       const bool is_checked = checks_idle_threads || known->second.was_active_lately(now);
       if (!is_checked || !known->second.polled().has_ended()) live.insert(threads_.extract(known));

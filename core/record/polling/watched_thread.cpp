@@ -24,18 +24,27 @@ CpuClocks baseline_of(PolledThread& thread, EarlierTime earlier) {
   return earlier == EarlierTime::Counted ? CpuClocks{} : thread.clocks().value_or(CpuClocks{});
 }
 
+SnapshotExtender extender_for(PolledThread& thread, const std::shared_ptr<InterpreterReader>& interpreter) {
+  if (!interpreter) return {};
+  return [interpreter, access = thread.access()](ThreadSnapshot& snapshot) {
+    snapshot.interpreter = interpreter->read(access, snapshot);
+  };
+}
+
 }  // namespace
 
 // Where only a stop can show what a thread is doing, an old one is taken for idle until its clocks move. Attaching then
 // stops no sleeper.
 WatchedThread::WatchedThread(Pid pid, Tid tid, std::unique_ptr<PolledThread> thread, EarlierTime earlier,
-                             PollingContext& context, std::vector<Event>& out)
+                             PollingContext& context, const std::shared_ptr<InterpreterReader>& interpreter,
+                             std::vector<Event>& out)
     : pid_(pid),
       tid_(tid),
       thread_(std::move(thread)),
       context_(context),
       out_(out),
       name_(thread_->name()),
+      extend_(extender_for(*thread_, interpreter)),
       meter_(context.traits, baseline_of(*thread_, earlier)),
       pacer_(make_pacer(earlier == EarlierTime::Counted ? Attention::Busy : Attention::Idle)),
       weigher_(context.traits, calls_),
@@ -123,7 +132,7 @@ bool WatchedThread::must_stop_to_see_wait(bool has_run) const {
 }
 
 std::optional<Stop> WatchedThread::stop(const Tick& tick) {
-  StopRequest request{.with_module_mark = tick.with_module_mark};
+  StopRequest request{.with_module_mark = tick.with_module_mark, .extend = extend_};
   if (request_.state != ThreadState::Running)
     request.patience = std::min(context_.governor.period() / 2, most_patience);
   StopResult result = thread_->stop(request);
@@ -221,7 +230,7 @@ void WatchedThread::add_samples(Stop stop, CpuUse use, CallSites::Site site) {
 }
 
 void WatchedThread::inspect_wait(Nanoseconds elapsed) {
-  if (!thread_->is_stop_pending()) waits_.inspect(*thread_, context_.time, elapsed, out_);
+  if (!thread_->is_stop_pending()) waits_.inspect(*thread_, extend_, context_.time, elapsed, out_);
 }
 
 void WatchedThread::read_new_wait_again() {

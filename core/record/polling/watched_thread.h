@@ -28,7 +28,7 @@ struct Tick {
 class WatchedThread {
  public:
   WatchedThread(Pid pid, Tid tid, std::unique_ptr<PolledThread> thread, EarlierTime earlier, PollingContext& context,
-                std::vector<Event>& out);
+                const std::shared_ptr<InterpreterReader>& interpreter, std::vector<Event>& out);
   WatchedThread(const WatchedThread&) = delete;
 
   PolledThread& polled() const { return *thread_; }
@@ -90,6 +90,7 @@ class WatchedThread {
   PollingContext& context_;
   std::vector<Event>& out_;
   std::string name_;
+  SnapshotExtender extend_;
 
   ThreadMeter meter_;
   ThreadPacer pacer_;

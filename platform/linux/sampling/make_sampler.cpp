@@ -7,6 +7,13 @@
 #include "platform/linux/sampling/ptrace/ptrace_target.h"
 
 namespace prof::platform {
+namespace {
+
+constexpr const char* using_ptrace =
+    ". Using ptrace, which stops a running thread for each sample, slows it by a few percent, shows no kernel frames "
+    "and can miss very short threads";
+
+}  // namespace
 
 std::vector<SamplerOptions::Method> sampling_methods() {
   return {SamplerOptions::Method::Perf, SamplerOptions::Method::Ptrace};
@@ -15,16 +22,17 @@ std::vector<SamplerOptions::Method> sampling_methods() {
 SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) {
   using Method = SamplerOptions::Method;
   raise_open_file_limit();
+  const bool reads_python = options.make_interpreter_reader != nullptr;
+  if (reads_python && options.method == Method::Auto) {
+    events.push({{}, Noted{std::string("--python must read a thread's frames while it is stopped") + using_ptrace}});
+  }
   try {
-    if (options.method != Method::Ptrace) return make_perf_sampler(options, events);
+    if (options.method != Method::Ptrace && !reads_python) return make_perf_sampler(options, events);
   } catch (const PerfForbidden& refusal) {
     if (options.method == Method::Perf)
       throw Error(refusal.what(), refusal.hint() + "\nor use --sampler ptrace; `prof doctor` shows what works");
-    events.push({{},
-                 Noted{std::string(refusal.what()) +
-                       ". Using ptrace, which stops a running thread for each sample, slows it by a few percent, shows "
-                       "no kernel frames and can miss very short threads; "
-                       "`prof doctor` says how to allow perf events"}});
+    events.push(
+        {{}, Noted{refusal.what() + std::string(using_ptrace) + "; `prof doctor` says how to allow perf events"}});
   }
   return make_polling_sampler(make_ptrace_target(), options, real_time(), events);
 }

@@ -72,12 +72,16 @@ BlockedStack ProcThread::read_blocked_stack() {
   return snapshot;
 }
 
+std::size_t read_memory(Tid tid, std::uint64_t address, std::span<char> bytes) {
+  const iovec local{bytes.data(), bytes.size()};
+  const iovec remote{reinterpret_cast<void*>(address), bytes.size()};
+  const ssize_t size = process_vm_readv(static_cast<pid_t>(tid), &local, 1, &remote, 1, 0);
+  return size > 0 ? static_cast<std::size_t>(size) : 0;
+}
+
 std::string read_stack(Tid tid, std::uint64_t stack_pointer, std::size_t limit) {
   const auto buffer = std::make_unique_for_overwrite<char[]>(limit);
-  const iovec local{buffer.get(), limit};
-  const iovec remote{reinterpret_cast<void*>(stack_pointer), limit};
-  const ssize_t size = process_vm_readv(static_cast<pid_t>(tid), &local, 1, &remote, 1, 0);
-  return {buffer.get(), size > 0 ? static_cast<std::size_t>(size) : 0};
+  return {buffer.get(), read_memory(tid, stack_pointer, {buffer.get(), limit})};
 }
 
 }  // namespace prof::platform

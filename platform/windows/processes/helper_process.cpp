@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "platform/windows/processes/spawn.h"
+#include "platform/windows/sampling/timer.h"
 
 namespace prof::platform {
 namespace {
@@ -46,15 +49,19 @@ class WindowsHelper final : public HelperProcess {
     WaitForSingleObject(child_.get(), INFINITE);
   }
 
-  void send(std::string_view bytes) override { write_all(input_.get(), bytes); }
+  void send(std::string_view bytes) override {
+    write_all(input_.get(), bytes);
+    last_sent_ = Clock::now();
+  }
 
   bool receive(std::string& output) override {
     DWORD size = 0;
     if (!PeekNamedPipe(output_.get(), nullptr, 0, nullptr, &size, nullptr)) return false;
     if (size == 0) {
-      // An anonymous pipe cannot be waited for with a timeout, so it is polled.
-      constexpr DWORD poll_interval_ms = 5;
-      WaitForSingleObject(child_.get(), poll_interval_ms);
+      // An anonymous pipe cannot be waited for with a timeout, so it is polled: often while a quick answer may come.
+      using namespace std::chrono_literals;
+      const TimePoint now = Clock::now();
+      timer_.wait_until(now + std::clamp<Nanoseconds>((now - last_sent_) / 4, 500us, 5ms));
       return true;
     }
     std::string block(size, '\0');
@@ -79,6 +86,8 @@ class WindowsHelper final : public HelperProcess {
   Handle output_;
   Handle job_;  // the system kills the helper when this closes, even if prof was itself killed
   Handle child_;
+  Timer timer_;
+  TimePoint last_sent_;
 };
 
 }  // namespace

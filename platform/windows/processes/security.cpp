@@ -44,6 +44,29 @@ bool enable_debug_privilege() {
          GetLastError() != ERROR_NOT_ALL_ASSIGNED;
 }
 
+std::optional<ProcessRights> rights_of(HANDLE process) {
+  const Handle token = token_of(process, TOKEN_QUERY);
+  const auto read = [&](TOKEN_INFORMATION_CLASS kind, auto& value) {
+    DWORD size = 0;
+    return GetTokenInformation(token.get(), kind, &value, sizeof value, &size) != 0;
+  };
+  const TokenOwner owner(process);
+  struct {
+    TOKEN_MANDATORY_LABEL label{};
+    std::array<char, SECURITY_MAX_SID_SIZE> room{};
+  } integrity;
+  TOKEN_ELEVATION elevation{};
+  DWORD is_in_app_container = 0;
+  const PSID user = owner.user.User.Sid;
+  if (!user || !read(TokenIntegrityLevel, integrity) || !read(TokenElevation, elevation) ||
+      !read(TokenIsAppContainer, is_in_app_container))
+    return std::nullopt;
+  return ProcessRights{.user = {static_cast<const char*>(user), GetLengthSid(user)},
+                       .integrity_level = *GetSidSubAuthority(integrity.label.Label.Sid, 0),
+                       .is_elevated = elevation.TokenIsElevated != 0,
+                       .is_sandboxed = is_in_app_container != 0 || IsTokenRestricted(token.get())};
+}
+
 std::string user_name_of(HANDLE process) {
   const TokenOwner owner(process);
   std::array<wchar_t, 256> name{};

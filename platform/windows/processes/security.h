@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/record/managed_runtime.h"
 #include "platform/windows/win32.h"
 
 namespace prof::platform {
@@ -21,6 +22,9 @@ class OwnerOnly {
 
 // Lets an elevated prof open services and other users' processes. False if prof does not hold the privilege.
 bool enable_debug_privilege();
+
+// Nothing if its token cannot be read.
+std::optional<ProcessRights> rights_of(HANDLE process);
 
 // Empty if it cannot be told.
 std::string user_name_of(HANDLE process);

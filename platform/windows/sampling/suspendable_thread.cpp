@@ -41,8 +41,9 @@ class SuspendableThread::Copier {
         suspend_handle_(context_->suspender.open(thread_.get(), number(tid))) {}
 
   const Handle& thread() const { return thread_; }
+  const std::shared_ptr<RemoteProcess>& process() const { return process_; }
 
-  std::optional<Stop> stop(bool with_module_mark, std::string& buffer) {
+  std::optional<Stop> stop(const StopRequest& request, std::string& buffer) {
     buffer.resize(largest_stack_copy);  // so that the thread is not held for that
     if (stack_.end == 0) find_stack();
     CONTEXT state{};
@@ -54,12 +55,16 @@ class SuspendableThread::Copier {
       const std::optional<Suspender::Suspension> suspension = context_->suspender.suspend(suspend_handle_);
       if (!suspension || !GetThreadContext(thread_.get(), &state)) return std::nullopt;
       copied = copy_stack(state.Rsp, buffer);
-      if (with_module_mark) stop.module_mark = process_->last_image_mark();
+      if (request.extend) {
+        stop.snapshot = {registers_of(state), buffer.substr(0, copied)};
+        request.extend(stop.snapshot);
+      }
+      if (request.with_module_mark) stop.module_mark = process_->last_image_mark();
       if (const auto time = context_->abilities.cycle_time_of_thread(thread_.get()))
         stop.exact_clocks = {.cycle_time = time};
     }
     stop.length = Clock::now() - stop.time;
-    stop.snapshot = {registers_of(state), buffer.substr(0, copied)};
+    if (!request.extend) stop.snapshot = {registers_of(state), buffer.substr(0, copied)};
     stop.site = context_->system_calls.site_of(state.Rip);
     return stop;
   }
@@ -138,10 +143,14 @@ std::string SuspendableThread::name() {
 
 bool SuspendableThread::has_ended() { return copier_->thread().is_signalled(); }
 
+ThreadAccess SuspendableThread::access() {
+  return {tid_, [process = copier_->process()](std::uint64_t address, std::span<char> bytes) {
+            return process->read(address, bytes.data(), bytes.size());
+          }};
+}
+
 StopResult SuspendableThread::stop(const StopRequest& request) {
-  const auto job = [copier = copier_, with_mark = request.with_module_mark](std::string& buffer) {
-    return copier->stop(with_mark, buffer);
-  };
+  const auto job = [copier = copier_, request](std::string& buffer) { return copier->stop(request, buffer); };
   if (request.patience) return tools_.workers.run(tid_, job, *request.patience);
   // It is running. In the time that a worker takes to wake, a short burst could be over.
   std::optional<Stop> stop = job(tools_.stack_buffer);

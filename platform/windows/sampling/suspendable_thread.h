@@ -30,7 +30,7 @@ struct StopTools {
 class SuspendableThread final : public PolledThread {
  public:
   // What the handle must allow.
-  static constexpr DWORD access =
+  static constexpr DWORD rights =
       THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION | THREAD_SET_INFORMATION | SYNCHRONIZE;
 
   SuspendableThread(std::shared_ptr<RemoteProcess> process, Tid tid, Handle thread, StopTools& tools);
@@ -40,6 +40,7 @@ class SuspendableThread final : public PolledThread {
   std::string name() override;
   // It is listed for as long as prof holds its handle.
   bool has_ended() override;
+  ThreadAccess access() override;
   StopResult stop(const StopRequest& request) override;
   bool is_stop_pending() const override { return tools_.workers.is_pending(tid_); }
 

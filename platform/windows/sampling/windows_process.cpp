@@ -33,7 +33,7 @@ std::optional<CpuClocks> WindowsProcess::clocks() {
 
 std::vector<ListedThread> WindowsProcess::list_threads(const std::function<bool(Tid)>& is_known) {
   std::vector<ListedThread> threads;
-  for (Handle& handle : process_->open_threads(SuspendableThread::access)) {
+  for (Handle& handle : process_->open_threads(SuspendableThread::rights)) {
     const Tid tid{GetThreadId(handle.get())};
     if (is_known(tid)) {
       threads.push_back({tid});
@@ -54,7 +54,7 @@ ModuleListing WindowsProcess::list_modules() {
   for (const LoadedImage& image : images_) {
     if (image.signature.empty() || image.path.empty()) continue;                               // it is being unloaded
     const std::uint64_t file_id = std::hash<std::string>()(image.path + image.signature) | 1;  // never 0
-    list.regions.push_back({AddressRange::sized(image.base, image.size), file_id, image.path});
+    list.regions.push_back({AddressRange::sized(image.base, image.size), file_id, image.path, image.base});
   }
   return list;
 }

@@ -4,6 +4,7 @@
 
 #include "platform/windows/processes/process_snapshot.h"
 #include "platform/windows/sampling/image_files.h"
+#include "platform/windows/sampling/remote_code.h"
 #include "platform/windows/sampling/suspendable_thread.h"
 
 namespace prof::platform {
@@ -33,6 +34,7 @@ class WindowsProcess final : public PolledProcess {
   ModuleListing list_modules() override;
   std::optional<std::string> module_mark() override;
   Mapping mapping_of(const CodeRegion& region) override;
+  std::shared_ptr<GeneratedCode> generated_code() override { return generated_code_of(process_); }
 
  private:
   std::shared_ptr<RemoteProcess> process_;

@@ -8,8 +8,6 @@ namespace prof {
 namespace {
 
 constexpr std::size_t longest_chain = 32;  // Windows gives up there too
-// A header, 255 unwind codes and one of padding, and a chained entry.
-constexpr std::size_t longest_record = 4 + 256 * 2 + sizeof(FunctionEntry);
 // Set in the address of a record that only chains. The address then leads straight to the other entry.
 constexpr std::uint32_t indirect_bit = 1;
 
@@ -40,7 +38,7 @@ void FunctionTable::copy_records_in(const PeImage::Section& section) {
   // A chain can lead to a record that no entry names, so a data section is copied whole. A linker can also be told to
   // merge the records into the code, which is far larger than they are.
   if (!section.is_code || first < section.start) first = section.start;
-  const std::uint64_t size = section.is_code ? last - first + longest_record : section.bytes.size();
+  const std::uint64_t size = section.is_code ? last - first + longest_unwind_record : section.bytes.size();
   records_.push_back({first, std::string(section.bytes.substr(first - section.start, size))});
 }
 
@@ -54,23 +52,25 @@ const FunctionEntry* FunctionTable::find(std::uint64_t address) const {
 }
 
 UnwindChain FunctionTable::chain_of(const FunctionEntry& entry) const {
+  return read_chain(entry, [&](std::uint64_t start) {
+    const auto copy = std::ranges::find_if(
+        records_, [&](const CopiedRange& range) { return start - range.start < range.bytes.size(); });
+    if (copy == records_.end()) throw Error("an unwind record is outside the file");
+    return copy->bytes.substr(start - copy->start, longest_unwind_record);
+  });
+}
+
+UnwindChain read_chain(const FunctionEntry& entry, const std::function<std::string(std::uint32_t)>& read_record) {
   UnwindChain chain;
   for (std::optional<FunctionEntry> part = entry; part; part = chain.links.back().chained) {
     if (chain.links.size() == longest_chain) throw Error("a chain of unwind records does not end");
-    chain.links.push_back(read_info(part->unwind_info));
+    const std::string bytes = read_record(part->unwind_info & ~indirect_bit);
+    const bool is_indirect = (part->unwind_info & indirect_bit) != 0;
+    chain.links.push_back(is_indirect ? UnwindInfo{.chained = ByteReader(bytes).fixed<FunctionEntry>()}
+                                      : parse_unwind_info(bytes));
     chain.function_start = part->begin;
   }
   return chain;
-}
-
-UnwindInfo FunctionTable::read_info(std::uint32_t address) const {
-  const bool is_indirect = (address & indirect_bit) != 0;
-  const std::uint64_t start = address & ~indirect_bit;
-  const auto copy = std::ranges::find_if(
-      records_, [&](const CopiedRange& range) { return start - range.start < range.bytes.size(); });
-  if (copy == records_.end()) throw Error("an unwind record is outside the file");
-  const std::string_view bytes = std::string_view(copy->bytes).substr(start - copy->start);
-  return is_indirect ? UnwindInfo{.chained = ByteReader(bytes).fixed<FunctionEntry>()} : parse_unwind_info(bytes);
 }
 
 }  // namespace prof

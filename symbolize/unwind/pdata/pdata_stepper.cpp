@@ -39,12 +39,13 @@ bool is_in_listed_epilog(const UnwindInfo& info, std::uint64_t distance_from_end
 
 class PdataStepper final : public FrameStepper {
  public:
-  PdataStepper(FunctionTable table, PeCode code, bool starts_threads)
-      : table_(std::move(table)), code_(std::move(code)), starts_threads_(starts_threads) {}
+  PdataStepper(FunctionTable table, PeCode code, bool starts_threads, bool is_assembly)
+      : table_(std::move(table)), code_(std::move(code)), starts_threads_(starts_threads), is_assembly_(is_assembly) {}
 
   Step step(Walk& walk, UnwoundFrame& frame) override {
     const Site& site = site_at(frame.address, frame.is_return_address);
     frame.function_start = site.function_start;
+    if (is_assembly_) frame.named = walk.name_precompiled();
     if (!site.rule) return Step::Failed;
     const auto restore = [&](KnownRegisters& registers) { return site.rule->apply(registers, walk.stack()); };
     if (!walk.move_by(restore, !site.rule->is_machine_frame())) return Step::Failed;
@@ -61,6 +62,12 @@ class PdataStepper final : public FrameStepper {
     const std::optional<std::string> code = code_.before(address, longest_call);
     if (!code) return ReturnEvidence::IsCode;
     return ends_with_call(*code) ? ReturnEvidence::FollowsCall : ReturnEvidence::None;
+  }
+
+  bool follows_own_call(std::uint64_t address) override {
+    const std::optional<std::uint64_t> target =
+        direct_call_target(code_.before(address, longest_call).value_or(""), address);
+    return target && table_.find(*target) != nullptr;
   }
 
  private:
@@ -117,6 +124,7 @@ class PdataStepper final : public FrameStepper {
   FunctionTable table_;
   PeCode code_;
   bool starts_threads_;
+  bool is_assembly_;
   FlatMap<std::uint64_t, Site> return_sites_;
   FlatMap<std::uint64_t, Site> stopped_sites_;
 };
@@ -128,8 +136,8 @@ std::optional<OpenedModule> open_pe_module(ModuleSource& source) {
     const PeImage image(path);
     Module description = image.describe();
     description.path = source.path();
-    auto stepper =
-        std::make_unique<PdataStepper>(FunctionTable(image), PeCode(image, path, version), starts_threads(description));
+    auto stepper = std::make_unique<PdataStepper>(FunctionTable(image), PeCode(image, path, version),
+                                                  starts_threads(description), image.is_dotnet_assembly());
     return OpenedModule{std::move(description), std::move(stepper)};
   } catch (const Error&) {
     return std::nullopt;

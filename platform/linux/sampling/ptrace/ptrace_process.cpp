@@ -59,8 +59,12 @@ ModuleListing PtraceProcess::list_modules() {
   std::error_code ignored;
   const std::string program = std::filesystem::read_symlink(proc_path(pid_, "exe"), ignored);
   ModuleList list{.program_path = std::string(without_deleted_mark(program)), .mark = mark_of(regions_)};
+  const MemoryRegion* first = nullptr;  // of the file that the loop is in
   for (const MemoryRegion& region : regions_) {
-    if (region.is_code) list.regions.push_back({{region.start, region.end}, region.inode, region.path});
+    if (region.inode != 0 && region.file_offset == 0) first = &region;
+    if (!region.is_code) continue;
+    const std::uint64_t headers = first && first->inode == region.inode ? first->start : 0;
+    list.regions.push_back({{region.start, region.end}, region.inode, region.path, headers});
   }
   return list;
 }
@@ -96,8 +100,14 @@ std::string PtraceThread::name() {
   return name;
 }
 
+ThreadAccess PtraceThread::access() {
+  return {Tid{number(read_own_id(Pid{number(tid_)}))}, [tid = tid_](std::uint64_t address, std::span<char> bytes) {
+            return read_memory(tid, address, bytes) == bytes.size();
+          }};
+}
+
 StopResult PtraceThread::stop(const StopRequest& request) {
-  wants_module_mark_ = request.with_module_mark;
+  request_ = request;
   const int reason = shared_.stopper.request(pid_, tid_);
   if (reason == 0) return StopRequested{};
   if (reason == ESRCH || was_only_held_by_prof(pid_, tid_)) return StopFailed{};
@@ -113,13 +123,16 @@ Stop PtraceThread::copy_while_stopped(const Registers& registers, bool in_call) 
   const std::uint64_t rsp = registers[Register::Rsp];
   const MemoryRegion* stack = process_.region_at(rsp);
   const std::uint64_t size = stack ? std::min(stack->end - rsp, largest_stack_copy) : largest_stack_copy;
+  const TimePoint time = Clock::now();
+  ThreadSnapshot snapshot{registers, read_stack(tid_, rsp, size)};
+  if (request_.extend) request_.extend(snapshot);
   return {.pid = pid_,
           .tid = tid_,
-          .time = Clock::now(),
-          .snapshot = {registers, read_stack(tid_, rsp, size)},
+          .time = time,
+          .snapshot = std::move(snapshot),
           .site = in_call ? StopSite::SystemCall : StopSite::UserCode,
           .exact_clocks = proc_.clocks(),
-          .module_mark = wants_module_mark_ ? process_.module_mark() : std::nullopt};
+          .module_mark = request_.with_module_mark ? process_.module_mark() : std::nullopt};
 }
 
 }  // namespace prof::platform

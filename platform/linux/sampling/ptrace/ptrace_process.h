@@ -55,6 +55,7 @@ class PtraceThread final : public PolledThread {
   BlockedStack read_blocked_stack() override { return proc_.read_blocked_stack(); }
   std::string name() override;
   std::vector<Pid> children() override { return list_children(pid_, tid_); }
+  ThreadAccess access() override;
   StopResult stop(const StopRequest& request) override;
   bool is_stop_pending() const override { return shared_.stopper.is_pending(tid_); }
 
@@ -66,7 +67,7 @@ class PtraceThread final : public PolledThread {
   Tid tid_;
   PtraceShared& shared_;
   ProcThread proc_;
-  bool wants_module_mark_ = false;
+  StopRequest request_;  // the latest
 };
 
 }  // namespace prof::platform
