@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/clock.h"
 #include "core/base/helper_process.h"
 #include "core/record/module_source.h"
 
@@ -31,9 +32,14 @@ class GeneratedCode : public ModuleSource {
   // Lets go of a process that has ended.
   virtual void close() = 0;
 
+  // Of the sample that is being unwound, so that what is read now can be held against it.
+  TimePoint sample_time() const { return sample_time_; }
+  void set_sample_time(TimePoint time) { sample_time_ = time; }
+
  private:
   std::string path_{jit_module_path};
   std::string nowhere_;
+  TimePoint sample_time_;
 };
 
 }  // namespace prof

@@ -18,6 +18,7 @@ struct ManagedMethod {
 
   AddressRange code;
   std::uint64_t descriptor = 0;  // the address of its MethodDesc
+  bool is_cold_part = false;     // `code` is only what was moved out of a precompiled method
   bool is_dynamic = false;       // it has no metadata, and its code may be freed
   std::string name;              // as the runtime spells it
   std::string assembly_path;     // empty for one that was made or loaded in memory
@@ -45,13 +46,15 @@ struct ProcessRights {
   std::uint32_t integrity_level = 0;
   bool is_elevated = false;
   bool is_sandboxed = false;  // it has a restricted token, or is in an AppContainer
+  bool is_filtered = false;   // groups or privileges have been taken from its token
 };
 
 // The target chooses the data access library, so its code must gain nothing by running in prof. Rights that could not
 // be read are taken for fewer.
 inline bool has_more_rights(const std::optional<ProcessRights>& own, const std::optional<ProcessRights>& target) {
   return !own || !target || own->user != target->user || own->integrity_level > target->integrity_level ||
-         (own->is_elevated && !target->is_elevated) || target->is_sandboxed;
+         (own->is_elevated && !target->is_elevated) || (target->is_filtered && !own->is_filtered) ||
+         target->is_sandboxed;
 }
 
 }  // namespace prof

@@ -43,6 +43,7 @@ void Recorder::apply(const Sampled& event, Nanoseconds time) {
     const Mapping* mapping = processes_.address_space(event.pid).find(address);
     return mapping && dynamic_cast<const ProbeCode*>(mapping->source.get()) != nullptr;
   });
+  if (GeneratedCode* code = processes_.address_space(event.pid).generated_code()) code->set_sample_time(start_ + time);
   Sample sample = locate(event);
   sample.time = time;
   sample.metric = event.metric;

@@ -39,12 +39,12 @@ std::list<Program> keep_cpus_awake() {
   return loops;
 }
 
-constexpr std::size_t checks_of_a_sampler = 12;
+constexpr std::size_t checks_of_a_sampler = 13;
 const Arguments verify{"doctor", "--verify", "--format", "json"};
 
 TEST_CASE("doctor --verify passes with both samplers, and counts calls", "[alone]") {
   const std::list<Program> loops = keep_cpus_awake();
-  check_verification(Workbench().run_prof(verify), {"perf", "ptrace"}, 2 * checks_of_a_sampler + 1);
+  check_verification(Workbench().run_prof(verify), {"perf", "ptrace"}, 2 * checks_of_a_sampler);
 }
 
 TEST_CASE("doctor --verify passes for an ordinary user with a stripped prof", "[alone]") {
@@ -55,11 +55,11 @@ TEST_CASE("doctor --verify passes for an ordinary user with a stripped prof", "[
   output_of({"strip", "prof"}, bench.path());
   const Outcome outcome =
       run(OrdinaryUser::command(Arguments{"./prof"} + verify + Arguments{"--sampler", "perf"}), bench.path());
-  check_verification(outcome, {"perf"}, checks_of_a_sampler + 1);
+  check_verification(outcome, {"perf"}, checks_of_a_sampler);
 }
 
 TEST_CASE("doctor --verify passes, on Windows", "[wine]") {
-  check_verification(Workbench(Workbench::System::Wine).run_prof(verify), {"suspend"}, checks_of_a_sampler + 1);
+  check_verification(Workbench(Workbench::System::Wine).run_prof(verify), {"suspend"}, checks_of_a_sampler);
 }
 
 TEST_CASE("a thread that starts and joins short threads keeps its own samples") {

@@ -64,7 +64,7 @@ TEST_CASE("a recording says whether --python would have helped, or found nothing
   CHECK(bench.run_prof({"record", "--python", "--sampler", "perf", "--", "true"}).status == 2);
 }
 
-TEST_CASE("--module finds the extension modules of a Python package") {
+TEST_CASE("a Python package's name chooses its extension modules") {
   const Workbench bench;
   std::filesystem::create_directories(bench / "site-packages/sound/core");
   std::filesystem::copy_file(bench.plugin(), bench / "site-packages/sound/core/_mix.so");

@@ -85,10 +85,14 @@ HMODULE load_data_access_library(const RemoteProcess& target, const std::string&
   std::wstring final_path(longest_path, L'\0');
   final_path.resize(GetFinalPathNameByHandleW(file.get(), final_path.data(), longest_path, 0));
 
+  // A server could give the check other bytes than it gives the loader.
+  const bool is_remote = final_path.starts_with(LR"(\\?\UNC\)");
   if (has_more_rights(rights_of(GetCurrentProcess()), rights_of(target.handle())) &&
-      !is_signed_by_microsoft(file, final_path)) {
-    throw Error(fmt::format("{} is not signed by Microsoft, and prof has more rights than the process", path),
-                "run prof as that process's user, and no more elevated than it");
+      (is_remote || !is_signed_by_microsoft(file, final_path))) {
+    throw Error(
+        fmt::format("{} is not a local file that Microsoft has signed, and prof has more rights than the process",
+                    path),
+        "run prof as that process's user, and no more elevated than it");
   }
   // A single-file application has its own version, and there the library checks the match itself.
   const std::string own = version_of(final_path);

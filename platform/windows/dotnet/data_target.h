@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <map>
 
 #include "core/record/remote_memory.h"
 #include "platform/windows/processes/remote_process.h"
@@ -20,8 +19,8 @@ class DataTarget {
 
   // The library makes many small reads, so pages are kept until this is called.
   void forget_pages() { memory_ = fresh_memory(); }
-  // From now on the library sees that word as so much greater. The process is not changed.
-  void add_to_word(std::uint64_t address, std::uint64_t amount) { additions_[address] += amount; }
+  // Until the next call, the library sees that word as so much greater. The process is not changed.
+  void add_to_word(std::uint64_t address, std::uint64_t amount) { addition_ = {address, amount}; }
 
   virtual HRESULT WINAPI query_interface(REFIID wanted, void** result) {
     constexpr GUID own{0x3e11ccee, 0xd08b, 0x43e5, {0xaf, 0x01, 0x32, 0x71, 0x7a, 0x64, 0xda, 0x03}};
@@ -41,7 +40,7 @@ class DataTarget {
     constexpr std::uint32_t largest_kept = 4096;
     const bool is_read = size > largest_kept && process_.read(address, buffer, size);
     const std::size_t found = is_read ? size : memory_.bytes_up_to(address, size).copy(buffer, size);
-    apply_additions(address, {buffer, found});
+    apply_addition(address, {buffer, found});
     give(done, found);
     return found > 0 ? S_OK : E_FAIL;
   }
@@ -62,15 +61,13 @@ class DataTarget {
     return S_OK;
   }
 
-  void apply_additions(std::uint64_t address, std::span<char> bytes) const {
-    for (auto entry = additions_.lower_bound(address); entry != additions_.end(); ++entry) {
-      std::uint64_t word = 0;
-      const std::uint64_t offset = entry->first - address;
-      if (offset + sizeof word > bytes.size()) return;
-      std::memcpy(&word, &bytes[offset], sizeof word);
-      word += entry->second;
-      std::memcpy(&bytes[offset], &word, sizeof word);
-    }
+  void apply_addition(std::uint64_t address, std::span<char> bytes) const {
+    std::uint64_t word = 0;
+    const std::uint64_t offset = addition_.address - address;
+    if (bytes.size() < sizeof word || offset > bytes.size() - sizeof word) return;
+    std::memcpy(&word, &bytes[offset], sizeof word);
+    word += addition_.amount;
+    std::memcpy(&bytes[offset], &word, sizeof word);
   }
 
   RemoteMemory fresh_memory() const {
@@ -82,7 +79,10 @@ class DataTarget {
   const RemoteProcess& process_;
   std::uint64_t runtime_base_;
   RemoteMemory memory_;
-  std::map<std::uint64_t, std::uint64_t> additions_;
+  struct {
+    std::uint64_t address = 0;
+    std::uint64_t amount = 0;
+  } addition_;
 };
 
 }  // namespace prof::platform

@@ -108,6 +108,7 @@ class DotnetRuntime final : public ManagedRuntime {
     const AddressRange hot = AddressRange::sized(header.start, cold.size() > 0 ? header.hot_size : header.size);
     ManagedMethod method{.code = cold.contains(address) ? cold : hot,
                          .descriptor = header.descriptor,
+                         .is_cold_part = cold.contains(address),
                          .is_dynamic = descriptor->is_dynamic != 0,
                          .name = text_of(Slot::GetMethodDescName, header.descriptor),
                          .token = descriptor->token};
@@ -130,6 +131,8 @@ class DotnetRuntime final : public ManagedRuntime {
     target_.add_to_word(descriptor->code_slot, method.code.start - offsets.begin()->first);
     flush();
     offsets = il_map_at(method.code.start);
+    target_.add_to_word(0, 0);
+    flush();
     return is_right() ? offsets : std::map<std::uint64_t, std::uint32_t>();
   }
 

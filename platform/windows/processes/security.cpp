@@ -61,10 +61,13 @@ std::optional<ProcessRights> rights_of(HANDLE process) {
   if (!user || !read(TokenIntegrityLevel, integrity) || !read(TokenElevation, elevation) ||
       !read(TokenIsAppContainer, is_in_app_container))
     return std::nullopt;
+  DWORD has_restrictions = 0;
+  read(TokenHasRestrictions, has_restrictions);  // Wine does not tell
   return ProcessRights{.user = {static_cast<const char*>(user), GetLengthSid(user)},
                        .integrity_level = *GetSidSubAuthority(integrity.label.Label.Sid, 0),
                        .is_elevated = elevation.TokenIsElevated != 0,
-                       .is_sandboxed = is_in_app_container != 0 || IsTokenRestricted(token.get())};
+                       .is_sandboxed = is_in_app_container != 0 || IsTokenRestricted(token.get()),
+                       .is_filtered = has_restrictions != 0};
 }
 
 std::string user_name_of(HANDLE process) {

@@ -11,6 +11,7 @@
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/image/pe_image.h"
 #include "symbolize/image/slices.h"
+#include "symbolize/locate/search.h"
 #include "symbolize/locate/search_path.h"
 
 namespace prof {
@@ -72,7 +73,9 @@ std::vector<std::string> pdb_paths(const std::string& assembly, const DebugEntri
                                    const std::vector<std::string>& symbol_paths) {
   const std::string name(file_name_of(wanted.path));
   std::vector<std::string> paths{std::string(folder_of(assembly)) + name};
-  if (wanted.path != paths.front() && wanted.path != name) paths.push_back(wanted.path);
+  // Windows would offer the user's credentials to whichever server the assembly names.
+  if (wanted.path != paths.front() && wanted.path != name && !is_network_path(wanted.path))
+    paths.push_back(wanted.path);
   SearchPath search;
   for (const std::string& list : symbol_paths) search.add(list);
   for (const std::string& folder : search.folders) {
@@ -113,6 +116,7 @@ AssemblySymbols find_assembly_symbols(const std::string& path, std::optional<std
       verdict.status = SymbolStatus::Mismatch;
       throw Error("it is of another build");
     }
+    pdb->check();
     found.pdb = std::move(pdb);
     verdict.status = SymbolStatus::Full;
     verdict.source = source;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/error.h"
 #include "symbolize/runtime/dotnet/method_name.h"
 
 namespace prof {
@@ -64,11 +63,7 @@ std::optional<NamedMethod> MethodNamer::answer(const MethodQuestion& question) {
                     .is_dynamic = method->is_dynamic,
                     .assembly = {method->assembly_path.empty() ? "[dynamic]" : method->assembly_path, symbols.verdict},
                     .function = {readable_method_name(method->name)}};
-  try {
-    if (symbols.pdb && !method->is_dynamic) add_lines(named, *method, *symbols.pdb, runtime_);
-  } catch (const Error& error) {
-    named.assembly.verdict.tried.push_back({symbols.verdict.source, error.what()});
-  }
+  if (symbols.pdb && !method->is_dynamic && !method->is_cold_part) add_lines(named, *method, *symbols.pdb, runtime_);
   return named;
 }
 

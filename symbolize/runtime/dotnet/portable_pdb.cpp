@@ -122,6 +122,16 @@ std::vector<PortablePdb::SequencePoint> PortablePdb::sequence_points(std::uint32
   return points;
 }
 
+void PortablePdb::check() const {
+  for (std::uint32_t row = 1; row <= documents_.rows; ++row) document(row);
+  for (std::uint32_t row = 1; row <= methods_.rows; ++row) {
+    for (const SequencePoint& point : sequence_points(method_token_kind << 24 | row)) {
+      if (point.document == 0 || point.document > documents_.rows)
+        throw Error("it refers to a source file that it lacks");
+    }
+  }
+}
+
 SourceFile PortablePdb::document(std::uint32_t row) const {
   if (row == 0 || row > documents_.rows) throw Error("it refers to a source file that it lacks");
   ByteReader columns(documents_.bytes.substr((row - 1) * (documents_.bytes.size() / documents_.rows)));

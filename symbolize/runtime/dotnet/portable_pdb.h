@@ -27,6 +27,8 @@ class PortablePdb {
   // By IL offset, without the hidden ones. Empty for a token that is not a method's, or has no lines.
   std::vector<SequencePoint> sequence_points(std::uint32_t token) const;
   SourceFile document(std::uint32_t row) const;
+  // Reads all of it. If that succeeds, so do the two above, for any token and for the documents that they name.
+  void check() const;
 
  private:
   struct MetadataTable {

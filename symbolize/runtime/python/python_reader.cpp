@@ -13,7 +13,8 @@
 namespace prof {
 namespace {
 
-constexpr std::size_t most_states = 100'000;  // a list that other threads are changing can seem to have no end
+constexpr std::size_t most_states = 100'000;           // a list that other threads are changing can seem to have no end
+constexpr std::size_t smallest_full_copy = 128 << 10;  // a shorter copy of a stack was not cut by its sampler
 
 bool is_named_for_python(std::string_view path) {
   const std::string name = lower_case(file_name_of(path));
@@ -97,8 +98,16 @@ class PythonReader final : public InterpreterReader {
     std::vector<Candidate> candidates;
     for (const Binary& binary : binaries) {
       if (binary.path != binaries.front().path && !is_named_for_python(binary.path)) continue;
-      const auto known = std::ranges::find(candidates_, binary, &Candidate::binary);
-      candidates.push_back(known == candidates_.end() ? Candidate{binary} : *known);
+      // A file can have several segments of code, as one that BOLT has rewritten does.
+      if (!candidates.empty() && candidates.back().binary.headers == binary.headers) {
+        candidates.back().binary.code.end = binary.code.end;
+      } else {
+        candidates.push_back({binary});
+      }
+    }
+    for (Candidate& candidate : candidates) {
+      const auto known = std::ranges::find(candidates_, candidate.binary, &Candidate::binary);
+      if (known != candidates_.end()) candidate = *known;
     }
     candidates_ = std::move(candidates);
   }
@@ -109,7 +118,8 @@ class PythonReader final : public InterpreterReader {
     InterpreterStack stack;
     for (Candidate& candidate : candidates_) {
       // A binary is looked at only once its code runs, as until then it may be half loaded.
-      if (candidate.is_ruled_out() || !may_be_in(snapshot, candidate.binary.code)) continue;
+      const bool may_be_beyond_copy = candidate.library && snapshot.stack.size() >= smallest_full_copy;
+      if (candidate.is_ruled_out() || !(may_be_beyond_copy || may_be_in(snapshot, candidate.binary.code))) continue;
       try {
         if (!candidate.is_examined) examine(candidate, memory);
         if (!candidate.problem.empty()) stack.problem = candidate.problem;

@@ -1,6 +1,7 @@
 #include "symbolize/unwind/generated/generated_stepper.h"
 
-#include <deque>
+#include <map>
+#include <tuple>
 
 #include "symbolize/code/encoding.h"
 #include "symbolize/runtime/jit_runtimes.h"
@@ -11,6 +12,7 @@ namespace prof {
 namespace {
 
 constexpr std::uint64_t page_size = 4096;
+constexpr std::size_t most_pages = 1 << 16;
 // Hooks, such as those of security software, are in a few samples, which are not worth a note.
 constexpr std::size_t unnamed_frames_before_note = 20;
 
@@ -43,6 +45,7 @@ class GeneratedStepper final : public FrameStepper {
     constexpr std::uint64_t highest = 0x7fff'ffff'ffff;
     if (address < lowest || address > highest) return false;
     if (functions_.known_at(address)) return true;
+    if (pages_.size() == most_pages) pages_.clear();
     Page& page = pages_[address / page_size];
     // A scan asks about many words that point to data, and the answer for those seldom changes.
     constexpr std::chrono::milliseconds lifetime_of_no{100};
@@ -84,9 +87,13 @@ class GeneratedStepper final : public FrameStepper {
     if (site.function == function->serial) return &site;
     site = {function->serial};
     if (function->code) site.rule = function->code->rule_at(own.ip, own.is_return_address);
-    if (function->method)
-      site.named = &names_.emplace_back(functions_.dotnet().frame_in(*function->method, own.lookup_address()));
+    if (function->method) site.named = intern(functions_.dotnet().frame_in(*function->method, own.lookup_address()));
     return &site;
+  }
+
+  const NamedFrame* intern(const NamedFrame& named) {
+    const auto key = std::tuple(named.module, named.frame.function, named.frame.line);
+    return &names_.try_emplace(key, named).first->second;
   }
 
   void note_unnamed(const Walk& walk) {
@@ -104,7 +111,7 @@ class GeneratedStepper final : public FrameStepper {
   FlatMap<std::uint64_t, Site> stopped_sites_;
   FlatMap<std::uint64_t, Page> pages_;
   FlatMap<std::uint64_t, std::string> code_before_;
-  std::deque<NamedFrame> names_;
+  std::map<std::tuple<const RuntimeModule*, std::string, std::uint32_t>, NamedFrame> names_;
   RuntimeModule module_{std::string(jit_module_path)};
   const NamedFrame unnamed_{&module_, {module_.path}};
   const NamedFrame inferred_{&module_, {module_.path + " [caller inferred]"}};

@@ -7,12 +7,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A dynamic method goes at any collection, and is checked for each batch of samples. Another needs its assembly to be
-// unloaded, which takes several.
-constexpr Nanoseconds dynamic_check_interval = 10ms;
+// A dynamic method can go at any collection, so it is checked for every sample that is newer than the last check.
+// Another needs its assembly to be unloaded, which takes several collections, and is checked only this often.
 constexpr Nanoseconds check_interval = 250ms;
-constexpr Nanoseconds time_in_doubt = 100ms;  // longer than samples usually wait to be unwound
-constexpr Nanoseconds miss_lifetime = 5s;     // a miss is the slowest kind of lookup
+constexpr std::size_t most_misses = 4096;
+constexpr Nanoseconds miss_lifetime = 5s;  // a miss is the slowest kind of lookup
 
 }  // namespace
 
@@ -29,18 +28,22 @@ const LiveFunctions::Function* LiveFunctions::known_at(std::uint64_t address) co
 const LiveFunctions::Function* LiveFunctions::find(const Walk& walk, std::uint64_t address) {
   const TimePoint now = time_.now();
   if (const Function* known = known_at(address)) {
-    if (!has_been_replaced(functions_.at(known->range.start))) return known;
-    doubtful_until_.emplace_back(known->range, now + time_in_doubt);
+    const bool is_replaced = has_been_replaced(functions_.at(known->range.start));
+    if (!is_replaced && now < known->expires) return known;
+    if (is_replaced) {
+      doubtful_until_.emplace_back(known->range, now);
+      dotnet_.expect_changes();
+    }
     functions_.erase(known->range.start);
-    dotnet_.expect_changes();
   }
-  std::erase_if(doubtful_until_, [&](const auto& entry) { return entry.second <= now; });
+  std::erase_if(doubtful_until_, [&](const auto& entry) { return entry.second < process_.sample_time(); });
   if (std::ranges::any_of(doubtful_until_, [&](const auto& entry) { return entry.first.contains(address); }))
     return nullptr;
   if (const auto miss = misses_.find(address); miss != misses_.end() && now < miss->second) return nullptr;
 
   std::optional<Function> found = ask(walk, address);
   if (!found || !found->range.contains(address)) {
+    if (misses_.size() == most_misses) misses_.clear();
     misses_[address] = time_.now() + miss_lifetime;
     return nullptr;
   }
@@ -49,12 +52,14 @@ const LiveFunctions::Function* LiveFunctions::find(const Walk& walk, std::uint64
   functions_.erase(functions_.lower_bound(range.start), functions_.lower_bound(range.end));
   found->serial = ++count_;
   found->checked = time_.now();
+  // .NET registers tables for its methods too, and its library can miss one while the process runs.
+  if (!found->method && dotnet_.has_runtime()) found->expires = found->checked + miss_lifetime;
   return &functions_.emplace(range.start, std::move(*found)).first->second;
 }
 
 bool LiveFunctions::has_been_replaced(Function& function) {
   const bool is_dynamic = function.method && function.method->is_dynamic;
-  if (time_.now() < function.checked + (is_dynamic ? dynamic_check_interval : check_interval)) return false;
+  if (process_.sample_time() <= function.checked + (is_dynamic ? 0ns : check_interval)) return false;
   function.checked = time_.now();
   RemoteMemory now = memory();
   return function.code && function.code->is_replaced(now);

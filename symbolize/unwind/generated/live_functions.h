@@ -17,7 +17,7 @@ namespace prof {
 
 // The functions that one process has at the moment, by address: .NET's methods, and those with registered tables.
 // Generated code can be freed and its place taken, so each is compared with the memory from time to time. It is not
-// known which of the two the samples around such a change were in, and for a while neither is given.
+// known which of the two a sample was in that was taken before the change was seen, so it is given neither.
 class LiveFunctions {
  public:
   struct Function {
@@ -26,6 +26,7 @@ class LiveFunctions {
     std::optional<NamedMethod> method;
     std::uint64_t serial = 0;
     TimePoint checked;
+    TimePoint expires = TimePoint::max();
   };
 
   LiveFunctions(GeneratedCode& process, std::vector<std::string> symbol_paths, const TimeSource& time)

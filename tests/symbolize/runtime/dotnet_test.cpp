@@ -80,6 +80,7 @@ TEST_CASE("a target's library needs Microsoft's signature unless prof has no mor
   CHECK(has_more_rights(elevated, ProcessRights{"a service", 0x4000, true}));
   CHECK(has_more_rights(ordinary, ProcessRights{"me", 0x1000}));
   CHECK(has_more_rights(ordinary, ProcessRights{"me", 0x2000, false, true}));
+  CHECK(has_more_rights(elevated, ProcessRights{"me", 0x3000, true, false, true}));
   CHECK(has_more_rights(ordinary, std::nullopt));
 }
 
