@@ -61,11 +61,11 @@ void CallCounter::hold_running(Pid pid) {
   try_to_hold(pid);
 }
 
-void CallCounter::try_to_hold(Pid pid) {
+// If that fails, polling finds its loads, and placing probes gives the reason.
+void CallCounter::try_to_hold(Pid pid) const {
   try {
     tools_.watcher->hold_running(pid);
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): polling finds its loads, and placing probes gives the reason
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
   }
 }
 

@@ -62,7 +62,7 @@ class CallCounter {
   void look(const std::function<bool(Pid)>& is_sampled);
   void find_candidates();
   Progress probe_running(Pid pid, TimePoint candidate_since);
-  void try_to_hold(Pid pid);
+  void try_to_hold(Pid pid) const;
   bool adopt(Pid pid, const LoadedCode& code);
   // It waits for the plan. False if the process is not ready for probes yet.
   bool place(Pid pid, const LoadedCode& code, Found found);

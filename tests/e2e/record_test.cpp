@@ -94,8 +94,7 @@ ON_BOTH_SYSTEMS("a plugin that is called from code in no module keeps its frames
   bench.record({"load", bench.plugin(), "through-jit", "run", "1"});
   const Report report = bench.report({"--module", bench.plugin_name()});
   check_split(report, 0.05);
-  // Linux goes on by the frame pointer, which Windows code does not keep.
-  CHECK(report.whole_share() == Approx(bench.is_wine() ? 0 : 1).margin(0.02));
+  CHECK(report.whole_share() > 0.98);
 }
 
 ON_BOTH_SYSTEMS("after prof is killed the target runs on, and the recording opens with names") {

@@ -33,16 +33,17 @@ class MappedOwnCode final : public OwnCode {
 // Stands for the patcher where prof cannot have one, so that each process gets the reason and the fallback.
 class RefusingProber final : public Prober {
  public:
-  explicit RefusingProber(Error reason) : reason_(std::move(reason)) {}
+  explicit RefusingProber(const Error& reason) : cause_(reason.what()), hint_(reason.hint()) {}
 
   ProbeTechnique technique() const override { return ProbeTechnique::Patch; }
   std::unique_ptr<PlacedProbes> place(Pid /*pid*/, const LoadedCode& /*code*/, const ProbePlan& /*plan*/) override {
-    throw Error(reason_);
+    throw Error(cause_, hint_);
   }
   std::uint64_t cost_ns() const override { return 0; }
 
  private:
-  Error reason_;
+  std::string cause_;
+  std::string hint_;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ ProcessScript busy_host(Nanoseconds length) {
   return {.pid = host, .threads = {{{runs("plugin!work", length)}}}, .exit_status = 7};
 }
 
-RecordPlan launch(Schedule schedule = {}) { return {.command = {"host", "song.wav"}, .schedule = schedule}; }
+RecordPlan launch(const Schedule& schedule = {}) { return {.command = {"host", "song.wav"}, .schedule = schedule}; }
 
 double uptime_of(const SimulatedSession& session) { return to_seconds(session.machine.uptime()); }
 

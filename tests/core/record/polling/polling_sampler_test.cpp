@@ -19,9 +19,9 @@ double time_at(const TimeByPlace& times, const std::string& place) {
   return times.contains(place) ? times.at(place) : 0;
 }
 
-RecordPlan launch(SamplerOptions options = {}) { return {.command = {"host"}, .sampler = options}; }
+RecordPlan launch(const SamplerOptions& options = {}) { return {.command = {"host"}, .sampler = options}; }
 
-RecordPlan attach_for(Nanoseconds duration, SamplerOptions options = {}) {
+RecordPlan attach_for(Nanoseconds duration, const SamplerOptions& options = {}) {
   return {.pids = {host}, .sampler = options, .schedule = {.duration = duration}};
 }
 
