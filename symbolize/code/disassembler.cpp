@@ -106,14 +106,14 @@ struct Disassembler::Llvm {
   // LLVM takes some prefixes, such as lock, for instructions of their own. This joins them to what follows.
   Decoded decode(std::string_view code, std::uint64_t address) const {
     Decoded decoded;
-    for (std::size_t offset = 0; offset < most_prefixes; ++offset) {
-      std::uint64_t size = 0;
+    std::uint64_t size = 0;
+    for (std::size_t offset = 0; offset < most_prefixes; offset += size) {
       decoded.inst = {};
       if (decoder->getInstruction(decoded.inst, size, llvm::arrayRefFromStringRef(code.substr(offset)),
                                   address + offset, llvm::nulls()) != llvm::MCDisassembler::Success) {
         break;
       }
-      if (size != 1 || !opcode_of(decoded.inst).ends_with("_PREFIX")) {
+      if (!opcode_of(decoded.inst).ends_with("_PREFIX")) {
         decoded.size = offset + size;
         break;
       }

@@ -19,6 +19,19 @@ bool makes_frame(const Instruction& instruction) {
          instruction.destination == Instruction::Register::Rsp;
 }
 
+// A branch can lead into the middle of an instruction, as one does that skips a lock prefix. Those bytes are then part
+// of two instructions, and cannot be overwritten for one.
+bool can_move(const FunctionCode& code, std::size_t index) {
+  constexpr std::size_t longest_instruction = 15;
+  const Instruction& own = code.instructions[index];
+  const std::size_t end = std::min(index + 2, code.instructions.size());
+  for (std::size_t other = index - std::min(index, longest_instruction); other < end; ++other) {
+    const Instruction& neighbour = code.instructions[other];
+    if (other != index && neighbour.address < own.end() && own.address < neighbour.end()) return false;
+  }
+  return can_relocate(own);
+}
+
 }  // namespace
 
 bool is_in_short_reach(std::uint64_t jump, std::uint64_t target) {
@@ -62,7 +75,7 @@ std::string_view HookRoom::add_entry() {
 
   for (std::size_t index = 0; index <= last; ++index) {
     const bool returns_into_jump = at(index).flow == Flow::Call && size_up_to(index) < jump_size;
-    if (returns_into_jump || !can_relocate(at(index))) return "its first instructions cannot be moved";
+    if (returns_into_jump || !can_move(code_, index)) return "its first instructions cannot be moved";
   }
   const std::size_t lacking = jump_size - std::min<std::size_t>(size_up_to(last), jump_size);
   const std::string_view padding = padding_after(last).substr(0, lacking);
@@ -146,7 +159,7 @@ bool HookRoom::add_exit(std::size_t index) {
 
 bool HookRoom::add_exit_span(std::size_t index, bool is_short) {
   const std::string_view padding = padding_after(index);
-  for (std::size_t first = index; can_relocate(at(first)); --first) {
+  for (std::size_t first = index; can_move(code_, first); --first) {
     const std::size_t size = at(index).end() - at(first).address;
     std::size_t needed = jump_size_at(first, index);
     if (is_short && needed == jump_size) needed = short_jump_size;
@@ -167,15 +180,15 @@ bool HookRoom::add_exit_span(std::size_t index, bool is_short) {
 
 std::optional<HookSpan> HookRoom::take_room_for_island(std::uint64_t short_jump) {
   if (has_pe_frame_) return std::nullopt;
-  const auto can_move = [&](std::size_t index) {
+  const auto is_spare = [&](std::size_t index) {
     const auto has_it = [&](const HookSpan& span) { return span.first <= index && index <= span.last; };
-    return index < code_.instructions.size() && at(index).flow == Flow::Next && can_relocate(at(index)) &&
+    return index < code_.instructions.size() && at(index).flow == Flow::Next && can_move(code_, index) &&
            !is_entered({at(index).address + 1, at(index).end()}) && std::ranges::none_of(spans_, has_it) &&
            std::ranges::none_of(island_spans_, has_it);
   };
   for (std::size_t first = 0; first < code_.instructions.size(); ++first) {
     if (!is_in_short_reach(short_jump, at(first).address + jump_size)) continue;
-    for (std::size_t last = first; can_move(last) && (last == first || may_be_inside_exit_span(last)); ++last) {
+    for (std::size_t last = first; is_spare(last) && (last == first || may_be_inside_exit_span(last)); ++last) {
       if (at(last).end() - at(first).address >= two_jumps_size)
         return island_spans_.emplace_back(HookSpan{first, last, {}, two_jumps_size});
     }

@@ -20,6 +20,26 @@ bool has_any_in(const std::set<std::uint64_t>& addresses, AddressRange range) {
   return first != addresses.end() && range.contains(*first);
 }
 
+// Data among the code puts a sweep out of step, or ends it. A branch then leads to where it found no instruction.
+std::vector<Instruction> with_hidden_code(std::vector<Instruction> code, AddressRange range, const Image& image,
+                                          const Disassembler& disassembler) {
+  const auto swept = static_cast<std::ptrdiff_t>(code.size());
+  std::set<std::uint64_t> added;
+  const auto is_new = [&](std::uint64_t address) {
+    return range.contains(address) &&
+           !std::ranges::binary_search(code.begin(), code.begin() + swept, address, {}, &Instruction::address) &&
+           added.insert(address).second;
+  };
+  for (std::size_t index = 0; index < code.size(); ++index) {
+    for (std::uint64_t address = code[index].target.value_or(range.end); is_new(address); address = code.back().end()) {
+      const auto next = disassembler.decode(image.bytes_at(address).substr(0, range.end - address), address);
+      if (!next) break;
+      code.push_back(*next);
+    }
+  }
+  return code;
+}
+
 }  // namespace
 
 bool is_cold_part(const std::string& name) {
@@ -74,7 +94,7 @@ void ModuleCode::add_code(AddressRange range) {
   if (is_cancelled_ && *is_cancelled_) throw Error("planning was cancelled");
   starts_.insert(range.start);
   extent_ = {std::min(extent_.start, range.start), std::max(extent_.end, range.end)};
-  for (const Instruction& instruction : sweep(range)) {
+  for (const Instruction& instruction : with_hidden_code(sweep(range), range, image_, disassembler_)) {
     if (instruction.data) data_references_.insert(*instruction.data);
     if (instruction.absolute && image_.has_fixed_addresses()) absolute_references_.insert(*instruction.absolute);
     if (!instruction.target) continue;

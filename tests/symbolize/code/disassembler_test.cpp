@@ -48,6 +48,7 @@ TEST_CASE("a lock prefix is part of the instruction that follows it") {
   const std::vector<Instruction> code = disassembler.decode_all(bytes, 0);
   REQUIRE(code.size() == 2);
   CHECK(disassembler.text(code[0]) == "lock inc dword ptr [rdi]");
+  CHECK(disassembler.decode_all(from_hex("66 66 66"), 0).empty());
 }
 
 TEST_CASE("a frame's size is the same in either encoding of its prolog") {

@@ -43,6 +43,13 @@ TEST_CASE("no hook covers a return address, a branch's target or a place that da
   CHECK(hooks_of(pointed_to) == "0+5 f+2>1b 15+5 1b+5");
 }
 
+TEST_CASE("a jump that follows data is seen, and bytes that are in two instructions stay as they are") {
+  // A jump over one byte, which hides the next jump from a sweep. That one leads to g's second instruction.
+  CHECK(hooks_of({{"f", five + "eb 01 b8 eb 37 90 90"}, {"g", "53 " + five + "5b c3"}}, {"g"}).empty());
+  // je into the middle of a mov, whose constant is a ret with room after it
+  CHECK(hooks_of({{"f", five + "74 01 b8 c3 cc cc cc 0f 0b"}}) == "0+5");
+}
+
 TEST_CASE("where there is no padding, as without optimisation, other code is moved to make room for an island") {
   // call; pop rbp; ret; the next function
   CHECK(hooks_of({{"f", five + five + five + "e8 00 01 00 00 5d c3 55"}}) == "0+5 5+10 14+2>a");
