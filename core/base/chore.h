@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/clock.h"
 
@@ -15,6 +16,9 @@ class Chore {
     Nanoseconds shortest{};
     double max_share = 1;
     Nanoseconds longest = Nanoseconds::max();
+    // For work that is much the same each time, so that a slow run only means that prof was held up. Its cost is then
+    // the least of the last few runs. Otherwise a delay of 5 ms could put the next run off by a quarter of a second.
+    bool has_steady_cost = false;
   };
 
   explicit Chore(Pace pace) : pace_(pace) {}
@@ -23,13 +27,17 @@ class Chore {
   bool is_due(TimePoint now) const { return now >= due_; }
 
   void done(TimePoint started, TimePoint ended) {
-    const auto affordable = std::chrono::duration_cast<Nanoseconds>((ended - started) / pace_.max_share);
+    std::shift_right(costs_.begin(), costs_.end(), 1);
+    costs_.front() = ended - started;
+    const Nanoseconds cost = pace_.has_steady_cost ? std::ranges::min(costs_) : costs_.front();
+    const auto affordable = std::chrono::duration_cast<Nanoseconds>(cost / pace_.max_share);
     due_ = started + std::max(pace_.shortest, std::min(affordable, pace_.longest));
   }
 
  private:
   Pace pace_;
   TimePoint due_;
+  std::array<Nanoseconds, 4> costs_{};  // the latest first
 };
 
 }  // namespace prof

@@ -92,6 +92,9 @@ struct SystemModel {
   Nanoseconds cpu_per_stop{};    // on average. A stop runs on the thread itself, even on a blocked one
   Nanoseconds reading_cost{};    // for prof, of a thread's clocks
   Nanoseconds timer_lateness{};  // the most by which a sleep overruns
+  // The most by which a target's running thread holds prof up, after a sleep or before a stop, as it does where the
+  // scheduler keeps the two on one CPU. It ends when no thread runs.
+  Nanoseconds longest_hold_up{};
   int cpus = 2;  // for the targets; prof has one of its own, though Windows' states show it taking one of these when
                  // all are busy
 };

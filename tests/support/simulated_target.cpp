@@ -67,6 +67,13 @@ StopSite site_of(const SimulatedMachine& machine, const SimulatedThread& thread)
   return kind == Step::Kind::Wait && !is_linux(machine) ? StopSite::WaitingCall : StopSite::SystemCall;
 }
 
+void hold_prof_up(SimulatedMachine& machine) {
+  const Nanoseconds longest = machine.model().longest_hold_up;
+  if (longest == 0ns || machine.random_up_to(longest) < longest / 2) return;
+  machine.run_until(machine.now() + machine.random_up_to(longest),
+                    [&] { return std::ranges::none_of(machine.scheduler().threads(), &SimulatedThread::is_on_cpu); });
+}
+
 // Stops threads as each system does.
 class Stopper {
  public:
@@ -75,6 +82,7 @@ class Stopper {
   // On Windows, a thread that is waiting for a CPU stops when it is given one. On Linux, a thread stops on its next way
   // out to user code, or at once if that means waking it.
   StopResult stop(SimulatedThread& thread, const StopRequest& request) {
+    hold_prof_up(machine_);
     const Pending pending{machine_.now(), request.with_module_mark};
     if (!is_linux(machine_)) {
       machine_.run_until(request.patience ? pending.since + *request.patience : TimePoint::max(),
@@ -268,8 +276,10 @@ class Target final : public PolledTarget {
   }
 
   std::vector<Stop> wait_until(TimePoint time) override {
-    return stopper_.serve_until(time > machine_.now() ? time + machine_.random_up_to(machine_.model().timer_lateness)
-                                                      : time);
+    std::vector<Stop> stops = stopper_.serve_until(
+        time > machine_.now() ? time + machine_.random_up_to(machine_.model().timer_lateness) : time);
+    hold_prof_up(machine_);
+    return stops;
   }
 
   void release() override {

@@ -7,7 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Chore::Pace process_check_pace{.shortest = 10ms, .max_share = 0.04, .longest = 100ms};
+constexpr Chore::Pace process_check_pace{
+    .shortest = 10ms, .max_share = 0.04, .longest = 100ms, .has_steady_cost = true};
 
 }  // namespace
 

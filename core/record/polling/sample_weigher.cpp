@@ -22,6 +22,8 @@ constexpr double most_raise = 0.05;
 // A batch of this many samples is moved half way to its clock. If a lone sample were moved all the way, one that met a
 // short burst would be cut down to that burst, and nothing would stand for the like bursts that were missed.
 constexpr double samples_for_half_correction = 16;
+// A delay of over twice this could hide a whole function, whose time is then better unseen than another's.
+constexpr Nanoseconds longest_claim = 4ms;
 constexpr int kernel_steps_kept = 3;
 constexpr int kernel_ticks_of_swing = 8;
 
@@ -35,6 +37,40 @@ void SampleWeigher::add_time(CpuTime gain, bool was_watched) {
     // Such a clock is itself a sampler, and a worse one. It counts only for the time in which prof was not looking.
     settled_ += gain.total();
   }
+}
+
+void SampleWeigher::begin_look() {
+  found_before_ = std::exchange(found_, Found::Nothing);
+  given_to_look_before_ = {};
+}
+
+bool SampleWeigher::give_to_look_before(Nanoseconds half) {
+  given_to_look_before_ += half;
+  if (found_before_ == Found::Nothing || pending_.empty()) return false;
+  Look& before = pending_.back();
+  before.worth += half;
+  if (before.waiting_worth > 0ns) before.waiting_worth += half;
+  if (found_before_ == Found::Running) before.claim += half;  // until this look is found running too
+  return true;
+}
+
+void SampleWeigher::add(Look look) {
+  found_ = look.call ? Found::Call : Found::Running;
+  if (found_ == Found::Running && found_before_ != Found::Running) look.claim = given_to_look_before_;
+  if (found_ == Found::Running && found_before_ == Found::Running && !pending_.empty())
+    pending_.back().claim -= given_to_look_before_;
+  pending_.push_back(look);
+}
+
+Nanoseconds SampleWeigher::grant_claims(Nanoseconds spare) {
+  Nanoseconds claimed{};
+  for (Look& look : pending_) {
+    if (look.claim > longest_claim) look.claim = {};
+    claimed += look.claim;
+  }
+  const Nanoseconds granted = std::clamp(spare, 0ns, claimed);
+  for (Look& look : pending_) look.worth += scaled(look.claim, share(granted, claimed));
+  return granted;
 }
 
 std::optional<std::vector<SampleWeight>> SampleWeigher::settle(TimePoint now, Nanoseconds period) {
@@ -78,7 +114,10 @@ std::vector<SampleWeight> SampleWeigher::weigh_batch(Nanoseconds most_overdrawn)
   give_up_kernel_time(std::exchange(kernel_balance_, kept_for_calls) - busy_in_calls - kept_for_calls);
 
   // Otherwise that time would leave room for the other samples to be too heavy.
-  if (traits_.clock != ClockKind::ChargedAtTicks) write_off(std::min({around_waits, unclaimed_kernel_time_, balance_}));
+  if (traits_.clock != ClockKind::ChargedAtTicks) {
+    write_off(std::min({around_waits, unclaimed_kernel_time_, balance_}));
+    surely_running += grant_claims(balance_ + rounding() - unclaimed_kernel_time_ - surely_running - busy_in_calls);
+  }
 
   const Nanoseconds worth = surely_running + busy_in_calls;
   const double correction = share(corrected(worth, samples, most_overdrawn), worth);
@@ -94,14 +133,17 @@ std::vector<SampleWeight> SampleWeigher::weigh_batch(Nanoseconds most_overdrawn)
   return weights;
 }
 
+// User and kernel time are each rounded down, by half a step on average.
+Nanoseconds SampleWeigher::rounding() const {
+  return traits_.clock == ClockKind::RoundedDown ? traits_.clock_step : 0ns;
+}
+
 Nanoseconds SampleWeigher::corrected(Nanoseconds worth, std::size_t samples, Nanoseconds most_overdrawn) const {
   if (traits_.clock == ClockKind::ChargedAtTicks) return worth;
-  // User and kernel time are each rounded down, by half a step on average.
-  const Nanoseconds rounding = traits_.clock == ClockKind::RoundedDown ? traits_.clock_step : 0ns;
-  const Nanoseconds by_clock = std::clamp(worth, balance_, balance_ + rounding);
+  const Nanoseconds by_clock = std::clamp(worth, balance_, balance_ + rounding());
   const auto count = static_cast<double>(samples);
   const Nanoseconds moved = worth + scaled(by_clock - worth, count / (count + samples_for_half_correction));
-  return std::max(std::min({moved, scaled(worth, 1 + most_raise), balance_ + rounding + most_overdrawn}), 0ns);
+  return std::max(std::min({moved, scaled(worth, 1 + most_raise), balance_ + rounding() + most_overdrawn}), 0ns);
 }
 
 void SampleWeigher::give_up_kernel_time(Nanoseconds time) {

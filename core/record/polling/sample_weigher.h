@@ -22,13 +22,20 @@ class SampleWeigher {
     std::optional<CallSites::Site> call;
     Nanoseconds waiting_worth{};  // for such a call, if waits are sampled: what is not running time is waiting
     bool is_in_waiting_call = false;
+    // At the start or end of a burst: the half of a delay that went to the wait beside it. If it was the thread that
+    // held prof up, it ran for that half too. It gets as much of that as its clock has to spare.
+    Nanoseconds claim{};
   };
 
   SampleWeigher(const PollingTraits& traits, const CallSites& calls) : traits_(traits), calls_(calls) {}
 
   // What the thread's clocks have gained, and whether it was being looked at at every tick meanwhile.
   void add_time(CpuTime gain, bool was_watched);
-  void add(const Look& look) { pending_.push_back(look); }
+  // At every look, whether or not it gives a sample.
+  void begin_look();
+  // Half of a delay before this look. Returns whether the look before gave a sample.
+  bool give_to_look_before(Nanoseconds half);
+  void add(Look look);
 
   // If a batch is complete: the weights of all the samples since the last one.
   std::optional<std::vector<SampleWeight>> settle(TimePoint now, Nanoseconds period);
@@ -41,7 +48,12 @@ class SampleWeigher {
   Nanoseconds take_unclaimed_kernel_time() { return std::exchange(written_off_in_kernel_, {}); }
 
  private:
+  enum class Found { Nothing, Call, Running };
+
+  // Returns how much that adds to the pending looks.
+  Nanoseconds grant_claims(Nanoseconds spare);
   std::vector<SampleWeight> weigh_batch(Nanoseconds most_overdrawn);
+  Nanoseconds rounding() const;
   Nanoseconds corrected(Nanoseconds worth, std::size_t samples, Nanoseconds most_overdrawn) const;
   void give_up_kernel_time(Nanoseconds time);
   void write_off(Nanoseconds time);
@@ -49,6 +61,9 @@ class SampleWeigher {
   const PollingTraits& traits_;
   const CallSites& calls_;
   std::vector<Look> pending_;
+  Found found_ = Found::Nothing;  // by the present look
+  Found found_before_ = Found::Nothing;
+  Nanoseconds given_to_look_before_{};
   Nanoseconds balance_{};  // the clock's time, less what has been settled. Chance can make it negative
   Nanoseconds settled_{};
   Nanoseconds kernel_balance_{};

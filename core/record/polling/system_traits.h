@@ -17,8 +17,8 @@ inline PollingTraits ptrace_traits() {
           .counts_time_after_ends = true,
           .shortest_period = 100us,
           .least_share_of_period = 0.5,
-          .listing_pace = {.shortest = 4ms, .max_share = 1.0 / 30, .longest = 200ms},
-          .process_clock_pace = {.shortest = 20ms, .max_share = 0.01, .longest = 1s},
+          .listing_pace = {.shortest = 4ms, .max_share = 1.0 / 30, .longest = 200ms, .has_steady_cost = true},
+          .process_clock_pace = {.shortest = 20ms, .max_share = 0.01, .longest = 1s, .has_steady_cost = true},
           .longest_idle_interval = 10ms,
           .idle_share_of_period = 1,
           .watch_share_of_period = 0.05};
@@ -47,8 +47,8 @@ inline PollingTraits windows_traits(const WindowsAbilities& can) {
           .cpu_per_stop = can.cycle_time_per_stop.value_or(0ns),
           .cpus = can.cpus,
           .least_share_of_period = 0.8,
-          .listing_pace = {.shortest = can.is_wine ? 10ms : 4ms, .max_share = 0.04},
-          .process_clock_pace = {.shortest = 20ms, .max_share = 0.03, .longest = 200ms},
+          .listing_pace = {.shortest = can.is_wine ? 10ms : 4ms, .max_share = 0.04, .has_steady_cost = true},
+          .process_clock_pace = {.shortest = 20ms, .max_share = 0.03, .longest = 200ms, .has_steady_cost = true},
           .longest_idle_interval = looks_are_cheap ? 10ms : 100ms,
           .idle_share_of_period = 1.0 / 8,
           .watch_share_of_period = looks_are_cheap ? 0.05 : 0.3};

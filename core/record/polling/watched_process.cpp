@@ -16,7 +16,6 @@ constexpr Chore::Pace mark_reading_pace{.max_share = 0.2};
 
 // For reading idle threads, while the process's own clock shows that none of them has done much.
 constexpr Chore::Pace quiet_reading_pace{.max_share = 0.02, .longest = 100ms};
-constexpr Nanoseconds least_unexplained_time = 5ms;  // Linux's clock of a running thread lags by nearly that
 constexpr Nanoseconds search_length = 250ms;
 
 constexpr int ticks_in_average = 32;
@@ -31,19 +30,19 @@ WatchedProcess::WatchedProcess(Pid pid, std::unique_ptr<PolledProcess> process, 
       process_(std::move(process)),
       context_(context),
       modules_(pid, *process_, context),
+      account_(pid, threads_, context),
       listing_(context.traits.listing_pace),
       checking_idle_threads_(idle_check_pace),
       reading_idle_threads_(quiet_reading_pace),
       reading_marks_(mark_reading_pace),
       last_tick_(context.time.now()),
-      usual_interval_(context.governor.period()),
-      next_report_{pid} {
+      usual_interval_(context.governor.period()) {
   const TimePoint start = context.time.now();
   if (context.is_paused) earlier = EarlierTime::Ignored;
   context.events.push({start, ProcessStarted{pid, process_->name()}});
   if (auto code = process_->generated_code()) context.events.push({start, GeneratedCodeOpened{pid, std::move(code)}});
   list_threads(earlier);
-  if (earlier == EarlierTime::Ignored) leave_out_time_until_now();
+  if (earlier == EarlierTime::Ignored) account_.leave_out_time_until(process_->clocks());
   if (earlier == EarlierTime::Counted && context.traits.counts_time_after_ends) read_clock();
   publish();
 }
@@ -53,47 +52,14 @@ bool WatchedProcess::has_ended() {
   return has_ended_;
 }
 
-CpuTime WatchedProcess::counted_by_threads() const {
-  CpuTime sum = counted_by_ended_threads_;
-  for (const auto& [tid, thread] : threads_) sum = sum + thread.counted();
-  return sum;
-}
-
 void WatchedProcess::read_clock() {
-  const std::optional<CpuClocks> clocks = process_->clocks();
-  if (!clocks) return;
-  own_clock_ = clocks->best() - left_out_;
-  beyond_threads_ = own_clock_ - counted_by_threads();
-  counted_late_by_ended_threads_ = {};
-  for (auto& [tid, thread] : threads_) thread.mark_process_reading();
-
-  least_beyond_threads_ = std::min(least_beyond_threads_, beyond_threads_.total());
-  if (beyond_threads_.total() - least_beyond_threads_ < least_unexplained_time + 2 * context_.traits.clock_step) return;
-  least_beyond_threads_ = beyond_threads_.total();
-  searches_until_ = context_.time.now() + search_length;
-}
-
-void WatchedProcess::leave_out_time_until_now() {
-  if (const std::optional<CpuClocks> clocks = process_->clocks())
-    left_out_ = clocks->best() - beyond_threads_ - counted_by_threads();
+  account_.add_reading(process_->clocks());
+  if (account_.take_unexplained_gain()) searches_until_ = context_.time.now() + search_length;
 }
 
 void WatchedProcess::report_use(CpuUsed& used) {
-  Nanoseconds withheld = withheld_by_ended_threads_;
-  Nanoseconds counted_twice = counted_late_by_ended_threads_;
-  for (auto& [tid, thread] : threads_) {
-    thread.report_use(next_report_, out_of_sight_);
-    withheld += thread.withheld();
-    counted_twice += thread.counted_late();
-  }
-  counted_twice = std::min(counted_twice, std::max(beyond_threads_.total(), 0ns));
+  account_.report_use(used);
   if (!held_.empty()) has_ended() ? modules_.release(held_) : publish();
-
-  CpuTime so_far = counted_by_threads() + beyond_threads_ - CpuTime{withheld + counted_twice};
-  if (context_.traits.counts_time_after_ends && so_far.total() > own_clock_.total()) so_far = own_clock_;
-  next_report_.time = so_far - std::exchange(reported_, so_far);
-  used.processes.push_back(std::exchange(next_report_, {pid_}));
-  std::ranges::copy(std::exchange(out_of_sight_, {}), std::back_inserter(used.out_of_sight));
 }
 
 std::vector<Pid> WatchedProcess::refresh() {
@@ -108,10 +74,7 @@ std::vector<Pid> WatchedProcess::refresh() {
     thread.update_name();
     std::ranges::copy(thread.polled().children(), std::back_inserter(children));
   }
-  // One listing during which prof was held up must not leave new threads unfound for many times as long.
-  const Nanoseconds cost = context_.time.now() - start;
-  listing_.done(start, start + std::min(cost, last_listing_cost_));
-  last_listing_cost_ = cost;
+  listing_.done(start, context_.time.now());
   return children;
 }
 
@@ -120,7 +83,7 @@ void WatchedProcess::list_threads(EarlierTime earlier) {
   const bool checks_idle_threads = checking_idle_threads_.is_due(now);
   if (checks_idle_threads) checking_idle_threads_.done(now, now);
 
-  std::map<Tid, WatchedThread> live;
+  WatchedThreads live;
   for (ListedThread& listed : process_->list_threads([&](Tid tid) { return threads_.contains(tid); })) {
     if (listed.opened) {
       live.try_emplace(listed.tid, pid_, listed.tid, std::move(listed.opened), earlier, context_,
@@ -137,10 +100,7 @@ void WatchedProcess::list_threads(EarlierTime earlier) {
 void WatchedProcess::end_thread(Tid tid, WatchedThread& thread) {
   thread.update_name();
   if (!context_.is_paused) thread.settle();
-  thread.report_use(next_report_, out_of_sight_);
-  counted_by_ended_threads_ = counted_by_ended_threads_ + thread.counted();
-  withheld_by_ended_threads_ += thread.withheld();
-  counted_late_by_ended_threads_ += thread.counted_late();
+  account_.add_ended(thread);
   held_.push_back({context_.time.now(), ThreadEnded{pid_, tid}});
 }
 
@@ -250,13 +210,15 @@ void WatchedProcess::pause() {
 void WatchedProcess::resume() {
   for (auto& [tid, thread] : threads_) thread.restart();
   list_threads(EarlierTime::Ignored);
-  leave_out_time_until_now();
+  account_.leave_out_time_until(process_->clocks());
   last_tick_ = context_.time.now();
 }
 
 void WatchedProcess::finish() {
   if (!context_.is_paused) pause();
-  for (auto& [tid, thread] : threads_) thread.report_use(next_report_, out_of_sight_);
+  account_.collect_from_threads();
+  if (std::optional<Noted> doubt = has_ended() ? account_.doubt_about_end() : std::nullopt)
+    context_.events.push({context_.time.now(), std::move(*doubt)});
   modules_.release(held_);
   context_.events.push({context_.time.now(), ProcessEnded{pid_}});
 }

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "core/record/polling/module_tracker.h"
-#include "core/record/polling/watched_thread.h"
+#include "core/record/polling/process_account.h"
 
 namespace prof {
 
@@ -46,40 +45,26 @@ class WatchedProcess {
   Tick next_tick(TimePoint now, Nanoseconds jitter);
   void look_at_overdue(const Tick& tick, Nanoseconds budget);
   void look_at(const std::vector<WatchedThread*>& threads, const Tick& tick, Nanoseconds budget);
-  CpuTime counted_by_threads() const;
-  void leave_out_time_until_now();
 
   Pid pid_;
   std::unique_ptr<PolledProcess> process_;
   PollingContext& context_;
   ModuleTracker modules_;
   std::vector<Event> held_;  // until the modules have been checked
-  std::map<Tid, WatchedThread> threads_;
+  WatchedThreads threads_;
+  ProcessAccount account_;
   Chore listing_;
-  Nanoseconds last_listing_cost_{};
   Chore checking_idle_threads_;
   bool has_ended_ = false;
 
   // When the process's clock gains time that its threads' clocks have not shown, the idle ones are read at full speed.
   Chore reading_idle_threads_;
-  Nanoseconds least_beyond_threads_{};
   TimePoint searches_until_;
 
   Chore reading_marks_;
   std::uint64_t ticks_ = 0;
   TimePoint last_tick_;
   Nanoseconds usual_interval_{};  // between ticks: a moving average
-
-  CpuTime counted_by_ended_threads_;
-  Nanoseconds withheld_by_ended_threads_{};
-  Nanoseconds counted_late_by_ended_threads_{};
-  CpuTime own_clock_;       // at its last reading, less what is left out
-  CpuTime beyond_threads_;  // what the process's own clock has that its threads' clocks did not show
-  CpuTime left_out_;        // of the process's own clock: its time before the attach, and during pauses
-  CpuTime reported_;
-  // What the threads that have ended add to the next report.
-  CpuUsed::OfProcess next_report_;
-  std::vector<std::pair<UnseenCause, Nanoseconds>> out_of_sight_;
 };
 
 }  // namespace prof

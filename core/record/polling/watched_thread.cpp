@@ -86,8 +86,6 @@ std::optional<Stop> WatchedThread::look(const Tick& tick) {
   const ThreadMeter::Gain gain = take_reading(thread_->clocks(), was_watched);
   const TimePoint now = context_.time.now();
   pacer_.looked(now);
-  if (auto weights = weigher_.settle(now, context_.governor.period()))
-    out_.push_back({now, SamplesWeighed{tid_, std::move(*weights)}});
 
   // On Linux the state is a second file to read, and a thread that has not run since it was blocked is of no interest.
   const std::optional<ThreadState> state_before = request_.state;
@@ -100,6 +98,11 @@ std::optional<Stop> WatchedThread::look(const Tick& tick) {
       .running_worth = was_watched ? std::clamp(since_free - tick.jitter, 0ns, tick.longest_worth) : tick.interval,
       // A gap in the watch is not all waiting if it ran meanwhile.
       .waiting_worth = was_watched ? since_look : std::max(since_look - gain.cpu.total(), 0ns)};
+  weigher_.begin_look();
+  request_.room = tick.longest_worth - request_.running_worth;
+  if (was_watched) share_delay(request_.running_worth - context_.governor.period());
+  if (auto weights = weigher_.settle(now, context_.governor.period()))
+    out_.push_back({now, SamplesWeighed{tid_, std::move(*weights)}});
 
   if (tick.may_stop && (may_be_running(gain.has_run, state_before) || must_stop_to_see_wait(gain.has_run)))
     return stop(tick);
@@ -109,6 +112,27 @@ std::optional<Stop> WatchedThread::look(const Tick& tick) {
   if (request_.state == ThreadState::Ready) unreported_ready_ += request_.waiting_worth;
   if (waits_.is_waiting()) waits_.extend_wait(now, request_.waiting_worth, out_);
   return std::nullopt;
+}
+
+// A look stands for the time since the one before. But prof is often late because the thread has woken and taken its
+// CPU, and all such delays would then go to the code that runs next: from the start of a burst to its end, and from
+// there to the wait. So the looks on either side of a delay get half of it each.
+void WatchedThread::share_delay(Nanoseconds delay) {
+  const Nanoseconds half = std::min(delay / 2, request_.waiting_worth);
+  if (half <= 0ns) return;
+  request_.running_worth -= half;
+  request_.waiting_worth -= half;
+  if (!weigher_.give_to_look_before(half) && context_.sees_waits_by_stops() && waits_.is_waiting())
+    waits_.extend_wait(request_.time, half, out_);
+}
+
+// The time from the look until the stop began, in which a worker had to wake.
+void WatchedThread::add_delay_before(const Stop& stop) {
+  const Nanoseconds delay = std::clamp(stop.time - request_.time, 0ns, std::max(request_.room, 0ns));
+  request_.running_worth += delay;
+  request_.waiting_worth += delay;
+  last_look_ = std::max(last_look_, request_.time + delay);
+  share_delay(delay);
 }
 
 bool WatchedThread::may_be_running(bool has_run, std::optional<ThreadState> state_before) const {
@@ -176,7 +200,10 @@ CpuUse WatchedThread::judge(const Stop& stop, bool was_kept_waiting) {
 void WatchedThread::handle(Stop stop) {
   TickGovernor& governor = context_.governor;
   const bool was_kept_waiting = stop.length && governor.is_unusually_long(*stop.length);
-  if (stop.length) governor.add_stop(*stop.length);
+  if (stop.length) {
+    governor.add_stop(*stop.length);
+    add_delay_before(stop);
+  }
   const CpuUse use = judge(stop, was_kept_waiting);
   if (was_kept_waiting && context_.sees_waits_by_stops() && request_.state == ThreadState::Ready)
     unreported_ready_ += *stop.length;

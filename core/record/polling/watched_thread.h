@@ -72,10 +72,13 @@ class WatchedThread {
     std::optional<ThreadState> state;
     Nanoseconds running_worth{};
     Nanoseconds waiting_worth{};
+    Nanoseconds room{};  // how much more it may be worth
   };
 
   ThreadPacer make_pacer(ThreadPacer::Attention start) const;
   ThreadMeter::Gain take_reading(const std::optional<CpuClocks>& clocks, bool was_watched);
+  void share_delay(Nanoseconds delay);
+  void add_delay_before(const Stop& stop);
   bool may_be_running(bool has_run, std::optional<ThreadState> state_before) const;
   bool must_stop_to_see_wait(bool has_run) const;
   std::optional<Stop> stop(const Tick& tick);

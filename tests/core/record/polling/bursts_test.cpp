@@ -75,6 +75,35 @@ TEST_CASE("two equal functions share each burst equally, whatever its length and
   CHECK(unseen < (burst < 1ms ? 0.35 : 0.1));
 }
 
+TEST_CASE("the first function of a burst keeps its time, though prof is held up whenever the thread runs") {
+  SystemModel model = GENERATE(wine_model(), windows_model());
+  model.longest_hold_up = 8ms;
+  const bool samples_waits = GENERATE(false, true);
+  CAPTURE(model.name, samples_waits);
+  const ThreadScript thread{{runs("plugin!first", 11ms), runs("plugin!second", 11ms), waits("system!sleep", 50ms)},
+                            400};
+  SimulatedSession session(model, {{.pid = host, .threads = {thread}}});
+  session.run({.command = {"host"}, .sampler = {.wall = samples_waits}});
+  const TimeByPlace seen = session.running();
+  const double both = seen.at("plugin!first") + seen.at("plugin!second");
+  CHECK(seen.at("plugin!first") / both == Approx(0.5).margin(0.04));
+  CHECK(both == Approx(8.8).epsilon(0.1));
+  if (samples_waits) CHECK(session.waiting().at("system!sleep") == Approx(20).epsilon(0.1));
+}
+
+TEST_CASE("a process that takes its clock with it, long after that was read, leaves a caveat") {
+  SystemModel model = GENERATE(wine_model(), windows_model());
+  model.longest_hold_up = GENERATE(0s, 4s);
+  CAPTURE(model.name, model.longest_hold_up.count());
+  SimulatedSession session(model, {{.pid = host, .threads = {{{waits("system!sleep", 1s), runs("plugin!work", 1s)}}}}});
+  session.run({.command = {"host"}});
+  const bool is_doubted = std::ranges::any_of(session.profile().totals.caveats, [](const std::string& caveat) {
+    return caveat.find("its CPU clock went with it") != std::string::npos;
+  });
+  CHECK(is_doubted == (model.name == "Wine" && model.longest_hold_up > 0s));
+  if (!is_doubted) CHECK(total_of(session.running()) == Approx(1).epsilon(0.05));
+}
+
 TEST_CASE("a short burst that is mostly missed does not lose its time to a long one") {
   const SystemModel model = any_system();
   CAPTURE(model.name);
