@@ -107,11 +107,11 @@ ON_BOTH_SYSTEMS("record -a and several IDs separate two users of one library") {
   Program second(bench.host({"load", bench.plugin(), "pid", "run", "600"}));
   const Arguments pids{Workbench::pid_of(first), Workbench::pid_of(second)};
   for (const Arguments& target : {Arguments{"-a"}, Arguments{"-p", pids[0] + ',' + pids[1]}}) {
-    bench.output(Arguments{"record", "-d", "1"} + target);
+    bench.output(Arguments{"record", "-d", "2"} + target);
     for (const std::string& pid : pids) {
       const Report report = bench.report({"--module", bench.plugin_name(), "--process", pid});
       CHECK(report.has("::six"));
-      CHECK(report.seconds() < 1.1);
+      CHECK(report.seconds() < 2.2);
     }
   }
 }

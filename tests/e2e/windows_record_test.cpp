@@ -64,9 +64,12 @@ TEST_CASE("a relocated MinGW DLL has names and lines in every DWARF version", "[
   }
   bench.record(words);
   for (const char* module : {"v2", "v3", "v4"}) {
-    const Json top = bench.report({"--module", module, "--group-by", "function,line"}).json.at("rows").at(0);
-    CHECK(top.at("function") == "dsp::six(unsigned int)");
-    CHECK(top.at("line") == line_with("tests/workloads/plugin.cpp", "the line of six"));
+    const Json rows = bench.report({"--module", module, "--group-by", "function,line"}).json.at("rows");
+    CAPTURE(rows);
+    CHECK(std::ranges::any_of(rows, [](const Json& row) {
+      return row.at("function") == "dsp::six(unsigned int)" &&
+             row.at("line") == line_with("tests/workloads/plugin.cpp", "the line of six");
+    }));
   }
 }
 

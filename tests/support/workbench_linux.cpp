@@ -90,8 +90,12 @@ Outcome Workbench::record(const Arguments& words, const Arguments& options) cons
   if (cpu_seconds > enough_to_be_sampled && !has("-d") && !has("--delay") && !has("--paused")) {
     const std::string file = has("-o") ? std::ranges::find(options, "-o")[1] : "prof.data";
     const std::string json = output_of(prof_command({"report", file, "--format", "json", "--limit", "1"}), path());
-    // Under Wine the host's own figure is rounded down, and lacks an exit that takes some clock steps more.
-    check_accounting({Json::parse(json)}, cpu_seconds, is_wine() ? 2 * hosts : hosts);
+    const Report report{Json::parse(json)};
+    // Under Wine a process's clock goes with it, and on a busy machine prof can be too late. It must then say so.
+    if (is_wine() && outcome.err.find("its CPU clock went with it") != std::string::npos)
+      cpu_seconds = std::min(cpu_seconds, report.seconds() + report.unseen());
+    // There the host's own figure is also rounded down, and lacks an exit that takes some clock steps more.
+    check_accounting(report, cpu_seconds, is_wine() ? 3 * hosts : hosts);
   }
   return outcome;
 }

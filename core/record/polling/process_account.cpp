@@ -82,7 +82,8 @@ std::optional<Noted> ProcessAccount::doubt_about_end() const {
       unread <= std::max(ordinary_unread_end, scaled(own_clock_.total(), noticeable_share)))
     return std::nullopt;
   return Noted{
-      "a process ended while prof was held up, and its CPU clock went with it. So its last CPU time may be missing, "
+      "a process ended well after prof last read it, and its CPU clock went with it. So its last CPU time may be "
+      "missing, "
       "even from the unseen time",
       Noted::Kind::Caveat};
 }

@@ -78,6 +78,8 @@ std::optional<std::vector<SampleWeight>> SampleWeigher::settle(TimePoint now, Na
   std::optional<std::vector<SampleWeight>> weights;
   if (!pending_.empty()) {
     if (now - pending_.front().time < batch_length && pending_.size() < batch_size) return std::nullopt;
+    // The present look may yet find it running.
+    if (found_before_ == Found::Running) pending_.back().claim -= given_to_look_before_;
     weights = weigh_batch(std::min(swing, scaled(settled_ + balance_, most_excess)));
   }
   write_off(balance_ - swing);

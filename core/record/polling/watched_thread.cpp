@@ -50,7 +50,8 @@ WatchedThread::WatchedThread(Pid pid, Tid tid, std::unique_ptr<PolledThread> thr
       weigher_(context.traits, calls_),
       waits_(pid, tid),
       last_look_(context.time.now()),
-      free_since_(last_look_) {
+      free_since_(last_look_),
+      last_reading_(last_look_) {
   context.events.push({last_look_, ThreadStarted{pid, tid, name_}});
 }
 
@@ -265,8 +266,15 @@ void WatchedThread::read_new_wait_again() {
   if (waits_.began_after(now - lately)) waits_.end_wait(now, out_);
 }
 
+void WatchedThread::mark_process_reading() {
+  const TimePoint now = context_.time.now();
+  const bool may_have_run = thread_->is_stop_pending() || pacer_.attention(last_reading_) == Attention::Busy;
+  process_reading_ = {now, counted().total(), may_have_run ? now - last_reading_ : 0ns};
+}
+
+// Time that has been reported as unseen cannot be taken back, so this errs on the high side until the thread's end.
 Nanoseconds WatchedThread::counted_late() const {
-  if (thread_->is_stop_pending() && !is_settled_) return std::max(process_reading_.time - last_reading_, 0ns);
+  if (!is_settled_ && process_reading_.unread > 0ns) return process_reading_.unread;
   const Nanoseconds most_used_since = std::max(last_reading_ - process_reading_.time, 0ns);
   return std::max(counted().total() - process_reading_.counted - most_used_since, 0ns);
 }

@@ -51,9 +51,9 @@ class WatchedThread {
   // What the system's clock has counted since it was first watched, pauses left out.
   CpuTime counted() const { return meter_.counted(); }
   // Just after the process's clock was read.
-  void mark_process_reading() { process_reading_ = {context_.time.now(), counted().total()}; }
+  void mark_process_reading();
   // The time that the process's clock then had, and that this thread has counted only since, or may yet count: its
-  // clocks are not read while it is in a long system call.
+  // clocks are not read while it is in a long system call, or while prof is held up.
   Nanoseconds counted_late() const;
   // The part of counted() which is not to be reported: the stops' cost, and time that is still to be given to samples.
   Nanoseconds withheld() const;
@@ -117,6 +117,7 @@ class WatchedThread {
   struct {
     TimePoint time;
     Nanoseconds counted{};
+    Nanoseconds unread{};  // for how long it can have run unread by then
   } process_reading_;
 
   bool is_settled_ = false;

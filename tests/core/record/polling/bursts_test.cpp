@@ -91,6 +91,15 @@ TEST_CASE("the first function of a burst keeps its time, though prof is held up 
   if (samples_waits) CHECK(session.waiting().at("system!sleep") == Approx(20).epsilon(0.1));
 }
 
+TEST_CASE("what a thread uses while prof is held up is counted once") {
+  SystemModel model = GENERATE(wine_model(), windows_model());
+  model.longest_hold_up = 40ms;
+  model.cpus = 1;
+  CAPTURE(model.name);
+  const ThreadScript thread{{runs("plugin!work", 1s), waits("system!sleep", 200ms)}};
+  record_and_check(model, {thread, thread});
+}
+
 TEST_CASE("a process that takes its clock with it, long after that was read, leaves a caveat") {
   SystemModel model = GENERATE(wine_model(), windows_model());
   model.longest_hold_up = GENERATE(0s, 4s);
