@@ -18,6 +18,9 @@ prof_sources(sources support)
 add_library(test_support STATIC ${sources})
 target_link_libraries(test_support PUBLIC prof_core prof_platform prof_symbolize Catch2::Catch2 nlohmann_json::nlohmann_json)
 prof_test_target(test_support)
+# The simulated machine is the exception: it runs hours of scripts.
+set_source_files_properties(support/simulated_scheduler.cpp support/simulated_target.cpp support/simulated_machine.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)
 # One small file knows the checkout's place, so that the compiler's cache serves every other in any checkout.
 set_source_files_properties(support/locations.cpp PROPERTIES COMPILE_DEFINITIONS
   "PROF_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";PROF_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
