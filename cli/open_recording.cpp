@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "core/base/text/path.h"
 #include "core/query/coverage.h"
+#include "core/query/earlier_code.h"
 #include "core/query/evaluator_frames.h"
 #include "core/query/health.h"
 #include "core/record/naming.h"
@@ -27,6 +28,7 @@ Profile open_recording(const std::string& path, const FilterOptions& filters) {
   ChildSymbolizer symbolizer;
   name_frames(profile, symbolizer,
               {.symbol_paths = filters.symbol_paths, .seeks_better = !filters.symbol_paths.empty()});
+  separate_earlier_code(profile);
   if (!filters.shows_evaluator) fold_evaluator_frames(profile, filters.typed.modules);
   return std::move(profile);
 }

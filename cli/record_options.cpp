@@ -105,6 +105,7 @@ RecordPlan RecordOptions::plan() const {
   if (command.empty() && plan.pids.empty()) plan.wanted = wanted;
   if (output.empty() || output == "-") refuse("-o needs a file name", "for example: -o before.data");
   plan.sampler.wall = wall;
+  plan.sampler.asks_runtimes = !plan.wanted || !plan.wanted->is_everything();
   plan.sampler.paused = paused || delay_seconds > 0;
   plan.sampler.method = samplers().parse(sampler);
   if (python) plan.sampler.make_interpreter_reader = make_python_reader;

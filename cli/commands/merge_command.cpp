@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
+#include "core/query/earlier_code.h"
 #include "core/query/merge.h"
 #include "core/record/naming.h"
 #include "core/store/reader.h"
@@ -40,6 +41,7 @@ int run(const MergeOptions& options) {
     }
     name_frames(part.profile, symbolizer,
                 {.symbol_paths = options.symbol_paths, .seeks_better = !options.symbol_paths.empty()});
+    separate_earlier_code(part.profile);
     merger.add(part.profile, path);
     writer.append(merger.result());
     samples += std::exchange(merger.result().samples, {}).size();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/clock.h"
 #include "core/profile/ids.h"
 
 // The names, inline frames and lines of one module. IDs here are positions in that module's own tables.
@@ -60,6 +61,14 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
+// What was at an address before a runtime used its memory for other code.
+struct EarlierCode {
+  Nanoseconds until{};  // from the recording's start
+  Location location;
+
+  bool operator==(const EarlierCode&) const = default;
+};
+
 // A file in which symbols were sought, and why it gave none.
 struct FailedAttempt {
   std::string path;
@@ -80,6 +89,8 @@ struct ModuleSymbols {
   Table<SymbolId, Symbol> symbols;
   // By Frame::lookup_address(). Innermost first: all but the last are inlined. Code without a name has no entry.
   std::map<std::uint64_t, std::vector<Location>> locations;
+  // For those addresses that other code had first, in order of time. See separate_earlier_code.
+  std::map<std::uint64_t, std::vector<EarlierCode>> earlier_code;
 
   bool operator==(const ModuleSymbols&) const = default;
 };

@@ -27,14 +27,13 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
   flush();
   TimePoint last_progress = start_;
   TimePoint last_flush = start_;
-  std::size_t notes_told = 0;
   while (true) {
     if (const std::optional<Event> event = events.pop(progress_interval)) {
       recorder_.handle(*event);
     } else if (events.is_finished()) {
       break;
     }
-    while (notes_told < profile_.totals.notes.size()) observer.on_note(profile_.totals.notes[notes_told++]);
+    tell_new_notes(observer);
 
     const TimePoint now = time_.now();
     if (now - last_progress >= progress_interval) {
@@ -52,6 +51,11 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
     }
   }
   flush();
+  recorder_.end_jit_requests();
+}
+
+void EventConsumer::tell_new_notes(SessionObserver& observer) {
+  while (notes_told_ < profile_.totals.notes.size()) observer.on_note(profile_.totals.notes[notes_told_++]);
 }
 
 void EventConsumer::flush() {
@@ -78,9 +82,11 @@ void EventConsumer::prepare_names_if_grown() {
 }
 
 FinishedRecording EventConsumer::finish(SessionObserver& observer) {
+  recorder_.name_jit_code();
   name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
   if (const std::optional<std::string> note = python_note(profile_, reads_python_))
-    observer.on_note(profile_.totals.notes.emplace_back(*note));
+    profile_.totals.notes.push_back(*note);
+  tell_new_notes(observer);
   flush();
   writer_.finish();
   return {profile_, time_by_module_, unseen_, progress(), writer_.bytes_written()};

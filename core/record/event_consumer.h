@@ -37,6 +37,7 @@ class EventConsumer {
 
  private:
   Progress progress() const;
+  void tell_new_notes(SessionObserver& observer);
   void flush();
   void drop_written_samples();
   void prepare_names_if_grown();
@@ -50,6 +51,7 @@ class EventConsumer {
   std::vector<std::string> symbol_paths_;
   bool reads_python_;
   std::size_t prepared_frames_ = 0;
+  std::size_t notes_told_ = 0;
   std::uint64_t written_samples_ = 0;
   std::map<ModuleId, Nanoseconds> time_by_module_;
   std::map<UnseenCause, Nanoseconds> unseen_;

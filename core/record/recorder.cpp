@@ -5,6 +5,7 @@
 #include "core/calls/call_tally.h"
 #include "core/calls/probe_code.h"
 #include "core/record/generated_code.h"
+#include "core/record/jit_files.h"
 
 namespace prof {
 
@@ -43,7 +44,7 @@ void Recorder::apply(const Sampled& event, Nanoseconds time) {
     const Mapping* mapping = processes_.address_space(event.pid).find(address);
     return mapping && dynamic_cast<const ProbeCode*>(mapping->source.get()) != nullptr;
   });
-  if (GeneratedCode* code = processes_.address_space(event.pid).generated_code()) code->set_sample_time(start_ + time);
+  unwinder_->set_sample_time(start_ + time);
   Sample sample = locate(event);
   sample.time = time;
   sample.metric = event.metric;
@@ -280,6 +281,29 @@ ModuleId Recorder::kernel_module_at(std::uint64_t address) {
   if (code == kernel_code_.rend()) return module_of(nullptr);
   if (!code->module) code->module = interner_.intern(code->found.module);
   return *code->module;
+}
+
+void Recorder::end_jit_requests() {
+  for (const auto& [source, known] : sources_) {
+    if (auto* files = dynamic_cast<JitFiles*>(source); files && known.module) files->end_requests();
+  }
+}
+
+void Recorder::name_jit_code() {
+  std::map<ModuleId, std::set<std::uint64_t>> addresses;
+  for (const Frame& frame : profile_.frames) {
+    if (profile_.modules[frame.module].kind() == ModuleKind::Jit)
+      addresses[frame.module].insert(frame.lookup_address());
+  }
+  for (const auto& [source, known] : sources_) {
+    const auto sampled = known.module ? addresses.find(*known.module) : addresses.end();
+    if (sampled == addresses.end()) continue;
+    const std::vector<std::uint64_t> ascending(sampled->second.begin(), sampled->second.end());
+    std::optional<GeneratedNames> names = unwinder_->name_generated(*source, ascending, start_);
+    if (!names) continue;
+    profile_.symbols[sampled->first] = std::move(names->symbols);
+    for (std::string& caveat : names->caveats) apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
+  }
 }
 
 std::map<ModuleId, std::string> Recorder::held_paths() const {

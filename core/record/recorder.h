@@ -26,6 +26,9 @@ class Recorder {
   Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start);
 
   void handle(const Event& event);
+  // After the last event, in this order. The first may wait for runtimes to list their code; others do so as they end.
+  void end_jit_requests();
+  void name_jit_code();
 
   // Where each sampled module's file can be read, for as long as this object lives.
   std::map<ModuleId, std::string> held_paths() const;

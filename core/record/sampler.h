@@ -13,8 +13,9 @@ struct SamplerOptions {
   enum class Method { Auto, Perf, Ptrace };
 
   std::uint32_t rate_hz = 997;
-  bool wall = false;    // also sample blocked threads
-  bool paused = false;  // at the start
+  bool wall = false;          // also sample blocked threads
+  bool paused = false;        // at the start
+  bool asks_runtimes = true;  // on Linux, for the perf maps that the JVM and .NET write only on request
   Method method = Method::Auto;
   MakeInterpreterReader make_interpreter_reader;  // with --python, which only a sampler that polls can serve
 

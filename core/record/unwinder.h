@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,12 @@ struct UnwoundFrame {
 
 enum class StackEnd { Root, Truncated };
 
+// What a runtime's own files say of the code that it made.
+struct GeneratedNames {
+  ModuleSymbols symbols;
+  std::vector<std::string> caveats;
+};
+
 // No stack has more frames than this; a deeper one is truncated.
 inline constexpr std::size_t max_stack_depth = 1 << 16;
 
@@ -35,6 +42,8 @@ class Unwinder {
  public:
   virtual ~Unwinder() = default;
 
+  // Of the sample that is unwound next, as the code at an address can change.
+  virtual void set_sample_time(TimePoint /*time*/) {}
   // Appends the frames, innermost first: always at least the one at the instruction pointer.
   virtual StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread,
                           std::vector<UnwoundFrame>& frames) = 0;
@@ -42,6 +51,12 @@ class Unwinder {
   // The module that a frame's address is in terms of.
   virtual Module describe(ModuleSource& source) = 0;
 
+  // Once sampling has ended, for JitFiles: names these ascending addresses, with times that count from `start`.
+  virtual std::optional<GeneratedNames> name_generated(ModuleSource& /*source*/,
+                                                       std::span<const std::uint64_t> /*addresses*/,
+                                                       TimePoint /*start*/) {
+    return std::nullopt;
+  }
   // Stops asking a process that has ended.
   virtual void close(GeneratedCode& /*code*/) {}
   // What it has found the stacks so far to lack, and why. Each is given once.

@@ -146,6 +146,7 @@ void ProfileAssembler::decode(ChunkType type, std::string_view payload) {
     case ChunkType::Symbols: {
       const ModuleId module{in.varint32()};
       ModuleSymbols symbols = decode_symbols(in);
+      if (!in.at_end()) decode_earlier_code(in, symbols);
       if (number(module) < profile_.modules.size()) profile_.symbols[module] = std::move(symbols);
       break;
     }

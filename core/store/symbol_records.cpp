@@ -1,6 +1,7 @@
 #include "core/store/symbol_records.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/store/records.h"
 
@@ -141,6 +142,38 @@ ModuleSymbols decode_symbols(ByteReader& in) {
   decode_functions(in, symbols);
   decode_locations(in, symbols);
   return symbols;
+}
+
+void encode_earlier_code(ByteWriter& out, const ModuleSymbols& symbols) {
+  out.varint(symbols.earlier_code.size());
+  std::uint64_t previous_address = 0;
+  for (const auto& [address, history] : symbols.earlier_code) {
+    out.varint(address - std::exchange(previous_address, address));
+    out.varint(history.size());
+    Nanoseconds previous_time{};
+    for (const auto& [until, location] : history) {
+      out.varint((until - std::exchange(previous_time, until)).count());
+      out.varint(number(location.symbol));
+      encode_file_id(out, location.file);
+      out.varint(location.line);
+    }
+  }
+}
+
+void decode_earlier_code(ByteReader& in, ModuleSymbols& symbols) {
+  std::uint64_t address = 0;
+  for (std::size_t addresses = in.count(); addresses > 0; --addresses) {
+    address += in.varint();
+    std::vector<EarlierCode> history(in.count());
+    Nanoseconds time{};
+    for (EarlierCode& code : history) {
+      time += Nanoseconds(in.varint((Nanoseconds::max() - time).count()));
+      const std::uint64_t symbol = in.varint();
+      if (symbol >= symbols.symbols.size()) throw Error("an address has a function that is not listed");
+      code = {time, {static_cast<SymbolId>(symbol), decode_file_id(in, symbols), in.varint32()}};
+    }
+    symbols.earlier_code[address] = std::move(history);
+  }
 }
 
 void encode(ByteWriter& out, const SymbolRequest& request) {

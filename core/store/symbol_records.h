@@ -11,6 +11,9 @@ namespace prof::store {
 
 void encode(ByteWriter& out, const ModuleSymbols& symbols);
 ModuleSymbols decode_symbols(ByteReader& in);
+// Only a recording has this part, which follows the rest.
+void encode_earlier_code(ByteWriter& out, const ModuleSymbols& symbols);
+void decode_earlier_code(ByteReader& in, ModuleSymbols& symbols);
 
 // Requests are never stored, so their encoding can change freely.
 void encode(ByteWriter& out, const SymbolRequest& request);

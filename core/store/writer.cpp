@@ -24,6 +24,7 @@ std::string symbols_payload(ModuleId module, const ModuleSymbols& symbols) {
   ByteWriter out;
   out.varint(number(module));
   encode(out, symbols);
+  if (!symbols.earlier_code.empty()) encode_earlier_code(out, symbols);
   return out.data();
 }
 

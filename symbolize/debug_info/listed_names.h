@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "symbolize/debug_info/symbol_table.h"
-#include "symbolize/runtime/perf_map.h"
 
 namespace prof {
 

@@ -41,6 +41,12 @@ class FrameStepper {
   // Likewise: whether the call before that address is direct and stays in this module, so it did not enter other code.
   virtual bool follows_own_call(std::uint64_t /*address*/) { return false; }
 
+  // Only the stepper of a process's JitFiles has any: see Unwinder::name_generated.
+  virtual std::optional<GeneratedNames> name_generated(std::span<const std::uint64_t> /*addresses*/,
+                                                       TimePoint /*start*/) {
+    return std::nullopt;
+  }
+
   // Only the stepper of a process's GeneratedCode has use for these.
   // Whether the process has such code there.
   virtual bool has_code_at(std::uint64_t /*address*/) { return true; }

@@ -1,17 +1,18 @@
 #include "symbolize/unwind/cfi/cfi_stepper.h"
+#include "symbolize/unwind/cfi/jit_stepper.h"
 #include "symbolize/unwind/frame_pointer_stepper.h"
 #include "symbolize/unwind/make_unwinder.h"
 #include "symbolize/unwind/pdata/pdata_stepper.h"
 #include "symbolize/unwind/stack_walker.h"
-#include "symbolize/unwind/trampoline_stepper.h"
 
 namespace prof {
 
 // The JIT compilers of Node, Java and .NET keep frame pointers on Linux, or can be told to.
 std::unique_ptr<Unwinder> make_unwinder(const std::vector<std::string>& /*symbol_paths*/) {
-  return std::make_unique<StackWalker>(StepperChoices{.openers = {trampoline_opener(), cfi_opener(), pdata_opener()},
-                                                      .fallback = std::make_unique<FramePointerStepper>(),
-                                                      .unreadable_origin = ElfOrigin{}});
+  return std::make_unique<StackWalker>(
+      StepperChoices{.openers = {jit_opener(real_time()), cfi_opener(), pdata_opener()},
+                     .fallback = std::make_unique<FramePointerStepper>(),
+                     .unreadable_origin = ElfOrigin{}});
 }
 
 }  // namespace prof

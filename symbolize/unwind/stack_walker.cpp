@@ -32,7 +32,8 @@ class StackPrefetcher {
 
 StackEnd StackWalker::unwind(const AddressSpace& space, const ThreadSnapshot& thread,
                              std::vector<UnwoundFrame>& frames) {
-  Walk walk(space, thread, steppers_, ++walk_count_);
+  if (GeneratedCode* code = space.generated_code()) code->set_sample_time(sample_time_);
+  Walk walk(space, thread, steppers_, ++walk_count_, sample_time_);
   const FrameRegisters& registers = walk.registers();
   StackPrefetcher prefetcher(thread);
   Walk::Region region;

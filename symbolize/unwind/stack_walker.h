@@ -14,14 +14,20 @@ class StackWalker final : public Unwinder {
  public:
   explicit StackWalker(StepperChoices choices) : steppers_(std::move(choices)) {}
 
+  void set_sample_time(TimePoint time) override { sample_time_ = time; }
   StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread, std::vector<UnwoundFrame>& frames) override;
   Module describe(ModuleSource& source) override { return steppers_.describe(source); }
+  std::optional<GeneratedNames> name_generated(ModuleSource& source, std::span<const std::uint64_t> addresses,
+                                               TimePoint start) override {
+    return steppers_.stepper_of(&source).name_generated(addresses, start);
+  }
   void close(GeneratedCode& code) override;
   std::vector<std::string> take_caveats() override { return steppers_.take_caveats(); }
 
  private:
   StepperTable steppers_;
   std::uint64_t walk_count_ = 0;
+  TimePoint sample_time_;
 };
 
 }  // namespace prof

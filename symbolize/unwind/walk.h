@@ -26,11 +26,13 @@ class Walk {
   };
 
   // It starts in the innermost frame.
-  Walk(const AddressSpace& space, const ThreadSnapshot& thread, StepperTable& steppers, std::uint64_t serial)
+  Walk(const AddressSpace& space, const ThreadSnapshot& thread, StepperTable& steppers, std::uint64_t serial,
+       TimePoint sample_time)
       : space_(space),
         thread_(thread),
         steppers_(steppers),
         serial_(serial),
+        sample_time_(sample_time),
         stack_(thread.stack_reader()),
         registers_{thread.instruction_pointer(), thread.stack_pointer()},
         all_registers_(thread) {
@@ -43,6 +45,7 @@ class Walk {
   const StackReader& stack() const { return stack_; }
   // Differs between one walker's walks, for a stepper that keeps state from frame to frame.
   std::uint64_t serial() const { return serial_; }
+  TimePoint sample_time() const { return sample_time_; }
 
   // 0 in the innermost frame.
   std::size_t depth() const { return depth_; }
@@ -82,6 +85,7 @@ class Walk {
   const ThreadSnapshot& thread_;
   StepperTable& steppers_;
   std::uint64_t serial_;
+  TimePoint sample_time_;
   StackReader stack_;
   std::size_t depth_ = 0;
   FrameRegisters registers_;

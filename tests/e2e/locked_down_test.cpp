@@ -133,41 +133,6 @@ TEST_CASE("an ordinary user's recording is their own, whatever sudo's variables 
   CHECK_THAT(outcome.err, !Contains("runs as root"));
 }
 
-TEST_CASE("a hot function under Node is named on a whole stack, or the switch for that is") {
-  need_tools({"node"});
-  const Workbench bench;
-  const std::string script =
-      "function hotSpot(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) % 1000003; return s; }"
-      "let t = 0; for (let i = 0; i < 3000; i++) t += hotSpot(30000); console.log(process.pid);";
-  const Outcome named = bench.run_prof({"record", "--", "node", "--perf-basic-prof", "-e", script});
-  std::filesystem::remove("/tmp/perf-" + std::to_string(std::stoi(named.out)) + ".map");
-  const auto stacks = bench.folded({"--module", "jit"});
-  CHECK(share_with(stacks, "hotSpot") > 0.8);
-  CHECK(share_with(stacks, "[truncated]") < 0.05);
-  CHECK_THAT(bench.run_prof({"record", "--", "node", "-e", script}).err, Contains("--perf-basic-prof"));
-}
-
-// Whether prof names generated code from a perf map that this user wrote, and then perhaps gave away.
-bool reads_perf_map(std::optional<uid_t> new_owner) {
-  const Workbench bench;
-  Program host(bench.host({"load", bench.plugin(), "through-jit", "pid", "run", "600"}));
-  const std::string pid = Workbench::pid_of(host);
-  const std::string map = "/tmp/perf-" + pid + ".map";
-  write_text(map, "no line\n1000 7fffffffffff made_at_run_time\n");
-  if (new_owner) CHECK(chown(map.c_str(), *new_owner, *new_owner) == 0);
-  const Outcome outcome = bench.run_prof({"record", "-p", pid, "-d", "0.3"});
-  std::filesystem::remove(map);
-  CHECK(outcome.status == 0);
-  return bench.report().has("made_at_run_time");
-}
-
-TEST_CASE("a perf map is read if it belongs to the target's user") { CHECK(reads_perf_map(std::nullopt)); }
-
-TEST_CASE("a perf map is not read if it belongs to another user") {
-  need_root("to give a file away");
-  CHECK_FALSE(reads_perf_map(12345));
-}
-
 TEST_CASE("a stack of 2,000 frames and 400 KB comes out exact, or marked as cut") {
   const Workbench bench;
   bench.record({"load", workload("libstacks.so"), "use", "through_2000_frames", "rounds", "30"});

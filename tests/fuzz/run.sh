@@ -10,10 +10,12 @@ shift 3
 (($# > 0)) || mapfile -t names < <(basename -s .cpp tests/fuzz/*.cpp)
 (($# == 0)) || names=("$@")
 
-mkdir -p "$corpus"/{recording,unwind_data,name_lists,symbol_paths,source_text,portable_pdb} build/fuzz/findings
+mkdir -p "$corpus"/{recording,unwind_data,name_lists,jit_files,symbol_paths,source_text,portable_pdb} build/fuzz/findings
 cp tests/fixtures/*.data "$corpus/recording/"
 cp build/linux/workloads/{libhidden.so,pe/{frames_*_O2,handwritten,hidden_msvc}.dll} "$corpus/unwind_data/"
-printf '1000 20 ns::f<int>(char) const\n1010 8 JS:*g a.js:1\nffff1000 T read\nffff1200 t go\t[ext4]\n' >"$corpus/name_lists/seed"
+printf '1000 20 ns::f<int>(char) const\n1010 8 JS:*g a.js:1\n' >"$corpus/jit_files/map"
+(cd "$corpus/jit_files" && "$OLDPWD/build/linux/workloads/small_jit" dump >/dev/null)
+printf 'ffff1000 T read\nffff1200 t go\t[ext4]\n' >"$corpus/name_lists/seed"
 printf '%s' 'cache*C:\c;srv*D:\s*https://a.example/;symsrv*symsrv.dll*\\host\share' >"$corpus/symbol_paths/seed"
 printf '\xff\xfea\0\r\0\n\0\t\0' >"$corpus/source_text/seed"
 cp tests/fixtures/App.pdb "$corpus/portable_pdb/"

@@ -34,13 +34,15 @@ TEST_CASE("a version of Python that is not known has native frames and a note", 
 
 TEST_CASE("the trampolines of python -X perf are named, on whole stacks", "[hosts]") {
   const Workbench bench;
-  const char* version = GENERATE("3.12", "3.13", "3.14");
-  CAPTURE(version);
+  const auto [version, option] = GENERATE(table<std::string, std::string>(
+      {{"3.12", "perf"}, {"3.13", "perf"}, {"3.14", "perf"}, {"3.13", "perf_jit"}, {"3.14", "perf_jit"}}));
+  CAPTURE(version, option);
   Arguments host = python_host(bench, conda_python(bench, version), {"split", "1"});
-  host.insert(host.begin() + 1, {"-X", "perf"});
+  host.insert(host.begin() + 1, {"-X", option});
   bench.output(Arguments{"record", "--"} + host);
   const Json pid = bench.report({"--group-by", "process"}).json.at("rows").at(0).at("pid");
-  std::filesystem::remove("/tmp/perf-" + pid.dump() + ".map");
+  CHECK(std::filesystem::remove(option == "perf" ? "/tmp/perf-" + pid.dump() + ".map"
+                                                 : "/tmp/jit-" + pid.dump() + ".dump"));
   const auto stacks = bench.folded({"--function", "plugin_round"});
   CHECK(share_with(stacks, "[truncated]") < 0.02);
   CHECK(share_with(stacks, "py::split") > 0.98);

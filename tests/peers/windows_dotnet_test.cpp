@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include "tests/support/managed_hosts.h"
 #include "tests/support/tolerance.h"
@@ -101,6 +102,57 @@ TEST_CASE("a .NET host that is attached to late is named, and outlives a killed 
   bench.check_lines();
   const Report waits = bench.report({"--time", "waiting", "--module", "App", "--exclude-module", "System.*"});
   CHECK(waits.sum("total_seconds", "App.Main(") > 3);
+}
+
+// The Linux ID of the helper that serves this Windows process, if it is running.
+std::optional<int> find_helper(const std::string& pid) {
+  for (const fs::directory_entry& process : fs::directory_iterator("/proc")) {
+    std::string words;
+    std::getline(std::ifstream(process.path() / "cmdline"), words);
+    if (words.find(std::string("internal-dotnet") + '\0' + pid + '\0') != std::string::npos)
+      return std::stoi(process.path().filename());
+  }
+  return std::nullopt;
+}
+
+TEST_CASE("a .NET host and its recording outlive a killed helper", "[hosts]") {
+  const DotnetBench bench;
+  Program host(bench.app_alone({"load", "0"}), bench.path());
+  const std::string pid = Workbench::pid_of(host);
+  Program recorder(bench.prof({"record", "-p", pid}), bench.path());
+  const auto await_seconds = [&](double seconds) {
+    while (true) {
+      REQUIRE(recorder.is_running());
+      const Outcome report = run(prof_command({"report", "--module", "App", "--format", "json"}), bench.path());
+      if (report.status == 0 && Json::parse(report.out).at("seconds") > seconds) return;
+    }
+  };
+  await_seconds(0);
+  kill(find_helper(pid).value(), SIGKILL);
+  await_seconds(2);
+  bench.touch("end");
+  CHECK(host.wait().status == 0);
+  CHECK(recorder.wait().status == 0);
+  CHECK(bench.report({"--module", "plugin"}).seconds() > 1.5);
+}
+
+// Windows' single-file host is not to be had here. This has what prof knows one by: the runtime's export, in the
+// program.
+TEST_CASE("a single-file application costs only its methods' names", "[hosts]") {
+  const Workbench bench(Workbench::System::Wine);
+  write_text(bench / "single.c", R"(#include <windows.h>
+    __declspec(dllexport) int DotNetRuntimeInfo;
+    void native_work(void) { for (ULONGLONG end = GetTickCount64() + 1500; GetTickCount64() < end;) {} }
+    int main(void) {
+      void* code = VirtualAlloc(0, 4096, MEM_COMMIT, PAGE_EXECUTE_READWRITE);
+      memcpy(code, "\x48\x83\xec\x28\xff\xd1\x48\x83\xc4\x28\xc3", 11);  // calls its argument
+      ((void (*)(void*))code)(native_work);
+    })");
+  output_of({"x86_64-w64-mingw32-gcc-posix", "-g", "single.c", "-o", "single.exe"}, bench.path());
+  const Outcome outcome = bench.run_prof({"record", "--", "single.exe"});
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.err, Contains(".NET's methods have no names") && Contains("single-file"));
+  CHECK(share_with(bench.folded(), "native_work") > 0.5);
 }
 
 TEST_CASE(".NET stacks are whole through catch blocks, callbacks and precompiled code", "[hosts]") {

@@ -18,6 +18,8 @@ void check_python_split(const Workbench& bench, const std::string& python);
 
 // Compiles tests/workloads/managed/App.cs into the bench, with a copy of the plugin. `debug` is csc's -debug.
 void build_dotnet_host(const Workbench& bench, const std::string& debug = "portable");
+// The program of "dotnet-8" or "dotnet-sdk".
+std::string linux_dotnet(const std::string& package);
 // The folder of a Windows runtime, with dotnet.exe.
 std::string windows_dotnet(const std::string& version);
 // What must come before a Wine command for .NET to start under it.

@@ -56,7 +56,8 @@ void check_python_split(const Workbench& bench, const std::string& python) {
 void build_dotnet_host(const Workbench& bench, const std::string& debug) {
   const fs::path sdk = fs::directory_iterator(from_conda("dotnet-sdk/lib/dotnet/sdk"))->path();
   fs::copy_file(managed_source("App.cs"), bench / "App.cs", fs::copy_options::skip_existing);
-  fs::copy_file(bench.plugin().substr(2), bench / "plugin.dll", fs::copy_options::skip_existing);
+  fs::copy_file(bench.plugin().substr(bench.is_wine() ? 2 : 0),
+                bench / (bench.is_wine() ? "plugin.dll" : "libplugin.so"), fs::copy_options::skip_existing);
   output_of({"env", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", from_conda("dotnet-sdk/lib/dotnet/dotnet"),
              sdk / "Roslyn/bincore/csc.dll", "-nologo", "-optimize", "-debug:" + debug,
              "-reference:" + (sdk / "ref/netstandard.dll").string(), "App.cs", "-out:App.dll"},
@@ -64,6 +65,8 @@ void build_dotnet_host(const Workbench& bench, const std::string& debug) {
   write_text(bench / "App.runtimeconfig.json", R"({"runtimeOptions": {"rollForward": "LatestMajor",
              "framework": {"name": "Microsoft.NETCore.App", "version": "3.1.0"}}})");
 }
+
+std::string linux_dotnet(const std::string& package) { return from_conda(package + "/lib/dotnet/dotnet"); }
 
 std::string windows_dotnet(const std::string& version) { return from_conda("windows-dotnet-" + version + "/dotnet"); }
 

@@ -37,15 +37,6 @@ TEST_CASE("a symbol names only its own bytes, and aliases are not taken for fold
   CHECK(table.lookup(0x20).at(0).function.folded_with == Strings{"b()"});
 }
 
-TEST_CASE("in a perf map later lines win, and bad lines cost only themselves") {
-  const SymbolTable table(
-      jit_symbols("100 100 old\nrubbish\n140 zz bad\n0x140 20 new name\r\nffffffffffffffff 10 wraps\n300 10"));
-  CHECK(table.find(0x13f)->name == "old");
-  CHECK(table.find(0x140)->name == "new name");
-  CHECK(table.find(0x160)->name == "old");
-  CHECK(table.find(0x300) == nullptr);
-}
-
 TEST_CASE("kernel symbols run to the next, and hidden addresses name nothing") {
   const auto entries =
       kernel_symbols("ffff1000 T vfs_read\nffff1200 t ext4_go\t[ext4]\nffff1300 D data\nffff1400 T end\n");

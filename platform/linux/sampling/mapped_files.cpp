@@ -15,8 +15,8 @@
 #include <ranges>
 
 #include "core/calls/probe_code.h"
+#include "platform/linux/jit/jit_code.h"
 #include "platform/linux/probes/shared_segment.h"
-#include "platform/linux/sampling/jit_code.h"
 
 namespace prof::platform {
 namespace {
@@ -124,26 +124,37 @@ bool is_anonymous(const MemoryRegion& region) {
 
 }  // namespace
 
-MappedFiles::MappedFiles()
-    : probe_code_(std::make_shared<ProbeCode>()), copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
+MappedFiles::MappedFiles(bool asks_runtimes)
+    : asks_runtimes_(asks_runtimes),
+      probe_code_(std::make_shared<ProbeCode>()),
+      copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   descriptors_left_ = limit.rlim_max / 4;  // the rest are for their copies, and for sampling threads
 }
 
 Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> mapped_at) {
+  if (JitCode::is_jitdump(region)) {
+    jit_code_of(pid)->add_jitdump(region);
+    return {region.start, region.end};
+  }
   if (auto source = source_of(pid, region, mapped_at))
     return {region.start, region.end, region.file_offset, std::move(source)};
   if (region.path == "[vsyscall]") return {region.start, region.end};
   if (region.path == "[uprobes]" || SharedSegment::is_code_name(region.path))
     return {region.start, region.end, 0, probe_code_};
+  return {region.start, region.end, region.start, jit_code_of(pid)};
+}
+
+std::shared_ptr<JitCode> MappedFiles::jit_code_of(Pid pid) {
   // A runtime maps code very often, and an ID is not reused within a second.
   JitSource& jit = jit_sources_[pid];
   if (Clock::now() - jit.checked > std::chrono::seconds(1)) {
     const std::uint64_t birth = read_status(pid).value_or(TaskStatus{.start_ticks = jit.birth}).start_ticks;
-    jit = {!jit.source || birth != jit.birth ? make_jit_source(pid) : jit.source, birth, Clock::now()};
+    const bool is_new = !jit.source || birth != jit.birth;
+    jit = {is_new ? std::make_shared<JitCode>(pid, asks_runtimes_) : jit.source, birth, Clock::now()};
   }
-  return {region.start, region.end, region.start, jit.source};
+  return jit.source;
 }
 
 std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion& region,

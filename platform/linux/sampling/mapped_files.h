@@ -14,24 +14,29 @@
 
 namespace prof::platform {
 
+class JitCode;
+
 // Gets hold of the files that targets map as code, each once. It assumes that it is told of a mapping at once: a
 // file that has been replaced by then is rebuilt from the target's memory, or else given up as unreadable.
 class MappedFiles {
  public:
-  MappedFiles();
+  // See SamplerOptions::asks_runtimes.
+  explicit MappedFiles(bool asks_runtimes);
 
   // `mapped_at` is nothing for a region that was found in /proc.
   Mapping mapping_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> mapped_at = {});
 
  private:
+  std::shared_ptr<JitCode> jit_code_of(Pid pid);
   std::shared_ptr<ModuleSource> source_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> when);
   std::shared_ptr<ModuleSource> hold(const std::string& path, const std::string& location, Descriptor file);
 
+  bool asks_runtimes_;
   // A path, a device, an inode, a size and a modification time.
   using Key = std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::int64_t>;
   std::map<Key, std::shared_ptr<ModuleSource>> sources_;
   struct JitSource {
-    std::shared_ptr<ModuleSource> source;
+    std::shared_ptr<JitCode> source;
     std::uint64_t birth = 0;
     TimePoint checked;
   };

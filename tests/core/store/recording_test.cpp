@@ -33,6 +33,7 @@ Profile rich_profile() {
   symbols.tried = {{"a", "b"}};
   symbols.advice = "c";
   symbols.symbols[SymbolId{}].folded_with = {"twin"};
+  symbols.earlier_code[0x1000] = {{1s, {SymbolId{}}}, {1500ms, {SymbolId{1}, SourceFileId{}, 7}}};
   profile.calls = {
       {{FrameId{}, "", 9, {{FrameId{1}, 9}}, Latency{{{8192, 9}}, 74000, 8300}}}, {{1s, 2s}}, true, 900, 400};
   profile.calls.functions[0].dropped_timings = 2;
@@ -95,7 +96,7 @@ TEST_CASE("a chunk of an unknown type is skipped") {
 TEST_CASE("what is no recording, or too new a one, is refused by name") {
   std::string newer = recording_of(profile_of({{"main", 1}}));
   newer[store::magic.size()] = 7;
-  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.3"));
+  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.4"));
   CHECK_THROWS_WITH(store::parse("PERFILE2h.......", "a"), Contains("made by perf"));
   CHECK_THROWS_WITH(store::parse("", "a"), Contains("empty"));
   CHECK_THROWS_WITH(store::parse("hello, world, hello", "a"), Contains("not a prof recording"));

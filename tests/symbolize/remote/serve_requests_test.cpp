@@ -6,7 +6,6 @@
 
 #include "core/store/symbol_records.h"
 #include "symbolize/remote/messages.h"
-#include "tests/support/scratch.h"
 
 namespace prof::remote {
 namespace {
@@ -40,13 +39,11 @@ std::string question(MessageKind kind, const SymbolRequest& request) {
   return encode(kind, body.data());
 }
 
-TEST_CASE("a helper answers with names, after what its downloads had to tell") {
-  const test::Scratch folder;
-  test::write_text(folder / "perf.map", "100 20 compiled\n");
+TEST_CASE("a helper answers after what its downloads had to tell") {
   ScriptedSystem system;
-  system.input = encode(MessageKind::UnreachableServer, "https://a.example") +
-                 question(MessageKind::Resolve,
-                          {.module = {JitOrigin{}, "[jit]"}, .held_path = folder / "perf.map", .addresses = {0x110}});
+  system.input =
+      encode(MessageKind::UnreachableServer, "https://a.example") +
+      question(MessageKind::Resolve, {.module = {JitOrigin{"7-1", "/tmp/perf-7.map"}, "[jit]"}, .addresses = {0x110}});
   serve_requests(system);
 
   CHECK(system.servers_to_skip == std::set<std::string>{"https://a.example"});
@@ -59,7 +56,7 @@ TEST_CASE("a helper answers with names, after what its downloads had to tell") {
   REQUIRE(answer.kind == MessageKind::Answer);
   ByteReader body(answer.body);
   const ModuleSymbols symbols = store::decode_symbols(body);
-  CHECK(symbols.symbols[symbols.locations.at(0x110).front().symbol].name == "compiled");
+  CHECK(symbols.tried.at(0).path == "/tmp/perf-7.map");
 }
 
 TEST_CASE("a helper prepares at low priority without lowering that of its main thread, and asks no server") {

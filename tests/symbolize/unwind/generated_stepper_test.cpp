@@ -73,7 +73,7 @@ class JitProcess {
     ThreadSnapshot thread{.stack = {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]}};
     thread.registers[Register::Rip] = code + offset;
     thread.registers[Register::Rsp] = stack;
-    process_->set_sample_time(time.now());
+    walker.set_sample_time(time.now());
     std::vector<UnwoundFrame> frames;
     const StackEnd end = walker.unwind(space_, thread, frames);
     return {frames.front().named ? frames.front().named->frame.function : "",

@@ -34,3 +34,7 @@ foreach(program deny sensitive watchful)
   target_compile_options(${program} PRIVATE -O2)
 endforeach()
 add_dependencies(workloads host deny sensitive watchful)
+
+add_executable(small_jit small_jit.cpp)
+target_compile_options(small_jit PRIVATE -O2 -g)
+add_dependencies(workloads small_jit)

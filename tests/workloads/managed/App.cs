@@ -21,6 +21,7 @@ public static class App {
   [DllImport("plugin")] public static extern void plugin_round(uint number);
   [DllImport("msvcrt")] static extern void qsort(int[] items, UIntPtr count, UIntPtr size, Comparison compare);
   [DllImport("kernel32")] static extern int GetCurrentProcessId();
+  [DllImport("libc")] static extern int getpid();
 
   [MethodImpl(MethodImplOptions.NoInlining)]
   static uint Heavy(uint number) {
@@ -95,7 +96,7 @@ public static class App {
   }
 
   static void Main(string[] words) {
-    Console.WriteLine("pid " + GetCurrentProcessId() + " .");
+    Console.WriteLine("pid " + (Path.DirectorySeparatorChar == '/' ? getpid() : GetCurrentProcessId()) + " .");
     ThreadStart run = () => Run(words[0], double.Parse(words[1]));
     if (words[0] == "collect") {
       new Thread(() => {

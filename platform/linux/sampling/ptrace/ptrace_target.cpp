@@ -17,7 +17,9 @@ using namespace std::chrono_literals;
 
 class PtraceTarget final : public PolledTarget {
  public:
-  PtraceTarget() : own_start_ticks_(read_status(own_pid()).value_or(TaskStatus{}).start_ticks) {
+  explicit PtraceTarget(bool asks_runtimes)
+      : shared_{MappedFiles(asks_runtimes)},
+        own_start_ticks_(read_status(own_pid()).value_or(TaskStatus{}).start_ticks) {
     if (!ProcThread(own_pid(), Tid{number(own_pid())}).clocks()) {
       throw Error("the ptrace sampler needs /proc/PID/schedstat, which this kernel lacks",
                   "`prof doctor` shows what works on this machine");
@@ -96,6 +98,8 @@ class PtraceTarget final : public PolledTarget {
 
 }  // namespace
 
-std::unique_ptr<PolledTarget> make_ptrace_target() { return std::make_unique<PtraceTarget>(); }
+std::unique_ptr<PolledTarget> make_ptrace_target(bool asks_runtimes) {
+  return std::make_unique<PtraceTarget>(asks_runtimes);
+}
 
 }  // namespace prof::platform
