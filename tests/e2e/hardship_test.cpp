@@ -28,7 +28,8 @@ ON_BOTH_SYSTEMS("a recording that is deleted meanwhile is written again, whole")
   CHECK(recorder.wait().status == 0);
   CHECK_THAT(recorder.err(), Contains("was deleted"));
   CHECK_THAT(bench.run_prof({"report"}).err, !Contains("damaged") && !Contains("has no end"));
-  CHECK(bench.report({"--module", bench.plugin_name()}).seconds() == Approx(1.5).epsilon(0.15));
+  const Report report = bench.report({"--module", bench.plugin_name()});
+  CHECK(report.seconds() == report.about(1.5, 0.15));
 }
 
 TEST_CASE("a recording whose folder is deleted goes to the temporary folder") {

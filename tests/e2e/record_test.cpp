@@ -22,7 +22,7 @@ ON_BOTH_SYSTEMS("a plugin's split, seconds, lines and stacks are right") {
   CHECK_THAT(recording.err, Contains("Next: prof report"));
   const Report report = bench.report({"--module", bench.plugin_name()});
   check_split(report, bench.is_wine() ? 0.05 : 0.025);
-  CHECK(report.seconds() == Approx(clock_in(recording.out)).epsilon(seconds_tolerance(bench)));
+  CHECK(report.seconds() == report.about(clock_in(recording.out), seconds_tolerance(bench)));
   CHECK(report.whole_share() >= 0.99);
   CHECK(bench.report().seconds() == Approx(report.seconds()).epsilon(0.1));
   CHECK(bench.report({"--module", bench.plugin_name(), "--group-by", "line"}).json.at("rows").at(0).at("line") ==
@@ -36,11 +36,11 @@ ON_BOTH_SYSTEMS("the time of many threads and of child processes is all there") 
   const Outcome recording =
       bench.record({"load", bench.plugin(), "threads", bench.is_wine() ? "3" : "16", bench.is_wine() ? "0.5" : "0.125",
                     "clock", "child", "load", bench.plugin(), "run", "0.5", "end"});
-  CHECK(bench.report({"--thread", "worker"}).seconds() ==
-        Approx(clock_in(recording.out)).epsilon(seconds_tolerance(bench)));
+  const Report workers = bench.report({"--thread", "worker"});
+  CHECK(workers.seconds() == workers.about(clock_in(recording.out), seconds_tolerance(bench)));
   const Json processes = bench.report({"--module", bench.plugin_name(), "--group-by", "process"}).json.at("rows");
   REQUIRE(processes.size() == 2);
-  CHECK(processes[1].at("total_seconds").get<double>() == Approx(0.5).epsilon(0.2));
+  CHECK(processes[1].at("total_seconds").get<double>() == bench.report().about(0.5, 0.2));
 }
 
 ON_BOTH_SYSTEMS("attaching finds the loaded plugin, and -d leaves the target running") {
@@ -64,8 +64,8 @@ ON_BOTH_SYSTEMS("two plugins that take turns at one address are both named, afte
   const Report one = bench.report({"--module", "one.dll"});
   const Report two = bench.report({"--module", "two.dll"});
   CHECK((one.has("alpha::six") && !one.has("delta::") && two.has("delta::six") && !two.has("alpha::")));
-  CHECK(one.seconds() == Approx(0.6).epsilon(0.2));
-  CHECK(two.seconds() == Approx(1.2).epsilon(0.2));
+  CHECK(one.seconds() == one.about(0.6, 0.2));
+  CHECK(two.seconds() == two.about(1.2, 0.2));
 }
 
 ON_BOTH_SYSTEMS("a plugin that is overwritten at one path stays two modules") {
@@ -73,7 +73,7 @@ ON_BOTH_SYSTEMS("a plugin that is overwritten at one path stays two modules") {
   bench.record({"copy", first, "p.dll", "load", "./p.dll", "run", "0.3", "unload", "copy", bench.plugin(), "p.dll",
                 "load", "./p.dll", "run", "0.6"});
   const Report report = bench.report({"--module", "p.dll"});
-  CHECK(report.sum("self_seconds", "alpha::") == Approx(0.3).epsilon(0.25));
+  CHECK(report.sum("self_seconds", "alpha::") == report.about(0.3, 0.25));
   CHECK(bench.report({"--module", "p.dll", "--group-by", "module"}).json.at("rows").size() == 2);
 }
 

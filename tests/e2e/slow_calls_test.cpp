@@ -112,7 +112,8 @@ TEST_CASE("a call that is slow because it waits is shown as blocked, and not wit
   const Report inside = bench.report(slower_than("plugin_round", "59ms"));
   const double waiting = inside.json.at("waiting_seconds");
   CHECK(waiting == Approx(calls * 0.06).epsilon(0.3));
-  CHECK(inside.sum("total_waiting_seconds", "wait_for_disk") > 0.9 * waiting);
+  // Under ptrace, a wait that prof finds late is taken to have begun at its look before.
+  CHECK(inside.sum("total_waiting_seconds", "wait_for_disk") > 0.75 * waiting);
 }
 
 TEST_CASE("the guide's LADSPA plugin under sox is slow in one block of 500, for the reason that it gives") {

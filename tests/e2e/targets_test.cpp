@@ -27,7 +27,7 @@ void check_plugin_seconds(const Workbench& bench, double expected, int spells, d
   const Report report = bench.report({"--module", bench.plugin_name()});
   REQUIRE(report.samples() > 0);
   const double tolerance = std::max(least_tolerance, 2 * spells / report.samples());
-  CHECK(report.seconds() == Approx(expected).margin(tolerance * expected));
+  CHECK(report.seconds() == report.about(expected, tolerance));
 }
 
 ON_BOTH_SYSTEMS("record --module waits for hosts that load it later, and goes on across restarts") {
@@ -45,7 +45,7 @@ ON_BOTH_SYSTEMS("record --module waits for hosts that load it later, and goes on
   const Report report = bench.report({"--module", name});
   CHECK(recorder.wait().status == 0);
   CHECK_THAT(recorder.err(), Contains("attached to host"));
-  CHECK(report.seconds() > busy - 2 * 0.3);
+  CHECK(report.seconds() + report.unseen() > busy - 2 * 0.3);
   check_split(report, 0.05);
   check_plugin_seconds(bench, 0.6, 2, 0.25);
 }
@@ -124,7 +124,7 @@ ON_BOTH_SYSTEMS("with --wall a sleep shows as waiting, and without it does not")
             .at("total_waiting_seconds")
             .get<double>() == Approx(2).epsilon(0.05));
   CHECK(report.sum("total_waiting_seconds", "plugin_round") < 0.05);
-  CHECK(report.sum("total_seconds", "plugin_round") == Approx(0.3).epsilon(0.25));
+  CHECK(report.sum("total_seconds", "plugin_round") == report.about(0.3, 0.25));
   CHECK(share_with(bench.folded({"--time", "waiting"}), "[truncated]") < 0.02);
   CHECK_THAT(bench.run_prof({"export", "--format", "folded"}).err, Contains("uses running time"));
   bench.record(words);

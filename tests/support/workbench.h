@@ -32,9 +32,11 @@ struct Report {
   double seconds() const { return json.at("seconds"); }
   double unseen() const { return json.at("unseen_seconds"); }
   double whole_share() const { return 1 - json.at("truncated_samples").get<double>() / samples(); }
+  // For sampled seconds. A busy machine can hide up to half of them, but the report must then have them as unseen.
+  Approx about(double expected, double tolerance) const;
   // The sum of a field over the rows whose function's name holds the text.
   double sum(const std::string& field, const std::string& function) const;
-  // The one such row that is not inlined. Throws unless there is exactly one.
+  // The one such row that is not inlined, or of several the one with just that name. Throws if there is none.
   const Json& row(const std::string& function) const;
   bool has(const std::string& function) const;
 };

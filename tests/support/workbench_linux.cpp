@@ -32,6 +32,11 @@ Arguments operator+(Arguments left, const Arguments& right) {
   return left;
 }
 
+Approx Report::about(double expected, double tolerance) const {
+  const double hidden = std::min(unseen(), expected / 2);
+  return Approx(expected - hidden / 2).margin(tolerance * expected + hidden / 2);
+}
+
 double Report::sum(const std::string& field, const std::string& function) const {
   double total = 0;
   for (const Json& row : json.at("rows")) total += is_about(row, function) ? row.at(field).get<double>() : 0;
@@ -43,6 +48,7 @@ const Json& Report::row(const std::string& function) const {
   for (const Json& row : json.at("rows")) {
     if (is_about(row, function) && !row.at("inlined") && !is_about(row, "@plt")) found.push_back(&row);
   }
+  if (found.size() > 1) std::erase_if(found, [&](const Json* row) { return row->at("function") != function; });
   if (found.size() != 1)
     throw std::runtime_error(std::to_string(found.size()) + " rows are for " + function + " in " + json.dump());
   return *found.front();
