@@ -7,5 +7,6 @@ list(FILTER sources EXCLUDE REGEX "(^|/)unicode/")
 add_library(prof_symbolize STATIC ${sources})
 target_link_libraries(prof_symbolize PUBLIC prof_core prof_llvm)
 if(NOT WIN32)
-  target_link_libraries(prof_symbolize PUBLIC PkgConfig::cfi)
+  # libunwind would otherwise take over C++ exceptions, and it aborts when no descriptor is free.
+  target_link_libraries(prof_symbolize PUBLIC gcc_s PkgConfig::cfi)
 endif()

@@ -75,6 +75,26 @@ TEST_CASE("a stopped recorder does not hold its target, and counts what it lost"
   CHECK(report.samples() + report.json.at("lost_samples").get<double>() == Approx(1300).epsilon(0.1));
 }
 
+TEST_CASE("too low a limit on open files is named, for threads and for modules") {
+  const Workbench bench;
+  const auto record_with_limit = [&](const std::string& limit, const Arguments& options) {
+    return run(Arguments{"prlimit", "--nofile=" + limit} + bench.prof(Arguments{"record"} + options), bench.path());
+  };
+  Program host(bench.host({"sleepers", "200", "pid", "sleep", "600"}));
+  const std::string limit = std::to_string(100 + 8 * std::thread::hardware_concurrency());
+  const Outcome attached = record_with_limit(limit, {"-p", Workbench::pid_of(host), "-d", "0.1"});
+  CHECK(attached.status == 1);
+  CHECK_THAT(attached.err, Contains("ulimit -Hn"));
+
+  Arguments words;
+  for (int copy = 0; copy < std::stoi(limit) / 3; ++copy) {
+    const std::string name = "./" + std::to_string(copy) + ".so";
+    words = words + Arguments{"copy", bench.plugin(), name, "load", name, "rounds", "5"};
+  }
+  CHECK(record_with_limit(limit, Arguments{"--"} + bench.host_for_prof(words)).status == 0);
+  CHECK_THAT(bench.output({"report"}), Contains("ulimit -Hn"));
+}
+
 TEST_CASE("a storm of fork, exec and dlopen is followed") {
   const Workbench bench;
   Arguments words;

@@ -34,7 +34,7 @@ SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) 
     events.push(
         {{}, Noted{refusal.what() + std::string(using_ptrace) + "; `prof doctor` says how to allow perf events"}});
   }
-  return make_polling_sampler(make_ptrace_target(options.asks_runtimes), options, real_time(), events);
+  return make_polling_sampler(make_ptrace_target(options.asks_runtimes, events), options, real_time(), events);
 }
 
 }  // namespace prof::platform

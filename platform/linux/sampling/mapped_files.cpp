@@ -124,13 +124,15 @@ bool is_anonymous(const MemoryRegion& region) {
 
 }  // namespace
 
-MappedFiles::MappedFiles(bool asks_runtimes)
+MappedFiles::MappedFiles(bool asks_runtimes, EventQueue& events)
     : asks_runtimes_(asks_runtimes),
+      events_(events),
       probe_code_(std::make_shared<ProbeCode>()),
       copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  descriptors_left_ = limit.rlim_max / 4;  // the rest are for their copies, and for sampling threads
+  descriptor_limit_ = limit.rlim_max;
+  descriptors_left_ = descriptor_limit_ / 4;  // the rest are for their copies, and for sampling threads
 }
 
 Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> mapped_at) {
@@ -189,6 +191,11 @@ std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion
 std::shared_ptr<ModuleSource> MappedFiles::hold(const std::string& path, const std::string& location, Descriptor file) {
   if (descriptors_left_ == 0) {
     file = {};
+    events_.push({{},
+                  Noted{fmt::format("the limit of {} open files is too low to hold every module, so some may lack "
+                                    "names and callers; raise `ulimit -Hn`",
+                                    descriptor_limit_),
+                        Noted::Kind::Caveat}});
   } else {
     --descriptors_left_;
   }

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "core/record/address_space.h"
+#include "core/record/event_queue.h"
 #include "core/record/held_module.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/processes/proc_files.h"
@@ -21,7 +22,7 @@ class JitCode;
 class MappedFiles {
  public:
   // See SamplerOptions::asks_runtimes.
-  explicit MappedFiles(bool asks_runtimes);
+  MappedFiles(bool asks_runtimes, EventQueue& events);
 
   // `mapped_at` is nothing for a region that was found in /proc.
   Mapping mapping_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> mapped_at = {});
@@ -32,6 +33,7 @@ class MappedFiles {
   std::shared_ptr<ModuleSource> hold(const std::string& path, const std::string& location, Descriptor file);
 
   bool asks_runtimes_;
+  EventQueue& events_;
   // A path, a device, an inode, a size and a modification time.
   using Key = std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::int64_t>;
   std::map<Key, std::shared_ptr<ModuleSource>> sources_;
@@ -42,6 +44,7 @@ class MappedFiles {
   };
   std::map<Pid, JitSource> jit_sources_;
   std::shared_ptr<ModuleSource> probe_code_;
+  std::uint64_t descriptor_limit_;
   std::uint64_t descriptors_left_;
   std::shared_ptr<CopyBudget> copy_budget_;
 };

@@ -26,7 +26,7 @@ PerfTracker::PerfTracker(const SamplerOptions& options, EventQueue& events)
     : events_(events),
       rate_hz_(options.rate_hz),
       perf_events_(options),
-      files_(options.asks_runtimes),
+      files_(options.asks_runtimes, events),
       tasks_(events, options.period()),
       clocks_(family_, tasks_, read_thread_clock, perf_events_.covers_kernel(), events) {}
 

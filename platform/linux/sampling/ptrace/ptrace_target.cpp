@@ -17,8 +17,8 @@ using namespace std::chrono_literals;
 
 class PtraceTarget final : public PolledTarget {
  public:
-  explicit PtraceTarget(bool asks_runtimes)
-      : shared_{MappedFiles(asks_runtimes)},
+  PtraceTarget(bool asks_runtimes, EventQueue& events)
+      : shared_{MappedFiles(asks_runtimes, events)},
         own_start_ticks_(read_status(own_pid()).value_or(TaskStatus{}).start_ticks) {
     if (!ProcThread(own_pid(), Tid{number(own_pid())}).clocks()) {
       throw Error("the ptrace sampler needs /proc/PID/schedstat, which this kernel lacks",
@@ -98,8 +98,8 @@ class PtraceTarget final : public PolledTarget {
 
 }  // namespace
 
-std::unique_ptr<PolledTarget> make_ptrace_target(bool asks_runtimes) {
-  return std::make_unique<PtraceTarget>(asks_runtimes);
+std::unique_ptr<PolledTarget> make_ptrace_target(bool asks_runtimes, EventQueue& events) {
+  return std::make_unique<PtraceTarget>(asks_runtimes, events);
 }
 
 }  // namespace prof::platform
