@@ -32,3 +32,9 @@ add_library(prof_core STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp"
 # prof_unicode defines what base/text/unicode.h declares. It is built in symbolize/, which may include LLVM.
 target_link_libraries(prof_core PUBLIC prof_options fmt::fmt tsl::robin_map Threads::Threads
                                 PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json protozero::protozero prof_unicode)
+
+if(PROF_SANITIZE)
+  # The simulated machine runs these for hours of its own time. Optimising all files would cost more than it saves.
+  file(GLOB hot_sources record/polling/*.cpp record/recorder.cpp record/event_queue.cpp record/event_consumer.cpp)
+  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O1)
+endif()
