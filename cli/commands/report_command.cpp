@@ -58,6 +58,7 @@ ViewOptions view_options(const ReportOptions& options, const View& view) {
   if (!options.group_by.empty()) shape.keys = GroupKeys::parse(options.group_by);
   shape.min_percent = options.min_percent;
   shape.all_functions = options.all_functions;
+  shape.write_start = print;
   if (!options.group_by.empty() && !view.takes_group_by) {
     throw Error("this view has its own grouping",
                 "--group-by is for " + word_list(views_that(&View::takes_group_by), "and"), ErrorKind::Usage);

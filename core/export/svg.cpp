@@ -20,7 +20,9 @@ constexpr double margin = 10;
 constexpr double span = 1180;
 constexpr double letter_width = 6.7;
 constexpr int row_height = 17;
-constexpr double narrowest = 0.0002;  // of the whole
+constexpr double narrowest = 0.0002;        // of the whole
+constexpr std::size_t most_boxes = 20'000;  // about 8 MB, which a browser still zooms in
+constexpr std::size_t longest_name = 500;
 
 struct Box {
   std::uint32_t node = 0;
@@ -29,7 +31,8 @@ struct Box {
   double width = 0;
 };
 
-std::vector<Box> lay_out(const CallTree& tree, std::size_t& left_out) {
+// By depth. If there are too many, the widest are kept, and of those that are as wide, the outermost.
+std::vector<Box> lay_out(const CallTree& tree) {
   std::vector<Box> boxes{{0, 0, 0, 1}};
   for (std::size_t index = 0; index < boxes.size(); ++index) {
     Box next{0, boxes[index].depth + 1, boxes[index].start};
@@ -40,7 +43,10 @@ std::vector<Box> lay_out(const CallTree& tree, std::size_t& left_out) {
       next.start += next.width;
     }
   }
-  left_out = tree.nodes.size() - boxes.size();
+  if (boxes.size() <= most_boxes) return boxes;
+  std::ranges::stable_sort(boxes, std::greater(), &Box::width);
+  boxes.resize(most_boxes);
+  std::ranges::stable_sort(boxes, {}, &Box::depth);
   return boxes;
 }
 
@@ -77,17 +83,21 @@ Export to_svg(const Selection& selection) {
   const CallTree tree = call_tree(selection, CallTree::Direction::TopDown);
   const Labels labels(selection, false);
   const Table<ModuleId, std::string> colours = module_colours(selection.profile());
-  std::size_t left_out = 0;
-  const std::vector<Box> boxes = lay_out(tree, left_out);
+  const std::vector<Box> boxes = lay_out(tree);
+  const std::size_t left_out = tree.nodes.size() - boxes.size();
+  const std::string omission =
+      left_out == 0 ? ""
+                    : fmt::format(" {} {} are not drawn.", counted(left_out, "frame"),
+                                  boxes.size() < most_boxes ? "under 0.02%" : "of the narrowest and deepest");
 
   constexpr std::size_t title_columns = 112;  // what fits across the picture in the title's font
   const std::string title = cut_to_width(printable(headline(selection, TargetName::Cut)), title_columns);
-  std::string body = fmt::format(
-      R"(<text class="title" x="10" y="22">{}</text>)"
-      "\n"
-      R"(<text id="status" x="10" y="41">Callers are above their callees, and width is time.{}</text>)"
-      "\n",
-      xml_text(title), left_out > 0 ? fmt::format(" {} under 0.02% are not drawn.", counted(left_out, "frame")) : "");
+  std::string body =
+      fmt::format(R"(<text class="title" x="10" y="22">{}</text>)"
+                  "\n"
+                  R"(<text id="status" x="10" y="41">Callers are above their callees, and width is time.{}</text>)"
+                  "\n",
+                  xml_text(title), omission);
   const int top = add_legend(body, selection, tree, labels, colours) + 6;
   for (const Box& box : boxes) {
     const CallTree::Node& node = tree.nodes[box.node];
@@ -104,7 +114,8 @@ Export to_svg(const Selection& selection) {
         R"(<g class="frame" data-start="{:.7f}" data-width="{:.7f}" data-depth="{}" data-name="{}"><title>{}: {:.3f} s ({:.2f}%), self {:.3f} s</title>)"
         R"(<rect x="{:.2f}" y="{}" width="{:.2f}" height="16" fill="{}"/><text x="{:.2f}" y="{}">{}</text></g>)"
         "\n",
-        box.start, box.width, box.depth, xml_text(name), xml_text(full), node.times.total.seconds(), 100 * box.width,
+        box.start, box.width, box.depth, xml_text(cut_to_width(name, longest_name)),
+        xml_text(cut_to_width(full, longest_name)), node.times.total.seconds(), 100 * box.width,
         node.times.self.seconds(), margin + box.start * span, y, box.width * span,
         node.code.module ? colours[*node.code.module] : neutral_colour, margin + box.start * span + 3, y + 12,
         room < 3 ? "" : xml_text(cut_to_width(name, room)));

@@ -232,7 +232,7 @@ std::string calls_view(const Selection& selection, const ViewOptions& options) {
     intervals.push_back({{"from", to_seconds(interval.from)},
                          {"to", to_seconds(interval.to)},
                          {"pid", interval.pid ? count_value(number(*interval.pid)) : Value()}});
-  return data_of(selection, options.format, std::move(records), left_out,
+  return data_of(selection, options.format, records, left_out,
                  {{"counted_intervals", std::move(intervals)},
                   {"counted_from_first_call", counts.is_from_first_call},
                   {"probe_cost_us", static_cast<double>(counts.cost_ns) / 1000}});

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text/printable.h"
 
@@ -84,36 +85,66 @@ void add_cells(const Record& record, const std::string& prefix, std::vector<std:
   }
 }
 
+void write_list(const RowSource& rows, const TextSink& write) {
+  bool is_empty = true;
+  rows([&](const Record& row) {
+    write(std::exchange(is_empty, false) ? "[\n  " : ",\n  ");
+    write(to_compact_json(row));
+  });
+  write(is_empty ? "[]" : "\n ]");
+}
+
+// All but the closing brace.
+void write_fields(const Record& document, const TextSink& write) {
+  write("{\"schema\": 1");
+  for (const Field& field : document) {
+    write(fmt::format(",\n \"{}\": ", field.name));
+    if (const auto* rows = std::get_if<std::vector<Record>>(&field.value)) {
+      write_list(source_of(*rows), write);
+    } else {
+      write(dumped(std::visit(JsonOf(), field.value)));
+    }
+  }
+}
+
 }  // namespace
 
+RowSource source_of(const std::vector<Record>& rows) {
+  return [&rows](const std::function<void(const Record&)>& take) { std::ranges::for_each(rows, take); };
+}
+
 std::string to_json(const Record& document) {
-  std::string text = "{\"schema\": 1";
-  for (const Field& field : document) {
-    text += fmt::format(",\n \"{}\": ", field.name);
-    const auto* rows = std::get_if<std::vector<Record>>(&field.value);
-    if (!rows || rows->empty()) {
-      text += dumped(std::visit(JsonOf(), field.value));
-      continue;
-    }
-    for (const Record& row : *rows) text.append(&row == rows->data() ? "[\n  " : ",\n  ").append(to_compact_json(row));
-    text += "\n ]";
-  }
+  std::string text;
+  write_fields(document, [&](std::string_view part) { text += part; });
   return text + "\n}\n";
+}
+
+void write_json(const Record& document, const RowSource& rows, const TextSink& write) {
+  write_fields(document, write);
+  write(",\n \"rows\": ");
+  write_list(rows, write);
+  write("\n}\n");
 }
 
 std::string to_compact_json(const Record& record) { return dumped(json_of(record)); }
 
 std::string json_string(std::string_view text) { return dumped(Json(text)); }
 
-std::string to_csv(const std::vector<Record>& rows) {
+void write_csv(const RowSource& rows, const TextSink& write) {
   std::vector<std::string> columns;
-  std::vector<std::vector<std::string>> lines(rows.size());
-  for (std::size_t index = 0; index < rows.size(); ++index) add_cells(rows[index], "", columns, lines[index]);
-  std::string text = fmt::format("{}\n", fmt::join(columns, ","));
-  for (std::vector<std::string>& cells : lines) {
-    cells.resize(columns.size());
-    text += fmt::format("{}\n", fmt::join(cells, ","));
-  }
+  std::vector<std::string> cells;
+  rows([&](const Record& row) { add_cells(row, "", columns, cells); });
+  write(fmt::format("{}\n", fmt::join(columns, ",")));
+  rows([&](const Record& row) {
+    cells.assign(columns.size(), "");
+    add_cells(row, "", columns, cells);
+    write(fmt::format("{}\n", fmt::join(cells, ",")));
+  });
+}
+
+std::string to_csv(const std::vector<Record>& rows) {
+  std::string text;
+  write_csv(source_of(rows), [&](std::string_view part) { text += part; });
   return text;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,5 +34,14 @@ std::string json_string(std::string_view text);
 // A header, and a line for each record. The columns are those of all the records: a nested record's fields become
 // NAME_FIELD, and a list of texts is joined with "; ". No text cell can start a spreadsheet's formula.
 std::string to_csv(const std::vector<Record>& rows);
+
+// For rows that may be too many to hold. It passes on each in turn, and does so again if it is called again.
+using RowSource = std::function<void(const std::function<void(const Record&)>&)>;
+using TextSink = std::function<void(std::string_view)>;
+// These write what the two above return, in pieces. The rows are the document's last field, "rows".
+void write_json(const Record& document, const RowSource& rows, const TextSink& write);
+void write_csv(const RowSource& rows, const TextSink& write);
+// The rows must outlive the result.
+RowSource source_of(const std::vector<Record>& rows);
 
 }  // namespace prof

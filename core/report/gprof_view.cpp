@@ -179,7 +179,7 @@ std::string gprof_data(const Selection& selection, const ViewOptions& options, c
       rows.push_back(std::move(caller));
     }
   }
-  return data_of(selection, options.format, std::move(rows), graph.entries.size() - shown);
+  return data_of(selection, options.format, rows, graph.entries.size() - shown);
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ std::string hotspots_view(const Selection& selection, const ViewOptions& options
     add_time_fields(records[index], selection, row.times);
     add_call_fields(records[index], measured, counted_function(row, options.keys), options.format);
   }
-  return data_of(selection, options.format, std::move(records), rows.size() - shown);
+  return data_of(selection, options.format, records, rows.size() - shown);
 }
 
 }  // namespace prof

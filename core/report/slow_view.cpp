@@ -184,7 +184,7 @@ std::string slow_view(const Selection& selection, const ViewOptions& options) {
     rows.push_back(call_record(selection, call, breakdowns.of(call)));
     rows.back().push_back({"lowest_threshold_us", in_microseconds(thresholds[call.function])});
   }
-  return data_of(selection, options.format, std::move(rows), all.size() - shown.size(),
+  return data_of(selection, options.format, rows, all.size() - shown.size(),
                  {{"sample_period_us", in_microseconds(breakdowns.period())},
                   {"functions", function_records(selection)},
                   {"untimed_functions", untimed_records(selection)}});

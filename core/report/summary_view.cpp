@@ -175,7 +175,7 @@ std::string summary_view(const Selection& selection, const ViewOptions& options)
     health.insert(health.end(), facts.begin(), facts.end());
     health.push_back({"unseen_seconds", to_seconds(unseen_time(selection))});
   }
-  return data_of(selection, options.format, std::move(rows), left_out, std::move(facts));
+  return data_of(selection, options.format, rows, left_out, std::move(facts));
 }
 
 }  // namespace prof

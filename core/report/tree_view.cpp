@@ -202,9 +202,9 @@ class TreeText {
 };
 
 // Flat, each row before its children, so that CSV can hold it and no reader has to recurse.
-std::string tree_data(const Selection& selection, const ViewOptions& options, const CallTree& tree) {
+void make_rows(const Selection& selection, const ViewOptions& options, const CallTree& tree,
+               const std::vector<bool>& chosen, const std::function<void(const Record&)>& take) {
   constexpr std::array kinds{"code", "external", "task", "truncated"};
-  const std::vector<bool> chosen = choose_nodes(tree, options);
   const std::vector<std::uint32_t> hot = tree.hottest_path();
   struct Pending {
     std::uint32_t node;
@@ -217,12 +217,12 @@ std::string tree_data(const Selection& selection, const ViewOptions& options, co
       if (chosen[child]) pending.push_back({child, row, depth});
     }
   };
-  std::vector<Record> rows;
+  std::uint64_t rows = 0;
   for (push_children(tree.nodes.front(), std::nullopt, 0); !pending.empty();) {
     const Pending item = pending.back();
     pending.pop_back();
     const Node& node = tree.nodes[item.node];
-    Record row{{"id", count_value(rows.size())},
+    Record row{{"id", count_value(rows)},
                {"parent", count_or_null(item.parent)},
                {"depth", count_value(item.depth)},
                {"kind", std::string(kinds[number(node.kind)])}};
@@ -231,11 +231,21 @@ std::string tree_data(const Selection& selection, const ViewOptions& options, co
     add_time_fields(row, selection, node.times);
     row.push_back({"recursive", node.is_recursive});
     row.push_back({"hottest", item.depth < hot.size() && hot[item.depth] == item.node});
-    push_children(node, rows.size(), item.depth + 1);
-    rows.push_back(std::move(row));
+    push_children(node, rows++, item.depth + 1);
+    take(row);
   }
-  const std::size_t left_out = tree.nodes.size() - 1 - rows.size();
-  return data_of(selection, options.format, std::move(rows), left_out);
+}
+
+std::string tree_data(const Selection& selection, const ViewOptions& options, const CallTree& tree) {
+  constexpr std::size_t piece_size = 1 << 20;
+  const std::vector<bool> chosen = choose_nodes(tree, options);
+  const RowSource rows = [&](const auto& take) { make_rows(selection, options, tree, chosen, take); };
+  std::string text;
+  write_data(selection, options.format, rows, std::ranges::count(chosen, false), {}, [&](std::string_view part) {
+    text += part;
+    if (options.write_start && text.size() >= piece_size) options.write_start(std::exchange(text, {}));
+  });
+  return text;
 }
 
 std::string tree_view(const Selection& selection, ViewOptions options, Direction direction) {

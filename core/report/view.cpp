@@ -54,9 +54,17 @@ std::string heading(const Selection& selection, const TextStyle& style) {
   return text + '\n';
 }
 
-std::string data_of(const Selection& selection, Format format, std::vector<Record> rows, std::size_t left_out,
+std::string data_of(const Selection& selection, Format format, const std::vector<Record>& rows, std::size_t left_out,
                     Record more) {
-  if (format == Format::Csv) return to_csv(rows);
+  std::string text;
+  write_data(selection, format, source_of(rows), left_out, std::move(more),
+             [&](std::string_view part) { text += part; });
+  return text;
+}
+
+void write_data(const Selection& selection, Format format, const RowSource& rows, std::size_t left_out, Record more,
+                const TextSink& write) {
+  if (format == Format::Csv) return write_csv(rows, write);
   const Profile& profile = selection.profile();
   const std::optional<CpuTime>& clock = profile.totals.cpu_clock;
   Record document{{"samples", count_value(selection.total().samples)},
@@ -77,8 +85,7 @@ std::string data_of(const Selection& selection, Format format, std::vector<Recor
   }
   std::ranges::move(more, std::back_inserter(document));
   document.push_back({"omitted_rows", count_value(left_out)});
-  document.push_back({"rows", std::move(rows)});
-  return to_json(document);
+  write_json(document, rows, write);
 }
 
 void add_time_fields(Record& record, const Selection& selection, const Times& times) {

@@ -20,6 +20,8 @@ struct ViewOptions {
   std::optional<std::size_t> limit;
   std::optional<double> min_percent;  // trees leave out smaller branches; by default only text does, at 0.5
   bool all_functions = false;
+  // If it is set, a view whose text can be huge gives it the start of that, in pieces, and returns only the rest.
+  TextSink write_start;
 };
 
 std::string hotspots_view(const Selection& selection, const ViewOptions& options);
@@ -40,8 +42,10 @@ std::string headline(const Selection& selection, TargetName target_name);
 std::string heading(const Selection& selection, const TextStyle& style);
 
 // The rows as CSV, or as JSON after the fields that all views have. `left_out` counts rows that are not among them.
-std::string data_of(const Selection& selection, Format format, std::vector<Record> rows, std::size_t left_out,
+std::string data_of(const Selection& selection, Format format, const std::vector<Record>& rows, std::size_t left_out,
                     Record more = {});
+void write_data(const Selection& selection, Format format, const RowSource& rows, std::size_t left_out, Record more,
+                const TextSink& write);
 void add_time_fields(Record& record, const Selection& selection, const Times& times);
 void add_call_fields(Record& record, const MeasuredCalls& measured, std::optional<FunctionId> function, Format format);
 

@@ -80,6 +80,43 @@ TEST_CASE("a 200-frame stack reads at 100 columns, and is never cut without a wi
   CHECK_THAT(top_down_view(selection, {.min_percent = 0}), Catch::Contains("level155") && !Catch::Contains("hidden"));
 }
 
+// Stacks that share no function but the first.
+Profile distinct_stacks(int count, int depth) {
+  Stacks stacks;
+  for (int index = 0; index < count; ++index) {
+    std::string stack = "main;branch" + std::to_string(index);
+    for (int level = 2; level < depth; ++level) stack += ";level" + std::to_string(level);
+    stacks.emplace_back(stack, index == 0 ? 2 : 1);
+  }
+  return profile_of(stacks);
+}
+
+TEST_CASE("a large tree's JSON and CSV come in pieces, which make up the same text") {
+  const Profile profile = distinct_stacks(60, 200);
+  const Selection selection(profile, {});
+  const Format format = GENERATE(Format::Json, Format::Csv);
+  std::string start;
+  const std::string rest =
+      top_down_view(selection, {.format = format, .write_start = [&](std::string_view piece) { start += piece; }});
+  const std::string whole = top_down_view(selection, {.format = format});
+  CHECK(rest.size() < 1 << 20);
+  CHECK((start + rest == whole));
+  if (format == Format::Json) CHECK_FALSE(start.empty());
+}
+
+TEST_CASE("a flame graph of too many frames keeps the widest, and says so") {
+  const Profile profile = distinct_stacks(110, 200);
+  const std::string svg = to_svg(Selection(profile, {})).bytes;
+  const auto count = [&](std::string_view text) {
+    int found = 0;
+    for (std::size_t at = 0; (at = svg.find(text, at + 1)) != std::string::npos;) ++found;
+    return found;
+  };
+  CHECK(count("<g class=\"frame\"") == 20'000);
+  CHECK(count("data-name=\"level199\"") == 1);
+  CHECK(count("1892 frames of the narrowest and deepest are not drawn") == 1);
+}
+
 TEST_CASE("builds of a module at one path get different labels, also if their code is the same") {
   Profile profile = profile_of({{"a!f", 1}, {"b!g", 1}, {"c!h", 1}});
   std::uint32_t timestamp = 0;
