@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/export/formats.h"
+#include "core/query/earlier_code.h"
 #include "core/report/view.h"
 #include "core/store/chunk.h"
 #include "core/store/reader.h"
@@ -35,7 +36,8 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
 }
 
 void prof::test::try_input(std::string_view bytes) {
-  const Profile profile = store::parse(bytes, "fuzz").profile;
+  Profile profile = store::parse(bytes, "fuzz").profile;
+  separate_earlier_code(profile);
   // One way of showing it for each input keeps the runs short.
   std::size_t choice = std::hash<std::string_view>()(bytes);
   const auto pick = [&](std::size_t count) { return std::exchange(choice, choice / count) % count; };

@@ -104,15 +104,17 @@ TEST_CASE("a .NET host that is attached to late is named, and outlives a killed 
   CHECK(waits.sum("total_seconds", "App.Main(") > 3);
 }
 
-// The Linux ID of the helper that serves this Windows process, if it is running.
-std::optional<int> find_helper(const std::string& pid) {
+// The Linux ID of the helper of the prof that runs in the bench. Under Wine it is no child of that.
+int helper_in(const Workbench& bench) {
   for (const fs::directory_entry& process : fs::directory_iterator("/proc")) {
     std::string words;
     std::getline(std::ifstream(process.path() / "cmdline"), words);
-    if (words.find(std::string("internal-dotnet") + '\0' + pid + '\0') != std::string::npos)
+    std::error_code gone;
+    if (words.find("internal-dotnet") != std::string::npos &&
+        fs::equivalent(process.path() / "cwd", bench.path(), gone))
       return std::stoi(process.path().filename());
   }
-  return std::nullopt;
+  throw std::runtime_error("no helper is running");
 }
 
 TEST_CASE("a .NET host and its recording outlive a killed helper", "[hosts]") {
@@ -128,7 +130,7 @@ TEST_CASE("a .NET host and its recording outlive a killed helper", "[hosts]") {
     }
   };
   await_seconds(0);
-  kill(find_helper(pid).value(), SIGKILL);
+  kill(helper_in(bench), SIGKILL);
   await_seconds(2);
   bench.touch("end");
   CHECK(host.wait().status == 0);
