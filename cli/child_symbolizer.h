@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "cli/live_line.h"
+#include "core/base/resource_limits.h"
 #include "symbolize/remote/helper_pool.h"
 
 namespace prof::cli {
@@ -17,6 +18,7 @@ class ChildSymbolizer final : public Symbolizer {
 
   void prepare(SymbolRequest request) override { pool_.prepare(std::move(request)); }
   std::optional<ModuleSymbols> resolve(const SymbolRequest& request) override { return pool_.resolve(request); }
+  std::size_t most_at_once() const override { return limits_.helpers_at_once(); }
 
  private:
   class ProgressLine final : public remote::PoolObserver {
@@ -28,6 +30,7 @@ class ChildSymbolizer final : public Symbolizer {
     LiveLine line_;
   };
 
+  ResourceLimits limits_;
   ProgressLine progress_;
   remote::HelperPool pool_;
 };

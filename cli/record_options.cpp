@@ -117,6 +117,7 @@ RecordPlan RecordOptions::plan() const {
       refuse(fmt::format("-F {} is not a sampling rate", *rate_hz), "give samples a second, such as -F 997");
     }
     plan.sampler.rate_hz = static_cast<std::uint32_t>(*rate_hz);
+    plan.sampler.is_rate_chosen = true;
   }
   if (duration_seconds) {
     if (*duration_seconds <= 0 || *duration_seconds > max_duration_seconds) {

@@ -54,6 +54,8 @@ catch_discover_tests(e2e_tests TEST_SPEC "[wine]" TEST_PREFIX "wine:" ${may_skip
 # CTest runs neither of these. Each benchmark is a Catch2 case that prints its figures.
 prof_sources(sources bench)
 prof_tests(benchmarks "${sources}" EXCLUDE_FROM_ALL)
+# This one times code of its own process.
+set_source_files_properties(bench/scale_bench.cpp PROPERTIES COMPILE_OPTIONS -O2)
 prof_sources(sources peers)
 prof_tests(peer_tests "${sources}" EXCLUDE_FROM_ALL)
 add_subdirectory(fuzz)

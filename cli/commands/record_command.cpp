@@ -12,6 +12,7 @@
 #include "core/record/session.h"
 #include "platform/make_sampler.h"
 #include "platform/process_directory.h"
+#include "platform/resource_limits.h"
 #include "symbolize/unwind/make_unwinder.h"
 
 namespace prof::cli {
@@ -21,7 +22,7 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
   TerminalInput input(options.output, plan.command.empty());
   platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
   store::Writer writer(file);
-  EventQueue events;
+  EventQueue events(platform::resource_limits().backlog_bytes());
   const SamplingBackend backend = platform::make_sampler(plan.sampler, events);
   const std::unique_ptr<Launcher> launcher = platform::make_launcher(events);
   RecordConsole console(file, input);
@@ -42,7 +43,9 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
                            return std::make_unique<ChildSymbolizer>(std::move(is_interrupted));
                          },
                      .prof_version = version,
-                     .unix_seconds = [] { return std::time(nullptr); }};
+                     .unix_seconds = [] { return std::time(nullptr); },
+                     .read_live_stack = backend.read_live_stack,
+                     .after_launch = platform::offer_to_oom_killer};
   return Session(plan, std::move(parts), console).run();
 }
 

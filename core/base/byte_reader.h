@@ -58,7 +58,13 @@ class ByteReader {
   }
 
   // The number of items that follow. Each takes at least a byte, which bounds what a caller allocates.
-  std::size_t count() { return varint(rest_.size()); }
+  std::size_t count() {
+    const std::size_t items = varint(rest_.size());
+    items_counted_ += items;
+    return items;
+  }
+  // The sum of those so far.
+  std::size_t items_counted() const { return items_counted_; }
 
   // A length, then that many bytes.
   std::string_view string() { return bytes(varint()); }
@@ -75,6 +81,7 @@ class ByteReader {
   [[noreturn, gnu::noinline]] static void fail(const char* cause) { throw Error(cause); }
 
   std::string_view rest_;
+  std::size_t items_counted_ = 0;
 };
 
 }  // namespace prof

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/text/replace.h"
 #include "core/query/name_match.h"
 
 namespace prof {
@@ -22,7 +23,7 @@ bool is_one_of(const std::vector<std::string>& modules, const std::string& path)
 }
 
 std::string text_of(const Error& error) {
-  return error.hint().empty() ? error.what() : fmt::format("{}; {}", error.what(), error.hint());
+  return error.hint().empty() ? error.what() : fmt::format("{}; {}", error.what(), replaced(error.hint(), "\n", " "));
 }
 
 }  // namespace

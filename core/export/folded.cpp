@@ -15,7 +15,7 @@ Export to_folded(const Selection& selection) {
   }
   std::map<std::string, Nanoseconds> stacks;
   std::string line;
-  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
+  selection.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
     line = path.is_truncated ? "[truncated];" : "";
     for (const auto* steps : {&path.steps, &path.callees}) {
       for (const Step& step : *steps) line.append(names[step.function]) += ';';

@@ -89,7 +89,7 @@ Arcs sampled_arcs(const Selection& selection) {
   const Profile& profile = selection.profile();
   const Functions& functions = selection.functions();
   Arcs arcs;
-  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
+  selection.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
     std::set<std::pair<FunctionId, FunctionId>> counted;
     const Step* caller = nullptr;
     for (const Step& step : path.steps) {
@@ -155,7 +155,7 @@ Export to_gmon(const Selection& selection, bool sample_arcs) {
   const ModuleId module = only_module(selection);
   std::map<std::uint64_t, Nanoseconds> times;
   Nanoseconds external{};
-  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
+  selection.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
     const bool is_own = !path.is_external && profile.frames[path.steps.back().frame].module == module;
     (is_own ? times[bin_of(selection, path.steps.back().frame)] : external) += stack_total.cost.duration();
   });

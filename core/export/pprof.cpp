@@ -79,7 +79,8 @@ class PprofWriter {
     const std::string time = value_type(sample_type_of(selection_.filter().measure), "nanoseconds");
     out_.add_message(SampleType, value_type("samples", "count"));
     out_.add_message(SampleType, time);
-    selection_.for_each_path([&](const StackTotal& stack_total, const Path& path) { add_sample(stack_total, path); });
+    selection_.for_each_path(Recursion::Whole,
+                             [&](const StackTotal& stack_total, const Path& path) { add_sample(stack_total, path); });
     bytes_ += message_of<proto::Profile>({{TimeNanos, profile_.info.started_unix_seconds * nanoseconds_per_second},
                                           {DurationNanos, profile_.totals.duration.count()}});
     out_.add_message(PeriodType, time);

@@ -41,7 +41,7 @@ Export to_speedscope(const Selection& selection) {
       timeline.weights.back() += weight;
       continue;
     }
-    selection.expand(*stack_total, path);
+    selection.expand(*stack_total, Recursion::Whole, path);
     std::vector<std::size_t> stack(path.is_truncated ? 1 : 0);
     for (const Step& step : path.steps) stack.push_back(frame(step.function));
     for (const Step& step : path.callees) stack.push_back(frame(step.function));

@@ -8,7 +8,7 @@
 
 namespace prof {
 
-enum class MetricId : std::uint32_t {};
+enum class MetricId : std::uint16_t {};
 
 enum class Unit : std::uint8_t { Nanosecond, Count };
 

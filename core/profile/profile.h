@@ -9,6 +9,7 @@
 
 #include "core/base/clock.h"
 #include "core/profile/calls.h"
+#include "core/profile/cut_reason.h"
 #include "core/profile/ids.h"
 #include "core/profile/metric.h"
 #include "core/profile/module.h"
@@ -65,7 +66,8 @@ struct Sample {
   ThreadId thread{};
   StackId stack{};  // never a root
   MetricId metric = running_time;
-  // Unless 0, only this many inner frames were unwound; their callers were taken from an earlier stack.
+  CutReason cut_reason{};  // a stack that was joined keeps its reason
+  // Unless 0, only this many inner frames were unwound; their callers were inferred.
   std::uint32_t joined_after = 0;
 
   // Its value, if its metric is a time.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/query/short_recursions.h"
+
 namespace prof {
 namespace {
 
@@ -15,9 +17,8 @@ struct Link {
 
 // Adds a link, and drops the end of the chain if that now repeats what is before it.
 void push_folding(std::vector<Link>& chain, CodeGroupId group, bool marks_recursion) {
-  constexpr std::size_t longest_cycle = 32;
   chain.push_back({group});
-  for (std::size_t length = 1; length <= std::min(longest_cycle, chain.size() / 2); ++length) {
+  for (std::size_t length = 1; length <= std::min(longest_folded_cycle, chain.size() / 2); ++length) {
     const auto second = chain.end() - static_cast<std::ptrdiff_t>(length);
     if (second[-1].group != group) continue;
     const auto first = second - static_cast<std::ptrdiff_t>(length);
@@ -133,7 +134,7 @@ CallTree call_tree(const Selection& selection, CallTree::Direction direction, Gr
   keys.function = keys.function || !keys.has_code();
   TreeBuilder builder(selection, keys);
   const bool has_entry_points = !selection.filter().modules.empty();
-  selection.for_each_path([&](const StackTotal& stack_total, const Path& path) {
+  selection.for_each_path(Recursion::Shortened, [&](const StackTotal& stack_total, const Path& path) {
     builder.add(stack_total, path, direction, has_entry_points);
   });
   return std::move(builder).finish();

@@ -158,8 +158,10 @@ std::vector<std::string> health_notes(const Selection& selection) {
                                 profile.totals.lost_samples));
   }
   if (selection.truncated_samples() * 50 > selection.total().samples) {
-    notes.push_back(fmt::format("{} of {} stacks are cut short of their root, so outer callers' totals are too low",
-                                selection.truncated_samples(), selection.total().samples));
+    notes.push_back(
+        fmt::format("{} of {} stacks are cut short of their root, so outer callers' totals are too low; "
+                    "`prof report --view summary` says why",
+                    selection.truncated_samples(), selection.total().samples));
   }
   if (std::optional<std::string> note = few_samples_note(selection)) notes.push_back(std::move(*note));
   if (!selection.calls().doubt().empty()) notes.push_back(selection.calls().doubt());

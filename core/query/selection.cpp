@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/query/call_counts.h"
+#include "core/query/short_recursions.h"
 
 namespace prof {
 namespace {
@@ -69,7 +70,8 @@ Selection::Selection(const Profile& profile, Filter filter)
       filter_(std::move(filter)),
       resolved_(resolve(filter_, profile, functions_)),
       stack_marks_(profile.stacks.size()),
-      needed_marks_(filter_.functions.empty() || filter_.slower_than ? in_module : in_module | in_function) {
+      needed_marks_(filter_.functions.empty() || filter_.slower_than ? in_module : in_module | in_function),
+      callers_past_repeats_(callers_past_repeats(profile, functions_)) {
   if (!filter_.keeps_uncounted) coverage_.emplace(profile);
   if (filter_.slower_than) call_spans_.emplace(profile, slow_calls().calls);
   for (const FrameId frame : profile.frames.ids()) {
@@ -95,13 +97,22 @@ Selection::Selection(const Profile& profile, Filter filter)
     if (!kept) continue;
     index.add(*kept);
     total_ += kept->cost;
-    if (kept->cut_after != 0 || (stack_marks_[sample.stack] & truncated) != 0) truncated_samples_ += kept->cost.samples;
+    if (kept->cost.samples > 0 && (kept->cut_after != 0 || (stack_marks_[sample.stack] & truncated) != 0)) {
+      truncated_samples_ += kept->cost.samples;
+      cut_reasons_[sample.cut_reason] += kept->cost.samples;
+    }
     if (sample.joined_after != 0 && filter_.keeps_joins) joined_samples_ += kept->cost.samples;
   }
   if (stack_totals_.empty() && profile.calls.functions.empty()) throw empty_selection(profile, filter_);
 }
 
 Selection::~Selection() = default;
+
+std::vector<std::pair<CutReason, std::uint64_t>> Selection::cut_reasons() const {
+  std::vector<std::pair<CutReason, std::uint64_t>> reasons(cut_reasons_.begin(), cut_reasons_.end());
+  std::ranges::stable_sort(reasons, std::greater(), &std::pair<CutReason, std::uint64_t>::second);
+  return reasons;
+}
 
 const MeasuredCalls& Selection::calls() const {
   if (!calls_) calls_ = std::make_unique<MeasuredCalls>(*this);
@@ -188,7 +199,7 @@ bool Selection::passes(StackId stack, std::uint32_t cut_after) const {
   return (marks & needed_marks_) == needed_marks_;
 }
 
-void Selection::expand(const StackTotal& stack_total, Path& path) const {
+void Selection::expand(const StackTotal& stack_total, Recursion recursion, Path& path) const {
   path.steps.clear();
   path.callees.clear();
   path.is_external = false;
@@ -196,11 +207,13 @@ void Selection::expand(const StackTotal& stack_total, Path& path) const {
 
   // The walk is from the innermost frame outward, so each run of a hidden module ends at its entry.
   std::optional<ModuleId> last_callee_module;
+  const bool skips_repeats =
+      recursion == Recursion::Shortened && stack_total.cut_after == 0 && !callers_past_repeats_.empty();
   StackId stack = stack_total.stack;
   for (std::uint32_t depth = 0; !is_root(stack) && (stack_total.cut_after == 0 || depth < stack_total.cut_after);
        ++depth) {
     const FrameId frame = profile_.stacks[stack].frame;
-    stack = profile_.stacks[stack].caller;
+    stack = skips_repeats ? callers_past_repeats_[stack] : profile_.stacks[stack].caller;
     const ModuleId module = profile_.frames[frame].module;
     const std::span<const PlaceId> places = functions_.places_of(frame);
     if (shows(module)) {

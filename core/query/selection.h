@@ -37,6 +37,9 @@ struct Path {
   std::vector<Step> callees;
 };
 
+// Whether a path needs every level of a deep recursion. See callers_past_repeats for what remains otherwise.
+enum class Recursion { Whole, Shortened };
+
 // All the kept samples of one stack on one thread.
 struct StackTotal {
   ThreadId thread{};
@@ -67,6 +70,8 @@ class Selection {
   const Cost& total() const { return total_; }
   const Cost& whole_recording() const { return whole_; }
   std::uint64_t truncated_samples() const { return truncated_samples_; }
+  // Those samples by reason, the commonest first.
+  std::vector<std::pair<CutReason, std::uint64_t>> cut_reasons() const;
   std::uint64_t joined_samples() const { return joined_samples_; }
   // These two are of the chosen threads and times, whatever code is chosen: it is not known what code they were in.
   const std::map<UnseenCause, Nanoseconds>& unseen() const { return unseen_; }
@@ -86,14 +91,14 @@ class Selection {
   // The same for people, as "a.so, b.so".
   std::string module_names() const;
 
-  void expand(const StackTotal& stack_total, Path& path) const;
+  void expand(const StackTotal& stack_total, Recursion recursion, Path& path) const;
 
   // Calls visit(stack_total, path) for each StackTotal.
   template <class Visit>
-  void for_each_path(const Visit& visit) const {
+  void for_each_path(Recursion recursion, const Visit& visit) const {
     Path path;
     for (const StackTotal& stack_total : stack_totals_) {
-      expand(stack_total, path);
+      expand(stack_total, recursion, path);
       visit(stack_total, path);
     }
   }
@@ -121,6 +126,7 @@ class Selection {
   Table<FrameId, std::uint8_t> frame_marks_;
   Table<StackId, std::uint8_t> stack_marks_;
   std::uint8_t needed_marks_ = 0;
+  Table<StackId, StackId> callers_past_repeats_;
 
   std::vector<StackTotal> stack_totals_;
   Cost total_;
@@ -128,6 +134,7 @@ class Selection {
   std::map<UnseenCause, Nanoseconds> unseen_;
   Nanoseconds cpu_time_{};
   std::uint64_t truncated_samples_ = 0;
+  std::map<CutReason, std::uint64_t> cut_reasons_;
   std::uint64_t joined_samples_ = 0;
 };
 

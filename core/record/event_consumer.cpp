@@ -15,7 +15,7 @@ constexpr std::chrono::milliseconds flush_interval{500};  // about as much is lo
 EventConsumer::EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, store::Writer& writer,
                              Symbolizer& symbolizer, const TimeSource& time)
     : profile_{.info = std::move(setup.info)},
-      recorder_(profile_, std::move(unwinder), setup.start),
+      recorder_(profile_, std::move(unwinder), setup.start, std::move(setup.read_live_stack)),
       writer_(writer),
       symbolizer_(symbolizer),
       time_(time),
@@ -28,7 +28,8 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
   TimePoint last_progress = start_;
   TimePoint last_flush = start_;
   while (true) {
-    if (const std::optional<Event> event = events.pop(progress_interval)) {
+    const bool reads_stacks = recorder_.read_live_stacks(time_);
+    if (const std::optional<Event> event = events.pop(reads_stacks ? LiveJoiner::read_interval : progress_interval)) {
       recorder_.handle(*event);
     } else if (events.is_finished()) {
       break;
@@ -50,6 +51,7 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
       drop_written_samples();
     }
   }
+  recorder_.settle_stacks();
   flush();
   recorder_.end_jit_requests();
 }

@@ -24,6 +24,7 @@ class EventConsumer {
     TimePoint start;
     std::vector<std::string> symbol_paths;
     bool reads_python = false;
+    ReadLiveStack read_live_stack;
   };
 
   EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Symbolizer& symbolizer,

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "core/record/event.h"
+#include "core/record/joining/stack_joiner.h"
 #include "core/record/runtime_names.h"
-#include "core/record/stack_joiner.h"
 
 namespace prof {
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 
 #include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
@@ -91,9 +90,7 @@ std::vector<ModuleId> name_frames(Profile& profile, Symbolizer& symbolizer, cons
     }
   };
 
-  // Each job can hold a large debug file in memory, so many cores do not mean as many jobs.
-  const std::size_t width = std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
-  std::vector<std::future<void>> workers(std::min(width, jobs.size()));
+  std::vector<std::future<void>> workers(std::min(symbolizer.most_at_once(), jobs.size()));
   for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
   for (std::future<void>& worker : workers) worker.get();
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "core/record/event.h"
-#include "core/record/stack_joiner.h"
+#include "core/record/joining/stack_joiner.h"
 
 namespace prof {
 

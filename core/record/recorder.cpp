@@ -9,12 +9,14 @@
 
 namespace prof {
 
-Recorder::Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start)
+Recorder::Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start, ReadLiveStack read_live_stack)
     : profile_(profile),
       start_(start),
       interner_(profile),
       processes_(profile),
       ledger_(profile.info.period()),
+      live_joiner_(profile, interner_, start, std::move(read_live_stack),
+                   [this](const UnwoundFrame& frame) { return frame_of(frame); }),
       unwinder_(std::move(unwinder)) {}
 
 Nanoseconds Recorder::since_start(TimePoint time) const { return std::max<Nanoseconds>(time - start_, {}); }
@@ -22,8 +24,12 @@ Nanoseconds Recorder::since_start(TimePoint time) const { return std::max<Nanose
 void Recorder::handle(const Event& event) {
   const Nanoseconds time = since_start(event.time);
   profile_.totals.duration = std::max(profile_.totals.duration, time);
-  std::visit([&](const auto& what) { apply(what, time); }, event.what);
-  std::visit([&](const auto& what) { unheld_.see(what); }, event.what);
+  const auto take = [&](const auto& what) {
+    apply(what, time);
+    unheld_.see(what);
+  };
+  std::visit(take, event.what);
+  live_joiner_.settle(time);
   if (unheld_.has_any()) profile_.calls.is_from_first_call = false;
 }
 
@@ -45,7 +51,7 @@ void Recorder::apply(const Sampled& event, Nanoseconds time) {
     return mapping && dynamic_cast<const ProbeCode*>(mapping->source.get()) != nullptr;
   });
   unwinder_->set_sample_time(start_ + time);
-  Sample sample = locate(event);
+  Sample sample = locate(event, time);
   sample.time = time;
   sample.metric = event.metric;
   if (event.metric == waiting_time && !std::holds_alternative<SameStackAs>(event.stack))
@@ -61,7 +67,7 @@ void Recorder::apply(const Sampled& event, Nanoseconds time) {
 
 void Recorder::keep(const Sample& sample) {
   if (sample.value <= 0) return;
-  profile_.samples.push_back(sample);
+  live_joiner_.add(sample);
   if (sample.metric != running_time) return;
   const Thread& thread = profile_.threads[sample.thread];
   ledger_.add_sample(profile_.processes[thread.process].pid, thread.tid, sample.duration());
@@ -88,10 +94,10 @@ void Recorder::apply(const SamplesLost& event, Nanoseconds /*time*/) {
 
 void Recorder::apply(const CpuUsed& event, Nanoseconds time) {
   for (const TimeLedger::Unseen& unseen : ledger_.read_clocks(event)) {
-    profile_.samples.push_back({.time = time,
-                                .value = unseen.time.count(),
-                                .thread = processes_.charged_thread(unseen.pid, unseen.tid),
-                                .stack = unseen_stack(unseen.cause)});
+    live_joiner_.add({.time = time,
+                      .value = unseen.time.count(),
+                      .thread = processes_.charged_thread(unseen.pid, unseen.tid),
+                      .stack = unseen_stack(unseen.cause)});
   }
   processes_.forget_ended([&](Pid pid) { return ledger_.has_account(pid); });
   // The part in the kernel is known more coarsely than the total, and can run ahead of it.
@@ -182,77 +188,96 @@ Frame Recorder::frame_of(const UnwoundFrame& frame) {
 }
 
 // A sample with only its thread and its stack.
-Sample Recorder::locate(const Sampled& event) {
+Sample Recorder::locate(const Sampled& event, Nanoseconds time) {
   if (const auto* same = std::get_if<SameStackAs>(&event.stack)) {
     // If a full queue dropped the sample that it refers to, an older wait's stack would be the wrong one.
     const std::map<std::uint8_t, Sample>& waits = last_waits_[event.tid];
     const auto last = waits.find(event.wait_group);
     if (last != waits.end() && last->second.time == since_start(same->time)) return last->second;
   }
-  if (std::holds_alternative<UnseenWait>(event.stack))
-    return {.thread = processes_.sampled_thread(event.pid, event.tid),
-            .stack = unseen_stack(UnseenCause::BetweenSamples)};
-  const auto* captured = std::get_if<CapturedStack>(&event.stack);
-  const StackJoiner::Result found = captured ? whole_stack(event.pid, event.tid, *captured)
-                                             : StackJoiner::Result{lone_frame(truncated_root, module_of(nullptr))};
-  return {.thread = processes_.sampled_thread(event.pid, event.tid),
-          .stack = found.stack,
-          .joined_after = found.joined_after};
+  Sample sample{.time = time, .thread = processes_.sampled_thread(event.pid, event.tid)};
+  if (std::holds_alternative<UnseenWait>(event.stack)) {
+    sample.stack = unseen_stack(UnseenCause::BetweenSamples);
+  } else if (const auto* captured = std::get_if<CapturedStack>(&event.stack)) {
+    find_stack(event, *captured, sample);
+  } else {
+    sample.stack = lone_frame(truncated_root, module_of(nullptr));
+    sample.cut_reason = CutReason::NoStack;
+  }
+  return sample;
 }
 
 StackId Recorder::lone_frame(StackId root, ModuleId module) {
   return interner_.intern(Stack{root, interner_.intern(Frame{module})});
 }
 
-StackJoiner::Result Recorder::whole_stack(Pid pid, Tid tid, const CapturedStack& captured) {
-  const auto probe_cost = [&] {
-    return StackJoiner::Result{lone_frame(whole_root, interner_.intern(probes_module()))};
-  };
-  if (entered_kernel_for_probe(captured)) return probe_cost();
+void Recorder::find_stack(const Sampled& event, const CapturedStack& captured, Sample& sample) {
+  const auto charge_probes = [&] { sample.stack = lone_frame(whole_root, interner_.intern(probes_module())); };
+  if (entered_kernel_for_probe(captured)) return charge_probes();
 
-  const AddressSpace& space = processes_.address_space(pid);
+  const AddressSpace& space = processes_.address_space(event.pid);
   const std::vector<std::uint64_t>& kernel_frames = captured.kernel_frames;
+  sample.stack = whole_root;
   // During exec, the user-mode registers still describe the program that has gone.
-  const bool has_user_stack =
-      captured.user && (kernel_frames.empty() || space.find(captured.user->registers[Register::Rip]));
-  StackJoiner::Result result{whole_root};
-  if (has_user_stack) {
-    frames_.clear();
-    const StackEnd end = unwinder_->unwind(space, *captured.user, frames_);
-    for (std::string& caveat : unwinder_->take_caveats()) apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
-    if (is_in_probe(frames_.front())) return probe_cost();
-    result = join_frames(pid, tid, *captured.user, end);
+  if (captured.user && (kernel_frames.empty() || space.find(captured.user->instruction_pointer()))) {
+    const ThreadSnapshot& snapshot = *captured.user;
+    const std::optional<Cut> cut = unwind(space, snapshot);
+    if (is_in_probe(frames_.front())) return charge_probes();
+    if (cut) sample.cut_reason = cut->reason;
+    link_frames();
+    if (const std::optional<StackId> mixed = stack_with_interpreter(snapshot.interpreter, !cut)) {
+      sample.stack = *mixed;
+    } else {
+      const StackJoiner::Result found = processes_.joiner(event.pid, event.tid).add(interner_, links_, !cut, snapshot);
+      sample.stack = found.stack;
+      sample.joined_after = found.joined_after;
+      if (event.metric == running_time)
+        live_joiner_.see(sample.thread, {start_ + sample.time, space, snapshot, frames_, cut}, kernel_frames.size(),
+                         *unwinder_);
+    }
   }
 
-  if (result.joined_after > 0) result.joined_after += static_cast<std::uint32_t>(kernel_frames.size());
+  if (sample.joined_after > 0) sample.joined_after += static_cast<std::uint32_t>(kernel_frames.size());
   for (std::size_t index = kernel_frames.size(); index-- > 0;) {
     const std::uint64_t address = kernel_frames[index];
     const Frame frame{.module = kernel_module_at(address), .address = address, .is_return_address = index > 0};
-    result.stack = interner_.intern(Stack{result.stack, interner_.intern(frame)});
+    sample.stack = interner_.intern(Stack{sample.stack, interner_.intern(frame)});
   }
-  return result;
 }
 
-// Interns the stack that has just been unwound into frames_.
-StackJoiner::Result Recorder::join_frames(Pid pid, Tid tid, const ThreadSnapshot& snapshot, StackEnd end) {
-  links_.clear();
-  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
+// Into frames_.
+std::optional<Cut> Recorder::unwind(const AddressSpace& space, const ThreadSnapshot& snapshot) {
+  const bool was_in_place = snapshot.stack.is_in_place();
+  frames_.clear();
+  const StackEnd end = unwinder_->unwind(space, snapshot, frames_);
+  if (was_in_place && !snapshot.stack.is_in_place()) return unwind(space, snapshot);
+  for (std::string& caveat : unwinder_->take_caveats()) apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
+  return end == StackEnd::Root ? std::nullopt : std::optional(unwinder_->last_cut());
+}
+
+// From frames_ to links_.
+void Recorder::link_frames() {
+  links_.resize(frames_.size());
+  auto link = links_.begin();
+  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame, ++link) {
+    link->stack_pointer = frame->stack_pointer;
     // Finding a module's ID takes a lookup, and a frame is mostly in its caller's module.
-    const bool is_in_same_module =
-        frame != frames_.rbegin() && frame->source == frame[-1].source && !frame->named && !frame[-1].named;
-    links_.push_back({is_in_same_module ? Frame{links_.back().frame.module, frame->address, frame->function_start,
-                                                frame->is_return_address}
-                                        : frame_of(*frame),
-                      frame->stack_pointer});
+    if (frame != frames_.rbegin() && frame->source == frame[-1].source && !frame->named && !frame[-1].named) {
+      link->frame.module = link[-1].frame.module;
+      link->frame.address = frame->address;
+      link->frame.function_start = frame->function_start;
+      link->frame.is_return_address = frame->is_return_address;
+    } else {
+      link->frame = frame_of(*frame);
+    }
   }
-  const InterpreterStack& python = snapshot.interpreter;
+}
+
+std::optional<StackId> Recorder::stack_with_interpreter(const InterpreterStack& python, bool is_whole) {
   if (!python.problem.empty()) apply(Noted{python.problem, Noted::Kind::Caveat}, {});
-  if (!python.runs.empty() || python.is_half_built) {
-    const Frame gap{end == StackEnd::Root ? ModuleId{} : module_of(nullptr)};
-    if (const std::optional<StackId> stack = mixed_stacks_.add(links_, end == StackEnd::Root, python, gap))
-      return {*stack};
-  }
-  return processes_.joiner(pid, tid).add(interner_, links_, end == StackEnd::Root, snapshot);
+  if (python.runs.empty() && !python.is_half_built) return std::nullopt;
+  const Frame gap{is_whole ? ModuleId{} : module_of(nullptr)};
+  return mixed_stacks_.add(links_, is_whole, python, gap);
 }
 
 bool Recorder::entered_kernel_for_probe(const CapturedStack& captured) const {

@@ -12,6 +12,7 @@
 #include "core/calls/unheld_programs.h"
 #include "core/profile/interner.h"
 #include "core/record/event.h"
+#include "core/record/joining/live_joiner.h"
 #include "core/record/mixed_stacks.h"
 #include "core/record/process_table.h"
 #include "core/record/time_ledger.h"
@@ -23,10 +24,13 @@ namespace prof {
 // overtakes its mapping shows as code in no file.
 class Recorder {
  public:
-  Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start);
+  Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start, ReadLiveStack read_live_stack = {});
 
   void handle(const Event& event);
-  // After the last event, in this order. The first may wait for runtimes to list their code; others do so as they end.
+  // Between events. While it returns true, it should be called every LiveJoiner::read_interval.
+  bool read_live_stacks(const TimeSource& time) { return live_joiner_.read_stacks(time); }
+  // After the last event, in this order. The second may wait for runtimes to list their code; others do so as they end.
+  void settle_stacks() { live_joiner_.settle_all(); }
   void end_jit_requests();
   void name_jit_code();
 
@@ -73,9 +77,11 @@ class Recorder {
   StackId unseen_stack(UnseenCause cause);
   Frame frame_of(const UnwoundFrame& frame);
   Frame frame_at(const AddressSpace& space, std::uint64_t address);
-  Sample locate(const Sampled& event);
-  StackJoiner::Result whole_stack(Pid pid, Tid tid, const CapturedStack& captured);
-  StackJoiner::Result join_frames(Pid pid, Tid tid, const ThreadSnapshot& snapshot, StackEnd end);
+  Sample locate(const Sampled& event, Nanoseconds time);
+  void find_stack(const Sampled& event, const CapturedStack& captured, Sample& sample);
+  std::optional<Cut> unwind(const AddressSpace& space, const ThreadSnapshot& snapshot);
+  void link_frames();
+  std::optional<StackId> stack_with_interpreter(const InterpreterStack& python, bool is_whole);
   bool entered_kernel_for_probe(const CapturedStack& captured) const;
   bool is_in_probe(const UnwoundFrame& innermost);
   StackId lone_frame(StackId root, ModuleId module);
@@ -89,6 +95,7 @@ class Recorder {
   MixedStacks mixed_stacks_{interner_, runtime_names_};
   ProcessTable processes_;
   TimeLedger ledger_;
+  LiveJoiner live_joiner_;
   std::unordered_map<ModuleSource*, KnownSource> sources_;  // declared first, as they must outlive the unwinder
   std::unique_ptr<Unwinder> unwinder_;
   std::vector<KernelCode> kernel_code_;  // a later range takes its part out of an earlier one

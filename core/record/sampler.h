@@ -5,6 +5,7 @@
 
 #include "core/profile/profile.h"
 #include "core/record/interpreter_reader.h"
+#include "core/record/read_memory.h"
 #include "core/record/target_tracker.h"
 
 namespace prof {
@@ -13,9 +14,10 @@ struct SamplerOptions {
   enum class Method { Auto, Perf, Ptrace };
 
   std::uint32_t rate_hz = 997;
-  bool wall = false;          // also sample blocked threads
-  bool paused = false;        // at the start
-  bool asks_runtimes = true;  // on Linux, for the perf maps that the JVM and .NET write only on request
+  bool is_rate_chosen = false;  // otherwise the sampler may lower it to what the system allows
+  bool wall = false;            // also sample blocked threads
+  bool paused = false;          // at the start
+  bool asks_runtimes = true;    // on Linux, for the perf maps that the JVM and .NET write only on request
   Method method = Method::Auto;
   MakeInterpreterReader make_interpreter_reader;  // with --python, which only a sampler that polls can serve
 
@@ -44,6 +46,7 @@ class Sampler {
 struct SamplingBackend {
   std::unique_ptr<TargetTracker> tracker;
   std::unique_ptr<Sampler> sampler;
+  ReadLiveStack read_live_stack;  // only where copies can lack part of a stack
 };
 
 }  // namespace prof

@@ -27,6 +27,9 @@ Session::Session(RecordPlan plan, SessionParts parts, SessionObserver& observer)
 
 int Session::run() {
   start_targets();
+  // Attaching to thousands of threads takes a while, in which nothing is sampled.
+  if (!command_) start_ = parts_.time.now();
+  parts_.after_launch();
   try {
     record();
   } catch (const Error& error) {
@@ -105,7 +108,8 @@ void Session::record() {
   std::atomic<bool> was_stopped_by_interrupt = false;
   const std::unique_ptr<Symbolizer> symbolizer = parts_.make_symbolizer(
       [&] { return was_stopped_by_interrupt ? user_.was_interrupted_again() : user_.first_interrupt().has_value(); });
-  EventConsumer consumer({describe(), start_, plan_.symbol_paths, plan_.sampler.make_interpreter_reader != nullptr},
+  EventConsumer consumer({describe(), start_, plan_.symbol_paths, plan_.sampler.make_interpreter_reader != nullptr,
+                          parts_.read_live_stack},
                          std::move(parts_.unwinder), parts_.writer, *symbolizer, parts_.time);
 
   std::future<void> consuming = std::async(std::launch::async, [&] {

@@ -35,6 +35,9 @@ struct SessionParts {
 
   std::string prof_version;
   std::function<std::int64_t()> unix_seconds;
+  ReadLiveStack read_live_stack;  // may be empty
+  // Also called when there is no command. It changes what a command must not inherit.
+  std::function<void()> after_launch = [] {};
 };
 
 // The life of one recording: it finds or starts the targets, samples them, names the frames, ends the file, and waits

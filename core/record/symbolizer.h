@@ -34,6 +34,8 @@ class Symbolizer {
   virtual void prepare(SymbolRequest request) = 0;
   // Nothing when the user interrupted the search, so that it can be made again later.
   virtual std::optional<ModuleSymbols> resolve(const SymbolRequest& request) = 0;
+  // How many modules to resolve at once. Each can hold a large debug file in memory.
+  virtual std::size_t most_at_once() const { return 1; }
 };
 
 }  // namespace prof

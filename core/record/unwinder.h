@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/profile/cut_reason.h"
 #include "core/profile/module.h"
 #include "core/record/address_space.h"
 #include "core/record/thread_snapshot.h"
@@ -25,6 +26,19 @@ struct UnwoundFrame {
 };
 
 enum class StackEnd { Root, Truncated };
+
+// Where and why a stack was truncated. The registers are those of its last frame.
+struct Cut {
+  CutReason reason{};
+  std::uint64_t lookup_address = 0;  // the process's own
+  std::uint64_t stack_pointer = 0;
+  std::optional<std::uint64_t> frame_pointer;
+
+  // Whether more of the thread's memory is all that it would take to go on.
+  bool lacks_only_memory() const {
+    return reason == CutReason::TooDeep || reason == CutReason::UntouchedPage || reason == CutReason::SignalStack;
+  }
+};
 
 // What a runtime's own files say of the code that it made.
 struct GeneratedNames {
@@ -47,6 +61,8 @@ class Unwinder {
   // Appends the frames, innermost first: always at least the one at the instruction pointer.
   virtual StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread,
                           std::vector<UnwoundFrame>& frames) = 0;
+  // Of the latest stack that was truncated.
+  virtual Cut last_cut() const { return {}; }
 
   // The module that a frame's address is in terms of.
   virtual Module describe(ModuleSource& source) = 0;

@@ -3,6 +3,7 @@
 
 #include "core/query/call_tree.h"
 #include "core/query/coverage.h"
+#include "core/query/cut_reasons.h"
 #include "core/query/health.h"
 #include "core/query/hotspots.h"
 #include "core/report/labels.h"
@@ -78,6 +79,10 @@ std::string health_text(const Selection& selection, const TextStyle& style) {
   }
   add("Lost samples", std::to_string(profile.totals.lost_samples));
   add("Cut stacks", of_samples(selection.truncated_samples()));
+  for (const auto& [reason, samples] : selection.cut_reasons()) {
+    const CutExplanation why = explain_cut(reason, profile.info);
+    add("", fmt::format("{}: {}; {}", samples, why.cause, why.cure));
+  }
   if (selection.joined_samples() > 0)
     add("Joined stacks",
         of_samples(selection.joined_samples()) + ", whose outer callers are inferred; --no-join shows them as cut");

@@ -6,6 +6,7 @@
 
 #include "core/base/text/letters.h"
 #include "core/query/coverage.h"
+#include "core/query/cut_reasons.h"
 #include "core/query/health.h"
 
 namespace prof {
@@ -67,11 +68,15 @@ void write_data(const Selection& selection, Format format, const RowSource& rows
   if (format == Format::Csv) return write_csv(rows, write);
   const Profile& profile = selection.profile();
   const std::optional<CpuTime>& clock = profile.totals.cpu_clock;
+  Record cut_reasons;
+  for (const auto& [reason, samples] : selection.cut_reasons())
+    cut_reasons.push_back({explain_cut(reason, profile.info).key, count_value(samples)});
   Record document{{"samples", count_value(selection.total().samples)},
                   {"seconds", selection.total().sampled_seconds()},
                   {"unseen_seconds", to_seconds(unseen_time(selection))},
                   {"lost_samples", count_value(profile.totals.lost_samples)},
                   {"truncated_samples", count_value(selection.truncated_samples())},
+                  {"cut_reasons", std::move(cut_reasons)},
                   {"joined_samples", count_value(selection.joined_samples())},
                   {"recording_seconds", selection.whole_recording().sampled_seconds()},
                   {"cpu_clock_seconds", clock ? Value(to_seconds(clock->total())) : Value()},

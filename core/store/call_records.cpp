@@ -21,7 +21,7 @@ void encode_counts(ByteWriter& out, const std::map<Key, std::uint64_t>& counts) 
 template <class Key>
 std::map<Key, std::uint64_t> decode_counts(ByteReader& in) {
   std::map<Key, std::uint64_t> counts;
-  for (std::size_t left = in.count(); left > 0; --left) {
+  for (std::size_t left = decode_count(in); left > 0; --left) {
     const auto key = static_cast<Key>(in.varint(largest));
     counts[key] = in.varint(largest);
   }
@@ -82,8 +82,7 @@ std::vector<TimedCall> decode_slowest(ByteReader& in) {
     if (value > largest) throw Error("a call's time is out of range");
     return value;
   };
-  constexpr std::size_t least_bytes_a_call = 4;
-  std::vector<TimedCall> calls(in.varint(in.remaining() / least_bytes_a_call));
+  std::vector<TimedCall> calls(decode_count(in));
   std::uint64_t start = 0;
   std::uint64_t duration = 0;
   std::uint64_t tid = 0;
@@ -139,11 +138,11 @@ void encode(ByteWriter& out, const CallCounts& counts) {
 CallCounts decode_calls(ByteReader& in) {
   CallCounts counts{
       .is_from_first_call = in.varint(1) == 1, .cost_ns = in.varint(largest), .bias_ns = in.varint(largest)};
-  for (std::size_t left = in.count(); left > 0; --left) {
+  for (std::size_t left = decode_count(in); left > 0; --left) {
     counts.intervals.push_back(
         {std::chrono::nanoseconds(in.varint(largest)), std::chrono::nanoseconds(in.varint(largest))});
   }
-  for (std::size_t left = in.count(); left > 0; --left) {
+  for (std::size_t left = decode_count(in); left > 0; --left) {
     ProbedFunction function{FrameId{in.varint32()}, decode_text(in), in.varint(largest), decode_counts<FrameId>(in)};
     if (in.varint(1) == 1) function.latency = Latency{decode_counts<std::uint64_t>(in), in.varint(), in.varint()};
     counts.is_timed = counts.is_timed || function.latency;

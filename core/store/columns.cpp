@@ -10,6 +10,8 @@ namespace {
 constexpr std::uint64_t return_address_flag = 1;
 constexpr std::uint64_t function_start_flag = 2;
 constexpr std::uint64_t waiting_flag = 1;
+constexpr int cut_reason_shift = 1;  // it is among a sample's flags
+constexpr std::uint64_t cut_reason_mask = 0x1f;
 
 // About 13 days for a sample and 36 years for a recording: real values are far below, and sums stay in range.
 constexpr std::uint64_t max_weight = std::uint64_t{1} << 50;
@@ -97,7 +99,8 @@ void encode_samples(ByteWriter& out, std::span<const Sample> samples) {
   encode_deltas(out, samples, [](const Sample& sample) { return sample.value; });
   encode_deltas(out, samples, [](const Sample& sample) { return sample.thread; });
   encode_deltas(out, samples, [](const Sample& sample) { return sample.stack; });
-  for (const Sample& sample : samples) out.varint(sample.metric == waiting_time ? waiting_flag : 0);
+  for (const Sample& sample : samples)
+    out.varint((sample.metric == waiting_time ? waiting_flag : 0) | number(sample.cut_reason) << cut_reason_shift);
   for (const Sample& sample : samples) out.varint(sample.joined_after);
 }
 
@@ -109,7 +112,10 @@ std::vector<Sample> decode_samples(ByteReader& in) {
   decode_deltas(in, samples, &Sample::stack, max_id);
   for (Sample& sample : samples) {
     if (is_root(sample.stack)) throw Error("a sample has no stack");
-    sample.metric = (in.varint() & waiting_flag) != 0 ? waiting_time : running_time;
+    const std::uint64_t flags = in.varint();
+    sample.metric = (flags & waiting_flag) != 0 ? waiting_time : running_time;
+    const auto reason = static_cast<CutReason>(flags >> cut_reason_shift & cut_reason_mask);
+    sample.cut_reason = reason <= last_cut_reason ? reason : CutReason::NotRecorded;
   }
   for (Sample& sample : samples) sample.joined_after = in.varint32();
   return samples;

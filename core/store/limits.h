@@ -13,6 +13,7 @@ inline constexpr std::uint32_t max_chunk_size = 256U << 20;                 // b
 inline constexpr std::uint64_t max_unpacked_size = std::uint64_t{4} << 30;  // of all chunks together
 inline constexpr std::size_t max_stored_depth = 1 << 17;
 inline constexpr std::size_t max_text_size = 256 << 10;  // of a name, a path or an argument
+inline constexpr std::size_t max_list_items = 1 << 23;   // of all the lists in a chunk or a record together
 
 // Unlike damage, which costs a chunk, this refuses the recording.
 class OverLimit : public Error {

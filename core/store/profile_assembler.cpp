@@ -126,13 +126,13 @@ void ProfileAssembler::decode(ChunkType type, std::string_view payload) {
       break;
     }
     case ChunkType::Processes:
-      for (std::size_t left = in.count(); left > 0; --left) {
+      for (std::size_t left = decode_count(in); left > 0; --left) {
         const std::uint32_t id = in.varint32();
         entry(profile_.processes, id, lost_process()) = decode_process(in);
       }
       break;
     case ChunkType::Threads:
-      for (std::size_t left = in.count(); left > 0; --left) {
+      for (std::size_t left = decode_count(in); left > 0; --left) {
         const std::uint32_t id = in.varint32();
         entry(profile_.threads, id, lost_thread()) = decode_thread(in);
       }

@@ -14,6 +14,13 @@ Nanoseconds decode_time(ByteReader& in) { return Nanoseconds(in.varint(std::uint
 
 }  // namespace
 
+std::size_t decode_count(ByteReader& in) {
+  const std::size_t count = in.count();
+  if (in.items_counted() > max_list_items)
+    throw OverLimit(fmt::format("it has a chunk with lists of over {} items", max_list_items));
+  return count;
+}
+
 std::string decode_text(ByteReader& in) {
   const std::string_view text = in.string();
   if (text.size() > max_text_size) throw OverLimit(fmt::format("it has a name of over {} KiB", max_text_size >> 10));
@@ -27,7 +34,7 @@ void encode_strings(ByteWriter& out, const std::vector<std::string>& strings) {
 
 std::vector<std::string> decode_strings(ByteReader& in) {
   std::vector<std::string> strings;
-  for (std::size_t left = in.count(); left > 0; --left) strings.push_back(decode_text(in));
+  for (std::size_t left = decode_count(in); left > 0; --left) strings.push_back(decode_text(in));
   return strings;
 }
 

@@ -20,6 +20,8 @@ Module decode_module(ByteReader& in);
 Process decode_process(ByteReader& in);
 Thread decode_thread(ByteReader& in);
 
+// The length of a list. Throws OverLimit before memory is taken for too many items.
+std::size_t decode_count(ByteReader& in);
 std::string decode_text(ByteReader& in);
 void encode_strings(ByteWriter& out, const std::vector<std::string>& strings);
 std::vector<std::string> decode_strings(ByteReader& in);

@@ -35,7 +35,7 @@ void decode_verdict(ByteReader& in, ModuleSymbols& symbols) {
   ByteReader record(in.string());
   symbols.status = static_cast<SymbolStatus>(record.varint(number(SymbolStatus::Missing)));
   symbols.source = decode_text(record);
-  for (std::size_t left = record.count(); left > 0; --left) {
+  for (std::size_t left = decode_count(record); left > 0; --left) {
     symbols.tried.push_back({decode_text(record), decode_text(record)});
   }
   symbols.advice = decode_text(record);
@@ -53,7 +53,7 @@ void encode_files(ByteWriter& out, const ModuleSymbols& symbols) {
 }
 
 void decode_files(ByteReader& in, ModuleSymbols& symbols) {
-  for (std::size_t left = in.count(); left > 0; --left) {
+  for (std::size_t left = decode_count(in); left > 0; --left) {
     symbols.files.add(
         {decode_text(in), static_cast<ChecksumKind>(in.varint(number(ChecksumKind::Sha256))), decode_text(in)});
   }
@@ -75,7 +75,7 @@ void encode_functions(ByteWriter& out, const ModuleSymbols& symbols) {
 }
 
 void decode_functions(ByteReader& in, ModuleSymbols& symbols) {
-  for (std::size_t left = in.count(); left > 0; --left) symbols.symbols.add({decode_text(in)});
+  for (std::size_t left = decode_count(in); left > 0; --left) symbols.symbols.add({decode_text(in)});
   std::uint64_t start = 0;
   for (const SymbolId id : symbols.symbols.ids()) {
     Symbol& symbol = symbols.symbols[id];
@@ -110,14 +110,14 @@ void encode_locations(ByteWriter& out, const ModuleSymbols& symbols) {
 
 void decode_locations(ByteReader& in, ModuleSymbols& symbols) {
   std::uint64_t address = 0;
-  for (std::size_t left = in.count(); left > 0; --left) {
+  for (std::size_t left = decode_count(in); left > 0; --left) {
     address += in.varint();
     symbols.locations.try_emplace(symbols.locations.end(), address);
   }
   std::uint64_t symbol = 0;
   for (auto& entry : symbols.locations) {
     std::vector<Location>& chain = entry.second;
-    for (std::size_t left = in.count(); left > 0; --left) {
+    for (std::size_t left = decode_count(in); left > 0; --left) {
       symbol += in.delta();
       if (symbol >= symbols.symbols.size()) throw Error("an address has a function that is not listed");
       chain.push_back({static_cast<SymbolId>(symbol), decode_file_id(in, symbols), in.varint32()});
@@ -162,9 +162,9 @@ void encode_earlier_code(ByteWriter& out, const ModuleSymbols& symbols) {
 
 void decode_earlier_code(ByteReader& in, ModuleSymbols& symbols) {
   std::uint64_t address = 0;
-  for (std::size_t addresses = in.count(); addresses > 0; --addresses) {
+  for (std::size_t addresses = decode_count(in); addresses > 0; --addresses) {
     address += in.varint();
-    std::vector<EarlierCode> history(in.count());
+    std::vector<EarlierCode> history(decode_count(in));
     Nanoseconds time{};
     for (EarlierCode& code : history) {
       time += Nanoseconds(in.varint((Nanoseconds::max() - time).count()));
@@ -191,7 +191,7 @@ void encode(ByteWriter& out, const SymbolRequest& request) {
 SymbolRequest decode_symbol_request(ByteReader& in) {
   SymbolRequest request{decode_module(in), decode_text(in), decode_strings(in), decode_strings(in)};
   for (auto* list : {&request.addresses, &request.function_starts}) {
-    list->resize(in.count());
+    list->resize(decode_count(in));
     std::ranges::generate(*list, [&] { return in.varint(); });
   }
   request.function_list_limit = in.varint();

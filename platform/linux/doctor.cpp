@@ -24,7 +24,7 @@ std::string try_sampler(Method method) {
 std::string try_event(bool with_kernel, int thread, int paranoid) {
   perf_event_attr event = sampling_event(997, with_kernel);
   event.disabled = 1;
-  if (open_event(event, thread, online_cpus().front())) return "the kernel allows it";
+  if (open_event(event, thread, usable_cpus().front())) return "the kernel allows it";
   const std::string reason = fmt::format("perf_event_open: {}", std::strerror(errno));
   if (read_setting("kernel/perf_event_paranoid") <= paranoid || geteuid() == 0)
     throw Error(reason, perf_refusal(errno, 997).hint());

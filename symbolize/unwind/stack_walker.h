@@ -16,6 +16,7 @@ class StackWalker final : public Unwinder {
 
   void set_sample_time(TimePoint time) override { sample_time_ = time; }
   StackEnd unwind(const AddressSpace& space, const ThreadSnapshot& thread, std::vector<UnwoundFrame>& frames) override;
+  Cut last_cut() const override { return last_cut_; }
   Module describe(ModuleSource& source) override { return steppers_.describe(source); }
   std::optional<GeneratedNames> name_generated(ModuleSource& source, std::span<const std::uint64_t> addresses,
                                                TimePoint start) override {
@@ -28,6 +29,7 @@ class StackWalker final : public Unwinder {
   StepperTable steppers_;
   std::uint64_t walk_count_ = 0;
   TimePoint sample_time_;
+  Cut last_cut_;
 };
 
 }  // namespace prof

@@ -39,8 +39,11 @@ TEST_CASE("a recording past a limit is refused by that limit's name, under a cap
                          "import struct, sys, zlib\n"
                          "h = struct.pack('<5I', 8, 99, 0, 2**32 - 1, 0)\n"
                          "sys.stdout.buffer.write(b'\\xf0\\x9c\\xa7\\xd1' + h + struct.pack('<I', zlib.crc32(h)))"});
+  Profile long_list = profile_of({{"main", 1}});
+  long_list.info.command.resize(store::max_list_items + 1);
   for (const auto& [bytes, limit] :
        {std::pair(bomb, "over 4 GiB"),
+        {recording_of(long_list), "over 8388608 items"},
         {huge, "chunk of over 256 MiB"},
         {with_stack_of(store::max_stored_depth + 1), "over 131072 frames"},
         {recording_of(profile_of({{std::string(store::max_text_size + 1, 'x'), 1}})), "name of over 256 KiB"}}) {

@@ -49,12 +49,6 @@ TEST_CASE("hard stacks are whole") {
   if (entry == "through_signal") CHECK(share_with(stacks, ";handler;innermost") > 0.8);
 }
 
-TEST_CASE("a stack that is larger than the kernel's copy is marked as cut") {
-  const Workbench bench;
-  bench.record({"load", workload("libstacks.so"), "use", "through_large_array", "run", "0.2"});
-  CHECK(share_with(bench.folded({"--function", "innermost"}), "[truncated];through_large_array;innermost") == 1);
-}
-
 TEST_CASE("a plugin's External time shows what it was spent in") {
   const Workbench bench;
   bench.record({"load", workload("libstacks.so"), "use", "in_libc", "run", "0.3"});

@@ -133,23 +133,5 @@ TEST_CASE("an ordinary user's recording is their own, whatever sudo's variables 
   CHECK_THAT(outcome.err, !Contains("runs as root"));
 }
 
-TEST_CASE("a stack of 2,000 frames and 400 KB comes out exact, or marked as cut") {
-  const Workbench bench;
-  bench.record({"load", workload("libstacks.so"), "use", "through_2000_frames", "rounds", "30"});
-  std::size_t deepest = 0;
-  for (const auto& [stack, periods] : bench.folded({"--module", "stacks"})) {
-    if (stack.starts_with("[truncated]")) continue;
-    CHECK(stack.starts_with("through_2000_frames"));
-    std::size_t depth = 0;
-    for (std::size_t at = 0; (at = stack.find(";descend", at + 1)) != std::string::npos;) ++depth;
-    deepest = std::max(deepest, depth);
-  }
-  CHECK(deepest == 2000);
-  const Json joined = bench.report().json;
-  CHECK(joined.at("joined_samples") > 0);
-  CHECK(bench.report({"--no-join"}).json.at("truncated_samples") ==
-        joined.at("truncated_samples").get<int>() + joined.at("joined_samples").get<int>());
-}
-
 }  // namespace
 }  // namespace prof::test

@@ -28,7 +28,7 @@ struct LostFields {
   std::uint64_t count;
 };
 
-PerfRecord::Sample parse_sample(ByteReader& in, const CommonFields& common) {
+PerfRecord::Sample parse_sample(ByteReader& in, const CommonFields& common, const LendStack& lend) {
   const auto period = in.fixed<std::int64_t>();
   CapturedStack captured;
   for (auto left = in.fixed<std::uint64_t>(); left > 0; --left) {
@@ -47,7 +47,11 @@ PerfRecord::Sample parse_sample(ByteReader& in, const CommonFields& common) {
   }
   // The stack takes all the room that was asked for, and is followed by how much of that was filled.
   const std::string_view room = in.bytes(in.fixed<std::uint64_t>());
-  if (captured.user && !room.empty() && !is_32_bit) captured.user->stack = room.substr(0, in.fixed<std::uint64_t>());
+  if (captured.user && !room.empty() && !is_32_bit) {
+    const std::string_view stack = room.substr(0, in.fixed<std::uint64_t>());
+    captured.user->stack = lend ? lend(stack) : StackBytes(stack.data(), stack.size());
+    captured.user->copy_end = stack.size() == room.size() ? CopyEnd::Limit : CopyEnd::AbsentPage;
+  }
 
   PerfRecord::Sample sample{{common.pid, common.tid, running_time, period}, is_32_bit};
   if (captured.user || !captured.kernel_frames.empty()) sample.sampled.stack = std::move(captured);
@@ -76,7 +80,7 @@ MemoryRegion parse_region(ByteReader& in) {
 
 }  // namespace
 
-std::optional<PerfRecord> parse_perf_record(std::string_view bytes) {
+std::optional<PerfRecord> parse_perf_record(std::string_view bytes, const LendStack& lend) {
   ByteReader in(bytes);
   const auto header = in.fixed<perf_abi::Header>();
   const std::string_view last = bytes.substr(bytes.size() - std::min(bytes.size(), sizeof(CommonFields)));
@@ -86,7 +90,7 @@ std::optional<PerfRecord> parse_perf_record(std::string_view bytes) {
   switch (header.type) {
     case perf_abi::record_sample:
       in.bytes(sizeof common);
-      record.what = parse_sample(in, common);
+      record.what = parse_sample(in, common, lend);
       break;
     case perf_abi::record_mmap2:
     case perf_abi::record_comm:

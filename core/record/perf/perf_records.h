@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,7 +52,8 @@ struct PerfRecord {
 };
 
 // Takes one whole record, header first, from an event that asked for exactly the fields in perf_abi.h.
-// Nothing for a kind that prof has no use for; Error for a malformed one.
-std::optional<PerfRecord> parse_perf_record(std::string_view bytes);
+// Nothing for a kind that prof has no use for; Error for a malformed one. Without `lend`, a stack is copied.
+using LendStack = std::function<StackBytes(std::string_view)>;
+std::optional<PerfRecord> parse_perf_record(std::string_view bytes, const LendStack& lend = {});
 
 }  // namespace prof

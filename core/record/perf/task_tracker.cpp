@@ -8,6 +8,8 @@ namespace {
 // A short thread loses about one sample. A few of them, or a loss of under a fiftieth, are left as unseen time.
 constexpr int least_short_threads = 8;
 constexpr int samples_per_tolerable_loss = 50;
+// The ID that the kernel gives every task which has none in prof's PID namespace. They cannot be told apart.
+constexpr Pid outside_namespace{0};
 
 }  // namespace
 
@@ -100,8 +102,27 @@ TaskTracker::LiveThread* TaskTracker::find(Pid pid, Tid tid) {
   return thread == process->second.threads.end() ? nullptr : &thread->second;
 }
 
+bool TaskTracker::is_of_stranger(const PerfRecord& record) const {
+  // These bear the ID of whatever happened to run.
+  if (std::holds_alternative<PerfRecord::Lost>(record.what) ||
+      std::holds_alternative<PerfRecord::Throttled>(record.what))
+    return false;
+  if (record.pid == outside_namespace) return true;
+  const auto* fork = std::get_if<PerfRecord::Fork>(&record.what);
+  return leaves_out_strangers_ && !knows(fork ? fork->parent_pid : record.pid);
+}
+
 void TaskTracker::handle(PerfRecord& record) {
-  std::visit([&](auto& what) { apply(record, what); }, record.what);
+  if (!is_of_stranger(record)) return std::visit([&](auto& what) { apply(record, what); }, record.what);
+
+  const auto* sample = std::get_if<PerfRecord::Sample>(&record.what);
+  const auto* captured = sample ? std::get_if<CapturedStack>(&sample->sampled.stack) : nullptr;
+  const bool was_wanted = !leaves_out_strangers_ && !cpu_wide_events_.contains(record.event_id);
+  if (captured && captured->user && was_wanted && !std::exchange(has_told_of_outsiders_, true)) {
+    events_.push({record.time, Noted{"processes outside prof's PID namespace ran too, and are left out; to see them, "
+                                     "run prof outside its container",
+                                     Noted::Kind::Caveat}});
+  }
 }
 
 void TaskTracker::apply(const PerfRecord& record, PerfRecord::Sample& sample) {

@@ -39,6 +39,10 @@ class TaskTracker {
   bool loses_time_to_short_threads() const;
   // An event that samples every process of a CPU. Only the samples of known threads are kept.
   void add_cpu_wide_event(std::uint64_t id) { cpu_wide_events_.insert(id); }
+  // For when all events are on whole CPUs: from now on, records count only for known processes and their children.
+  void leave_out_strangers() { leaves_out_strangers_ = true; }
+  // Whether handle() would leave the record out, as things stand.
+  bool is_of_stranger(const PerfRecord& record) const;
   // Since the last call.
   bool take_was_throttled() { return std::exchange(was_throttled_, false); }
 
@@ -77,6 +81,8 @@ class TaskTracker {
   std::unordered_map<Pid, LiveProcess> processes_;
   bool tracks_waits_ = false;
   bool was_throttled_ = false;
+  bool leaves_out_strangers_ = false;
+  bool has_told_of_outsiders_ = false;
   std::vector<std::pair<Pid, Tid>> new_spawners_;
   std::set<std::uint64_t> cpu_wide_events_;
   std::int64_t samples_ = 0;

@@ -44,7 +44,7 @@ void WaitTracker::inspect(ThreadInspector& thread, const SnapshotExtender& exten
   if (auto* snapshot = std::get_if<ThreadSnapshot>(&found)) {
     // If it ran meanwhile, the copy may be torn. The time is still waiting, but has no callers.
     if (!has_stayed_blocked) {
-      snapshot->stack.clear();
+      snapshot->stack = {};
       snapshot->interpreter = {};
     }
     stack = CapturedStack{std::move(*snapshot)};

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,6 +17,7 @@
 #include "platform/known_work.h"
 #include "platform/linux/probes/injected_call.h"
 #include "platform/linux/processes/proc_files.h"
+#include "platform/linux/processes/process_memory.h"
 #include "platform/linux/sampling/attach_errors.h"
 
 namespace prof::platform {
@@ -153,11 +153,7 @@ std::vector<std::unique_ptr<TargetThread>> TracedMemory::threads() {
 
 std::optional<std::string> TracedMemory::read(std::uint64_t address, std::size_t size) {
   std::string bytes(size, '\0');
-  const iovec own{bytes.data(), size};
-  const iovec theirs{reinterpret_cast<void*>(address), size};
-  const auto read_through = [&](Pid thread) {
-    return process_vm_readv(static_cast<pid_t>(thread), &own, 1, &theirs, 1, 0) == std::ssize(bytes);
-  };
+  const auto read_through = [&](Pid thread) { return read_memory(Tid{number(thread)}, address, bytes) == size; };
   if (read_through(pid_) || (errno == ESRCH && read_through(live_thread_of(pid_)))) return bytes;
   last_error_ = errno;
   return std::nullopt;
@@ -179,6 +175,11 @@ void TracedMemory::check_may_inject() const {
   if (!is_in_own_namespace(thread, "ipc") || !is_in_own_namespace(thread, "pid")) {
     throw Error(fmt::format("process {} is in another container, so it cannot share memory with prof", number(pid_)),
                 "run prof inside that container");
+  }
+  // CAP_SYS_PTRACE is not enough for that file.
+  if (!Descriptor(open(proc_path(thread, "mem").c_str(), O_WRONLY | O_CLOEXEC)) && errno == EACCES) {
+    throw Error(fmt::format("prof may not write to the memory of process {}", number(pid_)),
+                "run prof as its user, or with sudo");
   }
   // A filter can kill a process for a call that it forbids, and cannot be read without privileges. As many filters as
   // prof has are taken to be the same ones, such as a container's, under which prof has made the call itself.

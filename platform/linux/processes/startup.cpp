@@ -1,5 +1,8 @@
 #include "platform/startup.h"
 
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include "platform/doctor.h"
 #include "platform/linux/processes/signal_mask.h"
 
@@ -8,6 +11,9 @@ namespace prof::platform {
 std::vector<std::string> start_up(int argc, char** argv) {
   const sigset_t write_failures = signal_set({SIGPIPE, SIGXFSZ});
   pthread_sigmask(SIG_BLOCK, &write_failures, nullptr);
+  // File capabilities make a process undumpable, which hides its /proc/PID/fd even from its own helpers, and they read
+  // the modules that it holds there. Its memory stays closed to processes that lack those capabilities.
+  if (getuid() == geteuid() && getgid() == getegid()) prctl(PR_SET_DUMPABLE, 1);
   if (argc < 1) return {};
   return {argv + 1, argv + argc};
 }

@@ -22,7 +22,8 @@ std::string refusal_hint(Pid pid, std::string_view call, int reason) {
   if (reason != EACCES && reason != EPERM) return "`prof doctor` shows what works on this machine";
   if (const std::uint64_t owner = status_number(pid, "Uid"); owner != getuid() && geteuid() != 0) {
     return fmt::format(
-        "it belongs to user {}: run prof as that user or with sudo, or give it CAP_PERFMON and CAP_SYS_PTRACE\n"
+        "it belongs to user {}: run prof as that user or with sudo, or give it CAP_PERFMON, CAP_SYS_PTRACE and "
+        "CAP_DAC_READ_SEARCH\n"
         "kernel.perf_event_paranoid does not open other users' processes; see `prof doctor`",
         owner);
   }

@@ -2,6 +2,7 @@
 
 #include "core/record/polling/polling_sampler.h"
 #include "platform/linux/processes/child_command.h"
+#include "platform/linux/sampling/live_stacks.h"
 #include "platform/linux/sampling/perf/perf_event.h"
 #include "platform/linux/sampling/perf/perf_sampler.h"
 #include "platform/linux/sampling/ptrace/ptrace_target.h"
@@ -13,15 +14,8 @@ constexpr const char* using_ptrace =
     ". Using ptrace, which stops a running thread for each sample, slows it by a few percent, shows no kernel frames "
     "and can miss very short threads";
 
-}  // namespace
-
-std::vector<SamplerOptions::Method> sampling_methods() {
-  return {SamplerOptions::Method::Perf, SamplerOptions::Method::Ptrace};
-}
-
-SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) {
+SamplingBackend choose_sampler(const SamplerOptions& options, EventQueue& events) {
   using Method = SamplerOptions::Method;
-  raise_open_file_limit();
   const bool reads_python = options.make_interpreter_reader != nullptr;
   if (reads_python && options.method == Method::Auto) {
     events.push({{}, Noted{std::string("--python must read a thread's frames while it is stopped") + using_ptrace}});
@@ -35,6 +29,19 @@ SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) 
         {{}, Noted{refusal.what() + std::string(using_ptrace) + "; `prof doctor` says how to allow perf events"}});
   }
   return make_polling_sampler(make_ptrace_target(options.asks_runtimes, events), options, real_time(), events);
+}
+
+}  // namespace
+
+std::vector<SamplerOptions::Method> sampling_methods() {
+  return {SamplerOptions::Method::Perf, SamplerOptions::Method::Ptrace};
+}
+
+SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) {
+  raise_open_file_limit();
+  SamplingBackend backend = choose_sampler(options, events);
+  backend.read_live_stack = make_live_stack_reader();
+  return backend;
 }
 
 }  // namespace prof::platform

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <ranges>
@@ -81,6 +82,18 @@ bool is_mapped_file(const struct stat& status, const MemoryRegion& region, std::
   };
   if (status.st_ino == region.inode) return !is_since_mapping(status.st_mtim);
   return !is_deleted && !is_since_mapping(status.st_ctim);
+}
+
+// The inode number that a mapping of this file has, or 0.
+std::uint64_t inode_when_mapped(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  void* start = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, file.get(), 0);
+  if (start == MAP_FAILED) return 0;
+  const std::vector<MemoryRegion> regions =
+      read_regions(static_cast<Pid>(getpid())).value_or(std::vector<MemoryRegion>{});
+  munmap(start, 1);
+  const auto region = std::ranges::find(regions, reinterpret_cast<std::uint64_t>(start), &MemoryRegion::start);
+  return region == regions.end() ? 0 : region->inode;
 }
 
 // The loaded parts of a file that is out of reach, each at its own offset. That is enough to identify and unwind it.
@@ -171,8 +184,8 @@ std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion
   for (const std::string& location : locations) {
     struct stat status{};
     if (is_vdso || stat(location.c_str(), &status) != 0 || !is_mapped_file(status, region, when)) continue;
-    if (location == path && status.st_ino != region.inode && access(proc_path(pid, "root").c_str(), F_OK) == 0)
-      continue;
+    // The process may have ended, and nothing then tells whether its root was prof's own.
+    if (location == path && status.st_ino != region.inode && inode_when_mapped(path) != region.inode) continue;
     const Key key{path, status.st_dev, status.st_ino, status.st_size, modified_ns(status)};
     if (const auto known = sources_.find(key); known != sources_.end()) return known->second;
     Descriptor file(open(location.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));

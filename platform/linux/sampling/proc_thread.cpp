@@ -1,19 +1,19 @@
 #include "platform/linux/sampling/proc_thread.h"
 
 #include <fcntl.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <memory>
 
 #include "platform/linux/processes/proc_files.h"
+#include "platform/linux/processes/process_memory.h"
 
 namespace prof::platform {
 namespace {
 
-constexpr std::size_t largest_blocked_stack_copy = 128 << 10;
+constexpr std::size_t usual_blocked_stack_copy = 128 << 10;
+constexpr std::size_t largest_blocked_stack_copy = 512 << 10;
 
 Descriptor open_file(Pid pid, Tid tid, std::string_view name) {
   return Descriptor(open(proc_path(pid, tid, name).c_str(), O_RDONLY | O_CLOEXEC));
@@ -54,6 +54,12 @@ BlockedStack ProcThread::read_blocked_stack() {
   if (!syscall_) syscall_ = open_file(pid_, tid_, "syscall");
   Line buffer;
   const std::string_view call = syscall_ ? read_start(syscall_, buffer) : "";
+  // Opening the file takes its owner's rights, and reading it those of a tracer.
+  if (!syscall_ && errno == EACCES) {
+    return StackDenied{
+        "waiting is shown without stacks, because the process is another user's or has raised its privileges: use "
+        "sudo, or also give prof CAP_DAC_READ_SEARCH"};
+  }
   if (call.empty() && (errno == EPERM || errno == EACCES)) {
     return StackDenied{
         "waiting is shown without stacks, because reading them is denied, as Yama's "
@@ -68,20 +74,13 @@ BlockedStack ProcThread::read_blocked_stack() {
   ThreadSnapshot snapshot{.knows_all_registers = false};
   snapshot.registers[Register::Rip] = values.back();
   snapshot.registers[Register::Rsp] = values[values.size() - 2];
-  snapshot.stack = read_stack(tid_, snapshot.registers[Register::Rsp], largest_blocked_stack_copy);
+  const std::uint64_t rsp = snapshot.stack_pointer();
+  std::string stack = read_stack(tid_, rsp, usual_blocked_stack_copy);
+  if (stack.size() == usual_blocked_stack_copy)
+    stack += read_stack(tid_, rsp + stack.size(), largest_blocked_stack_copy - stack.size());
+  if (stack.size() == largest_blocked_stack_copy) snapshot.copy_end = CopyEnd::Limit;
+  snapshot.stack = std::move(stack);
   return snapshot;
-}
-
-std::size_t read_memory(Tid tid, std::uint64_t address, std::span<char> bytes) {
-  const iovec local{bytes.data(), bytes.size()};
-  const iovec remote{reinterpret_cast<void*>(address), bytes.size()};
-  const ssize_t size = process_vm_readv(static_cast<pid_t>(tid), &local, 1, &remote, 1, 0);
-  return size > 0 ? static_cast<std::size_t>(size) : 0;
-}
-
-std::string read_stack(Tid tid, std::uint64_t stack_pointer, std::size_t limit) {
-  const auto buffer = std::make_unique_for_overwrite<char[]>(limit);
-  return {buffer.get(), read_memory(tid, stack_pointer, {buffer.get(), limit})};
 }
 
 }  // namespace prof::platform

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string>
-
 #include "core/record/polling/thread_inspector.h"
 #include "platform/linux/descriptor.h"
 
@@ -27,11 +23,5 @@ class ProcThread final : public ThreadInspector {
   Descriptor stat_;
   Descriptor syscall_;
 };
-
-// Returns how many of the bytes it has filled. It stops at the end of the mapping.
-std::size_t read_memory(Tid tid, std::uint64_t address, std::span<char> bytes);
-
-// Up to `limit` bytes from that address, stopping at the end of the mapping.
-std::string read_stack(Tid tid, std::uint64_t stack_pointer, std::size_t limit);
 
 }  // namespace prof::platform

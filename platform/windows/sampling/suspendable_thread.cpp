@@ -65,6 +65,7 @@ class SuspendableThread::Copier {
     }
     stop.length = Clock::now() - stop.time;
     if (!request.extend) stop.snapshot = {registers_of(state), buffer.substr(0, copied)};
+    if (copied == largest_stack_copy) stop.snapshot.copy_end = CopyEnd::Limit;
     stop.site = context_->system_calls.site_of(state.Rip);
     return stop;
   }

@@ -125,7 +125,7 @@ class CfiStepper final : public FrameStepper {
     const std::uint64_t offset = own.sp - walk.thread().stack_pointer();
     const std::optional<FrameSize> size = frame_size_at(frame, Instruction::Register::Other);
     if (!size || offset >= walk.thread().stack.size()) return std::nullopt;
-    ThreadSnapshot trial{.stack = walk.thread().stack.substr(offset)};
+    ThreadSnapshot trial{.stack = walk.thread().stack.copy(offset)};
     trial.registers[Register::Rip] = own.lookup_address();
     trial.registers[Register::Rsp] = own.sp;
     trial.registers[Register::Rbp] = own.fp.value_or(0);

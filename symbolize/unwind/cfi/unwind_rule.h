@@ -39,8 +39,8 @@ constexpr UnwindRule leaf_rule(std::int32_t pushed = 0) {
 }
 
 // The caller's registers by a Step rule, unless the copy lacks something.
-inline std::optional<FrameRegisters> apply(const UnwindRule& rule, const FrameRegisters& frame,
-                                           const StackReader& stack) {
+[[gnu::always_inline]] inline std::optional<FrameRegisters> apply(const UnwindRule& rule, const FrameRegisters& frame,
+                                                                  const StackReader& stack) {
   using Base = UnwindRule::Base;
   if (rule.needs_rbp() && !frame.fp) return std::nullopt;
   std::uint64_t cfa = 0;

@@ -1,4 +1,4 @@
-#include "core/record/stack_joiner.h"
+#include "core/record/joining/stack_joiner.h"
 
 #include <catch2/catch.hpp>
 
@@ -16,7 +16,7 @@ class DeepThread {
     std::vector<StackJoiner::Link> links;
     for (std::size_t depth = hidden; depth < calls.size(); ++depth)
       links.push_back({{.address = static_cast<std::uint64_t>(calls[depth])}, top - (depth + 1) * frame_size});
-    ThreadSnapshot thread{.stack = std::string(65528, filling)};
+    ThreadSnapshot thread{.stack = std::string(65528, filling), .copy_end = CopyEnd::Limit};
     thread.registers[Register::Rsp] = links.back().stack_pointer;
 
     std::string text;
@@ -43,6 +43,7 @@ TEST_CASE("a cut stack is joined to an earlier one that it overlaps, also to a j
 
 TEST_CASE("a cut stack stays cut if the overlap differs, or an earlier stack went on differently") {
   DeepThread thread;
+  thread.sample("abcde");
   thread.sample("abcd");
   CHECK(thread.sample("abcde", 1) == "?bcde");
   CHECK(thread.sample("axcde") == "?xcde");

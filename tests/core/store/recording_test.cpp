@@ -23,6 +23,7 @@ Profile rich_profile() {
   profile.modules.add(unseen_module());
   profile.samples.back().metric = waiting_time;
   profile.samples.front().joined_after = 1;
+  profile.samples.back().cut_reason = last_cut_reason;
   profile.modules.add(
       {PeOrigin{5, 4096, 0x180000000, {std::string(32, 'A'), 2, "x.pdb"}, "", {"x.debug", 77}}, R"(C:\x\größe.dll)"});
   profile.modules.add({ElfOrigin{"", "0123456789abcdef", {"y.debug", 78}}, "/opt/y.so"});
@@ -96,7 +97,7 @@ TEST_CASE("a chunk of an unknown type is skipped") {
 TEST_CASE("what is no recording, or too new a one, is refused by name") {
   std::string newer = recording_of(profile_of({{"main", 1}}));
   newer[store::magic.size()] = 7;
-  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7.4"));
+  CHECK_THROWS_WITH(store::parse(newer, "a"), Contains("version 7." + std::to_string(store::minor_version)));
   CHECK_THROWS_WITH(store::parse("PERFILE2h.......", "a"), Contains("made by perf"));
   CHECK_THROWS_WITH(store::parse("", "a"), Contains("empty"));
   CHECK_THROWS_WITH(store::parse("hello, world, hello", "a"), Contains("not a prof recording"));

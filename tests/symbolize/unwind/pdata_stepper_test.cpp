@@ -32,7 +32,7 @@ class MadeUpProcess {
     ThreadSnapshot thread;
     thread.registers[Register::Rip] = rip;
     thread.registers[Register::Rsp] = stack_top;
-    for (const std::uint64_t& word : stack) thread.stack.append(reinterpret_cast<const char*>(&word), sizeof word);
+    thread.stack = {reinterpret_cast<const char*>(stack.data()), stack.size() * sizeof stack[0]};
     Unwound result;
     result.end = unwinder_.unwind(space_, thread, result.frames);
     return result;

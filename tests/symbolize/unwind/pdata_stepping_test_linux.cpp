@@ -85,7 +85,7 @@ class SingleStepper {
       return;
     }
     const std::uint64_t stack_base = calls_.front().slot + first_frame_size;
-    thread_.stack.assign(reinterpret_cast<const char*>(now[Register::Rsp]), stack_base - now[Register::Rsp]);
+    thread_.stack = {reinterpret_cast<const char*>(now[Register::Rsp]), stack_base - now[Register::Rsp]};
     if (!unwinds_truly()) wrong_rvas_.push_back(now[Register::Rip] - dll_.base());
     ++steps_;
   }

@@ -1,4 +1,4 @@
-// deny perf|ptrace|both COMMAND...: runs the command under a seccomp filter, as a container does.
+// deny perf|ptrace|both|readv COMMAND...: runs the command under a seccomp filter, as a container does.
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -12,8 +12,9 @@
 
 int main(int /*argc*/, char** argv) {
   const std::string_view what = argv[1];
-  const unsigned first = what == "ptrace" ? SYS_ptrace : SYS_perf_event_open;
-  const unsigned second = what == "perf" ? SYS_perf_event_open : SYS_ptrace;
+  unsigned first = what == "ptrace" ? SYS_ptrace : SYS_perf_event_open;
+  unsigned second = what == "perf" ? SYS_perf_event_open : SYS_ptrace;
+  if (what == "readv") first = second = SYS_process_vm_readv;
   std::array<sock_filter, 5> filter{
       {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, first, 2, 0),
        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, second, 1, 0), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),

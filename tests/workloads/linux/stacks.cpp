@@ -156,6 +156,60 @@ EXPORTED void through_large_array(unsigned /*number*/) {
   STAY_ON_STACK();
 }
 
+EXPORTED void through_untouched_array(unsigned /*number*/) {
+  std::array<char, 32 << 10> bytes;
+  __asm__ volatile("" ::"r"(bytes.data()) : "memory");
+  innermost();
+  STAY_ON_STACK();
+}
+
+extern "C" SEPARATE void slow_handler(int /*signal*/) {
+  for (int count = 0; count < 10; ++count) innermost();
+  STAY_ON_STACK();
+}
+
+static void handle_on_own_stack() {
+  static std::array<char, 64 << 10> bytes;
+  const stack_t stack{.ss_sp = bytes.data(), .ss_flags = 0, .ss_size = bytes.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action{};
+  action.sa_handler = slow_handler;
+  action.sa_flags = SA_ONSTACK;
+  sigaction(SIGUSR1, &action, nullptr);
+}
+
+EXPORTED void through_signal_stack(unsigned number) {
+  if (number == 0) handle_on_own_stack();
+  std::raise(SIGUSR1);
+  STAY_ON_STACK();
+}
+
+// Two callers reach the same large frame at the same stack address. Only the innermost function tells which it was.
+extern "C" SEPARATE void for_first() { BURN(20000); }
+extern "C" SEPARATE void for_second() { BURN(20001); }
+
+extern "C" SEPARATE void large_frame(void (*work)()) {
+  std::array<char, 400 << 10> bytes;
+  __asm__ volatile("" ::"r"(bytes.data()) : "memory");
+  work();
+  STAY_ON_STACK();
+}
+
+EXPORTED void first_caller(unsigned /*number*/) {
+  large_frame(for_first);
+  STAY_ON_STACK();
+}
+
+EXPORTED void second_caller(unsigned /*number*/) {
+  large_frame(for_second);
+  STAY_ON_STACK();
+}
+
+EXPORTED void either_caller(unsigned number) {
+  (number * 2654435761U >> 31 != 0 ? first_caller : second_caller)(number);
+  STAY_ON_STACK();
+}
+
 // It works at every depth on its way down, so some samples see the whole of the stack that the deeper ones share.
 extern "C" SEPARATE void descend(unsigned levels) {
   std::array<char, 184> bytes{};

@@ -1,19 +1,52 @@
 #include "platform/linux/sampling/perf/perf_event.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <ctime>
+#include <set>
+#include <sstream>
 
 #include "core/base/text/split.h"
 #include "core/record/perf/perf_abi.h"
 #include "platform/linux/processes/proc_files.h"
 
 namespace prof::platform {
+namespace {
+
+// In a container, lxcfs makes this list up: it has as many CPUs as the container may use, but numbers them from 0.
+std::vector<int> listed_cpus() {
+  std::vector<int> cpus;
+  const std::string list = read_file("/sys/devices/system/cpu/online").value_or("0");
+  for (std::string_view range : split(list, ',')) {
+    std::string_view end = range.substr(range.find('-') + 1);
+    const std::uint64_t last = take_number(end);
+    for (std::uint64_t cpu = take_number(range); cpu <= last; ++cpu) cpus.push_back(static_cast<int>(cpu));
+  }
+  return cpus;
+}
+
+// These have their true numbers. prof may have been pinned to fewer than its container has, but hardly the container's
+// first process too.
+std::set<int> allowed_cpus() {
+  std::set<int> cpus;
+  for (const pid_t process : {getpid(), 1}) {
+    std::array<cpu_set_t, 8> mask{};  // for 8,192, the most that a kernel can be built for
+    sched_getaffinity(process, sizeof mask, mask.data());
+    for (int cpu = 0; cpu < std::ssize(mask) * CPU_SETSIZE; ++cpu) {
+      if (CPU_ISSET(cpu % CPU_SETSIZE, &mask[cpu / CPU_SETSIZE])) cpus.insert(cpu);
+    }
+  }
+  return cpus;
+}
+
+}  // namespace
 
 static_assert(sizeof(perf_abi::Header) == sizeof(perf_event_header));
 static_assert(perf_abi::record_lost == PERF_RECORD_LOST && perf_abi::record_comm == PERF_RECORD_COMM &&
@@ -74,16 +107,22 @@ Descriptor open_event(const perf_event_attr& event, int thread, int cpu) {
   return Descriptor(syscall(SYS_perf_event_open, &event, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
-std::vector<int> online_cpus() {
-  std::vector<int> cpus;
-  const std::string list =
-      read_file("/sys/devices/system/cpu/online").value_or(fmt::format("0-{}", sysconf(_SC_NPROCESSORS_ONLN) - 1));
-  for (std::string_view range : split(list, ',')) {
-    std::string_view end = range.substr(range.find('-') + 1);
-    const std::uint64_t last = take_number(end);
-    for (std::uint64_t cpu = take_number(range); cpu <= last; ++cpu) cpus.push_back(static_cast<int>(cpu));
+std::vector<int> usable_cpus() {
+  std::set<int> cpus = allowed_cpus();
+  for (const int cpu : listed_cpus()) {
+    if (open_event(silent_event(), this_thread, cpu)) cpus.insert(cpu);
   }
-  return cpus;
+  if (cpus.empty()) cpus.insert(sched_getcpu());
+  return {cpus.begin(), cpus.end()};
+}
+
+Nanoseconds record_clock_offset() {
+  std::istringstream offsets(read_file("/proc/self/timens_offsets").value_or(""));
+  std::string clock;
+  std::int64_t seconds = 0;
+  std::int64_t nanoseconds = 0;
+  offsets >> clock >> seconds >> nanoseconds;  // the monotonic clock's line is first
+  return std::chrono::seconds(seconds) + Nanoseconds(nanoseconds);
 }
 
 Error perf_refusal(int reason, std::uint32_t rate_hz) {

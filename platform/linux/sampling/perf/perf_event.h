@@ -24,7 +24,10 @@ perf_event_attr task_event();
 // On failure the result is empty, and errno says why.
 Descriptor open_event(const perf_event_attr& event, int thread, int cpu);
 
-std::vector<int> online_cpus();
+// Those that a target may run on. Never empty.
+std::vector<int> usable_cpus();
+// What to add to a record's time to get Clock's. The kernel stamps records without regard to time namespaces.
+Nanoseconds record_clock_offset();
 
 // The user may have no perf events at all, as opposed to none of the kind asked for.
 class PerfForbidden : public Error {

@@ -18,9 +18,9 @@ namespace {
 constexpr std::size_t page_size = 4096;
 constexpr std::size_t bytes_a_sample = 64 << 10;  // whatever was copied
 
-std::vector<CpuRings> try_rings(std::size_t sample_bytes, std::size_t task_bytes) {
+std::vector<CpuRings> try_rings(const std::vector<int>& cpus, std::size_t sample_bytes, std::size_t task_bytes) {
   std::vector<CpuRings> rings;
-  for (const int cpu : online_cpus()) {
+  for (const int cpu : cpus) {
     CpuRings& added = rings.emplace_back(cpu, PerfRing::open(cpu, sample_bytes, sample_bytes / 8));
     // A mapped file must be opened before it can be deleted, so every task record wakes the reader.
     if (added.samples && task_bytes > 0) added.tasks = PerfRing::open(cpu, task_bytes, 1);
@@ -44,39 +44,51 @@ std::unique_ptr<PerfRing> PerfRing::open(int cpu, std::size_t size, std::size_t 
 PerfRing::PerfRing(Descriptor owner, void* memory, std::size_t size)
     : owner_(std::move(owner)),
       control_(static_cast<perf_event_mmap_page*>(memory)),
-      data_(static_cast<const char*>(memory) + page_size, size) {}
-
-PerfRing::~PerfRing() { munmap(control_, page_size + data_.size()); }
+      data_(static_cast<const char*>(memory) + page_size, size),
+      lender_(std::shared_ptr<void>(memory, [size](void* start) { munmap(start, page_size + size); })) {}
 
 bool PerfRing::collect(const Descriptor& event) const {
   return ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, owner_.get()) == 0;
 }
 
-void PerfRing::drain(const std::function<void(std::string_view)>& receive) {
+void PerfRing::drain(const std::function<void(PerfRecord&&)>& receive) {
   const std::uint64_t head = std::atomic_ref(control_->data_head).load(std::memory_order_acquire);
-  for (std::uint64_t tail = control_->data_tail; tail < head;) {
-    const std::size_t offset = tail & (data_.size() - 1);
+  const LendStack lend = [this](std::string_view stack) { return lender_.lend(drained_, stack); };
+  while (drained_ < head) {
+    const std::size_t offset = drained_ & (data_.size() - 1);
     perf_event_header header{};  // aligned, so never split
     std::memcpy(&header, data_.data() + offset, sizeof header);
-    std::string_view record = data_.substr(offset, header.size);
-    if (record.size() < header.size) record = wrapped_.assign(record).append(data_, 0, header.size - record.size());
-    receive(record);
-    tail += header.size;
-    std::atomic_ref(control_->data_tail).store(tail, std::memory_order_release);
+    const std::string_view bytes = data_.substr(offset, header.size);
+    std::optional<PerfRecord> record =
+        bytes.size() == header.size
+            ? parse_perf_record(bytes, lend)
+            : parse_perf_record(wrapped_.assign(bytes).append(data_, 0, header.size - bytes.size()));
+    drained_ += header.size;
+    if (record) receive(std::move(*record));
   }
+}
+
+void PerfRing::free_room() {
+  // The room that loans hold is what the ring lacks if prof is held up, so a small ring spares none.
+  constexpr std::size_t smallest_lending_ring = 4 << 20;
+  const std::uint64_t most_on_loan = data_.size() < smallest_lending_ring ? 0 : data_.size() / 4;
+  const std::uint64_t tail = lender_.recall_before(drained_ - std::min(drained_, most_on_loan)).value_or(drained_);
+  std::atomic_ref(control_->data_tail).store(tail, std::memory_order_release);
 }
 
 Rings open_rings(std::uint32_t rate_hz) {
   constexpr std::size_t smallest = 2 * bytes_a_sample;
   constexpr std::size_t all_rings = std::size_t{1} << 30;
-  const std::size_t tenth_of_a_second = std::bit_ceil(rate_hz / 10 * bytes_a_sample);
-  const std::size_t largest = std::min<std::size_t>(64 << 20, std::bit_floor(all_rings / online_cpus().size()));
-  const std::size_t wanted = std::max<std::size_t>(std::min(tenth_of_a_second, largest), 1 << 20);
+  // With a quarter on loan, that leaves a tenth of a second for which prof can be held up.
+  const std::size_t seventh_of_a_second = std::bit_ceil(rate_hz / 7 * bytes_a_sample);
+  const std::vector<int> cpus = usable_cpus();
+  const std::size_t largest = std::min<std::size_t>(64 << 20, std::bit_floor(all_rings / cpus.size()));
+  const std::size_t wanted = std::max<std::size_t>(std::min(seventh_of_a_second, largest), 1 << 20);
 
   for (std::size_t size = wanted; size >= smallest; size /= 2) {
-    Rings rings{try_rings(size, std::clamp<std::size_t>(size / 8, 64 << 10, 1 << 20)), size};
+    Rings rings{try_rings(cpus, size, std::clamp<std::size_t>(size / 8, 64 << 10, 1 << 20)), size};
     // What any user may lock is one ring of this size, which is worth more than a separate one for tasks.
-    if (rings.cpus.empty() && size == 512 << 10) rings.cpus = try_rings(size, 0);
+    if (rings.cpus.empty() && size == 512 << 10) rings.cpus = try_rings(cpus, size, 0);
     if (!rings.cpus.empty()) return rings;
     if (errno != EPERM && errno != ENOMEM) break;
   }

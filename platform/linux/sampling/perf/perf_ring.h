@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/record/perf/perf_records.h"
+#include "core/record/perf/stack_lender.h"
 #include "platform/linux/descriptor.h"
 
 namespace prof::platform {
@@ -20,14 +22,15 @@ class PerfRing {
   // The size is a power of two. poll() reports the ring once `wake_bytes` are in it. Null, with errno, on failure.
   static std::unique_ptr<PerfRing> open(int cpu, std::size_t size, std::size_t wake_bytes);
   PerfRing(const PerfRing&) = delete;
-  ~PerfRing();
 
   int descriptor() const { return owner_.get(); }
   // Makes an event of the same CPU write here.
   bool collect(const Descriptor& event) const;
 
-  // Hands over each record in turn; its bytes last until the next.
-  void drain(const std::function<void(std::string_view)>& receive);
+  // Hands over each new record in turn. The stacks of samples stay in the ring, on loan.
+  void drain(const std::function<void(PerfRecord&&)>& receive);
+  // Gives the kernel back the room of what has been drained, but for the latest stacks that are still on loan.
+  void free_room();
 
  private:
   PerfRing(Descriptor owner, void* memory, std::size_t size);
@@ -35,6 +38,8 @@ class PerfRing {
   Descriptor owner_;
   perf_event_mmap_page* control_;
   std::string_view data_;
+  StackLender lender_;  // it owns the mapping
+  std::uint64_t drained_ = 0;
   std::string wrapped_;
 };
 

@@ -10,7 +10,9 @@
 
 #include "core/record/perf/record_merger.h"
 #include "core/record/polling/wait_rounds.h"
+#include "platform/linux/processes/proc_files.h"
 #include "platform/linux/sampling/kernel_code.h"
+#include "platform/linux/sampling/perf/perf_event.h"
 #include "platform/linux/sampling/perf/perf_tracker.h"
 #include "platform/linux/sampling/proc_thread.h"
 #include "platform/linux/sampling/sleep.h"
@@ -24,6 +26,8 @@ constexpr std::size_t small_ring_bytes = 1 << 20;  // sixteen samples with full 
 // The first reads a file for each process, and the second one for each thread.
 constexpr Chore::Pace process_clock_pace{.shortest = 20ms, .max_share = 0.002, .longest = 2s};
 constexpr Chore::Pace reporting_pace{.shortest = 250ms, .max_share = 0.002, .longest = 5s};
+// A scan of /proc can outlast a small ring. If each loss started one, each would cause the next.
+constexpr Chore::Pace catching_up_pace{.shortest = 50ms, .max_share = 0.02, .longest = 5s};
 
 // The kernel's timer fires no more often than this, whatever period it reports.
 Nanoseconds shortest_period() {
@@ -36,9 +40,12 @@ Nanoseconds shortest_period() {
 class PerfSampler final : public Sampler {
  public:
   PerfSampler(PerfTracker& tracker, const SamplerOptions& options, EventQueue& events)
-      : tracker_(tracker), perf_events_(tracker.perf_events()), events_(events) {
+      : tracker_(tracker), perf_events_(tracker.perf_events()), events_(events), rate_hz_(options.rate_hz) {
+    for (const CpuRings& cpu : perf_events_.rings().cpus) {
+      watched_rings_.push_back({cpu.samples->descriptor(), POLLIN});
+      if (cpu.tasks) watched_rings_.push_back({cpu.tasks->descriptor(), POLLIN});
+    }
     if (options.wall) wait_rounds_.emplace(options.period());
-    if (samples_waits()) tracker_.tasks().start_waits(Clock::now());
     if (perf_events_.covers_kernel()) {
       for (KernelCodeFound& code : find_kernel_code()) events_.push({{}, std::move(code)});
     }
@@ -53,6 +60,7 @@ class PerfSampler final : public Sampler {
   void describe(RecordingInfo& info) const override {
     info.system = System::Linux;
     info.sampler = "perf";
+    info.rate_hz = rate_hz_;
     info.covers_kernel = perf_events_.covers_kernel();
     info.covers_ready = wait_rounds_.has_value();
   }
@@ -67,16 +75,12 @@ class PerfSampler final : public Sampler {
   }
 
   void advance(TimePoint until) override {
-    std::vector<pollfd> rings;
-    for (const CpuRings& cpu : perf_events_.rings().cpus) {
-      rings.push_back({cpu.samples->descriptor(), POLLIN});
-      if (cpu.tasks) rings.push_back({cpu.tasks->descriptor(), POLLIN});
-    }
-    poll_until(rings, samples_waits() ? std::min(until, wait_rounds_->due()) : until);
+    if (!std::exchange(has_begun_, true) && samples_waits()) begin_waits();
+    poll_until(watched_rings_, samples_waits() ? std::min(until, wait_rounds_->due()) : until);
 
     if (samples_waits()) wait_rounds_->run_if_due(real_time(), [&](Nanoseconds /*elapsed*/) { look_at_waits(); });
     drain();
-    if (std::exchange(may_have_lost_tasks_, false)) catch_up();
+    if (may_have_lost_tasks_ && catching_up_.is_due(Clock::now())) catch_up();
     tracker_.adapt_to_short_threads();
 
     const TimePoint start = Clock::now();
@@ -98,6 +102,13 @@ class PerfSampler final : public Sampler {
   enum class RingKind { Tasks, Samples };
 
   bool samples_waits() const { return wait_rounds_ && !perf_events_.is_paused(); }
+
+  // The time that an attach took is not part of the recording. A launched command's threads are all still to be told
+  // of.
+  void begin_waits() {
+    if (!tracker_.tasks().pids().empty()) drain();
+    tracker_.tasks().start_waits(Clock::now());
+  }
 
   void pause(bool is_last) {
     const bool was_sampling = !perf_events_.is_paused();
@@ -132,37 +143,51 @@ class PerfSampler final : public Sampler {
   void drain() {
     const TimePoint start = Clock::now();
     for (const CpuRings& cpu : perf_events_.rings().cpus) {
-      if (cpu.tasks) cpu.tasks->drain([&](std::string_view bytes) { receive(bytes, RingKind::Tasks); });
+      if (!cpu.tasks) continue;
+      cpu.tasks->drain([&](PerfRecord&& record) { receive(std::move(record), RingKind::Tasks); });
+      cpu.tasks->free_room();
     }
     for (const CpuRings& cpu : perf_events_.rings().cpus) {
-      cpu.samples->drain([&](std::string_view bytes) { receive(bytes, RingKind::Samples); });
+      cpu.samples->drain([&](PerfRecord&& record) { receive(std::move(record), RingKind::Samples); });
     }
-    merger_.release(start, [&](PerfRecord& record) { tracker_.tasks().handle(record); });
+    merger_.release(start, [&](PerfRecord& record) {
+      hold_mapped_file(record);  // of a process whose own start was among these records
+      tracker_.tasks().handle(record);
+    });
+    // Only now, so that the samples which were dropped meanwhile are not copied out.
+    for (const CpuRings& cpu : perf_events_.rings().cpus) cpu.samples->free_room();
     if (samples_waits()) tracker_.tasks().report_waits(start);
   }
 
-  void receive(std::string_view bytes, RingKind ring) {
-    std::optional<PerfRecord> record = parse_perf_record(bytes);
-    if (!record) return;
-    if (auto* sample = std::get_if<PerfRecord::Sample>(&record->what)) {
+  void hold_mapped_file(PerfRecord& record) {
+    auto* mmap = std::get_if<PerfRecord::Mmap>(&record.what);
+    if (mmap && mmap->mapping.end == 0 && !tracker_.tasks().is_of_stranger(record))
+      mmap->mapping = tracker_.files().mapping_of(record.pid, mmap->region, record.time);
+  }
+
+  void receive(PerfRecord&& record, RingKind ring) {
+    record.time += clock_offset_;
+    hold_mapped_file(record);
+    if (auto* sample = std::get_if<PerfRecord::Sample>(&record.what)) {
       auto& period = std::get<std::int64_t>(sample->sampled.value);
       period = std::max(period, shortest_period_.count());
-    } else if (auto* mmap = std::get_if<PerfRecord::Mmap>(&record->what)) {
-      mmap->mapping = tracker_.files().mapping_of(record->pid, mmap->region, record->time);
-    } else if (const auto* lost = std::get_if<PerfRecord::Lost>(&record->what)) {
+    } else if (const auto* lost = std::get_if<PerfRecord::Lost>(&record.what)) {
       if (ring == RingKind::Tasks || !has_task_rings()) may_have_lost_tasks_ = true;
       if (ring == RingKind::Tasks) return;
       lost_samples_ += lost->count;
     }
-    merger_.push(std::move(*record));
+    merger_.push(std::move(record));
   }
 
   void catch_up() {
+    const TimePoint start = Clock::now();
+    may_have_lost_tasks_ = false;
     if (has_task_rings()) {
       events_.push({Clock::now(), Noted{"the kernel dropped records of threads or mappings, which were then read from "
                                         "/proc; some code of that moment may lack names"}});
     }
     tracker_.catch_up_with_proc();
+    catching_up_.done(start, Clock::now());
   }
 
   void report_use(bool counts, bool is_last = false) {
@@ -178,21 +203,40 @@ class PerfSampler final : public Sampler {
   PerfTracker& tracker_;
   PerfEventSet& perf_events_;
   EventQueue& events_;
+  std::uint32_t rate_hz_;
+  std::vector<pollfd> watched_rings_;
   Nanoseconds shortest_period_ = shortest_period();
+  Nanoseconds clock_offset_ = record_clock_offset();
   RecordMerger merger_;
   std::optional<WaitRounds> wait_rounds_;
   std::map<std::pair<Pid, Tid>, ProcThread> inspectors_;  // of the last round
   Chore reading_processes_{process_clock_pace};
   Chore reporting_{reporting_pace};
+  Chore catching_up_{catching_up_pace};
+  bool has_begun_ = false;
   bool may_have_lost_tasks_ = false;
   std::uint64_t lost_samples_ = 0;  // that the rings have told of
 };
 
+// The kernel lowers its limit by itself when interrupts are slow, as they are on many virtual machines.
+SamplerOptions with_allowed_rate(SamplerOptions options) {
+  const std::int64_t highest = read_setting("kernel/perf_event_max_sample_rate").value_or(0);
+  if (!options.is_rate_chosen && highest >= 1 && highest < options.rate_hz)
+    options.rate_hz = static_cast<std::uint32_t>(highest);
+  return options;
+}
+
 }  // namespace
 
 SamplingBackend make_perf_sampler(const SamplerOptions& options, EventQueue& events) {
-  auto tracker = std::make_unique<PerfTracker>(options, events);
-  auto sampler = std::make_unique<PerfSampler>(*tracker, options, events);
+  const SamplerOptions allowed = with_allowed_rate(options);
+  auto tracker = std::make_unique<PerfTracker>(allowed, events);
+  if (allowed.rate_hz != options.rate_hz) {
+    events.push({{},
+                 Noted{fmt::format("sampling at {} Hz, as kernel.perf_event_max_sample_rate allows no more",
+                                   allowed.rate_hz)}});
+  }
+  auto sampler = std::make_unique<PerfSampler>(*tracker, allowed, events);
   return {std::move(tracker), std::move(sampler)};
 }
 

@@ -14,6 +14,16 @@ using Start = PerfEventSet::Start;
 
 // A process that starts threads without end would otherwise never be done with.
 constexpr int most_listings_at_attach = 4;
+// The kernel walks all events of a ring at each wake-up and each thread's exit, so thousands slow the target. Past this
+// many, one event for each CPU is cheaper, although it also copies the stacks of other processes.
+constexpr std::size_t most_thread_events = 512;
+// A few threads on a large machine are no reason to make all of it pay.
+constexpr std::size_t least_threads_for_whole_cpus = 64;
+
+bool may_sample(Pid pid) {
+  constexpr int any_cpu = -1;
+  return static_cast<bool>(open_event(silent_event(), static_cast<int>(live_thread_of(pid)), any_cpu));
+}
 
 std::optional<Nanoseconds> read_thread_clock(Pid pid, Tid tid) {
   const std::optional<CpuClocks> clocks = ProcThread(pid, tid).clocks();
@@ -34,6 +44,7 @@ void PerfTracker::prepare_for_command(Pid pid) {
   PerfEventSet::Opened opened{.start = Start::AtExec};
   if (const int reason = perf_events_.open(static_cast<int>(pid), opened)) throw perf_refusal(reason, rate_hz_);
   perf_events_.keep(std::move(opened));
+  has_thread_events_ = true;
   leave_out_earlier_time(pid);
 }
 
@@ -41,6 +52,21 @@ void PerfTracker::attach(Pid pid) {
   if (tasks_.knows(pid)) return;  // it was forked by one that is being sampled
   check_attachable(pid);
   PerfEventSet::Opened opened;
+  const std::size_t threads = list_threads(pid).size();
+  const bool is_large =
+      threads >= least_threads_for_whole_cpus && threads * perf_events_.rings().cpus.size() > most_thread_events;
+  // Whole CPUs are open to some users who may not read this process, and they must still be refused.
+  if ((has_only_cpu_events_ || (is_large && !has_thread_events_)) && may_sample(pid) && open_whole_cpus(opened)) {
+    announce(pid);
+  } else {
+    announce(pid, open_each_thread(pid, opened));
+  }
+  leave_out_earlier_time(pid);
+  // Last, because with many threads the steps above outlast a ring, and their time is in no clock that is counted.
+  perf_events_.keep(std::move(opened));
+}
+
+std::set<Tid> PerfTracker::open_each_thread(Pid pid, PerfEventSet::Opened& opened) {
   std::set<Tid> seen;
   // A thread can be born of one that has no events yet, so list them until no new one shows.
   for (int round = 0; round < most_listings_at_attach; ++round) {
@@ -53,10 +79,22 @@ void PerfTracker::attach(Pid pid) {
     if (seen.size() == known) break;
   }
   if (opened.sampling.empty()) throw no_such_process(pid);
-  announce(pid, seen);
-  leave_out_earlier_time(pid);
-  // Last, because with many threads the steps above outlast a ring, and their time is in no clock that is counted.
-  perf_events_.keep(std::move(opened));
+  has_thread_events_ = true;
+  return seen;
+}
+
+bool PerfTracker::open_whole_cpus(PerfEventSet::Opened& opened) {
+  if (has_only_cpu_events_) return true;
+  if (perf_events_.open(every_process, opened) != 0) {
+    opened = {};
+    return false;
+  }
+  has_only_cpu_events_ = true;
+  tasks_.leave_out_strangers();
+  events_.push({{},
+                Noted{"the target has so many threads that whole CPUs are sampled; other processes' samples are "
+                      "dropped, but are counted if they are lost"}});
+  return true;
 }
 
 bool PerfTracker::attach_to_machine() {
@@ -112,7 +150,7 @@ void PerfTracker::catch_up_with_proc() {
 
 void PerfTracker::adapt_to_short_threads() {
   const std::vector<std::pair<Pid, Tid>> spawners = tasks_.take_new_spawners();
-  if (covers_machine_ || perf_events_.samples_whole_cpus()) return;
+  if (covers_machine_ || has_only_cpu_events_ || perf_events_.samples_whole_cpus()) return;
   for (const auto& [pid, tid] : spawners) {
     if (tasks_.knows(pid, tid)) perf_events_.protect_spawner(pid, tid);
   }

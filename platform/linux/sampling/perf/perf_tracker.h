@@ -34,6 +34,8 @@ class PerfTracker final : public TargetTracker {
   void adapt_to_short_threads();
 
  private:
+  std::set<Tid> open_each_thread(Pid pid, PerfEventSet::Opened& opened);
+  bool open_whole_cpus(PerfEventSet::Opened& opened);
   void leave_out_earlier_time(Pid pid);
   void announce(Pid pid, const std::set<Tid>& threads);
   void announce(Pid pid);
@@ -42,6 +44,8 @@ class PerfTracker final : public TargetTracker {
   std::uint32_t rate_hz_;
   PerfEventSet perf_events_;
   bool covers_machine_ = false;
+  bool has_only_cpu_events_ = false;  // but unlike with covers_machine_, only the attached processes count
+  bool has_thread_events_ = false;
   bool has_tried_whole_cpus_ = false;
   MappedFiles files_;
   TaskTracker tasks_;

@@ -7,10 +7,15 @@
 #include <cstring>
 #include <filesystem>
 
+#include "platform/linux/processes/process_memory.h"
+
 namespace prof::platform {
 namespace {
 
-constexpr std::uint64_t largest_stack_copy = 256 << 10;
+constexpr std::uint64_t largest_stack_copy = 1 << 20;
+// A mapping that goes on further than that is more likely a heap with a coroutine's stack in it, and much is not
+// needed.
+constexpr std::uint64_t partial_stack_copy = 256 << 10;
 
 std::string mark_of(const std::vector<MemoryRegion>& regions) {
   std::string mark;
@@ -28,6 +33,17 @@ bool was_only_held_by_prof(Pid pid, Tid tid) {
 }
 
 }  // namespace
+
+ThreadStopper::Visit PtraceShared::copier() {
+  return [this](Tid tid, const Registers& registers, bool in_call) {
+    if (const auto thread = threads.find(tid); thread != threads.end())
+      stops.insert_or_assign(tid, thread->second->copy_while_stopped(registers, in_call));
+  };
+}
+
+void PtraceShared::serve_stopped() {
+  if (is_in_tick && stopper.has_pending()) stopper.serve_stopped(copier());
+}
 
 PtraceProcess::PtraceProcess(Pid pid, PtraceShared& shared)
     : pid_(pid), shared_(shared), start_ticks_(read_status(pid).value_or(TaskStatus{}).start_ticks) {}
@@ -94,6 +110,11 @@ PtraceThread::~PtraceThread() {
     shared_.threads.erase(entry);
 }
 
+std::optional<CpuClocks> PtraceThread::clocks() {
+  shared_.serve_stopped();
+  return proc_.clocks();
+}
+
 std::string PtraceThread::name() {
   std::string name = read_file(proc_path(pid_, tid_, "comm")).value_or("");
   if (name.ends_with('\n')) name.pop_back();
@@ -108,6 +129,7 @@ ThreadAccess PtraceThread::access() {
 
 StopResult PtraceThread::stop(const StopRequest& request) {
   request_ = request;
+  shared_.is_in_tick = true;
   const int reason = shared_.stopper.request(pid_, tid_);
   if (reason == 0) return StopRequested{};
   if (reason == ESRCH || was_only_held_by_prof(pid_, tid_)) return StopFailed{};
@@ -122,9 +144,11 @@ StopResult PtraceThread::stop(const StopRequest& request) {
 Stop PtraceThread::copy_while_stopped(const Registers& registers, bool in_call) {
   const std::uint64_t rsp = registers[Register::Rsp];
   const MemoryRegion* stack = process_.region_at(rsp);
-  const std::uint64_t size = stack ? std::min(stack->end - rsp, largest_stack_copy) : largest_stack_copy;
+  const bool copies_all = stack && stack->end - rsp <= largest_stack_copy;
+  const std::uint64_t size = copies_all ? stack->end - rsp : partial_stack_copy;
   const TimePoint time = Clock::now();
   ThreadSnapshot snapshot{registers, read_stack(tid_, rsp, size)};
+  if (!copies_all && snapshot.stack.size() == size) snapshot.copy_end = CopyEnd::Limit;
   if (request_.extend) request_.extend(snapshot);
   return {.pid = pid_,
           .tid = tid_,

@@ -20,6 +20,13 @@ struct PtraceShared {
   ThreadStopper stopper;
   FamilyClock family{read_process_times};
   std::unordered_map<Tid, PtraceThread*> threads;  // each enters and removes itself
+  std::unordered_map<Tid, Stop> stops;             // of threads that run again, until the sampler collects them
+  bool is_in_tick = false;                         // stops have been asked for since it last did
+
+  ThreadStopper::Visit copier();
+  // A tick visits every thread, and those that have stopped must not wait for its end. With this between any two, a
+  // stop is as long with a hundred busy threads as with two.
+  void serve_stopped();
 };
 
 class PtraceProcess final : public PolledProcess {
@@ -50,14 +57,14 @@ class PtraceThread final : public PolledThread {
   PtraceThread(const PtraceThread&) = delete;
   ~PtraceThread() override;
 
-  std::optional<CpuClocks> clocks() override { return proc_.clocks(); }
+  std::optional<CpuClocks> clocks() override;
   std::optional<ThreadState> state() override { return proc_.state(); }
   BlockedStack read_blocked_stack() override { return proc_.read_blocked_stack(); }
   std::string name() override;
   std::vector<Pid> children() override { return list_children(pid_, tid_); }
   ThreadAccess access() override;
   StopResult stop(const StopRequest& request) override;
-  bool is_stop_pending() const override { return shared_.stopper.is_pending(tid_); }
+  bool is_stop_pending() const override { return shared_.stopper.is_pending(tid_) || shared_.stops.contains(tid_); }
 
   Stop copy_while_stopped(const Registers& registers, bool in_call);
 

@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <limits>
 
@@ -52,11 +53,13 @@ class PtraceTarget final : public PolledTarget {
   std::vector<Stop> wait_until(TimePoint time) override {
     // Timers are otherwise up to 50 µs late. It is set only now, so that a launched command does not inherit it.
     if (!std::exchange(has_tightened_timers_, true)) prctl(PR_SET_TIMERSLACK, Nanoseconds(1us).count());
+    shared_.is_in_tick = false;
+    shared_.stopper.serve_until(time, shared_.copier());
     std::vector<Stop> stops;
-    shared_.stopper.serve_until(time, [&](Tid tid, const Registers& registers, bool in_call) {
-      if (const auto thread = shared_.threads.find(tid); thread != shared_.threads.end())
-        stops.push_back(thread->second->copy_while_stopped(registers, in_call));
-    });
+    stops.reserve(shared_.stops.size());
+    for (auto& [tid, stop] : shared_.stops) stops.push_back(std::move(stop));
+    shared_.stops.clear();
+    std::ranges::sort(stops, {}, &Stop::time);
     return stops;
   }
 

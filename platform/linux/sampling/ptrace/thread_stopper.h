@@ -28,8 +28,11 @@ class ThreadStopper {
   // Asks a thread to stop, which it does when it next runs. Returns errno, or 0.
   int request(Pid pid, Tid tid);
   bool is_pending(Tid tid) const { return pending_.contains(tid); }
+  bool has_pending() const { return !pending_.empty(); }
 
-  // Visits and releases each thread that stops until then.
+  // Visits and releases each thread that has stopped by now.
+  void serve_stopped(const Visit& visit);
+  // Likewise each that stops until then.
   void serve_until(TimePoint until, const Visit& visit);
   // Returns when no thread is left that could still stop.
   void release_all();
@@ -41,7 +44,6 @@ class ThreadStopper {
   };
 
   void serve(const siginfo_t& stop, const Visit& visit);
-  void serve_stopped(const Visit& visit);
   void serve_pending(const Visit& visit);
   void forget_ended();
 

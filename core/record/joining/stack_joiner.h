@@ -42,7 +42,7 @@ class StackJoiner {
     std::size_t in_links = 0;
   };
 
-  std::optional<Joint> find_joint(std::span<const Link> links, const ThreadSnapshot& thread) const;
+  std::optional<Joint> find_joint(std::span<const Link> links, std::uint64_t rsp, std::string_view bytes) const;
   StackId extend(Interner& interner, std::size_t kept, std::span<const Link> links);
   static std::uint64_t key_of(const Link& link) {
     return link.stack_pointer * 0x9e3779b97f4a7c15 ^ link.frame.address ^
@@ -53,6 +53,7 @@ class StackJoiner {
   std::vector<Known> known_;
   std::uint64_t bytes_start_ = 0;
   std::string bytes_;
+  bool has_been_too_deep_ = false;  // until then no bytes are kept, as most threads never need them
   // The callers of each link that has been seen; truncated_root once they have differed.
   FlatMap<std::uint64_t, StackId> callers_;
 };

@@ -1,4 +1,4 @@
-#include "core/record/stack_joiner.h"
+#include "core/record/joining/stack_joiner.h"
 
 #include <algorithm>
 
@@ -7,7 +7,6 @@
 namespace prof {
 namespace {
 
-constexpr std::size_t full_copy = 60'000;  // a shorter one was not what cut the stack
 constexpr std::uint64_t least_overlap = 256;
 
 }  // namespace
@@ -17,25 +16,27 @@ StackJoiner::Result StackJoiner::add(Interner& interner, std::span<const Link> l
   const std::uint64_t rsp = thread.registers[Register::Rsp];
   if (is_whole) {
     bytes_start_ = rsp;
-    bytes_.assign(thread.stack, 0, links.front().stack_pointer - rsp);  // the copy can run on far past the root
+    // The copy can run on far past the root.
+    if (has_been_too_deep_) bytes_ = thread.stack.copy(0, links.front().stack_pointer - rsp);
     return {extend(interner, 0, links)};
   }
-  const std::optional<Joint> joint = find_joint(links, thread);
+  const bool is_too_deep = thread.copy_end == CopyEnd::Limit;
+  has_been_too_deep_ = has_been_too_deep_ || is_too_deep;
+  const std::string bytes = is_too_deep && !bytes_.empty() ? thread.stack.copy() : "";
+  const std::optional<Joint> joint = bytes.empty() ? std::nullopt : find_joint(links, rsp, bytes);
   if (!joint) {
     StackId stack = truncated_root;
     for (const Link& link : links) stack = interner.intern(Stack{stack, interner.intern(link.frame)});
     return {stack};
   }
-  bytes_.replace(0, rsp + thread.stack.size() - bytes_start_, thread.stack);
+  bytes_.replace(0, rsp + bytes.size() - bytes_start_, bytes);
   bytes_start_ = rsp;
   return {extend(interner, joint->in_known, links.subspan(joint->in_links)), static_cast<std::uint32_t>(links.size())};
 }
 
-std::optional<StackJoiner::Joint> StackJoiner::find_joint(std::span<const Link> links,
-                                                          const ThreadSnapshot& thread) const {
-  if (thread.stack.size() < full_copy) return std::nullopt;
-  const std::uint64_t rsp = thread.registers[Register::Rsp];
-  const std::uint64_t end = std::min(rsp + thread.stack.size(), bytes_start_ + bytes_.size());
+std::optional<StackJoiner::Joint> StackJoiner::find_joint(std::span<const Link> links, std::uint64_t rsp,
+                                                          std::string_view bytes) const {
+  const std::uint64_t end = std::min(rsp + bytes.size(), bytes_start_ + bytes_.size());
   const auto link = std::ranges::find_if(
       links, [&](const Link& candidate) { return candidate.stack_pointer + least_overlap <= end; });
   if (link == links.end() || link->stack_pointer < std::max(rsp, bytes_start_)) return std::nullopt;
@@ -49,7 +50,7 @@ std::optional<StackJoiner::Joint> StackJoiner::find_joint(std::span<const Link> 
   const bool is_same =
       std::equal(links.begin(), link, known - outer,
                  [](const Link& own, const Known& earlier) { return own == earlier.link; }) &&
-      thread.stack.compare(link->stack_pointer - rsp, size, bytes_, link->stack_pointer - bytes_start_, size) == 0;
+      bytes.compare(link->stack_pointer - rsp, size, bytes_, link->stack_pointer - bytes_start_, size) == 0;
   return is_same
              ? std::optional(Joint{static_cast<std::size_t>(known - known_.begin()), static_cast<std::size_t>(outer)})
              : std::nullopt;

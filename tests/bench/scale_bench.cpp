@@ -1,0 +1,121 @@
+// What recording costs with deep stacks and on many CPUs.
+
+#include <catch2/catch.hpp>
+
+#include <thread>
+
+#include "core/record/perf/stack_lender.h"
+#include "core/record/recorder.h"
+#include "platform/make_sampler.h"
+#include "symbolize/unwind/make_unwinder.h"
+#include "tests/bench/measure.h"
+
+namespace prof::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A run time varies by more than the overhead. The gaps in the target's own clock do not.
+TEST_CASE("gaps") {
+  constexpr int enough_for_one_percent = 9;
+  const Workbench bench;
+  Figures figures("every core busy: points of the target's time lost, beyond perf with no stacks");
+  for (int round = 0; round < enough_for_one_percent; ++round) {
+    for (const std::string kb : {"16", "60"}) {
+      const auto lost = [&](const Arguments& recorder) {
+        const Arguments target{workload("gaps"), std::to_string(std::thread::hardware_concurrency()), kb, "1"};
+        return std::stod(output_of(recorder + target, bench.path()));
+      };
+      const double with_perf = lost({"perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "997", "--"});
+      figures.add(kb + " KB stacks", "prof", lost(bench.prof({"record", "--"})) - with_perf);
+      if (kb == "16")
+        figures.add("16 KB stacks", "by ptrace", lost(bench.prof({"record", "--sampler", "ptrace", "--"})) - with_perf);
+    }
+  }
+}
+
+TEST_CASE("joining") {
+  const Workbench bench;
+  Figures figures("stacks that the kernel's copy cuts, in a run of a second");
+  for (int round = 0; round < rounds; ++round) {
+    for (const std::string entry :
+         {"first_caller", "through_2000_frames", "through_untouched_array", "through_signal_stack"}) {
+      const Arguments work =
+          entry == "through_2000_frames" ? Arguments{"rounds", "30"} : Arguments{"threads", "1", "1"};
+      bench.record(Arguments{"load", workload("libstacks.so"), "use", entry} + work);
+      figures.add(entry, "whole, %", 100 * bench.report({"--module", "stacks"}).whole_share());
+    }
+  }
+}
+
+std::vector<Event> events_of(const Arguments& command) {
+  EventQueue queue;
+  const SamplingBackend backend = platform::make_sampler({}, queue);
+  const std::unique_ptr<LaunchedCommand> child =
+      platform::make_launcher(queue)->launch(command, [&](Pid pid) { backend.tracker->prepare_for_command(pid); });
+  backend.tracker->follow_command(*child);
+  while (!child->has_exited()) backend.sampler->advance(Clock::now() + 10ms);
+  backend.sampler->stop();
+  REQUIRE(child->wait(1s) == 0);
+  std::vector<Event> events;
+  while (std::optional<Event> event = queue.pop(0ms)) events.push_back(std::move(*event));
+  return events;
+}
+
+// One thread does the sampler's part and the recorder's in turn, and only the second is timed. The rings together are
+// far larger than the caches, as they are on a machine with so many CPUs.
+TEST_CASE("replay") {
+  constexpr std::size_t cpus = 64;
+  constexpr std::size_t samples_a_ring = 128;
+  constexpr std::size_t record_size = 64 << 10;
+  constexpr std::size_t samples_a_drain = 10;
+  Profile profile;
+  Recorder recorder(profile, make_unwinder(), {});
+  std::vector<Sampled> captured;
+  for (const Event& event : events_of({"sh", "-c", "exec \"$0\" 1 16 0.5 >/dev/null", workload("gaps")})) {
+    const auto* sample = std::get_if<Sampled>(&event.what);
+    const auto* stack = sample ? std::get_if<CapturedStack>(&sample->stack) : nullptr;
+    if (stack && stack->user && stack->user->stack.size() > 15 << 10) captured.push_back(*sample);
+    if (std::holds_alternative<CodeMapped>(event.what)) recorder.handle(event);
+  }
+  REQUIRE(captured.size() > 100);
+
+  const auto rings = std::make_shared<std::string>(cpus * samples_a_ring * record_size, '\0');
+  const auto snapshot_in = [&](std::size_t slot) -> const ThreadSnapshot& {
+    return *std::get<CapturedStack>(captured[slot % captured.size()].stack).user;
+  };
+  for (std::size_t slot = 0; slot < cpus * samples_a_ring; ++slot)
+    std::ranges::copy(snapshot_in(slot).stack.view(), &(*rings)[slot * record_size]);
+
+  Figures figures("64 CPUs' samples of 16 KB and 45 frames, replayed");
+  StackLender lender(rings);
+  EventQueue queue;
+  std::uint64_t count = 0;
+  for (int round = 0; round < many_rounds; ++round) {
+    const std::uint64_t first = count;
+    Nanoseconds unwinding{};
+    const TimePoint round_start = Clock::now();
+    while (count - first < 200'000) {
+      for (std::size_t left = cpus * samples_a_drain; left > 0; --left, ++count) {
+        const std::size_t slot = count % cpus * samples_a_ring + count / cpus % samples_a_ring;
+        const std::string_view bytes(&(*rings)[slot * record_size], snapshot_in(slot).stack.size());
+        queue.push({{},
+                    Sampled{captured[0].pid, static_cast<Tid>(count % cpus + 1), running_time, 1,
+                            CapturedStack{ThreadSnapshot{snapshot_in(slot).registers, lender.lend(count, bytes)}}}});
+      }
+      const TimePoint start = Clock::now();
+      for (std::size_t left = cpus * samples_a_drain; left > 0; --left) recorder.handle(*queue.pop(0ms));
+      unwinding += Clock::now() - start;
+      lender.recall_before(0);
+    }
+    const auto samples = static_cast<double>(count - first);
+    figures.add("thousand samples a second", "unwinding", samples / to_seconds(unwinding) / 1000);
+    figures.add("thousand samples a second", "with queueing", samples / to_seconds(Clock::now() - round_start) / 1000);
+    const auto whole = std::ranges::count(profile.samples, CutReason::NotRecorded, &Sample::cut_reason);
+    CHECK(static_cast<double>(whole) > 0.99 * samples);
+    profile.samples.clear();
+  }
+}
+
+}  // namespace
+}  // namespace prof::test

@@ -1,0 +1,123 @@
+// What containers and large hosts do to a recorder. Each test changes only a namespace or a process of its own.
+
+#include <catch2/catch.hpp>
+
+#include <filesystem>
+
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+using Catch::Matchers::Contains;
+
+void need_namespaces(const Arguments& kinds) {
+  need_root("to make namespaces in which perf events still work");
+  if (run(Arguments{"unshare"} + kinds + Arguments{"true"}).status != 0) skip("namespaces cannot be made here");
+}
+
+// Runs the command with a file of /proc or /sys made up, as lxcfs does.
+Outcome run_with_file(const Workbench& bench, const std::string& path, const std::string& text,
+                      const Arguments& command) {
+  need_namespaces({"--mount"});
+  write_text(bench / "made_up", text);
+  return run(Arguments{"unshare", "--mount", "sh", "-c", R"(mount --bind made_up "$0" && exec "$@")", path} + command,
+             bench.path());
+}
+
+Arguments record_plugin(const Workbench& bench, const Arguments& words, const Arguments& options = {}) {
+  return bench.prof(Arguments{"record"} + options + Arguments{"--"} +
+                    bench.host(Arguments{"load", bench.plugin()} + words));
+}
+
+TEST_CASE("every CPU is sampled, whatever the list of those online says", "[alone]") {
+  const Workbench bench;
+  const std::string list = GENERATE("0\n", "0-4095\n");
+  const Arguments command = record_plugin(bench, {"threads", "4", "0.2"});
+  REQUIRE(run_with_file(bench, "/sys/devices/system/cpu/online", list, command).status == 0);
+  const Report report = bench.report({"--module", "plugin"});
+  CHECK(report.seconds() == Approx(0.8).epsilon(0.25));
+}
+
+TEST_CASE("the default rate is lowered to the kernel's limit") {
+  const Workbench bench;
+  const Outcome outcome = run_with_file(bench, "/proc/sys/kernel/perf_event_max_sample_rate", "250\n",
+                                        record_plugin(bench, {"run", "0.5"}));
+  CHECK_THAT(outcome.err, Contains("sampling at 250 Hz"));
+  const Report report = bench.report({"--view", "summary"});
+  CHECK(report.json.at("requested_rate_hz") == 250);
+  CHECK(report.seconds() == report.about(0.5, 0.15));
+}
+
+TEST_CASE("in a time namespace, samples have their true times") {
+  need_namespaces({"--time"});
+  const Workbench bench;
+  const std::string offset = GENERATE("--monotonic=-2", "--monotonic=100000");
+  output_of(Arguments{"unshare", "--time", offset, "--fork"} + record_plugin(bench, {"sleep", "0.3", "run", "0.3"}),
+            bench.path());
+  const Report report = bench.report({"--module", "plugin", "--from", "0.3"});
+  CHECK(report.seconds() == report.about(0.3, 0.15));
+}
+
+TEST_CASE("processes outside prof's PID namespace are left out, with a note") {
+  need_namespaces({"--pid", "--fork", "--mount-proc"});
+  const Workbench bench;
+  Program outsider(bench.host({"load", bench.plugin(), "pid", "run", "600"}));
+  Workbench::pid_of(outsider);
+  const Outcome outcome =
+      run(Arguments{"unshare", "--pid", "--fork", "--mount-proc"} + bench.prof({"record", "-a", "-d", "0.3"}),
+          bench.path());
+  CHECK_THAT(outcome.err, Contains("outside prof's PID namespace"));
+  CHECK_THAT(bench.run_prof({"report", "--group-by", "process"}).out, !Contains("[unknown]"));
+}
+
+TEST_CASE("a container's process that has ended is not named from the host's file at the same path") {
+  need_namespaces({"--mount"});
+  const Workbench bench;
+  std::filesystem::create_directory(bench / "inside");
+  std::filesystem::copy_file(workload("libalpha.so"), bench / "inside/libx.so");
+  // prof is stopped for the whole life of the process, so its root is gone by the time that prof hears of the library.
+  const std::string script = R"sh(mount -t tmpfs none inside && cp "$1" inside/libx.so && kill -STOP $PPID
+      "$0" load "$PWD/inside/libx.so" run 0.05; kill -CONT $PPID)sh";
+  bench.output({"record", "--", "unshare", "--mount", "sh", "-c", script, workload("host"), bench.plugin()});
+  const Report report = bench.report({"--module", "libx"});
+  CHECK(report.samples() > 0);
+  CHECK_FALSE(report.has("alpha::"));
+}
+
+TEST_CASE("stacks are read where process_vm_readv is denied") {
+  const Workbench bench;
+  output_of(Arguments{workload("deny"), "readv"} + record_plugin(bench, {"run", "0.3"}, {"--sampler", "ptrace"}),
+            bench.path());
+  CHECK(bench.report({"--module", "plugin"}).whole_share() > 0.98);
+}
+
+TEST_CASE("prof is the OOM killer's first choice, and its command is as it would have been") {
+  const Workbench bench;
+  const std::string script =
+      "until [ -e prof.data ]; do :; done; cat /proc/$PPID/oom_score_adj /proc/self/oom_score_adj";
+  CHECK(bench.output({"record", "--", "sh", "-c", script}) ==
+        "1000\n" + output_of({"cat", "/proc/self/oom_score_adj"}));
+}
+
+TEST_CASE("root attaches to a thousand threads with a few events, and samples no other process") {
+  need_root("for events on whole CPUs");
+  const Workbench bench;
+  Program stranger(bench.host({"load", workload("libalpha.so"), "pid", "run", "600"}));
+  Program host(bench.host({"load", bench.plugin(), "sleepers", "1000", "pid", "await", bench / "go", "run", "0.3",
+                           "child", "load", workload("libdelta.so"), "run", "0.3", "end"}));
+  Workbench::pid_of(stranger);
+  Program recorder(bench.prof({"record", "-p", Workbench::pid_of(host)}), bench.path());
+  bench.await_recording();
+  const std::filesystem::directory_iterator descriptors("/proc/" + std::to_string(recorder.pid()) + "/fd");
+  CHECK(std::distance(begin(descriptors), end(descriptors)) < 1000);
+  bench.touch("go");
+  REQUIRE(recorder.wait().status == 0);
+  const Report report = bench.report({"--module", "plugin", "--module", "delta"});
+  CHECK(report.seconds() == report.about(0.6, 0.2));
+  CHECK(report.has("delta::six"));
+  CHECK_FALSE(bench.report().has("alpha::"));
+}
+
+}  // namespace
+}  // namespace prof::test
