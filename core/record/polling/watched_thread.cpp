@@ -268,7 +268,9 @@ void WatchedThread::read_new_wait_again() {
 
 void WatchedThread::mark_process_reading() {
   const TimePoint now = context_.time.now();
-  const bool may_have_run = thread_->is_stop_pending() || pacer_.attention(last_reading_) == Attention::Busy;
+  // Before its first look, an old thread is only assumed to be idle.
+  const bool may_have_run =
+      last_tick_ == 0 || thread_->is_stop_pending() || pacer_.attention(last_reading_) == Attention::Busy;
   process_reading_ = {now, counted().total(), may_have_run ? now - last_reading_ : 0ns};
 }
 

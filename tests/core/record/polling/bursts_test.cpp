@@ -100,6 +100,17 @@ TEST_CASE("what a thread uses while prof is held up is counted once") {
   record_and_check(model, {thread, thread});
 }
 
+TEST_CASE("what a busy thread uses between the attach and its first look is counted once") {
+  SystemModel model = wine_model();
+  model.longest_hold_up = GENERATE(range(30, 100, 10)) * 1ms;
+  CAPTURE(model.longest_hold_up.count());
+  SimulatedSession session(model, {{.pid = host, .threads = {{{runs("plugin!work", forever)}}}}});
+  session.user = {{500ms, ControlRequest::Stop}};
+  session.run({.pids = {host}});
+  const double clock = to_seconds(session.profile().totals.cpu_clock->total());
+  CHECK(total_of(session.running()) < clock + to_seconds(model.clock_step) / 2);
+}
+
 TEST_CASE("a process that takes its clock with it, long after that was read, leaves a caveat") {
   SystemModel model = GENERATE(wine_model(), windows_model());
   model.longest_hold_up = GENERATE(0s, 4s);
