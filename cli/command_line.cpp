@@ -78,11 +78,14 @@ int run_command_line(const std::vector<Command>& commands, const std::vector<std
   app.footer(std::string("Examples:\n") + overview_examples + "\n`prof COMMAND --help` describes a command.");
   app.require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  for (const Command& command : commands) add_command(app, command);
 
   const std::string name = arguments.empty() ? "" : arguments.front();
   const auto chosen = std::ranges::find(commands, name, &Command::name);
   if (chosen == commands.end() && !name.starts_with('-')) throw unknown_command(commands, name);
+  // Setting up the options of all commands would be half of a helper's start.
+  for (const Command& command : commands) {
+    if (chosen == commands.end() || command.name == name) add_command(app, command);
+  }
 
   // What follows "--" is another program's command line, and is passed on without being looked at.
   std::vector<std::string>* rest = chosen == commands.end() ? nullptr : rest_of(*chosen);

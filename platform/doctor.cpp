@@ -22,9 +22,7 @@ TrialRun sample_busy_child(const std::string& own_program, SamplerOptions::Metho
   TrialRun run;
   backend.sampler->describe(run.info);
   while (const std::optional<Event> event = events.pop(0ms)) {
-    const auto* sample = std::get_if<Sampled>(&event->what);
-    const auto* captured = sample ? std::get_if<CapturedStack>(&sample->stack) : nullptr;
-    if (captured && captured->user && !captured->user->stack.empty()) ++run.samples;
+    if (const ThreadSnapshot* snapshot = snapshot_in(*event); snapshot && !snapshot->stack.empty()) ++run.samples;
   }
   if (run.samples == 0)
     throw Error("it started, but gave no sample with a stack", "a sandbox or security software may be in the way");

@@ -16,7 +16,7 @@ inline constexpr std::uint64_t helper_memory_limit = std::uint64_t{8} << 30;
 // dies with the thread that called this. Safe to call from several threads. Throws Error if it cannot be started.
 std::unique_ptr<HelperProcess> start_helper_process(const std::vector<std::string>& arguments);
 
-// From now on, the calling thread runs only when a core has nothing else to do.
-void lower_thread_priority();
+// Of the calling thread, for good.
+void lower_thread_priority(LowPriority priority);
 
 }  // namespace prof::platform

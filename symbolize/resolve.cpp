@@ -109,6 +109,18 @@ ModuleNames find_names(const SymbolRequest& request, Fetcher* fetcher) {
   return {};
 }
 
+// The path by which the recorder holds a container's root means nothing to the user.
+void show_target_root(ModuleSymbols& symbols, const std::string& root) {
+  const auto show = [&](std::string& text) {
+    if (const std::size_t at = text.find(root + '/'); at != std::string::npos)
+      text.replace(at, root.size(), "[target's root]");
+  };
+  if (root.empty()) return;
+  show(symbols.source);
+  show(symbols.advice);
+  for (FailedAttempt& attempt : symbols.tried) show(attempt.path);
+}
+
 ModuleSymbols symbols_from(const ModuleNames& names, const SymbolRequest& request) {
   ModuleSymbols symbols{names.status, names.source, names.tried, names.advice, names.built_unix_seconds};
   SymbolInterner interner(symbols);
@@ -132,6 +144,7 @@ ModuleSymbols symbols_from(const ModuleNames& names, const SymbolRequest& reques
         "it was built with -gsplit-dwarf, and inlined functions are missing without its .dwo or .dwp files: name their "
         "folder with --symbol-path";
   }
+  show_target_root(symbols, request.held.root);
   return symbols;
 }
 

@@ -22,7 +22,8 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
   TerminalInput input(options.output, plan.command.empty());
   platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
   store::Writer writer(file);
-  EventQueue events(platform::resource_limits().backlog_bytes());
+  const ResourceLimits limits = platform::resource_limits();
+  EventQueue events(limits.backlog_bytes());
   const SamplingBackend backend = platform::make_sampler(plan.sampler, events);
   const std::unique_ptr<Launcher> launcher = platform::make_launcher(events);
   RecordConsole console(file, input);
@@ -45,6 +46,7 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
                      .prof_version = version,
                      .unix_seconds = [] { return std::time(nullptr); },
                      .read_live_stack = backend.read_live_stack,
+                     .limits = limits,
                      .after_launch = platform::offer_to_oom_killer};
   return Session(plan, std::move(parts), console).run();
 }

@@ -13,7 +13,7 @@ class ThisProcess final : public remote::HelperSystem {
  public:
   std::string read(std::size_t size) override { return platform::read_standard_input(size); }
   void write(std::string_view bytes) override { print(bytes); }
-  void lower_thread_priority() override { platform::lower_thread_priority(); }
+  void lower_thread_priority(LowPriority priority) override { platform::lower_thread_priority(priority); }
   std::unique_ptr<Fetcher> make_fetcher(const std::set<std::string>& unreachable_servers, Report on_progress,
                                         Report on_unreachable) override {
     return std::make_unique<platform::Downloader>(

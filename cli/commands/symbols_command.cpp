@@ -53,9 +53,9 @@ void explain_binary(const SymbolsOptions& options, const ViewOptions& view) {
   SymbolRequest request{
       .module = describe_binary(options.input), .symbol_paths = options.symbol_paths, .addresses = addresses};
   std::error_code ignored;
-  request.held_path = request.module.path =
+  request.held.binary = request.module.path =
       from_native_path(std::filesystem::canonical(to_native_path(options.input), ignored));
-  if (ignored) request.held_path = request.module.path = options.input;
+  if (ignored) request.held.binary = request.module.path = options.input;
   std::ranges::sort(request.addresses);
   request.addresses.erase(std::unique(request.addresses.begin(), request.addresses.end()), request.addresses.end());
   const ModuleSymbols symbols = ChildSymbolizer().resolve(request).value_or(ModuleSymbols{});

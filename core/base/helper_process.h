@@ -5,6 +5,12 @@
 
 namespace prof {
 
+// For work that must not slow a target.
+enum class LowPriority : char {
+  Idle,   // it runs only when a core has nothing else to do
+  Small,  // it also gets about a thirtieth of a busy core
+};
+
 // Another process that works for prof, with pipes to its standard input and output. It dies with this object.
 // One thread at a time may use it.
 class HelperProcess {

@@ -13,6 +13,8 @@ struct ResourceLimits {
 
   // For samples that wait to be unwound.
   std::size_t backlog_bytes() const { return std::min<std::uint64_t>(256 << 20, memory_bytes / 16); }
+  // Threads that may help the recorder to unwind. With fewer than four CPUs, they could only take the target's.
+  std::size_t unwinding_helpers() const { return std::min<std::uint64_t>(cpus / 4, 7); }
   // Helpers that read debug files while the target runs, and those that do so at once afterwards.
   std::size_t early_helpers() const { return std::min<std::uint64_t>(8, memory_bytes / memory_for_each_helper); }
   std::size_t helpers_at_once() const {

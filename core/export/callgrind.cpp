@@ -32,7 +32,7 @@ class Names {
 std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& selection) {
   std::map<FunctionId, std::map<PlaceId, LineCost>> costs;
   std::vector<Step> steps;
-  selection.for_each_path(Recursion::Shortened, [&](const StackTotal& stack_total, const Path& path) {
+  selection.for_each_path(Recursion::WithoutKnownCalls, [&](const StackTotal& stack_total, const Path& path) {
     steps = path.steps;
     steps.insert(steps.end(), path.callees.begin(), path.callees.end());
     // Only the outermost call of a function has the time, so that recursion counts once.

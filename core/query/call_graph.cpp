@@ -66,7 +66,7 @@ class GraphBuilder {
   template <class Visit>
   void for_each_chain(const Visit& visit) {
     const Functions& functions = selection_.functions();
-    selection_.for_each_path(Recursion::Shortened, [&](const StackTotal& stack_total, const Path& path) {
+    selection_.for_each_path(Recursion::WithoutKnownCalls, [&](const StackTotal& stack_total, const Path& path) {
       chain_.clear();
       for (const Step& step : path.steps) chain_.push_back(entry(step.function));
       for (const Step& step : path.callees) chain_.push_back(entry(step.function));

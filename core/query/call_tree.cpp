@@ -134,7 +134,7 @@ CallTree call_tree(const Selection& selection, CallTree::Direction direction, Gr
   keys.function = keys.function || !keys.has_code();
   TreeBuilder builder(selection, keys);
   const bool has_entry_points = !selection.filter().modules.empty();
-  selection.for_each_path(Recursion::Shortened, [&](const StackTotal& stack_total, const Path& path) {
+  selection.for_each_path(Recursion::WithoutRepeats, [&](const StackTotal& stack_total, const Path& path) {
     builder.add(stack_total, path, direction, has_entry_points);
   });
   return std::move(builder).finish();

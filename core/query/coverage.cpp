@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/ranked.h"
+
 namespace prof {
 namespace {
 
@@ -44,13 +46,6 @@ Explanation explain(UnseenCause cause, const RecordingInfo& info) {
       return {"in the kernel, freeing the memory of a process that had ended", "none of its code ran then"};
   }
   return {"for a reason that a newer prof can name", "open it with that"};
-}
-
-// Largest first.
-std::vector<std::pair<UnseenCause, Nanoseconds>> ranked(const std::map<UnseenCause, Nanoseconds>& unseen) {
-  std::vector<std::pair<UnseenCause, Nanoseconds>> causes(unseen.begin(), unseen.end());
-  std::ranges::stable_sort(causes, std::greater(), &std::pair<UnseenCause, Nanoseconds>::second);
-  return causes;
 }
 
 Nanoseconds sum_of(const std::map<UnseenCause, Nanoseconds>& unseen) {

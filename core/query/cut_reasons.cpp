@@ -8,7 +8,7 @@ CutExplanation explain_cut(CutReason reason, const RecordingInfo& info) {
       break;
     case CutReason::TooDeep:
       return {"too_deep", "the stack is larger than its copy",
-              info.sampler == "perf" ? "--sampler ptrace copies up to 1 MB in place of 64 KB"
+              info.sampler == "perf" ? "--sampler ptrace copies a stack of up to 1 MB whole, and perf events only 64 KB"
                                      : "move large local arrays to the heap, or recurse less deeply"};
     case CutReason::UntouchedPage:
       return {"untouched_page", "the kernel's copy stopped at a page of the stack that had never been used",

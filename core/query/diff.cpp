@@ -86,7 +86,7 @@ class Matcher {
     Table<FunctionId, std::optional<std::size_t>> known(functions.size());
     const auto pair_at = [&](FunctionId id) { return *(known[id] = known[id] ? known[id] : pair_of(functions, id)); };
     std::vector<const StackTotal*> counted;
-    sides_[side]->for_each_path(Recursion::Shortened, [&](const StackTotal& stack_total, const Path& path) {
+    sides_[side]->for_each_path(Recursion::WithoutKnownCalls, [&](const StackTotal& stack_total, const Path& path) {
       for (const Step& step : path.steps) {
         const std::size_t index = pair_at(step.function);
         counted.resize(pairs_.size());

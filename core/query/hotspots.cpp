@@ -21,7 +21,7 @@ std::vector<Hotspot> hotspots(const Selection& selection, GroupKeys keys) {
   for (const auto& [task, stack_totals] : stack_totals_by_task) {
     const std::size_t earlier_rows = rows.size();
     for (const StackTotal* stack_total : stack_totals) {
-      selection.expand(*stack_total, Recursion::Shortened, path);
+      selection.expand(*stack_total, Recursion::WithoutKnownCalls, path);
       for (const Step& step : path.steps) {
         const CodeGroupId group = grouping.group_of(step.place);
         Slot& slot = slots[group];

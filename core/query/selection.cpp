@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "core/base/error.h"
+#include "core/base/ranked.h"
 #include "core/query/call_counts.h"
 #include "core/query/short_recursions.h"
 
@@ -70,8 +71,7 @@ Selection::Selection(const Profile& profile, Filter filter)
       filter_(std::move(filter)),
       resolved_(resolve(filter_, profile, functions_)),
       stack_marks_(profile.stacks.size()),
-      needed_marks_(filter_.functions.empty() || filter_.slower_than ? in_module : in_module | in_function),
-      callers_past_repeats_(callers_past_repeats(profile, functions_)) {
+      needed_marks_(filter_.functions.empty() || filter_.slower_than ? in_module : in_module | in_function) {
   if (!filter_.keeps_uncounted) coverage_.emplace(profile);
   if (filter_.slower_than) call_spans_.emplace(profile, slow_calls().calls);
   for (const FrameId frame : profile.frames.ids()) {
@@ -97,10 +97,8 @@ Selection::Selection(const Profile& profile, Filter filter)
     if (!kept) continue;
     index.add(*kept);
     total_ += kept->cost;
-    if (kept->cost.samples > 0 && (kept->cut_after != 0 || (stack_marks_[sample.stack] & truncated) != 0)) {
-      truncated_samples_ += kept->cost.samples;
+    if (kept->cost.samples > 0 && (kept->cut_after != 0 || (stack_marks_[sample.stack] & truncated) != 0))
       cut_reasons_[sample.cut_reason] += kept->cost.samples;
-    }
     if (sample.joined_after != 0 && filter_.keeps_joins) joined_samples_ += kept->cost.samples;
   }
   if (stack_totals_.empty() && profile.calls.functions.empty()) throw empty_selection(profile, filter_);
@@ -108,10 +106,21 @@ Selection::Selection(const Profile& profile, Filter filter)
 
 Selection::~Selection() = default;
 
-std::vector<std::pair<CutReason, std::uint64_t>> Selection::cut_reasons() const {
-  std::vector<std::pair<CutReason, std::uint64_t>> reasons(cut_reasons_.begin(), cut_reasons_.end());
-  std::ranges::stable_sort(reasons, std::greater(), &std::pair<CutReason, std::uint64_t>::second);
-  return reasons;
+std::vector<std::pair<CutReason, std::uint64_t>> Selection::cut_reasons() const { return ranked(cut_reasons_); }
+
+std::uint64_t Selection::truncated_samples() const {
+  std::uint64_t sum = 0;
+  for (const auto& [reason, samples] : cut_reasons_) sum += samples;
+  return sum;
+}
+
+// Empty where each stack's own caller will do.
+const Table<StackId, StackId>& Selection::shortcuts(Recursion recursion) const {
+  const auto [entry, is_new] = shortcuts_.try_emplace(recursion);
+  if (is_new && recursion == Recursion::WithoutRepeats) entry->second = callers_past_repeats(profile_, functions_);
+  if (is_new && recursion == Recursion::WithoutKnownCalls)
+    entry->second = callers_past_known_calls(profile_, [this](ModuleId module) { return shows(module); });
+  return entry->second;
 }
 
 const MeasuredCalls& Selection::calls() const {
@@ -207,13 +216,12 @@ void Selection::expand(const StackTotal& stack_total, Recursion recursion, Path&
 
   // The walk is from the innermost frame outward, so each run of a hidden module ends at its entry.
   std::optional<ModuleId> last_callee_module;
-  const bool skips_repeats =
-      recursion == Recursion::Shortened && stack_total.cut_after == 0 && !callers_past_repeats_.empty();
+  const Table<StackId, StackId>& callers = shortcuts(stack_total.cut_after == 0 ? recursion : Recursion::Whole);
   StackId stack = stack_total.stack;
   for (std::uint32_t depth = 0; !is_root(stack) && (stack_total.cut_after == 0 || depth < stack_total.cut_after);
        ++depth) {
     const FrameId frame = profile_.stacks[stack].frame;
-    stack = skips_repeats ? callers_past_repeats_[stack] : profile_.stacks[stack].caller;
+    stack = callers.empty() ? profile_.stacks[stack].caller : callers[stack];
     const ModuleId module = profile_.frames[frame].module;
     const std::span<const PlaceId> places = functions_.places_of(frame);
     if (shows(module)) {

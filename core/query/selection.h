@@ -37,8 +37,8 @@ struct Path {
   std::vector<Step> callees;
 };
 
-// Whether a path needs every level of a deep recursion. See callers_past_repeats for what remains otherwise.
-enum class Recursion { Whole, Shortened };
+// Whether a path needs every level of a deep recursion. See short_recursions.h for what remains otherwise.
+enum class Recursion { Whole, WithoutRepeats, WithoutKnownCalls };
 
 // All the kept samples of one stack on one thread.
 struct StackTotal {
@@ -69,7 +69,7 @@ class Selection {
 
   const Cost& total() const { return total_; }
   const Cost& whole_recording() const { return whole_; }
-  std::uint64_t truncated_samples() const { return truncated_samples_; }
+  std::uint64_t truncated_samples() const;
   // Those samples by reason, the commonest first.
   std::vector<std::pair<CutReason, std::uint64_t>> cut_reasons() const;
   std::uint64_t joined_samples() const { return joined_samples_; }
@@ -107,6 +107,7 @@ class Selection {
   std::optional<StackTotal> total_of(const Sample& sample) const;
 
  private:
+  const Table<StackId, StackId>& shortcuts(Recursion recursion) const;
   bool passes(StackId stack, std::uint32_t cut_after) const;
   std::optional<Cost> cost_of(const Sample& sample) const;
   bool is_in_range(Nanoseconds time) const;
@@ -126,14 +127,13 @@ class Selection {
   Table<FrameId, std::uint8_t> frame_marks_;
   Table<StackId, std::uint8_t> stack_marks_;
   std::uint8_t needed_marks_ = 0;
-  Table<StackId, StackId> callers_past_repeats_;
+  mutable std::map<Recursion, Table<StackId, StackId>> shortcuts_;
 
   std::vector<StackTotal> stack_totals_;
   Cost total_;
   Cost whole_;
   std::map<UnseenCause, Nanoseconds> unseen_;
   Nanoseconds cpu_time_{};
-  std::uint64_t truncated_samples_ = 0;
   std::map<CutReason, std::uint64_t> cut_reasons_;
   std::uint64_t joined_samples_ = 0;
 };

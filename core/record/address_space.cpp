@@ -13,6 +13,7 @@ void AddressSpace::map(Mapping mapping) {
 }
 
 void AddressSpace::unmap(std::uint64_t start, std::uint64_t end) {
+  ++version_;
   const auto first = std::ranges::upper_bound(mappings_, start, {}, &Mapping::end);
   const auto last = std::ranges::lower_bound(mappings_, end, {}, &Mapping::start);
   if (start >= end || first >= last) return;

@@ -30,6 +30,8 @@ class AddressSpace {
   // The result lasts until the next change.
   const Mapping* find(std::uint64_t address) const;
   const std::vector<Mapping>& mappings() const { return mappings_; }
+  // Goes up with each change of the mappings.
+  std::uint64_t version() const { return version_; }
 
   // Stands for what is in no mapping. Null on Linux, where generated code has mappings too.
   GeneratedCode* generated_code() const { return generated_code_.get(); }
@@ -37,6 +39,7 @@ class AddressSpace {
 
  private:
   std::vector<Mapping> mappings_;  // sorted, and disjoint
+  std::uint64_t version_ = 0;
   std::shared_ptr<GeneratedCode> generated_code_;
 };
 

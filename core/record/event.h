@@ -217,4 +217,15 @@ struct Event {
       what;
 };
 
+// Null unless it is a sample with a user-mode stack.
+inline const ThreadSnapshot* snapshot_in(const Sampled& sample) {
+  const auto* captured = std::get_if<CapturedStack>(&sample.stack);
+  return captured && captured->user ? &*captured->user : nullptr;
+}
+
+inline const ThreadSnapshot* snapshot_in(const Event& event) {
+  const auto* sample = std::get_if<Sampled>(&event.what);
+  return sample ? snapshot_in(*sample) : nullptr;
+}
+
 }  // namespace prof

@@ -8,6 +8,9 @@ namespace prof {
 namespace {
 
 constexpr std::chrono::milliseconds progress_interval{20};
+constexpr std::chrono::milliseconds load_interval{100};
+// Enough to be worth waking other threads for, and done with well within LiveJoiner::read_interval.
+constexpr std::size_t largest_batch = 512;
 constexpr std::chrono::milliseconds flush_interval{500};  // about as much is lost if prof is killed
 
 }  // namespace
@@ -21,7 +24,9 @@ EventConsumer::EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, st
       time_(time),
       start_(setup.start),
       symbol_paths_(std::move(setup.symbol_paths)),
-      reads_python_(setup.reads_python) {}
+      reads_python_(setup.reads_python),
+      most_helpers_(setup.most_helpers),
+      load_since_(setup.start) {}
 
 void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionObserver& observer) {
   flush();
@@ -29,14 +34,18 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
   TimePoint last_flush = start_;
   while (true) {
     const bool reads_stacks = recorder_.read_live_stacks(time_);
-    if (const std::optional<Event> event = events.pop(reads_stacks ? LiveJoiner::read_interval : progress_interval)) {
-      recorder_.handle(*event);
+    const std::optional<TimePoint> idle_since = events.has_at_hand() ? std::nullopt : std::optional(time_.now());
+    std::optional<Event> event = events.pop(reads_stacks ? LiveJoiner::read_interval : progress_interval);
+    if (idle_since) idle_ += time_.now() - *idle_since;
+    if (event) {
+      handle_with_next(std::move(*event), events);
     } else if (events.is_finished()) {
       break;
     }
     tell_new_notes(observer);
 
     const TimePoint now = time_.now();
+    adapt_to_load(now);
     if (now - last_progress >= progress_interval) {
       last_progress = now;
       Progress so_far = progress();
@@ -47,8 +56,10 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
     }
     if (now - last_flush >= flush_interval) {
       last_flush = now;
+      writer_.renumber(recorder_.take_reused_task_ids());
       writer_.append_so_far(profile_);
       drop_written_samples();
+      recorder_.recycle_task_ids();
     }
   }
   recorder_.settle_stacks();
@@ -56,11 +67,26 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
   recorder_.end_jit_requests();
 }
 
+void EventConsumer::handle_with_next(Event event, EventQueue& events) {
+  if (helpers_ == 0) return recorder_.handle(event);
+  batch_.push_back(std::move(event));
+  while (batch_.size() < largest_batch && events.has_at_hand()) batch_.push_back(*events.pop({}));
+  recorder_.handle(batch_, helpers_);
+  batch_.clear();
+}
+
+void EventConsumer::adapt_to_load(TimePoint now) {
+  if (now - load_since_ < load_interval) return;
+  const double idle_share = to_seconds(std::exchange(idle_, {})) / to_seconds(now - std::exchange(load_since_, now));
+  helpers_ = helpers_for_load(helpers_, 1 - idle_share, most_helpers_);
+}
+
 void EventConsumer::tell_new_notes(SessionObserver& observer) {
   while (notes_told_ < profile_.totals.notes.size()) observer.on_note(profile_.totals.notes[notes_told_++]);
 }
 
 void EventConsumer::flush() {
+  writer_.renumber(recorder_.take_reused_task_ids());
   writer_.append(profile_);
   drop_written_samples();
 }
@@ -80,12 +106,12 @@ void EventConsumer::drop_written_samples() {
 void EventConsumer::prepare_names_if_grown() {
   if (profile_.frames.size() <= prepared_frames_ + prepared_frames_ / 4) return;
   prepared_frames_ = profile_.frames.size();
-  prepare_names(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
+  prepare_names(profile_, symbolizer_, {symbol_paths_, recorder_.held_files()});
 }
 
 FinishedRecording EventConsumer::finish(SessionObserver& observer) {
   recorder_.name_jit_code();
-  name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_paths()});
+  name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_files()});
   if (const std::optional<std::string> note = python_note(profile_, reads_python_))
     profile_.totals.notes.push_back(*note);
   tell_new_notes(observer);

@@ -25,6 +25,7 @@ class EventConsumer {
     std::vector<std::string> symbol_paths;
     bool reads_python = false;
     ReadLiveStack read_live_stack;
+    std::size_t most_helpers = 0;  // threads that may share the unwinding
   };
 
   EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, store::Writer& writer, Symbolizer& symbolizer,
@@ -37,6 +38,8 @@ class EventConsumer {
   FinishedRecording finish(SessionObserver& observer);
 
  private:
+  void handle_with_next(Event event, EventQueue& events);
+  void adapt_to_load(TimePoint now);
   Progress progress() const;
   void tell_new_notes(SessionObserver& observer);
   void flush();
@@ -51,6 +54,11 @@ class EventConsumer {
   TimePoint start_;
   std::vector<std::string> symbol_paths_;
   bool reads_python_;
+  std::size_t most_helpers_;
+  std::size_t helpers_ = 0;
+  TimePoint load_since_;
+  Nanoseconds idle_{};  // since then
+  std::vector<Event> batch_;
   std::size_t prepared_frames_ = 0;
   std::size_t notes_told_ = 0;
   std::uint64_t written_samples_ = 0;

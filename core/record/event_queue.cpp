@@ -10,12 +10,6 @@ namespace {
 // Otherwise a vector that grew would copy every stack.
 static_assert(std::is_nothrow_move_constructible_v<Event>);
 
-const ThreadSnapshot* snapshot_in(const Event& event) {
-  const auto* sample = std::get_if<Sampled>(&event.what);
-  const auto* captured = sample ? std::get_if<CapturedStack>(&sample->stack) : nullptr;
-  return captured && captured->user ? &*captured->user : nullptr;
-}
-
 std::size_t sample_bytes(const Event& event) {
   if (!std::holds_alternative<Sampled>(event.what)) return 0;
   const ThreadSnapshot* snapshot = snapshot_in(event);

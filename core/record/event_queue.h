@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/resource_limits.h"
 #include "core/record/event.h"
 
 namespace prof {
@@ -20,7 +21,7 @@ class SampleThinner;
 // whatever their size. Every other kind of event is always kept.
 class EventQueue {
  public:
-  explicit EventQueue(std::size_t sample_bytes_limit = std::size_t{256} << 20);
+  explicit EventQueue(std::size_t sample_bytes_limit = ResourceLimits().backlog_bytes());
   ~EventQueue();
 
   // From any thread.
@@ -28,9 +29,11 @@ class EventQueue {
   // No more events will come.
   void close();
 
-  // These two are for one thread. pop() gives the oldest event. With none at hand, it waits out `patience` or until
+  // These three are for one thread. pop() gives the oldest event. With none at hand, it waits out `patience` or until
   // close(), so that the recorder works in batches and a push seldom wakes it.
   std::optional<Event> pop(std::chrono::milliseconds patience);
+  // Whether pop() has an event that it can give without a lock.
+  bool has_at_hand() const { return popped_ < batch_.size(); }
   bool is_finished() const;
 
  private:

@@ -9,6 +9,12 @@ const std::string& HeldModule::readable_path() {
   return *location_;
 }
 
+HeldFiles HeldModule::held_files() {
+  HeldFiles files{readable_path()};
+  file_->describe(files);
+  return files;
+}
+
 std::string HeldModule::choose_location() {
   const std::string original = file_->location();
   if (original.empty()) return {};

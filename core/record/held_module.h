@@ -22,6 +22,8 @@ class MappedFile {
   virtual bool is_unchanged() const = 0;
   // Makes a private copy, which lasts as long as this object and no longer than prof. Gives its location.
   virtual std::optional<std::string> copy() = 0;
+  // Adds what else there is to tell of it.
+  virtual void describe(HeldFiles& /*files*/) const {}
 };
 
 // How many bytes the copies of one recording may take.
@@ -40,6 +42,7 @@ class HeldModule final : public ModuleSource {
 
   const std::string& path() const override { return path_; }
   const std::string& readable_path() override;
+  HeldFiles held_files() override;
 
  private:
   std::string choose_location();

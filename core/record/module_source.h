@@ -7,6 +7,16 @@
 
 namespace prof {
 
+// What the recorder holds of a module for those who name it. The paths are of no use once it has ended.
+struct HeldFiles {
+  std::string binary;  // the bytes that were mapped
+  std::string pdb;     // a copy, in case the original is rebuilt
+  std::string root;    // the root folder of the target, if that is not prof's own
+  std::string advice;  // if a limit of prof's own may have kept the binary from being read: which, and the next step
+
+  bool operator==(const HeldFiles&) const = default;
+};
+
 // A file that a target mapped as code, held from that moment so that it outlives deletion and replacement.
 // A sampler gives the same object for every mapping of the same file, so the file is read once.
 class ModuleSource {
@@ -22,6 +32,7 @@ class ModuleSource {
   // Where prof and its children can read the bytes that were mapped, for as long as this object lives.
   // Empty when they are out of reach. The first call may be slow; the sampler's own thread never makes it.
   virtual const std::string& readable_path() = 0;
+  virtual HeldFiles held_files() { return {readable_path()}; }
 };
 
 }  // namespace prof

@@ -27,7 +27,7 @@ std::vector<Job> plan_jobs(const Profile& profile, const NamingOptions& options)
   std::vector<Job> jobs;
   for (const ModuleId id : profile.modules.ids()) {
     const auto known = profile.symbols.find(id);
-    const bool may_improve = options.seeks_better && profile.modules[id].has_binary() &&
+    const bool may_improve = options.seeks_better && profile.modules[id].has_binary() && !profile.modules[id].identity().empty() &&
                              known != profile.symbols.end() && !known->second.advice.empty();
     if (!profile.modules[id].can_have_names() || (known != profile.symbols.end() && !may_improve)) continue;
     if (!requests[id].addresses.empty()) jobs.push_back({id, std::move(requests[id])});
@@ -65,7 +65,7 @@ Table<ModuleId, SymbolRequest> symbol_requests(const Profile& profile, const Nam
                   .program_folders = program_folders,
                   .function_list_limit = is_users_own ? stored_function_limit : 0});
   }
-  for (const auto& [id, path] : options.held_paths) requests[id].held_path = path;
+  for (const auto& [id, files] : options.held) requests[id].held = files;
   for (const Frame& frame : profile.frames) {
     requests[frame.module].addresses.push_back(frame.lookup_address());
     if (frame.function_start) requests[frame.module].function_starts.push_back(*frame.function_start);

@@ -14,7 +14,7 @@ inline constexpr std::uint64_t stored_function_limit = 20'000;
 
 struct NamingOptions {
   std::vector<std::string> symbol_paths;
-  std::map<ModuleId, std::string> held_paths;
+  std::map<ModuleId, HeldFiles> held;
   bool seeks_better = false;  // also search again for the modules whose names are less than full
 };
 

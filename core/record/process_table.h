@@ -5,8 +5,10 @@
 #include <string>
 #include <unordered_map>
 
+#include "core/profile/task_ids.h"
 #include "core/record/event.h"
 #include "core/record/joining/stack_joiner.h"
+#include "core/record/unwinder.h"
 
 namespace prof {
 
@@ -33,12 +35,22 @@ class ProcessTable {
   ThreadId charged_thread(std::optional<Pid> pid, std::optional<Tid> tid);
   void forget_ended(const std::function<bool(Pid)>& is_still_needed);
   StackJoiner& joiner(Pid pid, Tid tid) { return processes_[pid].threads[tid].joiner; }
+  // Null if there is no such thread.
+  LastWalk* last_walk(Pid pid, Tid tid);
+
+  // Whether the profile's tables have grown enough since the last time.
+  bool is_worth_recycling() const;
+  // Frees the IDs of the profile's ended threads and processes, but for these threads'. Otherwise a server that starts
+  // a thread for each request would fill the memory.
+  void recycle_ids(const std::vector<ThreadId>& in_use);
+  TaskIds take_reused_ids() { return std::exchange(reused_ids_, {}); }
 
  private:
   struct LiveThread {
     std::string name;
     std::optional<ThreadId> id;
     StackJoiner joiner;
+    LastWalk last_walk;
   };
   struct LiveProcess {
     std::string name;
@@ -55,6 +67,9 @@ class ProcessTable {
   std::unordered_map<Pid, LiveProcess> processes_;
   std::unordered_map<Pid, LiveProcess> ended_processes_;
   LiveProcess other_processes_{"[other processes]"};
+  TaskIds free_ids_;
+  TaskIds reused_ids_;
+  std::size_t threads_kept_ = 0;  // by the last recycling
 };
 
 }  // namespace prof

@@ -5,7 +5,6 @@
 #include "core/calls/call_tally.h"
 #include "core/calls/probe_code.h"
 #include "core/record/generated_code.h"
-#include "core/record/jit_files.h"
 
 namespace prof {
 
@@ -17,7 +16,7 @@ Recorder::Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoi
       ledger_(profile.info.period()),
       live_joiner_(profile, interner_, start, std::move(read_live_stack),
                    [this](const UnwoundFrame& frame) { return frame_of(frame); }),
-      unwinder_(std::move(unwinder)) {}
+      sources_(interner_, std::move(unwinder)) {}
 
 Nanoseconds Recorder::since_start(TimePoint time) const { return std::max<Nanoseconds>(time - start_, {}); }
 
@@ -33,24 +32,33 @@ void Recorder::handle(const Event& event) {
   if (unheld_.has_any()) profile_.calls.is_from_first_call = false;
 }
 
+void Recorder::handle(std::span<const Event> events, std::size_t helpers) {
+  ahead_.unwind(events, processes_, sources_.unwinder(), helpers);
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    unwound_ahead_ = ahead_.stack_of(index);
+    handle(events[index]);
+  }
+  unwound_ahead_ = nullptr;
+}
+
 void Recorder::apply(const CodeMapped& event, Nanoseconds /*time*/) {
-  if (const auto& source = event.mapping.source) sources_.try_emplace(source.get(), KnownSource{source});
+  if (const auto& source = event.mapping.source) sources_.add(source);
   processes_.apply(event);
 }
 
 void Recorder::apply(const GeneratedCodeOpened& event, Nanoseconds /*time*/) {
-  sources_.try_emplace(event.code.get(), KnownSource{event.code});
+  sources_.add(event.code);
   processes_.apply(event);
 }
 
-void Recorder::apply(const KernelCodeFound& event, Nanoseconds /*time*/) { kernel_code_.push_back({event}); }
+void Recorder::apply(const KernelCodeFound& event, Nanoseconds /*time*/) { sources_.add(event); }
 
 void Recorder::apply(const Sampled& event, Nanoseconds time) {
   heirs_.see(event.pid, [&](std::uint64_t address) {
     const Mapping* mapping = processes_.address_space(event.pid).find(address);
     return mapping && dynamic_cast<const ProbeCode*>(mapping->source.get()) != nullptr;
   });
-  unwinder_->set_sample_time(start_ + time);
+  sources_.unwinder().set_sample_time(start_ + time);
   Sample sample = locate(event, time);
   sample.time = time;
   sample.metric = event.metric;
@@ -62,6 +70,7 @@ void Recorder::apply(const Sampled& event, Nanoseconds time) {
     return;
   }
   sample.value = std::get<std::int64_t>(event.value);
+  if (sample.metric == running_time) ledger_.allow_for_weight(sample.duration());
   keep(sample);
 }
 
@@ -100,6 +109,7 @@ void Recorder::apply(const CpuUsed& event, Nanoseconds time) {
                       .stack = unseen_stack(unseen.cause)});
   }
   processes_.forget_ended([&](Pid pid) { return ledger_.has_account(pid); });
+  sources_.release_unmapped(time);
   // The part in the kernel is known more coarsely than the total, and can run ahead of it.
   const Nanoseconds total = std::max(ledger_.clock().total(), Nanoseconds{});
   const Nanoseconds in_kernel = std::clamp(ledger_.clock().system, Nanoseconds{}, total);
@@ -137,7 +147,7 @@ void Recorder::apply(const ProcessEnded& event, Nanoseconds /*time*/) {
   if (const auto counted = counted_processes_.find(event.pid); counted != counted_processes_.end())
     counted->second.last_space = processes_.address_space(event.pid);
   if (GeneratedCode* code = processes_.address_space(event.pid).generated_code()) {
-    unwinder_->close(*code);
+    sources_.unwinder().close(*code);
     code->close();
   }
   heirs_.forget(event.pid);
@@ -178,13 +188,13 @@ Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {
   ThreadSnapshot thread;
   thread.registers[Register::Rip] = address;
   frames_.clear();
-  unwinder_->unwind(space, thread, frames_);
+  sources_.unwinder().unwind(space, thread, frames_);
   return frame_of(frames_[0]);
 }
 
 Frame Recorder::frame_of(const UnwoundFrame& frame) {
   if (frame.named) return runtime_names_.frame_of(*frame.named->module, frame.named->frame);
-  return {module_of(frame.source), frame.address, frame.function_start, frame.is_return_address};
+  return {sources_.module_of(frame.source), frame.address, frame.function_start, frame.is_return_address};
 }
 
 // A sample with only its thread and its stack.
@@ -201,7 +211,7 @@ Sample Recorder::locate(const Sampled& event, Nanoseconds time) {
   } else if (const auto* captured = std::get_if<CapturedStack>(&event.stack)) {
     find_stack(event, *captured, sample);
   } else {
-    sample.stack = lone_frame(truncated_root, module_of(nullptr));
+    sample.stack = lone_frame(truncated_root, sources_.module_of(nullptr));
     sample.cut_reason = CutReason::NoStack;
   }
   return sample;
@@ -221,7 +231,7 @@ void Recorder::find_stack(const Sampled& event, const CapturedStack& captured, S
   // During exec, the user-mode registers still describe the program that has gone.
   if (captured.user && (kernel_frames.empty() || space.find(captured.user->instruction_pointer()))) {
     const ThreadSnapshot& snapshot = *captured.user;
-    const std::optional<Cut> cut = unwind(space, snapshot);
+    const std::optional<Cut> cut = unwind(space, snapshot, *processes_.last_walk(event.pid, event.tid));
     if (is_in_probe(frames_.front())) return charge_probes();
     if (cut) sample.cut_reason = cut->reason;
     link_frames();
@@ -233,26 +243,31 @@ void Recorder::find_stack(const Sampled& event, const CapturedStack& captured, S
       sample.joined_after = found.joined_after;
       if (event.metric == running_time)
         live_joiner_.see(sample.thread, {start_ + sample.time, space, snapshot, frames_, cut}, kernel_frames.size(),
-                         *unwinder_);
+                         sources_.unwinder());
     }
   }
 
   if (sample.joined_after > 0) sample.joined_after += static_cast<std::uint32_t>(kernel_frames.size());
   for (std::size_t index = kernel_frames.size(); index-- > 0;) {
     const std::uint64_t address = kernel_frames[index];
-    const Frame frame{.module = kernel_module_at(address), .address = address, .is_return_address = index > 0};
+    const Frame frame{.module = sources_.kernel_module_at(address), .address = address, .is_return_address = index > 0};
     sample.stack = interner_.intern(Stack{sample.stack, interner_.intern(frame)});
   }
 }
 
 // Into frames_.
-std::optional<Cut> Recorder::unwind(const AddressSpace& space, const ThreadSnapshot& snapshot) {
+std::optional<Cut> Recorder::unwind(const AddressSpace& space, const ThreadSnapshot& snapshot, LastWalk& last_walk) {
+  if (unwound_ahead_) {
+    frames_.swap(unwound_ahead_->frames);
+    return unwound_ahead_->cut;
+  }
   const bool was_in_place = snapshot.stack.is_in_place();
   frames_.clear();
-  const StackEnd end = unwinder_->unwind(space, snapshot, frames_);
-  if (was_in_place && !snapshot.stack.is_in_place()) return unwind(space, snapshot);
-  for (std::string& caveat : unwinder_->take_caveats()) apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
-  return end == StackEnd::Root ? std::nullopt : std::optional(unwinder_->last_cut());
+  const StackEnd end = sources_.unwinder().unwind_next(space, snapshot, last_walk, frames_);
+  if (was_in_place && !snapshot.stack.is_in_place()) return unwind(space, snapshot, last_walk);
+  for (std::string& caveat : sources_.unwinder().take_caveats())
+    apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
+  return end == StackEnd::Root ? std::nullopt : std::optional(sources_.unwinder().last_cut());
 }
 
 // From frames_ to links_.
@@ -276,7 +291,7 @@ void Recorder::link_frames() {
 std::optional<StackId> Recorder::stack_with_interpreter(const InterpreterStack& python, bool is_whole) {
   if (!python.problem.empty()) apply(Noted{python.problem, Noted::Kind::Caveat}, {});
   if (python.runs.empty() && !python.is_half_built) return std::nullopt;
-  const Frame gap{is_whole ? ModuleId{} : module_of(nullptr)};
+  const Frame gap{is_whole ? ModuleId{} : sources_.module_of(nullptr)};
   return mixed_stacks_.add(links_, is_whole, python, gap);
 }
 
@@ -289,54 +304,25 @@ bool Recorder::entered_kernel_for_probe(const CapturedStack& captured) const {
 
 bool Recorder::is_in_probe(const UnwoundFrame& innermost) {
   if (!probes_ || innermost.named) return false;
-  const ModuleId module = module_of(innermost.source);
+  const ModuleId module = sources_.module_of(innermost.source);
   return profile_.modules[module].kind() == ModuleKind::Probes || probe_edges_.contains({module, innermost.address});
 }
 
-ModuleId Recorder::module_of(ModuleSource* source) {
-  std::optional<ModuleId>& module = sources_[source].module;
-  if (module) return *module;
-  const std::optional<Module> own = source ? source->description() : Module{.path = "[unknown]"};
-  return *(module = interner_.intern(own ? *own : unwinder_->describe(*source)));
-}
-
-ModuleId Recorder::kernel_module_at(std::uint64_t address) {
-  const auto code = std::find_if(kernel_code_.rbegin(), kernel_code_.rend(),
-                                 [&](const KernelCode& known) { return known.found.range.contains(address); });
-  if (code == kernel_code_.rend()) return module_of(nullptr);
-  if (!code->module) code->module = interner_.intern(code->found.module);
-  return *code->module;
-}
-
-void Recorder::end_jit_requests() {
-  for (const auto& [source, known] : sources_) {
-    if (auto* files = dynamic_cast<JitFiles*>(source); files && known.module) files->end_requests();
-  }
-}
-
 void Recorder::name_jit_code() {
-  std::map<ModuleId, std::set<std::uint64_t>> addresses;
-  for (const Frame& frame : profile_.frames) {
-    if (profile_.modules[frame.module].kind() == ModuleKind::Jit)
-      addresses[frame.module].insert(frame.lookup_address());
-  }
-  for (const auto& [source, known] : sources_) {
-    const auto sampled = known.module ? addresses.find(*known.module) : addresses.end();
-    if (sampled == addresses.end()) continue;
-    const std::vector<std::uint64_t> ascending(sampled->second.begin(), sampled->second.end());
-    std::optional<GeneratedNames> names = unwinder_->name_generated(*source, ascending, start_);
-    if (!names) continue;
-    profile_.symbols[sampled->first] = std::move(names->symbols);
-    for (std::string& caveat : names->caveats) apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
-  }
+  for (std::string& caveat : sources_.name_jit_code(profile_, start_))
+    apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
 }
 
-std::map<ModuleId, std::string> Recorder::held_paths() const {
-  std::map<ModuleId, std::string> paths;
-  for (const auto& [source, known] : sources_) {
-    if (source && known.module) paths.emplace(*known.module, source->readable_path());
+void Recorder::recycle_task_ids() {
+  if (!processes_.is_worth_recycling()) return;
+  std::vector<ThreadId> in_use = live_joiner_.threads();
+  for (const auto& [tid, samples] : unweighed_) {
+    for (const Sample& sample : samples) in_use.push_back(sample.thread);
   }
-  return paths;
+  for (const auto& [tid, waits] : last_waits_) {
+    for (const auto& [group, sample] : waits) in_use.push_back(sample.thread);
+  }
+  processes_.recycle_ids(in_use);
 }
 
 }  // namespace prof

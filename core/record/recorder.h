@@ -15,8 +15,9 @@
 #include "core/record/joining/live_joiner.h"
 #include "core/record/mixed_stacks.h"
 #include "core/record/process_table.h"
+#include "core/record/source_table.h"
 #include "core/record/time_ledger.h"
-#include "core/record/unwinder.h"
+#include "core/record/unwind_ahead.h"
 
 namespace prof {
 
@@ -27,27 +28,24 @@ class Recorder {
   Recorder(Profile& profile, std::unique_ptr<Unwinder> unwinder, TimePoint start, ReadLiveStack read_live_stack = {});
 
   void handle(const Event& event);
+  // The same for each in turn, with so many other threads to share the unwinding.
+  void handle(std::span<const Event> events, std::size_t helpers);
   // Between events. While it returns true, it should be called every LiveJoiner::read_interval.
   bool read_live_stacks(const TimeSource& time) { return live_joiner_.read_stacks(time); }
   // After the last event, in this order. The second may wait for runtimes to list their code; others do so as they end.
   void settle_stacks() { live_joiner_.settle_all(); }
-  void end_jit_requests();
+  void end_jit_requests() { sources_.end_jit_requests(); }
   void name_jit_code();
 
-  // Where each sampled module's file can be read, for as long as this object lives.
-  std::map<ModuleId, std::string> held_paths() const;
+  // Of each sampled module, for as long as this object lives.
+  std::map<ModuleId, HeldFiles> held_files() const { return sources_.held_files(); }
+
+  // For a profile whose tables have been written, and whose samples and ready times have been dropped: lets new threads
+  // and processes take the IDs of ended ones. The second tells which have, since it was last called.
+  void recycle_task_ids();
+  TaskIds take_reused_task_ids() { return processes_.take_reused_ids(); }
 
  private:
-  struct KnownSource {
-    std::shared_ptr<ModuleSource> owner;
-    std::optional<ModuleId> module;  // once it has been on a stack
-  };
-
-  struct KernelCode {
-    KernelCodeFound found;
-    std::optional<ModuleId> module;  // once it has been on a stack
-  };
-
   Nanoseconds since_start(TimePoint time) const;
 
   void apply(const CodeMapped& event, Nanoseconds time);
@@ -79,14 +77,12 @@ class Recorder {
   Frame frame_at(const AddressSpace& space, std::uint64_t address);
   Sample locate(const Sampled& event, Nanoseconds time);
   void find_stack(const Sampled& event, const CapturedStack& captured, Sample& sample);
-  std::optional<Cut> unwind(const AddressSpace& space, const ThreadSnapshot& snapshot);
+  std::optional<Cut> unwind(const AddressSpace& space, const ThreadSnapshot& snapshot, LastWalk& last_walk);
   void link_frames();
   std::optional<StackId> stack_with_interpreter(const InterpreterStack& python, bool is_whole);
   bool entered_kernel_for_probe(const CapturedStack& captured) const;
   bool is_in_probe(const UnwoundFrame& innermost);
   StackId lone_frame(StackId root, ModuleId module);
-  ModuleId module_of(ModuleSource* source);
-  ModuleId kernel_module_at(std::uint64_t address);
 
   Profile& profile_;
   TimePoint start_;
@@ -96,9 +92,9 @@ class Recorder {
   ProcessTable processes_;
   TimeLedger ledger_;
   LiveJoiner live_joiner_;
-  std::unordered_map<ModuleSource*, KnownSource> sources_;  // declared first, as they must outlive the unwinder
-  std::unique_ptr<Unwinder> unwinder_;
-  std::vector<KernelCode> kernel_code_;  // a later range takes its part out of an earlier one
+  SourceTable sources_;
+  UnwindAhead ahead_;
+  UnwoundStack* unwound_ahead_ = nullptr;  // of the event in hand
   std::unordered_map<Tid, std::vector<Sample>> unweighed_;
   std::unordered_map<Tid, std::map<std::uint8_t, Sample>> last_waits_;  // by Sampled::wait_group
 

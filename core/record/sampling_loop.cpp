@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace prof {
-namespace {
-
-// The longest that the user's requests, and the search for new targets, wait for their turn.
-constexpr std::chrono::milliseconds round_length{10};
-
-}  // namespace
 
 void SamplingLoop::run(TimePoint start, const Schedule& schedule, const std::function<bool()>& keep_going) {
   try {
@@ -41,7 +35,7 @@ void SamplingLoop::sample(TimePoint start, const Schedule& schedule, const std::
     }
     const bool is_paused = user_.is_paused();
     sampler_.set_paused(is_paused);
-    sampler_.advance(std::min({now + round_length, resume_at, end()}));
+    sampler_.advance(std::min({now + schedule.round, resume_at, end()}));
 
     const TimePoint round_start = std::exchange(now, time_.now());
     if (!is_paused) continue;

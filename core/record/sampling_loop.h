@@ -14,6 +14,8 @@ struct Schedule {
   std::optional<Nanoseconds> duration;  // counted from the end of the delay
   // Or from the time that this gives, if that is later. It is asked again in each round.
   std::function<std::optional<TimePoint>()> later_start;
+  // The longest that the user's requests, and the search for new targets, wait for their turn.
+  Nanoseconds round = std::chrono::milliseconds(10);
 };
 
 // Drives a sampler in rounds of a few milliseconds, pausing and resuming it as the schedule and the user say.

@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 constexpr std::chrono::milliseconds target_wait_step = 50ms;
 constexpr std::chrono::milliseconds command_wait_step = 200ms;
 
+// With no process to look out for and no probes to serve, each round only costs a wake-up.
+constexpr std::chrono::milliseconds quiet_round = 20ms;
+
 constexpr int status_after_signal = 128;  // a shell's: this plus the signal's number
 
 }  // namespace
@@ -109,7 +112,7 @@ void Session::record() {
   const std::unique_ptr<Symbolizer> symbolizer = parts_.make_symbolizer(
       [&] { return was_stopped_by_interrupt ? user_.was_interrupted_again() : user_.first_interrupt().has_value(); });
   EventConsumer consumer({describe(), start_, plan_.symbol_paths, plan_.sampler.make_interpreter_reader != nullptr,
-                          parts_.read_live_stack},
+                          parts_.read_live_stack, parts_.limits.unwinding_helpers()},
                          std::move(parts_.unwinder), parts_.writer, *symbolizer, parts_.time);
 
   std::future<void> consuming = std::async(std::launch::async, [&] {
@@ -122,6 +125,7 @@ void Session::record() {
   });
   try {
     Schedule schedule = plan_.schedule;
+    if (!parts_.call_counter && !finder_) schedule.round = quiet_round;
     if (parts_.call_counter) schedule.later_start = [this] { return parts_.call_counter->start_of_counting(); };
     SamplingLoop(parts_.sampler, parts_.events, user_, parts_.time).run(start_, schedule, [this] {
       return keep_going();

@@ -36,6 +36,7 @@ struct SessionParts {
   std::string prof_version;
   std::function<std::int64_t()> unix_seconds;
   ReadLiveStack read_live_stack;  // may be empty
+  ResourceLimits limits;
   // Also called when there is no command. It changes what a command must not inherit.
   std::function<void()> after_launch = [] {};
 };

@@ -7,12 +7,13 @@
 
 #include "core/profile/module.h"
 #include "core/profile/symbols.h"
+#include "core/record/module_source.h"
 
 namespace prof {
 
 struct SymbolRequest {
   Module module;
-  std::string held_path;                       // where the recorder holds the mapped file; empty after the recording
+  HeldFiles held;                              // empty after the recording
   std::vector<std::string> symbol_paths;       // the user's own folders and servers
   std::vector<std::string> program_folders;    // of the programs that had the module loaded
   std::vector<std::uint64_t> addresses;        // ascending

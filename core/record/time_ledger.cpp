@@ -103,7 +103,7 @@ void TimeLedger::settle(Pid pid, ProcessAccount& process, bool closes, std::vect
 
 bool TimeLedger::is_due(Nanoseconds time, const Account& account, bool closes) const {
   return time >= (closes ? std::max(period_, account.clock / negligible_divisor)
-                         : std::max(least_standing_balance, standing_periods * period_));
+                         : std::max({least_standing_balance, standing_periods * period_, 2 * largest_weight_}));
 }
 
 // The causes that are known take their parts first.

@@ -26,6 +26,9 @@ class TimeLedger {
   explicit TimeLedger(Nanoseconds period) : period_(period) {}
 
   void add_sample(Pid pid, Tid tid, Nanoseconds weight);
+  // Under overload one sample stands for a block of them, and can come anywhere in it. A block can also be twice as
+  // long as any before. So a balance of twice the largest such weight is left to stand too.
+  void allow_for_weight(Nanoseconds weight) { largest_weight_ = std::max(largest_weight_, weight); }
   void add_lost_samples(std::uint64_t count);
   // A thread's account is closed at the next reading, and a process's at the first that does not list it.
   void end_thread(Pid pid, Tid tid);
@@ -58,6 +61,7 @@ class TimeLedger {
   void charge(Unseen unseen, std::vector<Unseen>& found);
 
   Nanoseconds period_;
+  Nanoseconds largest_weight_{};
   CpuTime clock_;
   Account whole_;
   std::unordered_map<Pid, ProcessAccount> processes_;

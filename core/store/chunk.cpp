@@ -43,7 +43,9 @@ std::string deflated(std::string_view payload) {
   const auto payload_size = static_cast<uLong>(payload.size());
   uLongf size = compressBound(payload_size);
   std::string stored(size, '\0');
-  if (compress(zlib_buffer(stored), &size, zlib_bytes(payload), payload_size) != Z_OK) throw std::bad_alloc();
+  // The default level takes three times as long, on the target's cores, to save a few percent.
+  if (compress2(zlib_buffer(stored), &size, zlib_bytes(payload), payload_size, Z_BEST_SPEED) != Z_OK)
+    throw std::bad_alloc();
   stored.resize(size);
   return stored;
 }

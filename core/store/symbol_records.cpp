@@ -178,7 +178,8 @@ void decode_earlier_code(ByteReader& in, ModuleSymbols& symbols) {
 
 void encode(ByteWriter& out, const SymbolRequest& request) {
   encode(out, request.module);
-  out.string(request.held_path);
+  const HeldFiles& held = request.held;
+  for (const std::string* text : {&held.binary, &held.pdb, &held.root, &held.advice}) out.string(*text);
   encode_strings(out, request.symbol_paths);
   encode_strings(out, request.program_folders);
   for (const auto* list : {&request.addresses, &request.function_starts}) {
@@ -189,7 +190,10 @@ void encode(ByteWriter& out, const SymbolRequest& request) {
 }
 
 SymbolRequest decode_symbol_request(ByteReader& in) {
-  SymbolRequest request{decode_module(in), decode_text(in), decode_strings(in), decode_strings(in)};
+  SymbolRequest request{decode_module(in),
+                        {decode_text(in), decode_text(in), decode_text(in), decode_text(in)},
+                        decode_strings(in),
+                        decode_strings(in)};
   for (auto* list : {&request.addresses, &request.function_starts}) {
     list->resize(decode_count(in));
     std::ranges::generate(*list, [&] { return in.varint(); });

@@ -58,16 +58,17 @@ void Writer::add_range(ChunkType type, std::size_t& written, std::size_t size, c
 }
 
 template <class Id, class Value>
-void Writer::add_changes(ChunkType type, Table<Id, Value>& written, const Table<Id, Value>& current) {
-  const std::size_t known = written.size();
-  written.resize(current.size());
+void Writer::add_changes(ChunkType type, WrittenTasks<Id, Value>& written, const Table<Id, Value>& current) {
+  written.values.resize(current.size());
+  written.ids.resize(current.size());
   ByteWriter entries;
   std::size_t count = 0;
   for (const Id id : current.ids()) {
-    if (number(id) < known && written[id] == current[id]) continue;
-    written[id] = current[id];
-    entries.varint(number(id));
-    encode(entries, current[id]);
+    if (written.ids[id] && written.values[id] == current[id]) continue;
+    if (!written.ids[id]) written.ids[id] = Id{written.count++};
+    written.values[id] = current[id];
+    entries.varint(number(*written.ids[id]));
+    encode(entries, in_file(current[id]));
     ++count;
   }
   if (count == 0) return;
@@ -80,8 +81,11 @@ void Writer::add_changes(ChunkType type, Table<Id, Value>& written, const Table<
 template <class Row, class Encode>
 void Writer::add_batches(ChunkType type, const std::vector<Row>& rows, const Encode& encode) {
   for (std::size_t first = 0; first < rows.size(); first += max_batch_size) {
+    const auto own = slice(rows, first, std::min(rows.size() - first, max_batch_size));
+    std::vector<Row> batch(own.begin(), own.end());
+    for (Row& row : batch) row.thread = *threads_.ids[row.thread];
     ByteWriter out;
-    encode(out, slice(rows, first, std::min(rows.size() - first, max_batch_size)));
+    encode(out, batch);
     add_chunk(type, out.data());
   }
 }
@@ -109,6 +113,11 @@ void Writer::append_so_far(const Profile& profile) {
     add_calls(std::move(calls));
   }
   flush();
+}
+
+void Writer::renumber(const TaskIds& reused) {
+  for (const ProcessId id : reused.processes) processes_.ids[id].reset();
+  for (const ThreadId id : reused.threads) threads_.ids[id].reset();
 }
 
 void Writer::add_calls(CallCounts calls) {

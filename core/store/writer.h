@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/profile/profile.h"
+#include "core/profile/task_ids.h"
 #include "core/store/byte_sink.h"
 #include "core/store/chunk.h"
 
@@ -23,12 +24,22 @@ class Writer {
   // be written whole, so this writes them ever more rarely, and only a few of the slowest calls. They are read only if
   // prof is killed.
   void append_so_far(const Profile& profile);
+  // These IDs now stand for other processes and threads than when they were written, and get new ones in the file.
+  void renumber(const TaskIds& reused);
   // Marks the recording as finished.
   void finish();
 
   std::uint64_t bytes_written() const { return bytes_written_; }
 
  private:
+  // The file's entries for the profile's processes, or for its threads.
+  template <class Id, class Value>
+  struct WrittenTasks {
+    Table<Id, Value> values;           // by the profile's IDs, as they were last written
+    Table<Id, std::optional<Id>> ids;  // likewise, their IDs in the file
+    std::uint32_t count = 0;           // in the file
+  };
+
   void add_tables_and_samples(const Profile& profile);
   void add_symbols(const Profile& profile, double least_growth);
   void add_calls(CallCounts calls);
@@ -36,7 +47,9 @@ class Writer {
   template <class Encode>
   void add_range(ChunkType type, std::size_t& written, std::size_t size, const Encode& encode);
   template <class Id, class Value>
-  void add_changes(ChunkType type, Table<Id, Value>& written, const Table<Id, Value>& current);
+  void add_changes(ChunkType type, WrittenTasks<Id, Value>& written, const Table<Id, Value>& current);
+  const Process& in_file(const Process& process) const { return process; }
+  Thread in_file(const Thread& thread) const { return {*processes_.ids[thread.process], thread.tid, thread.name}; }
   template <class Row, class Encode>
   void add_batches(ChunkType type, const std::vector<Row>& rows, const Encode& encode);
   void flush();
@@ -51,8 +64,8 @@ class Writer {
   std::size_t modules_ = 0;
   std::size_t frames_ = 0;
   std::size_t stacks_ = 2;
-  Table<ProcessId, Process> processes_;
-  Table<ThreadId, Thread> threads_;
+  WrittenTasks<ProcessId, Process> processes_;
+  WrittenTasks<ThreadId, Thread> threads_;
   std::map<ModuleId, std::size_t> named_addresses_;
   RecordingTotals totals_;
   CallCounts calls_;

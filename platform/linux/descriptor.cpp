@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <array>
@@ -25,6 +26,12 @@ Pipe make_pipe() {
     throw Error(std::string("cannot make a pipe: ") + std::strerror(errno), "raise the limit on open files: ulimit -n");
   }
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Descriptor make_event_counter() {
+  Descriptor counter(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (!counter) throw Error(std::string("cannot make an eventfd: ") + std::strerror(errno), "check `ulimit -n`");
+  return counter;
 }
 
 bool write_all(int fd, std::string_view bytes) {

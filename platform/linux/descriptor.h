@@ -32,6 +32,8 @@ struct Pipe {
   Descriptor write_end;
 };
 Pipe make_pipe();
+// An eventfd that does not block. Both throw Error if no descriptor is left.
+Descriptor make_event_counter();
 
 // These go on through short transfers and signals. On failure, errno says why.
 bool write_all(int fd, std::string_view bytes);

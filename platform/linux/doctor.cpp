@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,9 +27,10 @@ std::string try_event(bool with_kernel, int thread, int paranoid) {
   event.disabled = 1;
   if (open_event(event, thread, usable_cpus().front())) return "the kernel allows it";
   const std::string reason = fmt::format("perf_event_open: {}", std::strerror(errno));
-  if (read_setting("kernel/perf_event_paranoid") <= paranoid || geteuid() == 0)
-    throw Error(reason, perf_refusal(errno, 997).hint());
-  throw Error(reason, fmt::format("sudo sysctl kernel.perf_event_paranoid={}, or run prof with sudo", paranoid));
+  const std::optional<std::int64_t> setting = read_setting("kernel/perf_event_paranoid");
+  if (setting <= paranoid || geteuid() == 0) throw Error(reason, perf_refusal(errno, 997).hint());
+  throw Error(reason, fmt::format("sudo sysctl kernel.perf_event_paranoid={}, run prof with sudo, or give it {}",
+                                  paranoid, setting > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON"));
 }
 
 // Yama treats a process that is no descendant differently, so this makes one: a grandchild whose parent has gone.
@@ -56,6 +58,20 @@ std::string try_stranger() {
                   : "in Docker: --cap-add SYS_PTRACE");
 }
 
+// Opening that file takes the owner's rights or CAP_DAC_READ_SEARCH, and reading it those of a tracer.
+std::string try_other_user() {
+  for (const Pid pid : list_pids()) {
+    struct stat folder{};
+    if (stat(proc_path(pid, "").c_str(), &folder) != 0 || folder.st_uid == geteuid()) continue;
+    if (read_file(proc_path(pid, "syscall"))) return "their stacks can be read";
+    if (errno != EACCES && errno != EPERM) continue;
+    throw Error(
+        fmt::format("reading the state of process {}: {}", number(pid), std::strerror(errno)),
+        "run prof with sudo, or give it CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH; in Docker: --cap-add SYS_PTRACE");
+  }
+  return "none is to be seen from here, so this was not tried";
+}
+
 std::string try_kernel_names() {
   std::string start(4096, '\0');
   const Descriptor list(open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
@@ -73,6 +89,7 @@ std::vector<Trial> trials() {
   return {{"perf sampler", [] { return try_sampler(Method::Perf); }},
           {"ptrace sampler", [] { return try_sampler(Method::Ptrace); }},
           {"ptrace and --wall with -p", try_stranger},
+          {"other users' processes", try_other_user},
           {"kernel frames", [] { return try_event(true, this_thread, 1); }},
           {"kernel symbols", try_kernel_names},
           {"call probes", try_probes},

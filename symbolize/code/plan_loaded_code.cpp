@@ -12,7 +12,7 @@ namespace prof {
 ProbePlan plan_loaded_code(const LoadedCode& code, const ProbeChoice& choice, Symbolizer& symbolizer,
                            const std::vector<std::string>& symbol_paths, const std::atomic<bool>& is_cancelled) {
   SymbolRequest request{.module = describe_binary(code.readable_path),
-                        .held_path = code.readable_path,
+                        .held = {code.readable_path},
                         .symbol_paths = symbol_paths,
                         .function_list_limit = std::numeric_limits<std::uint64_t>::max()};
   request.module.path = code.path;

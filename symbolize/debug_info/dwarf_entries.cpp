@@ -20,11 +20,6 @@ bool is_absolute(std::string_view path) {
 
 }  // namespace
 
-std::unique_ptr<llvm::DWARFContext> open_dwarf(const Image& image, const std::string& package_path) {
-  return llvm::DWARFContext::create(image.object(), llvm::DWARFContext::ProcessDebugRelocations::Ignore, nullptr,
-                                    package_path, ignore, ignore);
-}
-
 DwarfEntries::DwarfEntries(std::shared_ptr<const Image> shared)
     : shared_image_(std::move(shared)), shared_(shared_image_ ? open_dwarf(*shared_image_) : nullptr) {}
 

@@ -8,12 +8,9 @@
 #include <utility>
 
 #include "core/profile/symbols.h"
-#include "symbolize/image/image.h"
+#include "symbolize/debug_info/open_dwarf.h"
 
 namespace prof {
-
-// The DWARF of a file. Its damage is never printed, and shows only as missing entries.
-std::unique_ptr<llvm::DWARFContext> open_dwarf(const Image& image, const std::string& package_path = {});
 
 // Reads what a function's DWARF entry says, wherever it keeps it: in its abstract origin, in its declaration, or in
 // the file that dwz shares among several binaries, which LLVM does not follow.
@@ -39,7 +36,7 @@ class DwarfEntries {
   std::string text(llvm::DWARFDie entry, llvm::ArrayRef<llvm::dwarf::Attribute> attributes) const;
 
   std::shared_ptr<const Image> shared_image_;
-  std::unique_ptr<llvm::DWARFContext> shared_;
+  std::shared_ptr<llvm::DWARFContext> shared_;
   std::map<const llvm::DWARFUnit*, llvm::DWARFUnit*> skeletons_;
   std::map<std::pair<const llvm::DWARFUnit*, std::uint64_t>, SourceFile> files_;
 };

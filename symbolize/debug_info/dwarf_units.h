@@ -34,7 +34,7 @@ class DwarfUnits {
  private:
   struct SplitFile {
     std::shared_ptr<const Image> image;
-    std::unique_ptr<llvm::DWARFContext> context;
+    std::shared_ptr<llvm::DWARFContext> context;
   };
 
   const Unit& read(llvm::DWARFUnit& main);
@@ -43,7 +43,7 @@ class DwarfUnits {
 
   DwarfFiles files_;
   DwarfEntries& entries_;
-  std::unique_ptr<llvm::DWARFContext> context_;
+  std::shared_ptr<llvm::DWARFContext> context_;
   RangeIndex<llvm::DWARFUnit*> index_;
   std::map<const llvm::DWARFUnit*, Unit> units_;
   std::map<std::string, SplitFile> split_files_;

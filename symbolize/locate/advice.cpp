@@ -20,6 +20,7 @@ std::string general_advice(const Search& search, const ModuleNames& names) {
                        update_hint);
   }
   if (names.binary || names.status == SymbolStatus::NamesOnly) return {};
+  if (!search.request().held.advice.empty()) return search.request().held.advice;
   if (search.module().identity().empty()) {
     return "its file was gone, unreadable or not for x86-64 while it was recorded: restart the program, and record "
            "again";

@@ -90,7 +90,7 @@ class ElfSearch {
     }
     if (module.debug_link().file_name.empty() && !id.empty() && !is_system_path(module.path))
       paths.push_back(module.path + ".debug");
-    std::optional<std::string> path = search_.try_paths(paths, accept);
+    std::optional<std::string> path = search_.try_paths(search_.with_target_root(paths), accept);
     if (!path) path = search_.try_debuginfod(id, accept);
     if (path) names_.source = *path;
   }
@@ -136,7 +136,7 @@ class ElfSearch {
     std::ranges::copy(build_id_paths(id), std::back_inserter(paths));
     ElfPointer shared;
     const Search::Accept accept = [&](const std::string& path) { shared = open_build(path, id); };
-    if (!search_.try_paths(paths, accept) && !search_.try_debuginfod(id, accept)) {
+    if (!search_.try_paths(search_.with_target_root(paths), accept) && !search_.try_debuginfod(id, accept)) {
       names_.advice = fmt::format(
           "inlined functions lack names without dwz's shared file, {}: name its folder with --symbol-path", recorded);
     }
@@ -144,12 +144,13 @@ class ElfSearch {
   }
 
   std::unique_ptr<NameSource> open_dwarf_names(const std::shared_ptr<SymbolTable>& symbols) {
-    const auto split_paths = [module = search_.module(), folders = search_.folders(),
-                              source = names_.source](const std::string& recorded) {
+    const auto split_paths = [module = search_.module(), folders = search_.folders(), source = names_.source,
+                              root = search_.request().held.root](const std::string& recorded) {
       std::vector<std::string> paths{module.path + ".dwp", source + ".dwp", recorded,
                                      std::string(folder_of(module.path)).append(file_name_of(recorded))};
       std::erase_if(paths, is_network_path);
       paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+      if (!root.empty()) paths.insert(paths.end(), {root + module.path + ".dwp", root + recorded});
       for (const std::string& folder : folders) {
         paths.push_back(fmt::format("{}/{}.dwp", folder, module.name()));
         paths.push_back(fmt::format("{}/{}", folder, file_name_of(recorded)));

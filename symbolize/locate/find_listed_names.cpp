@@ -1,4 +1,5 @@
-#include <llvm/Support/MemoryBuffer.h>
+#include <array>
+#include <fstream>
 
 #include "symbolize/debug_info/listed_names.h"
 #include "symbolize/locate/module_names.h"
@@ -8,8 +9,13 @@ namespace {
 
 // Files of /proc have no size, so they cannot be mapped.
 std::string read_stream(const char* path) {
-  const auto bytes = llvm::MemoryBuffer::getFileAsStream(path);
-  return bytes ? (*bytes)->getBuffer().str() : "";
+  constexpr std::size_t larger_than_most = 32 << 20;  // growing would copy, and what is not used is never touched
+  std::string text;
+  text.reserve(larger_than_most);
+  std::ifstream file(path, std::ios::binary);
+  for (std::array<char, 1 << 16> block{}; file.read(block.data(), block.size()).gcount() > 0;)
+    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
+  return text;
 }
 
 }  // namespace
@@ -20,8 +26,8 @@ ModuleNames find_kernel_names(const SymbolRequest& request) {
     return {.tried = {{list, "this is not the machine and boot that were recorded"}},
             .advice = "the kernel can be named only where it was recorded, before a restart"};
   }
-  std::vector<SymbolTable::Entry> entries = kernel_symbols(read_stream(list));
-  if (!entries.empty()) return {{std::make_shared<SymbolTable>(std::move(entries))}, SymbolStatus::NamesOnly, list};
+  if (std::unique_ptr<NameSource> symbols = read_kernel_symbols(read_stream(list)))
+    return {{std::move(symbols)}, SymbolStatus::NamesOnly, list};
   return {
       .tried = {{list, "it hides its addresses from this user"}},
       .advice = "record with sudo, or allow it with: sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"};

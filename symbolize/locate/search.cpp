@@ -49,9 +49,9 @@ Search::Search(const SymbolRequest& request, Fetcher* fetcher, ModuleNames& name
 }
 
 bool Search::may_open(const std::string& path) const {
-  if (!is_network_path(path) || path == request_.held_path) return true;
+  if (!is_network_path(path) || path == request_.held.binary) return true;
   // A module that has just been running from a share has been there already.
-  if (!request_.held_path.empty() && folder_of(path) == folder_of(module().path)) return true;
+  if (!request_.held.binary.empty() && folder_of(path) == folder_of(module().path)) return true;
   return std::ranges::any_of(path_.folders, [&](const std::string& folder) { return path.starts_with(folder + '/'); });
 }
 
@@ -136,7 +136,7 @@ bool Search::find_binary(const std::function<std::shared_ptr<const Image>(const 
     return false;
   }
   // The held path means nothing to the user, so it is neither the source nor an attempt.
-  if (request_.held_path != module().path && try_paths({request_.held_path}, accept)) {
+  if (request_.held.binary != module().path && try_paths({request_.held.binary}, accept)) {
     names_.source = module().path;
     return true;
   }
@@ -151,6 +151,16 @@ bool Search::find_binary(const std::function<std::shared_ptr<const Image>(const 
   names_.source = try_paths(paths, accept).value_or("");
   if (names_.binary) seen_ = {names_.source};
   return names_.binary != nullptr;
+}
+
+std::vector<std::string> Search::with_target_root(const std::vector<std::string>& paths) const {
+  std::vector<std::string> all;
+  for (const std::string& path : paths) {
+    const std::string inside = request_.held.root + path;
+    if (path.starts_with('/') && inside != path && fs::exists(inside)) all.push_back(inside);
+    all.push_back(path);
+  }
+  return all;
 }
 
 std::vector<std::string> Search::debug_link_paths() const {

@@ -45,6 +45,8 @@ class Search {
     std::shared_ptr<const Kind> image;
     return find_binary([&](const std::string& path) { return image = std::make_shared<Kind>(path); }) ? image : nullptr;
   }
+  // For paths that the target's own file system may have: adds each under its root, where that is not prof's.
+  std::vector<std::string> with_target_root(const std::vector<std::string>& paths) const;
   // The paths at which .gnu_debuglink can lead to a debug file, and the check of its contents.
   std::vector<std::string> debug_link_paths() const;
   void check_debug_link(const Image& image) const;

@@ -74,8 +74,15 @@ std::unique_ptr<HelperProcess> HelperPool::prepare_in(std::unique_ptr<HelperProc
                                                       const SymbolRequest& request) {
   try {
     if (!helper) helper = options_.start_helper();
-    if (!ask(*helper, MessageKind::Prepare, request, [&] { return is_ending_.load(); })) return nullptr;
-    return helper;
+    const TimePoint start = time_.now();
+    const auto is_starved = [&] { return !was_starved_ && time_.now() - start > options_.patience_when_idle; };
+    const MessageKind kind = was_starved_ ? MessageKind::PrepareSlowly : MessageKind::Prepare;
+    if (ask(*helper, kind, request, [&] { return is_ending_ || is_starved(); })) return helper;
+    if (is_ending_) return nullptr;
+    // Only root may raise a thread's priority, so another helper starts afresh.
+    was_starved_ = true;
+    helper.reset();
+    return prepare_in(nullptr, request);
   } catch (const Error&) {
     return nullptr;  // resolve() will meet the same failure, and report it
   }

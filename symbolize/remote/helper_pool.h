@@ -12,6 +12,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/helper_process.h"
+#include "core/base/resource_limits.h"
 #include "core/record/symbolizer.h"
 #include "symbolize/remote/messages.h"
 
@@ -35,9 +36,11 @@ struct PoolOptions {
   std::function<bool()> interrupted = [] { return false; };
 
   // A prepared helper keeps its module's debug information in memory for the rest of the recording, so only a few may.
-  std::size_t most_prepared = 8;
-  // How long resolve() waits for a helper that is still preparing, before it starts another. Preparing is done at idle
-  // priority, so on a busy machine it may never finish.
+  std::size_t most_prepared = ResourceLimits().early_helpers();
+  // Preparing is done at idle priority until a helper has needed longer than this, and from then on with a small share
+  // of a core. So a short recording is not slowed at all, and a long one that leaves no core idle still ends promptly.
+  Nanoseconds patience_when_idle = std::chrono::seconds(2);
+  // How long resolve() waits for a helper that is still preparing, before it starts another.
   Nanoseconds wait_for_prepared = std::chrono::milliseconds(100);
 };
 
@@ -83,6 +86,7 @@ class HelperPool final : public Symbolizer {
   std::list<Prepared> prepared_;  // the one that has waited longest for its turn is first
   bool is_resolving_ = false;
   std::atomic<bool> is_ending_ = false;
+  bool was_starved_ = false;  // only the preparer uses it
   std::thread preparer_;
 };
 

@@ -13,11 +13,12 @@ namespace prof::remote {
 
 enum class MessageKind : char {
   // To the helper, which answers each before it reads the next. The body is a SymbolRequest.
-  Prepare = 'w',
+  Prepare = 'w',        // at LowPriority::Idle
+  PrepareSlowly = 's',  // at LowPriority::Small
   Resolve = 'r',
   // From the helper.
   Progress = 'p',  // a line for the user
-  Answer = 'a',    // to Resolve, the ModuleSymbols; to Prepare, empty
+  Answer = 'a',    // to Resolve, the ModuleSymbols; to the others, empty
   // Either way, with no answer. The body is the address of a symbol server that is not to be asked again.
   UnreachableServer = 'u',
 };

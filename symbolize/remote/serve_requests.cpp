@@ -16,9 +16,9 @@ SymbolRequest request_in(const Message& message) {
 
 // The target is being sampled meanwhile, so this must not take a core from it. The later Resolve needs the usual
 // priority, and only root may raise a thread's priority again, so the work gets a thread of its own.
-void prepare_at_idle_priority(HelperSystem& system, Resolver& resolver, const SymbolRequest& request) {
+void prepare_at(LowPriority priority, HelperSystem& system, Resolver& resolver, const SymbolRequest& request) {
   std::async(std::launch::async, [&] {
-    system.lower_thread_priority();
+    system.lower_thread_priority(priority);
     resolver.prepare(request);
   }).get();
 }
@@ -32,8 +32,9 @@ void serve_requests(HelperSystem& system) {
   while (const std::optional<Message> message = read_message([&](std::size_t size) { return system.read(size); })) {
     if (message->kind == MessageKind::UnreachableServer) {
       unreachable_servers.insert(message->body);
-    } else if (message->kind == MessageKind::Prepare) {
-      prepare_at_idle_priority(system, resolver, request_in(*message));
+    } else if (message->kind == MessageKind::Prepare || message->kind == MessageKind::PrepareSlowly) {
+      prepare_at(message->kind == MessageKind::Prepare ? LowPriority::Idle : LowPriority::Small, system, resolver,
+                 request_in(*message));
       send(MessageKind::Answer, {});
     } else {
       const std::unique_ptr<Fetcher> fetcher = system.make_fetcher(

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/helper_process.h"
 #include "core/record/fetcher.h"
 
 namespace prof::remote {
@@ -21,8 +22,8 @@ class HelperSystem {
   // That many bytes from the pool, or nothing if it closes the pipe first.
   virtual std::string read(std::size_t size) = 0;
   virtual void write(std::string_view bytes) = 0;
-  // From now on, the calling thread runs only when a core has nothing else to do.
-  virtual void lower_thread_priority() = 0;
+  // Of the calling thread, for good.
+  virtual void lower_thread_priority(LowPriority priority) = 0;
   // One that does not ask these servers. It reports lines for the user, and each further server that it cannot reach.
   virtual std::unique_ptr<Fetcher> make_fetcher(const std::set<std::string>& unreachable_servers, Report on_progress,
                                                 Report on_unreachable) = 0;

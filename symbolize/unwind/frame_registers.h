@@ -19,6 +19,7 @@ struct FrameRegisters {
 
   // A call can be the last instruction of a function or a mapping, so a return address is looked up one byte back.
   std::uint64_t lookup_address() const { return ip - (is_return_address ? 1 : 0); }
+  bool operator==(const FrameRegisters&) const = default;
 };
 
 // All of a frame's registers, for a stepper that needs more than those three.

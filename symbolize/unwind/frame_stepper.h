@@ -33,6 +33,11 @@ class FrameStepper {
   // This runs for every frame of every sample, so at an address that it has seen before it should not allocate.
   virtual Step step(Walk& walk, UnwoundFrame& frame) = 0;
 
+  // The same, if that needs nothing new to be read or worked out. Several threads may call it at once.
+  virtual std::optional<Step> step_if_known(Walk& /*walk*/, UnwoundFrame& /*frame*/) const { return std::nullopt; }
+  // Whether a new stepper for the same module would do as well as this one.
+  virtual bool can_be_reopened() const { return false; }
+
   // What to subtract from an address in the mapping to get the module's own. By default that is a file offset.
   virtual std::uint64_t load_bias(const Mapping& mapping) const { return mapping.start - mapping.file_offset; }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/record/generated_code.h"
-#include "symbolize/unwind/walk.h"
+#include "symbolize/unwind/walk_reuser.h"
 
 namespace prof {
 namespace {
@@ -24,7 +24,7 @@ class StackPrefetcher {
 
  private:
   static constexpr std::size_t cache_line = 64;
-  static constexpr std::size_t lead = 32 * cache_line;  // some ten to twenty ordinary frames
+  static constexpr std::size_t lead = 16 * cache_line;  // some five to ten ordinary frames
 
   std::string_view bytes_;
   std::uint64_t start_;
@@ -51,40 +51,98 @@ CutReason why_step_failed(const Walk& walk, const FrameRegisters& registers, con
   return thread.knows_all_registers ? CutReason::UnknownCaller : CutReason::NoRegisters;
 }
 
-}  // namespace
+// The two ways to take a step. With this one, modules are opened and rules worked out as they are needed.
+struct Learning {
+  FrameStepper& fallback;
 
-StackEnd StackWalker::unwind(const AddressSpace& space, const ThreadSnapshot& thread,
-                             std::vector<UnwoundFrame>& frames) {
-  if (GeneratedCode* code = space.generated_code()) code->set_sample_time(sample_time_);
-  Walk walk(space, thread, steppers_, ++walk_count_, sample_time_);
+  std::optional<Walk::Region> region_at(const Walk& walk) const {
+    const std::optional<Walk::Region> found = walk.region_at(walk.registers().lookup_address());
+    // A thread was really at an address where it was stopped, mapped or not. A return address may be a wrong step's.
+    return found || walk.registers().is_return_address ? found : Walk::Region{.stepper = &fallback};
+  }
+  static Step step(FrameStepper& stepper, Walk& walk, UnwoundFrame& frame) { return stepper.step(walk, frame); }
+};
+
+// With this one nothing changes, and the walk fails at anything new.
+struct Recalling {
+  bool met_unknown = false;
+
+  std::optional<Walk::Region> region_at(const Walk& walk) {
+    const std::optional<Walk::Region> found = walk.opened_region_at(walk.registers().lookup_address());
+    met_unknown = !found;
+    return found;
+  }
+  Step step(const FrameStepper& stepper, Walk& walk, UnwoundFrame& frame) {
+    const std::optional<Step> step = stepper.step_if_known(walk, frame);
+    met_unknown = !step;
+    return step.value_or(Step::Failed);
+  }
+};
+
+template <class Way>
+std::optional<Cut> walk_outward(Walk& walk, Way& way, WalkReuser& reuser, std::vector<UnwoundFrame>& frames) {
   const FrameRegisters& registers = walk.registers();
-  StackPrefetcher prefetcher(thread);
+  StackPrefetcher prefetcher(walk.thread());
   Walk::Region region;
   FrameRegisters last;  // of the latest frame
-  const auto cut_by = [&](CutReason reason) {
-    last_cut_ = {reason, last.lookup_address(), last.sp, last.fp};
-    return StackEnd::Truncated;
-  };
+  bool had_tables = false;
+  const auto cut_by = [&](CutReason reason) { return Cut{reason, last.lookup_address(), last.sp, last.fp}; };
 
   while (walk.depth() < max_stack_depth) {
+    reuser.skip_unchanged(frames);
     if (!region.range.contains(registers.lookup_address())) {
-      const std::optional<Walk::Region> found = walk.region_at(registers.lookup_address());
-      // A thread was really at an address where it was stopped, mapped or not. A return address may be a wrong step's.
-      if (!found && registers.is_return_address)
-        return cut_by(frames.back().function_start ? CutReason::UnknownCaller : CutReason::NoUnwindData);
-      region = found ? *found : Walk::Region{.stepper = &steppers_.stepper_of(nullptr)};
+      const std::optional<Walk::Region> found = way.region_at(walk);
+      if (!found) return cut_by(had_tables ? CutReason::UnknownCaller : CutReason::NoUnwindData);
+      region = *found;
     }
     UnwoundFrame& frame = frames.emplace_back(region.source, registers.ip - region.load_bias, std::nullopt,
                                               registers.is_return_address, registers.sp);
     last = registers;
     prefetcher.fetch_ahead_of(registers.sp);
 
-    const Step step = region.stepper->step(walk, frame);
+    const Step step = way.step(*region.stepper, walk, frame);
+    reuser.add(frame, last);
+    had_tables = frame.function_start.has_value();
     if (step == Step::ToCaller && registers.sp > frame.stack_pointer) continue;
-    if (step == Step::Root) return StackEnd::Root;
+    if (step == Step::Root) return std::nullopt;
     if (step != Step::ToUnorderedCaller) return cut_by(why_step_failed(walk, last, frame));
   }
   return cut_by(CutReason::TooDeep);
+}
+
+}  // namespace
+
+StackEnd StackWalker::unwind(const AddressSpace& space, const ThreadSnapshot& thread,
+                             std::vector<UnwoundFrame>& frames) {
+  return unwind(space, thread, nullptr, frames);
+}
+
+StackEnd StackWalker::unwind_next(const AddressSpace& space, const ThreadSnapshot& thread, LastWalk& last,
+                                  std::vector<UnwoundFrame>& frames) {
+  return unwind(space, thread, &last, frames);
+}
+
+StackEnd StackWalker::unwind(const AddressSpace& space, const ThreadSnapshot& thread, LastWalk* last,
+                             std::vector<UnwoundFrame>& frames) {
+  if (GeneratedCode* code = space.generated_code()) code->set_sample_time(sample_time_);
+  Walk walk(space, thread, steppers_, ++walk_count_, sample_time_);
+  WalkReuser reuser(last, walk);
+  Learning way{steppers_.stepper_of(nullptr)};
+  const std::optional<Cut> cut = walk_outward(walk, way, reuser, frames);
+  reuser.keep();
+  if (cut) last_cut_ = *cut;
+  return cut ? StackEnd::Truncated : StackEnd::Root;
+}
+
+bool StackWalker::unwind_known(const AddressSpace& space, const ThreadSnapshot& thread, LastWalk& last,
+                               UnwoundStack& stack) const {
+  Walk walk(space, thread, steppers_, 0, {});
+  WalkReuser reuser(&last, walk);
+  Recalling way;
+  stack.frames.clear();
+  stack.cut = walk_outward(walk, way, reuser, stack.frames);
+  if (!way.met_unknown) reuser.keep();
+  return !way.met_unknown;
 }
 
 void StackWalker::close(GeneratedCode& code) {

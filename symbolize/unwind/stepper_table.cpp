@@ -7,6 +7,13 @@ const Module& StepperTable::describe(ModuleSource& source) {
   return modules_.at(&source).description;
 }
 
+bool StepperTable::forget(const ModuleSource& source) {
+  if (const FrameStepper* stepper = opened_stepper_of(source); stepper && !stepper->can_be_reopened()) return false;
+  steppers_.erase(key_of(&source));
+  modules_.erase(&source);
+  return true;
+}
+
 FrameStepper& StepperTable::open(ModuleSource* source) {
   FrameStepper* stepper = choices_.fallback.get();
   if (source) {

@@ -30,7 +30,7 @@ struct StepperChoices {
   ModuleOrigin unreadable_origin;
 };
 
-// Chooses each module's stepper when a frame first needs it. The ModuleSources must outlive it.
+// Chooses each module's stepper when a frame first needs it. Each ModuleSource must live until it is forgotten.
 class StepperTable {
  public:
   explicit StepperTable(StepperChoices choices) : choices_(std::move(choices)) {}
@@ -47,6 +47,9 @@ class StepperTable {
     const auto known = steppers_.find(key_of(&source));
     return known != steppers_.end() ? known->second : nullptr;
   }
+
+  // See Unwinder::forget.
+  bool forget(const ModuleSource& source);
 
   void add_caveat(std::string text) { caveats_.push_back(std::move(text)); }
   std::vector<std::string> take_caveats() { return std::exchange(caveats_, {}); }

@@ -16,6 +16,13 @@ std::optional<Walk::Region> Walk::region_at(std::uint64_t address) const {
   return Region{.source = code, .stepper = &steppers_.stepper_of(code)};
 }
 
+std::optional<Walk::Region> Walk::opened_region_at(std::uint64_t address) const {
+  const Mapping* mapping = space_.find(address);
+  FrameStepper* stepper = mapping && mapping->source ? steppers_.opened_stepper_of(*mapping->source) : nullptr;
+  if (!stepper) return std::nullopt;
+  return Region{{mapping->start, mapping->end}, mapping->source.get(), stepper, stepper->load_bias(*mapping)};
+}
+
 ReturnEvidence Walk::judge_return_address(std::uint64_t address) const {
   const std::optional<Region> region = region_at(address - 1);  // where the call would be
   return region ? region->stepper->judge_return_address(address - region->load_bias) : ReturnEvidence::None;

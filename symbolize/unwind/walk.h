@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "core/base/address_range.h"
 #include "symbolize/unwind/frame_registers.h"
@@ -58,6 +59,20 @@ class Walk {
     ++depth_;
   }
 
+  // The same, where the caller follows from the three registers and two words alone: the return address just below its
+  // stack pointer, and the frame pointer that is saved in that slot, unless that is 0. Such a step can be reused.
+  void move_plainly_to(const FrameRegisters& caller, std::uint64_t frame_pointer_slot) {
+    move_to(caller);
+    frame_pointer_slot_ = frame_pointer_slot;
+  }
+  // Nothing unless there has been such a step since the last call.
+  std::optional<std::uint64_t> take_frame_pointer_slot() { return std::exchange(frame_pointer_slot_, {}); }
+  // Passes so many frames at once.
+  void skip_to(const FrameRegisters& caller, std::size_t frames) {
+    move_to(caller);
+    depth_ += frames - 1;
+  }
+
   // Steps out of the frame by a function that turns all of its registers into the caller's, and says if it could.
   template <class Restore>
   bool move_by(const Restore& restore, bool is_return_address) {
@@ -74,6 +89,8 @@ class Walk {
 
   // Nothing where the process has no code.
   std::optional<Region> region_at(std::uint64_t address) const;
+  // Nothing also where that would open a module.
+  std::optional<Region> opened_region_at(std::uint64_t address) const;
   // Asks the stepper of whichever module the process has at that address.
   ReturnEvidence judge_return_address(std::uint64_t address) const;
   // What the process's runtime calls this frame, which is in a .NET assembly's image. Null if it has no name for it.
@@ -89,6 +106,7 @@ class Walk {
   StackReader stack_;
   std::size_t depth_ = 0;
   FrameRegisters registers_;
+  std::optional<std::uint64_t> frame_pointer_slot_;
   KnownRegisters all_registers_;  // its copies of the three above are brought up to date only in move_by
 };
 

@@ -3,7 +3,9 @@
 #include <catch2/catch.hpp>
 
 #include <filesystem>
+#include <thread>
 
+#include "tests/support/sampled_events.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
@@ -117,6 +119,69 @@ TEST_CASE("root attaches to a thousand threads with a few events, and samples no
   CHECK(report.seconds() == report.about(0.6, 0.2));
   CHECK(report.has("delta::six"));
   CHECK_FALSE(bench.report().has("alpha::"));
+}
+
+TEST_CASE("an ordinary user attaches to many threads with one event for each and each CPU, and a pause loses no names",
+          "[alone]") {
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  constexpr long threads = 600;
+  Program host(OrdinaryUser::command({"./host", "sleepers", std::to_string(threads), "pid", "await", "load", "load",
+                                      "./libplugin.so", "say", "loaded", "await", "go", "threads", "1", "0.3", "say",
+                                      "done", "await", "end"}),
+               bench.path());
+  Program recorder(OrdinaryUser::command({"./prof", "record", "--sampler", "perf", "-p", Workbench::pid_of(host)}),
+                   bench.path());
+  bench.await_recording();
+  const std::filesystem::directory_iterator descriptors("/proc/" + std::to_string(recorder.pid()) + "/fd");
+  CHECK(std::distance(begin(descriptors), end(descriptors)) < threads * std::thread::hardware_concurrency() + 300);
+  bench.output({"control", "pause"});
+  bench.touch("load");
+  host.wait_for_output("loaded");
+  bench.output({"control", "resume"});
+  bench.touch("go");
+  host.wait_for_output("done");
+  bench.output({"control", "pause"});
+  bench.touch("end");
+  REQUIRE(recorder.wait().status == 0);
+  const Report report = bench.report({"--module", "plugin", "--thread", "worker"});
+  CHECK(report.seconds() == report.about(0.3, 0.2));
+  CHECK(report.has("six"));
+}
+
+TEST_CASE("no sample is lost while the sampler's own thread is held up for longer than a ring lasts") {
+  std::size_t samples = 0;
+  for (const Event& event : events_of({workload("host"), "load", workload("libplugin.so"), "run", "0.8"},
+                                      {.method = SamplerOptions::Method::Perf}, SamplerThread::Stuck))
+    samples += std::holds_alternative<Sampled>(event.what) ? 1 : 0;
+  CHECK(samples > 700);  // the rings of two CPUs hold 512
+}
+
+TEST_CASE("a container's debug files are found under its root") {
+  need_namespaces({"--mount"});
+  const Workbench bench;
+  std::filesystem::create_directory(bench / "inside");
+  const std::string script = R"sh(mount -t tmpfs none inside && cd inside && objcopy --only-keep-debug "$1" x.debug &&
+      objcopy --strip-all --add-gnu-debuglink=x.debug "$1" libx.so && exec "$0" load "$PWD/libx.so" pid run 600)sh";
+  Program host({"unshare", "--mount", "sh", "-c", script, workload("host"), bench.plugin()}, bench.path());
+  bench.output({"record", "-d", "0.3", "-p", Workbench::pid_of(host)});
+  CHECK(bench.report({"--module", "libx"}).row("six").at("line") > 0);
+  CHECK_THAT(bench.output({"symbols"}), Contains("[target's root]" + bench / "inside/x.debug"));
+}
+
+TEST_CASE("when descriptors run out, the limit is named and no file is blamed") {
+  const Workbench bench;
+  Arguments words;
+  for (int copy = 0; copy < 30; ++copy) {
+    const std::string file = "./lib" + std::to_string(copy) + ".so";
+    words = words + Arguments{"copy", bench.plugin(), file, "load", file, "run", "0.01"};
+  }
+  const std::string limit = "--nofile=" + std::to_string(40 + 4 * std::thread::hardware_concurrency());
+  const Outcome outcome =
+      run(Arguments{"prlimit", limit} + bench.prof({"record", "--"}) + bench.host(words), bench.path());
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.err, Contains("open files is too low"));
+  CHECK_THAT(bench.run_prof({"symbols"}).out, !Contains("its file was gone") && !Contains("corrupt"));
 }
 
 }  // namespace

@@ -8,10 +8,12 @@
 #include "tests/fuzz/fuzz_target.h"
 
 void prof::test::try_input(std::string_view bytes) {
-  const std::vector<SymbolTable::Entry> entries = kernel_symbols(bytes);
-  const SymbolTable table(entries);
-  for (const SymbolTable::Entry& entry : entries) {
-    table.find(entry.start + entry.size / 2);
+  const std::unique_ptr<NameSource> symbols = read_kernel_symbols(std::string(bytes));
+  std::vector<FoundFunction> entries;
+  for (const std::uint64_t address : symbols ? symbols->function_addresses() : std::vector<std::uint64_t>()) {
+    for (const FoundLocation& found : symbols->lookup(address)) entries.push_back(found.function);
+  }
+  for (const FoundFunction& entry : entries) {
     printable(short_name(entry.name));
     cut_to_width(entry.name, entry.size % 80);
     match_function(entries.front().name, entry.name);

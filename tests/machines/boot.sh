@@ -25,6 +25,7 @@ mkdir -p "$root"/{bin,dev,opt,proc,sys,tmp}
 cp /bin/busybox "$root/bin/"
 cp "$here/guest.sh" "$root/init"
 cp build/linux/prof build/linux/workloads/{host,small_jit,libplugin.so,libstacks.so} /usr/bin/setpriv /sbin/setcap "$root/opt/"
+strip "$root/opt/prof" # `doctor --verify` reads its own program again and again, which is slow when emulated
 ldd "$root"/opt/* | grep -o '/[^ ]* (' | tr -d ' (' | sort -u | xargs cp --parents --dereference -t "$root"
 (cd "$root" && find . | cpio --quiet --create --format=newc --owner=0:0) >"$work/initramfs"
 

@@ -114,9 +114,20 @@ for paranoid in 3 2; do
   fi
 done >/dev/ttyS1
 
-# Its checks are of time, which emulation distorts, so they are shown and not compared.
-uid=0
-program=/opt/prof
-prof doctor --verify | cat
+# verify_as NAME UID PARANOID SAMPLER. Emulation distorts time, so only the two checks that do not depend on that are compared.
+verify_as() {
+  uid=$2
+  program=/tmp/$1/prof
+  cd "/tmp/$1" || exit
+  echo "$3" >/proc/sys/kernel/perf_event_paranoid
+  prof doctor --verify --sampler "$4" | tee verified >&2
+  echo "paranoid=$3 $1: verify_counts=$(grep -c '^ok.*call counts' verified) verify_kill=$(grep -c '^ok.*runs on' verified)"
+}
+
+{
+  verify_as root 0 3 perf
+  verify_as user "$user" 3 ptrace
+  verify_as capable "$user" 2 perf
+} >/dev/ttyS1
 
 poweroff -f

@@ -28,7 +28,7 @@ class FakeSymbolizer final : public Symbolizer {
   void prepare(SymbolRequest /*request*/) override {}
   std::optional<ModuleSymbols> resolve(const SymbolRequest& request) override {
     if (is_interrupted_()) return std::nullopt;
-    return ModuleSymbols{.status = SymbolStatus::NamesOnly, .source = request.held_path};
+    return ModuleSymbols{.status = SymbolStatus::NamesOnly, .source = request.held.binary};
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "symbolize/code/reachable.h"
 #include "symbolize/debug_info/demangle.h"
 #include "symbolize/debug_info/listed_names.h"
+#include "symbolize/debug_info/symbol_table.h"
 #include "symbolize/locate/find_source.h"
 #include "symbolize/locate/open_binary.h"
 #include "symbolize/locate/search_path.h"
@@ -38,12 +39,12 @@ TEST_CASE("a symbol names only its own bytes, and aliases are not taken for fold
 }
 
 TEST_CASE("kernel symbols run to the next, and hidden addresses name nothing") {
-  const auto entries =
-      kernel_symbols("ffff1000 T vfs_read\nffff1200 t ext4_go\t[ext4]\nffff1300 D data\nffff1400 T end\n");
-  REQUIRE(entries.size() == 2);
-  CHECK(entries[0].name == "vfs_read");
-  CHECK(entries[1].name == "ext4_go");
-  CHECK(kernel_symbols("00000000 T vfs_read\n00000000 T end\n").empty());
+  const auto symbols =
+      read_kernel_symbols("ffff1000 T vfs_read\nffff1200 t ext4_go\t[ext4]\nffff1300 D data\nffff1400 T end\n");
+  CHECK(symbols->lookup(0xffff11ff).at(0).function.name == "vfs_read");
+  CHECK(symbols->lookup(0xffff1200).at(0).function.name == "ext4_go");
+  for (const std::uint64_t address : {0xffff0fff, 0xffff1300, 0xffff1400}) CHECK(symbols->lookup(address).empty());
+  CHECK_FALSE(read_kernel_symbols("00000000 T vfs_read\n00000000 T end\n"));
 }
 
 TEST_CASE("a symbol path has folders, stores, caches and servers") {

@@ -23,7 +23,7 @@ constexpr std::size_t most_looks_for_each_vote = 5;
 
 bool is_same_activation(const UnwoundFrame& left, const UnwoundFrame& right) {
   const auto function_of = [](const UnwoundFrame& frame) {
-    return frame.function_start.value_or(frame.address - (frame.is_return_address ? 1 : 0));
+    return frame.function_start.value_or(frame.lookup_address());
   };
   return left.stack_pointer == right.stack_pointer && left.source == right.source &&
          function_of(left) == function_of(right);

@@ -14,7 +14,7 @@ void LiveJoiner::see(ThreadId thread, const UnwoundSample& sample, std::size_t k
   auto watched = threads_.find(thread);
   if (watched == threads_.end()) {
     if (!read_ || !sample.lacks_only_memory()) return;
-    watched = threads_.emplace(thread, WatchedThread{{profile_.threads[thread].tid, profile_.info.period()}}).first;
+    watched = threads_.emplace(thread, JoinedThread{{profile_.threads[thread].tid, profile_.info.period()}}).first;
   }
   if (sample.lacks_only_memory()) {
     watched->second.cuts.push_back({sample.time - start_,
@@ -61,7 +61,12 @@ void LiveJoiner::settle_all() {
   for (auto& [id, thread] : std::exchange(threads_, {})) release(thread, Nanoseconds::max());
 }
 
-void LiveJoiner::release(WatchedThread& thread, Nanoseconds until) {
+std::vector<ThreadId> LiveJoiner::threads() const {
+  const auto ids = std::views::keys(threads_);
+  return {ids.begin(), ids.end()};
+}
+
+void LiveJoiner::release(JoinedThread& thread, Nanoseconds until) {
   std::deque<CutSample>& cuts = thread.cuts;
   for (; !thread.held.empty() && thread.held.front().time <= until; thread.held.pop_front()) {
     Sample& sample = thread.held.front();

@@ -33,6 +33,8 @@ class LiveJoiner {
   // Lets through the samples that no event after that time can tell more about.
   void settle(Nanoseconds time);
   void settle_all();
+  // Those that it knows anything of.
+  std::vector<ThreadId> threads() const;
 
  private:
   struct CutSample {
@@ -40,13 +42,13 @@ class LiveJoiner {
     std::uint32_t own_frames = 0;
     std::vector<UnwoundFrame> outermost;
   };
-  struct WatchedThread {
+  struct JoinedThread {
     StackWatch watch;
     std::deque<CutSample> cuts;
     std::deque<Sample> held;
   };
 
-  void release(WatchedThread& thread, Nanoseconds until);
+  void release(JoinedThread& thread, Nanoseconds until);
   void join(Sample& sample, const CutSample& cut, CallerEvidence& evidence);
   StackId callers_of(const CallerEvidence::Verdict& verdict);
   StackId with_callers(StackId stack, std::uint32_t own_frames, StackId callers);
@@ -59,7 +61,7 @@ class LiveJoiner {
   Chore reading_{
       {.shortest = read_interval, .max_share = 0.03, .longest = CallerEvidence::reach, .has_steady_cost = true}};
   Nanoseconds settled_{};
-  std::map<ThreadId, WatchedThread> threads_;
+  std::map<ThreadId, JoinedThread> threads_;
   FlatMap<std::uint64_t, StackId> callers_by_hash_;
   std::vector<FrameId> own_frames_;
 };

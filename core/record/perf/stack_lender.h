@@ -14,7 +14,7 @@ namespace prof {
 // Lets stacks be unwound where they lie in one ring, so that only the words that unwinding needs are ever read.
 // The ring has no use of a loan's room until that is returned. When the unwinder is held up, as by a module's first
 // read, the loan is recalled: its bytes are copied out, and it is the copy that is unwound.
-// One thread makes all calls. The loans may be read and returned on another, and may outlive this object.
+// Calls must not overlap. The loans may be read and returned on another, and may outlive this object.
 class StackLender {
  public:
   explicit StackLender(std::shared_ptr<const void> ring) : ring_(std::move(ring)) {}

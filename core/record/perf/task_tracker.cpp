@@ -116,9 +116,8 @@ void TaskTracker::handle(PerfRecord& record) {
   if (!is_of_stranger(record)) return std::visit([&](auto& what) { apply(record, what); }, record.what);
 
   const auto* sample = std::get_if<PerfRecord::Sample>(&record.what);
-  const auto* captured = sample ? std::get_if<CapturedStack>(&sample->sampled.stack) : nullptr;
   const bool was_wanted = !leaves_out_strangers_ && !cpu_wide_events_.contains(record.event_id);
-  if (captured && captured->user && was_wanted && !std::exchange(has_told_of_outsiders_, true)) {
+  if (sample && snapshot_in(sample->sampled) && was_wanted && !std::exchange(has_told_of_outsiders_, true)) {
     events_.push({record.time, Noted{"processes outside prof's PID namespace ran too, and are left out; to see them, "
                                      "run prof outside its container",
                                      Noted::Kind::Caveat}});

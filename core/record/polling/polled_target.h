@@ -114,6 +114,9 @@ class PolledProcess {
   // A value that changes whenever a module is loaded. Nothing before the loader has begun, and after the process has
   // gone.
   virtual std::optional<std::string> module_mark() = 0;
+  // Far cheaper than the lists. While it stays the same, no thread, child or module has come or gone. Nothing if the
+  // system has no such thing.
+  virtual std::optional<std::string> change_mark() { return std::nullopt; }
   // For a region of the latest ModuleList. It finds the file, so it is slow.
   virtual Mapping mapping_of(const CodeRegion& region) = 0;
   // Null on a system that lists generated code among its regions.

@@ -18,6 +18,9 @@ constexpr Chore::Pace mark_reading_pace{.max_share = 0.2};
 constexpr Chore::Pace quiet_reading_pace{.max_share = 0.02, .longest = 100ms};
 constexpr Nanoseconds search_length = 250ms;
 
+// A change mark shows neither a thread's new name, nor writable memory that has become executable too.
+constexpr Nanoseconds longest_unlisted = 50ms;
+
 constexpr int ticks_in_average = 32;
 constexpr int most_lateness_factor = 8;
 constexpr Nanoseconds ordinary_lateness = 25ms;  // a busy machine's scheduler can keep prof waiting for this long
@@ -64,8 +67,17 @@ void WatchedProcess::report_use(CpuUsed& used) {
 
 std::vector<Pid> WatchedProcess::refresh() {
   const TimePoint start = context_.time.now();
-  if (!listing_.is_due(start) || has_ended()) return {};
-  if (!held_.empty()) publish();
+  if (!listing_.is_due(start)) return {};
+  std::optional<std::string> mark = process_->change_mark();
+  if (mark && mark == last_listing_.change_mark && start - last_listing_.time < longest_unlisted &&
+      !modules_.wants_marks() && (last_listing_.has_modules || held_.empty())) {
+    modules_.release(held_);
+    listing_.done(start, start + last_listing_.cost);
+    return {};
+  }
+  if (has_ended()) return {};
+  const bool lists_modules = !held_.empty();
+  if (lists_modules) publish();
   list_threads(context_.is_paused ? EarlierTime::Ignored : EarlierTime::Counted);
 
   std::vector<Pid> children;
@@ -74,6 +86,7 @@ std::vector<Pid> WatchedProcess::refresh() {
     thread.update_name();
     std::ranges::copy(thread.polled().children(), std::back_inserter(children));
   }
+  last_listing_ = {start, context_.time.now() - start, std::move(mark), lists_modules};
   listing_.done(start, context_.time.now());
   return children;
 }

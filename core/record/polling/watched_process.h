@@ -54,6 +54,13 @@ class WatchedProcess {
   WatchedThreads threads_;
   ProcessAccount account_;
   Chore listing_;
+  struct Listing {
+    TimePoint time;
+    Nanoseconds cost{};
+    std::optional<std::string> change_mark;  // from just before it
+    bool has_modules = false;                // they have been listed since that mark was read
+  };
+  Listing last_listing_;
   Chore checking_idle_threads_;
   bool has_ended_ = false;
 

@@ -1,5 +1,6 @@
 #include "platform/control.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -55,6 +56,8 @@ ControlListener::~ControlListener() { state_->answer(); }
 std::optional<ControlRequest> ControlListener::poll() {
   state_->answer();
   if (!state_->client) {
+    // An accept that finds nothing still makes and frees a socket.
+    if (pollfd listener{state_->listener.get(), POLLIN}; ::poll(&listener, 1, 0) <= 0) return std::nullopt;
     Descriptor client(accept4(state_->listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!client) return std::nullopt;
     const uid_t peer = peer_of(client);

@@ -105,9 +105,11 @@ std::unique_ptr<HelperProcess> start_helper_process(const std::vector<std::strin
   return std::make_unique<LinuxHelper>(child, std::move(input.write_end), std::move(output.read_end));
 }
 
-void lower_thread_priority() {
+void lower_thread_priority(LowPriority priority) {
+  constexpr int nice_for_small_share = 15;  // a weight of 36, beside the usual 1,024
   const sched_param no_priority{};
-  sched_setscheduler(0, SCHED_IDLE, &no_priority);
+  sched_setscheduler(0, priority == LowPriority::Idle ? SCHED_IDLE : SCHED_BATCH, &no_priority);
+  setpriority(PRIO_PROCESS, gettid(), nice_for_small_share);
 }
 
 }  // namespace prof::platform

@@ -160,10 +160,10 @@ std::optional<std::int64_t> read_setting(std::string_view name) {
 }
 
 std::string_view take_word(std::string_view& text) {
-  constexpr std::string_view blanks = " \t\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  const std::string_view word = text.substr(0, text.find_first_of(blanks));
-  text.remove_prefix(word.size());
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\n'; };
+  const auto* start = std::ranges::find_if_not(text, is_blank);
+  const std::string_view word(start, std::find_if(start, text.end(), is_blank));
+  text = {word.end(), text.end()};
   return word;
 }
 

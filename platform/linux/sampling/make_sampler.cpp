@@ -11,7 +11,7 @@ namespace prof::platform {
 namespace {
 
 constexpr const char* using_ptrace =
-    ". Using ptrace, which stops a running thread for each sample, slows it by a few percent, shows no kernel frames "
+    ". Using ptrace, which stops a running thread for each sample, slows it by 5% to 15%, shows no kernel frames "
     "and can miss very short threads";
 
 SamplingBackend choose_sampler(const SamplerOptions& options, EventQueue& events) {

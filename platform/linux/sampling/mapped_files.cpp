@@ -1,9 +1,7 @@
 #include "platform/linux/sampling/mapped_files.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
@@ -12,32 +10,36 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
-#include <ranges>
+#include <cerrno>
 
 #include "core/calls/probe_code.h"
+#include "platform/known_work.h"
 #include "platform/linux/jit/jit_code.h"
 #include "platform/linux/probes/shared_segment.h"
+#include "platform/linux/sampling/memory_images.h"
 
 namespace prof::platform {
 namespace {
 
 // Copies are kept in memory.
 constexpr CopyBudget copy_budget{.each = 64 << 20, .left = 256 << 20};
-constexpr std::uint64_t largest_rebuilt_segment = 256 << 20;
 
 std::int64_t modified_ns(const struct stat& status) {
   return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
 }
 
-Descriptor memory_file() { return Descriptor(memfd_create("prof-module", MFD_CLOEXEC)); }
+std::string path_of(const Descriptor& file) { return fmt::format("/proc/{}/fd/{}", getpid(), file.get()); }
 
 // A descriptor outlives deletion, but not `cp` over the file.
 class OpenFile final : public MappedFile {
  public:
-  // Without a descriptor, the file is read at `location`.
-  OpenFile(std::string location, Descriptor file)
-      : location_(file ? path_of(file) : std::move(location)), file_(std::move(file)) {
+  // Without a descriptor, the file is read at `location`. The root may be null.
+  OpenFile(std::string location, Descriptor file, std::shared_ptr<const Descriptor> root,
+           std::shared_ptr<const DescriptorShortage> shortage)
+      : location_(file ? path_of(file) : std::move(location)),
+        file_(std::move(file)),
+        root_(std::move(root)),
+        shortage_(std::move(shortage)) {
     stat(location_.c_str(), &status_);
   }
 
@@ -61,11 +63,16 @@ class OpenFile final : public MappedFile {
     return path_of(copy_);
   }
 
- private:
-  static std::string path_of(const Descriptor& file) { return fmt::format("/proc/{}/fd/{}", getpid(), file.get()); }
+  void describe(HeldFiles& files) const override {
+    if (root_) files.root = path_of(*root_);
+    if (shortage_->has_begun) files.advice = shortage_->advice;
+  }
 
+ private:
   std::string location_;
   Descriptor file_;
+  std::shared_ptr<const Descriptor> root_;
+  std::shared_ptr<const DescriptorShortage> shortage_;
   Descriptor copy_;
   struct stat status_{};
 };
@@ -89,45 +96,19 @@ std::uint64_t inode_when_mapped(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   void* start = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, file.get(), 0);
   if (start == MAP_FAILED) return 0;
-  const std::vector<MemoryRegion> regions =
-      read_regions(static_cast<Pid>(getpid())).value_or(std::vector<MemoryRegion>{});
+  const std::vector<MemoryRegion> regions = read_regions(own_pid()).value_or(std::vector<MemoryRegion>{});
   munmap(start, 1);
   const auto region = std::ranges::find(regions, reinterpret_cast<std::uint64_t>(start), &MemoryRegion::start);
   return region == regions.end() ? 0 : region->inode;
 }
 
-// The loaded parts of a file that is out of reach, each at its own offset. That is enough to identify and unwind it.
-Descriptor rebuild_from_memory(Pid pid, const MemoryRegion& code) {
-  const Descriptor memory(open(proc_path(pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
-  Descriptor image = memory_file();
-  bool has_header = false;
-  const std::vector<MemoryRegion> regions = read_regions(pid).value_or(std::vector<MemoryRegion>{});
-  // Backwards, because a page that two segments share is unchanged only in the earlier one.
-  for (const MemoryRegion& region : std::views::reverse(regions)) {
-    if (region.inode != code.inode || region.end - region.start > largest_rebuilt_segment) continue;
-    std::string bytes(region.end - region.start, '\0');
-    const ssize_t size = pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(region.start));
-    if (size <= 0 || pwrite(image.get(), bytes.data(), size, static_cast<off_t>(region.file_offset)) != size) continue;
-    has_header = has_header || (region.file_offset == 0 && bytes.starts_with(ELFMAG));
-  }
-  const auto clear = [&](std::size_t offset, std::size_t size) {
-    const std::uint64_t zero = 0;
-    return pwrite(image.get(), &zero, size, static_cast<off_t>(offset)) > 0;
-  };
-  // Section headers are not loaded.
-  const bool is_whole =
-      has_header && clear(offsetof(Elf64_Ehdr, e_shoff), 8) && clear(offsetof(Elf64_Ehdr, e_shnum), 4);
-  return is_whole ? std::move(image) : Descriptor();
-}
-
-// Every 64-bit process has the same vDSO as prof.
-Descriptor copy_own_vdso() {
-  const auto* start = reinterpret_cast<const char*>(getauxval(AT_SYSINFO_EHDR));
-  if (!start) return {};
-  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(start);
-  Descriptor image = memory_file();
-  const std::size_t size = header->e_shoff + std::size_t{header->e_shnum} * header->e_shentsize;
-  return write_all(image.get(), {start, size}) ? std::move(image) : Descriptor();
+// What tells one view of the file system from another. It is all zero for a process that has gone.
+std::array<std::uint64_t, 3> view_of(Pid pid) {
+  struct stat mounts{};
+  struct stat root{};
+  if (stat(proc_path(pid, "ns/mnt").c_str(), &mounts) != 0 || stat(proc_path(pid, "root").c_str(), &root) != 0)
+    return {};
+  return {mounts.st_ino, root.st_dev, root.st_ino};
 }
 
 bool is_anonymous(const MemoryRegion& region) {
@@ -140,12 +121,16 @@ bool is_anonymous(const MemoryRegion& region) {
 MappedFiles::MappedFiles(bool asks_runtimes, EventQueue& events)
     : asks_runtimes_(asks_runtimes),
       events_(events),
+      own_view_(view_of(own_pid())),
       probe_code_(std::make_shared<ProbeCode>()),
       copy_budget_(std::make_shared<CopyBudget>(copy_budget)) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   descriptor_limit_ = limit.rlim_max;
-  descriptors_left_ = descriptor_limit_ / 4;  // the rest are for their copies, and for sampling threads
+  shortage_->advice = fmt::format(
+      "the limit of {} open files is too low to hold every module, so some may lack names and callers; raise `ulimit "
+      "-Hn`",
+      descriptor_limit_);
 }
 
 Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> mapped_at) {
@@ -162,6 +147,7 @@ Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::option
 }
 
 std::shared_ptr<JitCode> MappedFiles::jit_code_of(Pid pid) {
+  if (jit_sources_.size() > 2 * jit_sources_kept_) forget_ended_jit_sources();
   // A runtime maps code very often, and an ID is not reused within a second.
   JitSource& jit = jit_sources_[pid];
   if (Clock::now() - jit.checked > std::chrono::seconds(1)) {
@@ -170,6 +156,24 @@ std::shared_ptr<JitCode> MappedFiles::jit_code_of(Pid pid) {
     jit = {is_new ? std::make_shared<JitCode>(pid, asks_runtimes_) : jit.source, birth, Clock::now()};
   }
   return jit.source;
+}
+
+void MappedFiles::forget_ended_jit_sources() {
+  // The records of a process that has ended can still be on their way.
+  const TimePoint long_ago = Clock::now() - std::chrono::seconds(2);
+  std::erase_if(jit_sources_,
+                [&](const auto& entry) { return entry.second.checked < long_ago && !read_status(entry.first); });
+  jit_sources_kept_ = jit_sources_.size();
+}
+
+std::shared_ptr<const Descriptor> MappedFiles::foreign_root_of(Pid pid) {
+  const View view = view_of(pid);
+  if (view == own_view_ || view == View{}) return nullptr;
+  std::erase_if(roots_, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<const Descriptor> root = roots_[view].lock();
+  if (!root) root = std::make_shared<Descriptor>(open(proc_path(pid, "root").c_str(), O_PATH | O_CLOEXEC));
+  roots_[view] = root;
+  return *root ? root : nullptr;
 }
 
 std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion& region,
@@ -185,34 +189,36 @@ std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion
     struct stat status{};
     if (is_vdso || stat(location.c_str(), &status) != 0 || !is_mapped_file(status, region, when)) continue;
     // The process may have ended, and nothing then tells whether its root was prof's own.
-    if (location == path && status.st_ino != region.inode && inode_when_mapped(path) != region.inode) continue;
-    const Key key{path, status.st_dev, status.st_ino, status.st_size, modified_ns(status)};
-    if (const auto known = sources_.find(key); known != sources_.end()) return known->second;
+    const bool is_unconfirmed = location == path && status.st_ino != region.inode;
+    const Key key{path, status.st_dev, status.st_ino, status.st_size, modified_ns(status), region.inode};
+    if (std::shared_ptr<ModuleSource> known = sources_.find(key)) return known;
+    if (is_unconfirmed && inode_when_mapped(path) != region.inode) continue;
     Descriptor file(open(location.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    if (!file && errno != EMFILE) continue;
     // .NET maps its precompiled assemblies, and names their code in its perf map.
     if (std::array<char, 2> magic{};
         pread(file.get(), magic.data(), magic.size(), 0) > 0 && magic == std::array{'M', 'Z'})
-      return sources_[key] = nullptr;
-    if (file) return sources_[key] = hold(path, location, std::move(file));
+      return nullptr;
+    return sources_.add(key, hold(pid, path, location, std::move(file)));
   }
 
-  std::shared_ptr<ModuleSource>& source = sources_[{path, is_vdso ? 0 : number(pid), region.inode, -1, 0}];
-  if (!source) source = hold(path, "", is_vdso ? copy_own_vdso() : rebuild_from_memory(pid, region));
-  return source;
+  const Key key{path, is_vdso ? 0 : number(pid), 0, -1, 0, region.inode};
+  if (std::shared_ptr<ModuleSource> known = sources_.find(key)) return known;
+  return sources_.add(key, hold(pid, path, "", is_vdso ? copy_own_vdso() : rebuild_from_memory(pid, region)));
 }
 
-std::shared_ptr<ModuleSource> MappedFiles::hold(const std::string& path, const std::string& location, Descriptor file) {
-  if (descriptors_left_ == 0) {
+// The location is empty for a file that has none, and the file if no descriptor was left to open that with.
+std::shared_ptr<ModuleSource> MappedFiles::hold(Pid pid, const std::string& path, std::string location,
+                                                Descriptor file) {
+  std::shared_ptr<const Descriptor> root = foreign_root_of(pid);
+  // The other descriptors are for the files' copies and tables, and for sampling threads.
+  if (!sources_.has_fewer_than(descriptor_limit_ / 4) || (!file && !location.empty())) {
     file = {};
-    events_.push({{},
-                  Noted{fmt::format("the limit of {} open files is too low to hold every module, so some may lack "
-                                    "names and callers; raise `ulimit -Hn`",
-                                    descriptor_limit_),
-                        Noted::Kind::Caveat}});
-  } else {
-    --descriptors_left_;
+    if (location.ends_with(path) && view_of(pid) == own_view_) location = path;  // which outlasts the process
+    if (!shortage_->has_begun.exchange(true)) events_.push({{}, Noted{shortage_->advice, Noted::Kind::Caveat}});
   }
-  return std::make_shared<HeldModule>(path, std::make_unique<OpenFile>(location, std::move(file)), copy_budget_);
+  return std::make_shared<HeldModule>(
+      path, std::make_unique<OpenFile>(std::move(location), std::move(file), std::move(root), shortage_), copy_budget_);
 }
 
 }  // namespace prof::platform

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -10,12 +12,19 @@
 #include "core/record/address_space.h"
 #include "core/record/event_queue.h"
 #include "core/record/held_module.h"
+#include "core/record/known_sources.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/processes/proc_files.h"
 
 namespace prof::platform {
 
 class JitCode;
+
+// Once descriptors are short, that is the likely reason for any module that could not be read.
+struct DescriptorShortage {
+  std::string advice;
+  std::atomic<bool> has_begun = false;
+};
 
 // Gets hold of the files that targets map as code, each once. It assumes that it is told of a mapping at once: a
 // file that has been replaced by then is rebuilt from the target's memory, or else given up as unreadable.
@@ -28,24 +37,31 @@ class MappedFiles {
   Mapping mapping_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> mapped_at = {});
 
  private:
+  using View = std::array<std::uint64_t, 3>;  // of the file system
+
   std::shared_ptr<JitCode> jit_code_of(Pid pid);
+  void forget_ended_jit_sources();
+  std::shared_ptr<const Descriptor> foreign_root_of(Pid pid);
   std::shared_ptr<ModuleSource> source_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> when);
-  std::shared_ptr<ModuleSource> hold(const std::string& path, const std::string& location, Descriptor file);
+  std::shared_ptr<ModuleSource> hold(Pid pid, const std::string& path, std::string location, Descriptor file);
 
   bool asks_runtimes_;
   EventQueue& events_;
-  // A path, a device, an inode, a size and a modification time.
-  using Key = std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::int64_t>;
-  std::map<Key, std::shared_ptr<ModuleSource>> sources_;
+  // A path, a device, an inode, a size, a modification time, and the inode that the mapping names.
+  using Key = std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::int64_t, std::uint64_t>;
+  KnownSources<Key> sources_;
+  View own_view_;
+  std::map<View, std::weak_ptr<const Descriptor>> roots_;
   struct JitSource {
     std::shared_ptr<JitCode> source;
     std::uint64_t birth = 0;
     TimePoint checked;
   };
   std::map<Pid, JitSource> jit_sources_;
+  std::size_t jit_sources_kept_ = 0;
   std::shared_ptr<ModuleSource> probe_code_;
   std::uint64_t descriptor_limit_;
-  std::uint64_t descriptors_left_;
+  std::shared_ptr<DescriptorShortage> shortage_ = std::make_shared<DescriptorShortage>();
   std::shared_ptr<CopyBudget> copy_budget_;
 };
 

@@ -103,6 +103,8 @@ std::unique_ptr<HelperProcess> start_helper_process(const std::vector<std::strin
                                          std::move(child.process));
 }
 
-void lower_thread_priority() { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_IDLE); }
+void lower_thread_priority(LowPriority priority) {
+  SetThreadPriority(GetCurrentThread(), priority == LowPriority::Idle ? THREAD_PRIORITY_IDLE : THREAD_PRIORITY_LOWEST);
+}
 
 }  // namespace prof::platform

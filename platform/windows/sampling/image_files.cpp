@@ -92,9 +92,12 @@ Mapping ImageFiles::mapping_of(const RemoteProcess& process, const LoadedImage& 
   }
   if (file.signature != image.signature) location.clear();
 
-  std::shared_ptr<ModuleSource>& source = sources_[{image.path, image.signature, file.written}];
-  if (!source)
-    source = std::make_shared<HeldModule>(image.path, std::make_unique<ImageFile>(location, file), copy_budget_);
+  const Key key{image.path, image.signature, file.written};
+  std::shared_ptr<ModuleSource> source = sources_.find(key);
+  if (!source) {
+    source = sources_.add(
+        key, std::make_shared<HeldModule>(image.path, std::make_unique<ImageFile>(location, file), copy_budget_));
+  }
   return {image.base, image.base + image.size, 0, source};
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <string>
 #include <tuple>
 
 #include "core/record/address_space.h"
 #include "core/record/held_module.h"
+#include "core/record/known_sources.h"
 #include "platform/windows/processes/remote_process.h"
 
 namespace prof::platform {
@@ -22,7 +22,8 @@ class ImageFiles {
 
  private:
   // A path, the image's signature, and the time at which its file was written.
-  std::map<std::tuple<std::string, std::string, std::uint64_t>, std::shared_ptr<ModuleSource>> sources_;
+  using Key = std::tuple<std::string, std::string, std::uint64_t>;
+  KnownSources<Key> sources_;
   std::shared_ptr<CopyBudget> copy_budget_;
 };
 

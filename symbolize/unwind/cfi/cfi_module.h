@@ -42,6 +42,11 @@ class CfiModule {
     const auto known = sites_.find(address);
     return known != sites_.end() ? known->second : add_site(address);
   }
+  // Null if it has not been.
+  const Site* known_site_at(std::uint64_t address) const {
+    const auto known = sites_.find(address);
+    return known != sites_.end() ? &known->second : nullptr;
+  }
   // Fewer bytes, or none, where the file has no more.
   std::string read(std::uint64_t address, std::size_t size);
 
@@ -65,10 +70,16 @@ class CfiModule {
   BlockCache pages_;
 };
 
-// The modules seen so far, by their sources, which must outlive this.
+// The modules that have steppers, by their sources.
 class CfiModules {
  public:
   CfiModule& load(ModuleSource& source) { return modules_.try_emplace(&source, source).first->second; }
+  // Null unless it is loaded.
+  CfiModule* find(const ModuleSource* source) {
+    const auto known = modules_.find(source);
+    return known != modules_.end() ? &known->second : nullptr;
+  }
+  void unload(const ModuleSource& source) { modules_.erase(&source); }
 
  private:
   std::unordered_map<const ModuleSource*, CfiModule> modules_;

@@ -42,17 +42,25 @@ class CfiContext {
 // The rare cases are kept out of line, so that the common one saves few registers.
 class CfiStepper final : public FrameStepper {
  public:
-  CfiStepper(std::shared_ptr<CfiContext> context, CfiModule& module) : context_(std::move(context)), module_(module) {}
+  CfiStepper(std::shared_ptr<CfiContext> context, ModuleSource& source)
+      : context_(std::move(context)), source_(source), module_(context_->modules().load(source)) {}
+  CfiStepper(const CfiStepper&) = delete;
+  ~CfiStepper() override { context_->modules().unload(source_); }
+
+  const CfiModule& module() const { return module_; }
 
   Step step(Walk& walk, UnwoundFrame& frame) override {
-    const CfiModule::Site& site = module_.site_at(frame.address - (frame.is_return_address ? 1 : 0));
-    frame.function_start = site.function_start;
-    const UnwindRule& rule = site.rule;
-    const bool is_common =
-        rule.kind == UnwindRule::Kind::Step && !rule.is_signal_frame && (walk.registers().fp || !rule.needs_rbp());
-    if (!is_common) return step_rarely(walk, frame, rule);
-    return move_to(walk, apply(rule, walk.registers(), walk.stack()));
+    const CfiModule::Site& site = module_.site_at(frame.lookup_address());
+    const std::optional<Step> step = step_commonly(walk, frame, site);
+    return step ? *step : step_rarely(walk, frame, site.rule);
   }
+
+  std::optional<Step> step_if_known(Walk& walk, UnwoundFrame& frame) const override {
+    const CfiModule::Site* site = module_.known_site_at(frame.lookup_address());
+    return site ? step_commonly(walk, frame, *site) : std::nullopt;
+  }
+
+  bool can_be_reopened() const override { return true; }
 
   std::uint64_t load_bias(const Mapping& mapping) const override { return module_.bias(mapping); }
 
@@ -65,6 +73,21 @@ class CfiStepper final : public FrameStepper {
   }
 
  private:
+  [[gnu::always_inline]] static std::optional<Step> step_commonly(Walk& walk, UnwoundFrame& frame,
+                                                                  const CfiModule::Site& site) {
+    frame.function_start = site.function_start;
+    const UnwindRule& rule = site.rule;
+    const FrameRegisters& own = walk.registers();
+    if (rule.kind == UnwindRule::Kind::Root) return Step::Root;
+    if (rule.kind != UnwindRule::Kind::Step || rule.is_signal_frame || (rule.needs_rbp() && !own.fp))
+      return std::nullopt;
+    const std::optional<FrameRegisters> caller = apply(rule, own, walk.stack());
+    if (!caller || !rule.is_plain() || caller->sp <= own.sp) return move_to(walk, caller);
+    const std::uint64_t slot = caller->sp + rule.rbp.offset;
+    walk.move_plainly_to(*caller, rule.rbp_state == UnwindRule::Saved::InSlot && slot >= own.sp ? slot : 0);
+    return Step::ToCaller;
+  }
+
   static Step move_to(Walk& walk, const std::optional<FrameRegisters>& caller) {
     if (!caller) return Step::Failed;
     // vfork pops its return address into a register, so while it runs it has the same rsp as its caller.
@@ -76,14 +99,12 @@ class CfiStepper final : public FrameStepper {
   // The rule is a copy, because judging a return address can move the cached one.
   [[gnu::noinline]] Step step_rarely(Walk& walk, UnwoundFrame& frame, UnwindRule rule) {
     switch (rule.kind) {
-      case UnwindRule::Kind::Root:
-        return Step::Root;
       case UnwindRule::Kind::NoTable:
         return without_table_.step(walk, frame);
       case UnwindRule::Kind::Inexpressible:
         if (const auto caller = caller_by_libunwind(walk)) return move_to(walk, caller);
         return walk.thread().knows_all_registers ? Step::Failed : move_to(walk, caller_without_registers(walk, frame));
-      case UnwindRule::Kind::Step:
+      default:
         break;
     }
     const bool lacks_rbp = rule.needs_rbp() && !walk.registers().fp;
@@ -150,6 +171,7 @@ class CfiStepper final : public FrameStepper {
   }
 
   std::shared_ptr<CfiContext> context_;
+  const ModuleSource& source_;
   CfiModule& module_;  // the context's
   FramePointerStepper without_table_;
   std::map<std::uint64_t, std::optional<FrameSize>> frame_sizes_;  // by address
@@ -159,9 +181,10 @@ class CfiStepper final : public FrameStepper {
 
 ModuleOpener cfi_opener() {
   return [context = std::make_shared<CfiContext>()](ModuleSource& source) -> std::optional<OpenedModule> {
-    CfiModule& module = context->modules().load(source);
+    auto stepper = std::make_unique<CfiStepper>(context, source);
+    const CfiModule& module = stepper->module();
     if (!module.is_elf()) return std::nullopt;
-    return OpenedModule{module.description(), std::make_unique<CfiStepper>(context, module)};
+    return OpenedModule{module.description(), std::move(stepper)};
   };
 }
 

@@ -28,8 +28,9 @@ struct LibunwindCursor::State {
                             void* self) {
     State& state = *static_cast<State*>(self);
     const Mapping* mapping = state.space.find(rip);
-    if (!mapping || !mapping->source) return -UNW_ENOINFO;
-    state.module = &state.modules.load(*mapping->source);
+    // It only redoes frames that the walk has reached, and so opened the modules of.
+    state.module = mapping ? state.modules.find(mapping->source.get()) : nullptr;
+    if (!state.module) return -UNW_ENOINFO;
     state.bias = state.module->bias(*mapping);
     const std::optional<SearchTable>& table = state.module->search_table();
     if (!table) return -UNW_ENOINFO;

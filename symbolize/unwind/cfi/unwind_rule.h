@@ -31,6 +31,10 @@ struct UnwindRule {
   Slot rbp;
 
   bool needs_rbp() const { return cfa.base == Base::Rbp; }
+  // As compilers write nearly all: see Walk::move_plainly_to.
+  bool is_plain() const {
+    return !cfa_is_stored && return_address.base == Base::Cfa && return_address.offset == -8 && rbp.base == Base::Cfa;
+  }
 };
 
 // A function that has pushed so many bytes and saved nothing.

@@ -58,6 +58,8 @@ class PdataStepper final : public FrameStepper {
     return starts_threads_ && caller.sp > frame.stack_pointer ? Step::Root : Step::Failed;
   }
 
+  bool can_be_reopened() const override { return true; }
+
   ReturnEvidence judge_return_address(std::uint64_t address) override {
     const std::optional<std::string> code = code_.before(address, longest_call);
     if (!code) return ReturnEvidence::IsCode;

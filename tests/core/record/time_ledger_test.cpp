@@ -56,5 +56,14 @@ TEST_CASE("samples of a child whose clock was never read count against its paren
   CHECK_FALSE(ledger.has_account(Pid{2}));
 }
 
+TEST_CASE("time that a thinned sample is still to stand for is not also taken for unseen") {
+  TimeLedger ledger(1ms);
+  ledger.allow_for_weight(32ms);
+  ledger.add_sample(pid, Tid{1}, 32ms);
+  CHECK(read(ledger, {.processes = {{pid, {92ms}, {{Tid{1}, 92ms}}}}}).empty());
+  ledger.add_sample(pid, Tid{1}, 64ms);
+  CHECK(read(ledger, {.is_last = true}).empty());
+}
+
 }  // namespace
 }  // namespace prof::test

@@ -71,8 +71,11 @@ class Bench final : public PoolObserver {
             is_resolving_ ? bench_.on_resolve.value_or(Reaction{answer_from("helper " + name_)}) : bench_.on_prepare;
         ByteReader body(message->body);
         const SymbolRequest request = store::decode_symbol_request(body);
-        bench_.add_to_log(name_ + (is_resolving_ ? " resolve " : " prepare ") + request.module.path + " at " +
-                          std::to_string(request.addresses.back()));
+        bench_.add_to_log(name_ +
+                          (is_resolving_                           ? " resolve "
+                           : message->kind == MessageKind::Prepare ? " prepare "
+                                                                   : " prepare slowly ") +
+                          request.module.path + " at " + std::to_string(request.addresses.back()));
       }
     }
 
@@ -227,6 +230,17 @@ TEST_CASE("only the first few modules are prepared, and their helpers end with t
     CHECK(bench.alive == 2);
   }
   CHECK(bench.alive == 0);
+}
+
+TEST_CASE("a helper that gets no idle core is replaced by one with a small share") {
+  Bench bench;
+  bench.on_prepare = {};
+  HelperPool pool = bench.pool();
+  pool.prepare(request_for("/a"));
+  bench.log(1);
+  bench.time.pass(3s);
+  CHECK(bench.log(2) == Lines{"1 prepare /a at 1", "2 prepare slowly /a at 1"});
+  CHECK(bench.alive == 1);
 }
 
 TEST_CASE("a helper that crashed while preparing is replaced") {

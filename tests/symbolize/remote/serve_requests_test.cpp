@@ -23,7 +23,7 @@ struct ScriptedSystem final : HelperSystem {
     return bytes;
   }
   void write(std::string_view bytes) override { output += bytes; }
-  void lower_thread_priority() override { lowered_thread = std::this_thread::get_id(); }
+  void lower_thread_priority(LowPriority /*priority*/) override { lowered_thread = std::this_thread::get_id(); }
   std::unique_ptr<Fetcher> make_fetcher(const std::set<std::string>& unreachable_servers, Report on_progress,
                                         Report on_unreachable) override {
     servers_to_skip = unreachable_servers;

@@ -93,8 +93,7 @@ perf_event_attr sampling_event(std::uint32_t rate_hz, bool with_kernel) {
   return event;
 }
 
-perf_event_attr task_event() {
-  perf_event_attr event = silent_event();
+perf_event_attr with_tasks(perf_event_attr event) {
   event.mmap = 1;
   event.mmap2 = 1;
   event.comm = 1;

@@ -18,8 +18,8 @@ inline constexpr int this_thread = 0;
 perf_event_attr silent_event();
 // Samples on the CPU clock, with registers and the user stack.
 perf_event_attr sampling_event(std::uint32_t rate_hz, bool with_kernel);
-// Records mappings of code, and the starts, names and ends of threads.
-perf_event_attr task_event();
+// The event, made to record mappings of code too, and the starts, names and ends of threads.
+perf_event_attr with_tasks(perf_event_attr event);
 
 // On failure the result is empty, and errno says why.
 Descriptor open_event(const perf_event_attr& event, int thread, int cpu);

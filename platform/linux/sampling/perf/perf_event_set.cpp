@@ -67,16 +67,18 @@ PerfEventSet::PerfEventSet(const SamplerOptions& options)
 
 int PerfEventSet::open(int thread, Opened& opened) const {
   const bool from_exec = opened.start == Start::AtExec;
-  perf_event_attr sampling = sampling_;
-  perf_event_attr tasks = task_event();
+  perf_event_attr sampling = opened.is_combined ? with_tasks(sampling_) : sampling_;
+  perf_event_attr tasks = with_tasks(silent_event());
   sampling.inherit = tasks.inherit = thread != every_process;
   sampling.disabled = 1;
   sampling.enable_on_exec = from_exec && !is_paused_;
   tasks.disabled = tasks.enable_on_exec = from_exec;
   for (const CpuRings& rings : rings_.cpus) {
-    Descriptor task_events = open_event(tasks, thread, rings.cpu);
-    if (!task_events || !rings.for_tasks().collect(task_events)) return errno;
-    opened.tasks.push_back(std::move(task_events));
+    if (!opened.is_combined) {
+      Descriptor task_events = open_event(tasks, thread, rings.cpu);
+      if (!task_events || !rings.for_tasks().collect(task_events)) return errno;
+      opened.tasks.push_back(std::move(task_events));
+    }
     Descriptor samples = open_event(sampling, thread, rings.cpu);
     if (!samples || !rings.samples->collect(samples)) return errno;
     opened.sampling.push_back(std::move(samples));
@@ -86,6 +88,7 @@ int PerfEventSet::open(int thread, Opened& opened) const {
 
 void PerfEventSet::keep(Opened opened) {
   if (opened.start == Start::WhenKept && !is_paused_ && cpu_wide_.empty()) set_enabled(opened.sampling, true);
+  opened_.is_combined = opened_.is_combined || opened.is_combined;
   std::ranges::move(opened.sampling, std::back_inserter(opened_.sampling));
   std::ranges::move(opened.tasks, std::back_inserter(opened_.tasks));
 }

@@ -22,6 +22,9 @@ class PerfEventSet {
     std::vector<Descriptor> sampling;
     std::vector<Descriptor> tasks;
     Start start{};
+    // One event for each thread and CPU does the work of two, for a process with so many threads that their number
+    // matters. Records of tasks then share the samples' rings, and come only while sampling goes on.
+    bool is_combined = false;
   };
 
   // Throws PerfForbidden if this user may have no perf events, and Error for any other refusal.
@@ -30,6 +33,7 @@ class PerfEventSet {
   bool covers_kernel() const { return !sampling_.exclude_kernel; }
   bool is_paused() const { return is_paused_; }
   bool samples_whole_cpus() const { return !cpu_wide_.empty(); }
+  bool has_combined_events() const { return opened_.is_combined; }
   const Rings& rings() const { return rings_; }
 
   // For a thread, or for every_process. Returns errno, or 0 once it has added the events to `opened`.

@@ -21,7 +21,7 @@ constexpr std::size_t bytes_a_sample = 64 << 10;  // whatever was copied
 std::vector<CpuRings> try_rings(const std::vector<int>& cpus, std::size_t sample_bytes, std::size_t task_bytes) {
   std::vector<CpuRings> rings;
   for (const int cpu : cpus) {
-    CpuRings& added = rings.emplace_back(cpu, PerfRing::open(cpu, sample_bytes, sample_bytes / 8));
+    CpuRings& added = rings.emplace_back(cpu, PerfRing::open(cpu, sample_bytes, sample_bytes / 4));
     // A mapped file must be opened before it can be deleted, so every task record wakes the reader.
     if (added.samples && task_bytes > 0) added.tasks = PerfRing::open(cpu, task_bytes, 1);
     if (!added.samples || (task_bytes > 0 && !added.tasks)) return {};

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
 #include <ctime>
+#include <list>
 #include <map>
 
 #include "core/record/perf/record_merger.h"
@@ -14,6 +16,7 @@
 #include "platform/linux/sampling/kernel_code.h"
 #include "platform/linux/sampling/perf/perf_event.h"
 #include "platform/linux/sampling/perf/perf_tracker.h"
+#include "platform/linux/sampling/perf/ring_drainer.h"
 #include "platform/linux/sampling/proc_thread.h"
 #include "platform/linux/sampling/sleep.h"
 
@@ -23,6 +26,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t small_ring_bytes = 1 << 20;  // sixteen samples with full stacks
+constexpr std::size_t cpus_for_each_drainer = 32;
+// A process is recorded as ending a moment before its parent can see that.
+constexpr Nanoseconds exit_check_interval = 1ms;
+constexpr Nanoseconds longest_exit = 20ms;
 // The first reads a file for each process, and the second one for each thread.
 constexpr Chore::Pace process_clock_pace{.shortest = 20ms, .max_share = 0.002, .longest = 2s};
 constexpr Chore::Pace reporting_pace{.shortest = 250ms, .max_share = 0.002, .longest = 5s};
@@ -41,9 +48,9 @@ class PerfSampler final : public Sampler {
  public:
   PerfSampler(PerfTracker& tracker, const SamplerOptions& options, EventQueue& events)
       : tracker_(tracker), perf_events_(tracker.perf_events()), events_(events), rate_hz_(options.rate_hz) {
+    watched_.push_back({urgent_.get(), POLLIN});
     for (const CpuRings& cpu : perf_events_.rings().cpus) {
-      watched_rings_.push_back({cpu.samples->descriptor(), POLLIN});
-      if (cpu.tasks) watched_rings_.push_back({cpu.tasks->descriptor(), POLLIN});
+      if (cpu.tasks) watched_.push_back({cpu.tasks->descriptor(), POLLIN});
     }
     if (options.wall) wait_rounds_.emplace(options.period());
     if (perf_events_.covers_kernel()) {
@@ -71,16 +78,25 @@ class PerfSampler final : public Sampler {
     drain();
     report_use(false);
     if (wait_rounds_) tracker_.tasks().start_waits(Clock::now());
+    if (perf_events_.has_combined_events()) catch_up();
     perf_events_.set_paused(false);
+    may_have_missed_tasks_ = perf_events_.has_combined_events();
   }
 
   void advance(TimePoint until) override {
     if (!std::exchange(has_begun_, true) && samples_waits()) begin_waits();
-    poll_until(watched_rings_, samples_waits() ? std::min(until, wait_rounds_->due()) : until);
+    start_drainers();
+    if (const TimePoint now = Clock::now(); now < last_exit_ + longest_exit)
+      until = std::min(until, now + exit_check_interval);
+    poll_until(watched_, samples_waits() ? std::min(until, wait_rounds_->due()) : until);
+    if (eventfd_t count = 0; watched_.front().revents != 0) eventfd_read(urgent_.get(), &count);
 
     if (samples_waits()) wait_rounds_->run_if_due(real_time(), [&](Nanoseconds /*elapsed*/) { look_at_waits(); });
     drain();
-    if (may_have_lost_tasks_ && catching_up_.is_due(Clock::now())) catch_up();
+    // Combined events record no tasks while they are disabled.
+    if (tracker_.take_has_gap() || (perf_events_.is_paused() && perf_events_.has_combined_events()))
+      may_have_missed_tasks_ = true;
+    if (may_have_missed_tasks_ && catching_up_.is_due(Clock::now())) catch_up();
     tracker_.adapt_to_short_threads();
 
     const TimePoint start = Clock::now();
@@ -95,11 +111,21 @@ class PerfSampler final : public Sampler {
 
   void stop() override {
     pause(true);
+    drainers_.clear();
     perf_events_.close();
   }
 
  private:
-  enum class RingKind { Tasks, Samples };
+  using RingKind = RingDrainer::RingKind;
+
+  // Not before a command has been launched, as a process that has started a thread gives its children other signal
+  // settings.
+  void start_drainers() {
+    if (!drainers_.empty()) return;
+    const std::span<const CpuRings> cpus = perf_events_.rings().cpus;
+    for (std::size_t first = 0; first < cpus.size(); first += cpus_for_each_drainer)
+      drainers_.emplace_back(cpus.subspan(first, std::min(cpus.size() - first, cpus_for_each_drainer)), urgent_);
+  }
 
   bool samples_waits() const { return wait_rounds_ && !perf_events_.is_paused(); }
 
@@ -122,8 +148,9 @@ class PerfSampler final : public Sampler {
     report_use(was_sampling, is_last);
   }
 
-  // Otherwise the records of tasks and mappings share the samples' rings.
-  bool has_task_rings() const { return perf_events_.rings().cpus.front().tasks != nullptr; }
+  bool do_tasks_share_sample_rings() const {
+    return !perf_events_.rings().cpus.front().tasks || perf_events_.has_combined_events();
+  }
 
   // Each look goes among the kernel's records, so that it follows the mappings and the switch that it needs.
   void look_at_waits() {
@@ -142,20 +169,14 @@ class PerfSampler final : public Sampler {
 
   void drain() {
     const TimePoint start = Clock::now();
-    for (const CpuRings& cpu : perf_events_.rings().cpus) {
-      if (!cpu.tasks) continue;
-      cpu.tasks->drain([&](PerfRecord&& record) { receive(std::move(record), RingKind::Tasks); });
-      cpu.tasks->free_room();
-    }
-    for (const CpuRings& cpu : perf_events_.rings().cpus) {
-      cpu.samples->drain([&](PerfRecord&& record) { receive(std::move(record), RingKind::Samples); });
-    }
+    start_drainers();
+    for (RingDrainer& drainer : drainers_)
+      drainer.take([&](PerfRecord&& record, RingKind ring) { receive(std::move(record), ring); });
     merger_.release(start, [&](PerfRecord& record) {
       hold_mapped_file(record);  // of a process whose own start was among these records
       tracker_.tasks().handle(record);
     });
-    // Only now, so that the samples which were dropped meanwhile are not copied out.
-    for (const CpuRings& cpu : perf_events_.rings().cpus) cpu.samples->free_room();
+    for (RingDrainer& drainer : drainers_) drainer.free_room();
     if (samples_waits()) tracker_.tasks().report_waits(start);
   }
 
@@ -172,20 +193,23 @@ class PerfSampler final : public Sampler {
       auto& period = std::get<std::int64_t>(sample->sampled.value);
       period = std::max(period, shortest_period_.count());
     } else if (const auto* lost = std::get_if<PerfRecord::Lost>(&record.what)) {
-      if (ring == RingKind::Tasks || !has_task_rings()) may_have_lost_tasks_ = true;
-      if (ring == RingKind::Tasks) return;
+      if (ring == RingKind::Tasks || do_tasks_share_sample_rings()) may_have_missed_tasks_ = true;
+      if (ring == RingKind::Tasks) {
+        return events_.push(
+            {record.time, Noted{"the kernel dropped records of threads or mappings, which were then read from "
+                                "/proc; some code of that moment may lack names"}});
+      }
       lost_samples_ += lost->count;
+    } else if (std::holds_alternative<PerfRecord::Exit>(record.what) && number(record.pid) == number(record.tid) &&
+               tracker_.tasks().knows(record.pid)) {
+      last_exit_ = Clock::now();
     }
     merger_.push(std::move(record));
   }
 
   void catch_up() {
     const TimePoint start = Clock::now();
-    may_have_lost_tasks_ = false;
-    if (has_task_rings()) {
-      events_.push({Clock::now(), Noted{"the kernel dropped records of threads or mappings, which were then read from "
-                                        "/proc; some code of that moment may lack names"}});
-    }
+    may_have_missed_tasks_ = false;
     tracker_.catch_up_with_proc();
     catching_up_.done(start, Clock::now());
   }
@@ -204,7 +228,10 @@ class PerfSampler final : public Sampler {
   PerfEventSet& perf_events_;
   EventQueue& events_;
   std::uint32_t rate_hz_;
-  std::vector<pollfd> watched_rings_;
+  Descriptor urgent_ = make_event_counter();
+  std::vector<pollfd> watched_;  // that, and the rings of tasks
+  std::list<RingDrainer> drainers_;
+  TimePoint last_exit_;
   Nanoseconds shortest_period_ = shortest_period();
   Nanoseconds clock_offset_ = record_clock_offset();
   RecordMerger merger_;
@@ -214,7 +241,7 @@ class PerfSampler final : public Sampler {
   Chore reporting_{reporting_pace};
   Chore catching_up_{catching_up_pace};
   bool has_begun_ = false;
-  bool may_have_lost_tasks_ = false;
+  bool may_have_missed_tasks_ = false;
   std::uint64_t lost_samples_ = 0;  // that the rings have told of
 };
 

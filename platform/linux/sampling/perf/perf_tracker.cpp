@@ -59,6 +59,9 @@ void PerfTracker::attach(Pid pid) {
   if ((has_only_cpu_events_ || (is_large && !has_thread_events_)) && may_sample(pid) && open_whole_cpus(opened)) {
     announce(pid);
   } else {
+    // Where whole CPUs have taken over the sampling, the events of tasks must stay apart.
+    opened.is_combined = is_large && !perf_events_.samples_whole_cpus();
+    has_gap_ = has_gap_ || opened.is_combined;
     announce(pid, open_each_thread(pid, opened));
   }
   leave_out_earlier_time(pid);
@@ -140,7 +143,8 @@ void PerfTracker::catch_up_with_proc() {
   std::set<Pid> pids;
   for (const auto& [pid, tid] : tasks_.threads()) {
     pids.insert(pid);
-    if (!read_status(pid, tid)) tasks_.end_thread(Clock::now(), pid, tid);
+    const std::optional<TaskStatus> thread = read_status(pid, tid);
+    if (!thread || thread->has_ended()) tasks_.end_thread(Clock::now(), pid, tid);
   }
   for (const Pid pid : list_pids()) {
     const std::optional<TaskStatus> status = read_status(pid);
@@ -154,6 +158,7 @@ void PerfTracker::adapt_to_short_threads() {
   for (const auto& [pid, tid] : spawners) {
     if (tasks_.knows(pid, tid)) perf_events_.protect_spawner(pid, tid);
   }
+  if (perf_events_.has_combined_events()) return;  // whole CPUs would disable them, and so lose the tasks' records
   if (!tasks_.loses_time_to_short_threads() || std::exchange(has_tried_whole_cpus_, true)) return;
   for (const std::uint64_t id : perf_events_.sample_whole_cpus()) tasks_.add_cpu_wide_event(id);
 }

@@ -30,6 +30,8 @@ class PerfTracker final : public TargetTracker {
 
   // After the kernel has lost records of tasks or mappings.
   void catch_up_with_proc();
+  // Whether an attach since the last call has left a moment in which tasks were not recorded.
+  bool take_has_gap() { return std::exchange(has_gap_, false); }
   // Changes the events to suit what the tasks have been seen to do.
   void adapt_to_short_threads();
 
@@ -47,6 +49,7 @@ class PerfTracker final : public TargetTracker {
   bool has_only_cpu_events_ = false;  // but unlike with covers_machine_, only the attached processes count
   bool has_thread_events_ = false;
   bool has_tried_whole_cpus_ = false;
+  bool has_gap_ = false;
   MappedFiles files_;
   TaskTracker tasks_;
   FamilyClock family_{read_process_times};

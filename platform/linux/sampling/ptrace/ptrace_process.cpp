@@ -90,6 +90,17 @@ std::optional<std::string> PtraceProcess::module_mark() {
   return regions ? std::optional(mark_of(*regions)) : std::nullopt;
 }
 
+// New code cannot run without a page fault, unmapping or protecting memory changes its sizes, and a new thread or child
+// takes an ID. So this also changes for much that is of no interest.
+std::optional<std::string> PtraceProcess::change_mark() {
+  const std::optional<TaskStatus> status = read_status(pid_);
+  const std::optional<std::string> sizes = read_file(proc_path(pid_, "statm"));
+  const std::string load = read_file("/proc/loadavg").value_or("");
+  if (!status || status->has_ended() || !sizes || load.empty()) return std::nullopt;
+  const std::string_view newest_id = std::string_view(load).substr(load.rfind(' ') + 1);
+  return fmt::format("{} {} {} {}", status->page_faults, status->threads, *sizes, newest_id);
+}
+
 Mapping PtraceProcess::mapping_of(const CodeRegion& region) {
   return shared_.files.mapping_of(pid_, *region_at(region.range.start));
 }

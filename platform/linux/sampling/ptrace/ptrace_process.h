@@ -39,6 +39,7 @@ class PtraceProcess final : public PolledProcess {
   std::vector<ListedThread> list_threads(const std::function<bool(Tid)>& is_known) override;
   ModuleListing list_modules() override;
   std::optional<std::string> module_mark() override;
+  std::optional<std::string> change_mark() override;
   Mapping mapping_of(const CodeRegion& region) override;
 
   // The region that had this address at the latest listing, or null.

@@ -1,13 +1,11 @@
 #include "platform/linux/sampling/ptrace/thread_stopper.h"
 
 #include <sys/ptrace.h>
-#include <sys/signalfd.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 
 #include "platform/linux/processes/interrupted_call.h"
@@ -67,10 +65,8 @@ class StoppedThread {
 
 }  // namespace
 
-ThreadStopper::ThreadStopper() {
-  const sigset_t signals = signal_set({SIGCHLD});
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  child_signals_ = Descriptor(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
+ThreadStopper::ThreadStopper() : child_signals_(signal_set({SIGCHLD})) {
+  pthread_sigmask(SIG_BLOCK, &child_signals_, nullptr);
 }
 
 int ThreadStopper::request(Pid pid, Tid tid) {
@@ -93,9 +89,14 @@ void ThreadStopper::serve(const siginfo_t& stop, const Visit& visit) {
 void ThreadStopper::serve_stopped(const Visit& visit) {
   while (const std::optional<siginfo_t> next = find_stop(P_ALL, 0, WNOWAIT)) {
     const Pid id = static_cast<Pid>(next->si_pid);
-    const bool is_anothers = next->si_code == CLD_TRAPPED && !pending_.contains(Tid{number(id)}) &&
-                             read_tracer(id) != static_cast<Pid>(gettid());
-    if (is_anothers) return serve_pending(visit);
+    const bool is_trapped = next->si_code == CLD_TRAPPED;
+    if (is_trapped && pending_.contains(Tid{number(id)})) {
+      serve(*next, visit);  // detaching ends the stop, so it need not be consumed
+      if (pending_.empty()) return;
+      if (!pending_.contains(Tid{number(id)})) continue;
+    } else if (is_trapped && read_tracer(id) != static_cast<Pid>(gettid())) {
+      return serve_pending(visit);
+    }
     const std::optional<siginfo_t> stop = find_stop(P_PID, number(id));
     if (stop && stop->si_code == CLD_TRAPPED) serve(*stop, visit);
   }
@@ -121,11 +122,8 @@ void ThreadStopper::forget_ended() {
 
 void ThreadStopper::serve_until(TimePoint until, const Visit& visit) {
   do {
-    std::array watched{pollfd{child_signals_.get(), POLLIN}};
-    poll_until(watched, until);
-    signalfd_siginfo signal{};
-    if (watched[0].revents != 0) std::ignore = read(child_signals_.get(), &signal, sizeof signal);
-    if (!pending_.empty() || watched[0].revents != 0) serve_stopped(visit);
+    const timespec timeout = time_until(until);
+    if (sigtimedwait(&child_signals_, nullptr, &timeout) > 0 || !pending_.empty()) serve_stopped(visit);
   } while (Clock::now() < until);
   forget_ended();
 }

@@ -8,7 +8,6 @@
 #include "core/base/clock.h"
 #include "core/profile/ids.h"
 #include "core/record/thread_snapshot.h"
-#include "platform/linux/descriptor.h"
 
 namespace prof::platform {
 
@@ -47,7 +46,7 @@ class ThreadStopper {
   void serve_pending(const Visit& visit);
   void forget_ended();
 
-  Descriptor child_signals_;
+  sigset_t child_signals_;
   std::optional<Pid> spared_;
   std::map<Tid, Pending> pending_;
 };

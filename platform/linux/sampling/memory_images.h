@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/profile/ids.h"
+#include "core/record/memory_region.h"
+#include "platform/linux/descriptor.h"
+
+// Files in memory that stand for code whose own file cannot be had. Each is empty on failure.
+namespace prof::platform {
+
+Descriptor memory_file();
+
+// The loaded parts of a file that is out of reach, each at its own offset. That is enough to identify and unwind it.
+Descriptor rebuild_from_memory(Pid pid, const MemoryRegion& code);
+
+// Every 64-bit process has the same vDSO as prof.
+Descriptor copy_own_vdso();
+
+}  // namespace prof::platform
