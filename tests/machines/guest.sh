@@ -121,7 +121,7 @@ verify_as() {
   cd "/tmp/$1" || exit
   echo "$3" >/proc/sys/kernel/perf_event_paranoid
   prof doctor --verify --sampler "$4" | tee verified >&2
-  echo "paranoid=$3 $1: verify_counts=$(grep -c '^ok.*call counts' verified) verify_kill=$(grep -c '^ok.*runs on' verified)"
+  echo "paranoid=$3 $1: verify_counts=$(grep -c '^ok.*call counts' verified) verify_kill=$(grep -c '^ok.*run on' verified)"
 }
 
 {
