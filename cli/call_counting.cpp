@@ -14,7 +14,7 @@ std::unique_ptr<CallCounter> make_call_counter(const RecordOptions& options, Eve
 
   const auto plan = [&options, times_calls](const LoadedCode& code, ProbeTechnique technique,
                                             const std::atomic<bool>& is_cancelled) {
-    ChildSymbolizer symbolizer([&] { return is_cancelled.load(); });
+    ChildSymbolizer symbolizer(options.is_offline, [&] { return is_cancelled.load(); });
     return plan_loaded_code(code, {technique, times_calls, options.functions, options.excluded_functions}, symbolizer,
                             options.symbol_paths, is_cancelled);
   };

@@ -6,8 +6,9 @@
 
 namespace prof::cli {
 
-ChildSymbolizer::ChildSymbolizer(std::function<bool()> interrupted)
-    : limits_(platform::resource_limits()),
+ChildSymbolizer::ChildSymbolizer(bool is_offline, std::function<bool()> interrupted)
+    : is_offline_(is_offline),
+      limits_(platform::resource_limits()),
       pool_({.start_helper = [] { return platform::start_helper_process({resolve_command_name}); },
              .interrupted = std::move(interrupted),
              .most_prepared = limits_.early_helpers()},

@@ -14,10 +14,12 @@ inline constexpr const char* resolve_command_name = "internal-resolve";
 class ChildSymbolizer final : public Symbolizer {
  public:
   // `interrupted` is asked from several threads while helpers resolve.
-  explicit ChildSymbolizer(std::function<bool()> interrupted = [] { return false; });
+  explicit ChildSymbolizer(bool is_offline, std::function<bool()> interrupted = [] { return false; });
 
-  void prepare(SymbolRequest request) override { pool_.prepare(std::move(request)); }
-  std::optional<ModuleSymbols> resolve(const SymbolRequest& request) override { return pool_.resolve(request); }
+  void prepare(SymbolRequest request) override { pool_.prepare(with_network_rule(std::move(request))); }
+  std::optional<ModuleSymbols> resolve(const SymbolRequest& request) override {
+    return pool_.resolve(with_network_rule(request));
+  }
   std::size_t most_at_once() const override { return limits_.helpers_at_once(); }
 
  private:
@@ -30,6 +32,12 @@ class ChildSymbolizer final : public Symbolizer {
     LiveLine line_;
   };
 
+  SymbolRequest with_network_rule(SymbolRequest request) const {
+    request.is_offline = is_offline_;
+    return request;
+  }
+
+  bool is_offline_;
   ResourceLimits limits_;
   ProgressLine progress_;
   remote::HelperPool pool_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "cli/child_symbolizer.h"
@@ -25,7 +26,8 @@ Profile open_recording(const std::string& path, const FilterOptions& filters) {
     const Error reason = why_no_samples(profile, unseen);
     throw Error(fmt::format("'{}' has no samples: {}", path, reason.what()), reason.hint());
   }
-  ChildSymbolizer symbolizer;
+  std::ranges::copy(filters.typed.modules, std::back_inserter(profile.info.named_modules));
+  ChildSymbolizer symbolizer(filters.is_offline);
   name_frames(profile, symbolizer,
               {.symbol_paths = filters.symbol_paths, .seeks_better = !filters.symbol_paths.empty()});
   separate_earlier_code(profile);
@@ -39,10 +41,10 @@ void warn_of_missing_symbols(const Selection& selection, const std::string& path
   }
 }
 
-void list_every_function(Profile& profile, const Filter& filter, const std::vector<std::string>& symbol_paths) {
+void list_every_function(Profile& profile, const Filter& filter, const FilterOptions& options) {
   const ResolvedFilter resolved = resolve(Filter{filter.modules, filter.excluded_modules}, profile, Functions(profile));
-  Table<ModuleId, SymbolRequest> requests = symbol_requests(profile, {symbol_paths});
-  ChildSymbolizer symbolizer;
+  Table<ModuleId, SymbolRequest> requests = symbol_requests(profile, {options.symbol_paths});
+  ChildSymbolizer symbolizer(options.is_offline);
   for (const ModuleId id : profile.modules.ids()) {
     const Module& module = profile.modules[id];
     if (!resolved.chosen_modules[id] || resolved.excluded_modules[id] || !module.can_have_names()) continue;

@@ -36,7 +36,8 @@ std::vector<Option> FilterOptions::options() {
       {"--no-inline", "", "Charge inlined functions to their hosts", &no_inline},
       {"--no-join", "", "Show stacks that were joined to earlier ones as cut", &no_join},
       {"--show-evaluator", "", "Do not fold away the Python interpreter's own frames", &shows_evaluator},
-      symbol_path_option(symbol_paths)};
+      symbol_path_option(symbol_paths),
+      offline_option(is_offline)};
 }
 
 Filter FilterOptions::filter() const {
@@ -102,6 +103,10 @@ Option format_option(const Choices<Format>& formats, std::string& format) {
 
 Option symbol_path_option(std::vector<std::string>& paths) {
   return {"--symbol-path", "DIR|URL", "Also look for debug files in this folder, store or server", &paths};
+}
+
+Option offline_option(bool& is_offline) {
+  return {"--offline", "", "Contact no symbol server or network share; use what is cached", &is_offline};
 }
 
 std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists) {

@@ -19,6 +19,7 @@ struct FilterOptions {
   std::string time;
   std::string slower_than;
   std::vector<std::string> symbol_paths;
+  bool is_offline = false;
 
   std::vector<Option> options();
   // Throws Error for bad usage.
@@ -45,6 +46,7 @@ Choices<Format> table_formats();
 // What `format` holds now is the default.
 Option format_option(const Choices<Format>& formats, std::string& format);
 Option symbol_path_option(std::vector<std::string>& paths);
+Option offline_option(bool& is_offline);
 std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists);
 
 }  // namespace prof::cli

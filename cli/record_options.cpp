@@ -91,6 +91,7 @@ std::vector<Option> RecordOptions::options() {
        probe_techniques().words()},
       {"--sampler", "SAMPLER", "On Linux: " + samplers().listed(sampler), &sampler, samplers().words()},
       symbol_path_option(symbol_paths),
+      offline_option(is_offline),
       {"COMMAND", "", "After --: a program to run and sample, with its arguments", &command},
   };
 }
@@ -102,6 +103,8 @@ RecordPlan RecordOptions::plan() const {
                   .with_children = children,
                   .kills_command = kill,
                   .symbol_paths = symbol_paths};
+  for (const auto* names : {&wanted.modules, &counted_modules, &timed_modules})
+    plan.named_modules.insert(plan.named_modules.end(), names->begin(), names->end());
   if (command.empty() && plan.pids.empty()) plan.wanted = wanted;
   if (output.empty() || output == "-") refuse("-o needs a file name", "for example: -o before.data");
   plan.sampler.wall = wall;

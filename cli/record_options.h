@@ -27,6 +27,7 @@ struct RecordOptions {
   bool python = false;
   bool all = false;
   bool children = false;
+  bool is_offline = false;
   std::string sampler = "auto";
   std::string probes = "auto";
   std::vector<std::string> pid_lists;

@@ -12,10 +12,9 @@
 // Each system's way to the network. Its libraries are loaded only when one of these is called.
 namespace prof::platform {
 
-inline constexpr std::chrono::seconds network_patience{10};
 inline constexpr int most_redirects = 8;
 
-// The server did not answer, so asking it for anything else would only take as long again.
+// The server did not answer. The kind is Timeout if it was silent for as long as the caller would wait.
 class Unreachable : public Error {
  public:
   using Error::Error;
@@ -25,13 +24,14 @@ class Unreachable : public Error {
 using ReceiveBody = std::function<void(std::string_view, std::optional<std::uint64_t>)>;
 
 // HTTP or HTTPS. Throws Error unless the answer is 200 and whole.
-void http_get(const std::string& url, const ReceiveBody& receive);
+void http_get(const std::string& url, std::chrono::seconds patience, const ReceiveBody& receive);
 
 // Given the bytes so far and in all, or 0 for that, it says whether to go on.
 using Progress = std::function<bool(std::uint64_t, std::uint64_t)>;
 
 // Through libdebuginfod and its cache. Empty where there is no such library.
-std::string debuginfod_find(const std::string& build_id, const Progress& progress);
+std::string debuginfod_find(const std::string& servers, const std::string& build_id, std::chrono::seconds patience,
+                            const Progress& progress);
 
 std::string user_cache_folder();
 

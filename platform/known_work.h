@@ -10,6 +10,8 @@
 namespace prof::platform {
 
 std::string own_program();
+// Whether starting that gives a process more privileges, as file capabilities do.
+bool is_own_program_privileged();
 Pid own_pid();
 // Such as "Linux 6.1.0" or "Windows 10.0.22631".
 std::string system_version();

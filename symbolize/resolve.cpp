@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/base/text/function_name.h"
 #include "symbolize/locate/search.h"
 
 namespace prof {
@@ -20,7 +21,7 @@ std::vector<FoundLocation> lookup(const ModuleNames& names, std::uint64_t addres
 // Templates can make a name of any length.
 std::string within_limit(const std::string& name) {
   constexpr std::size_t longest = 64 << 10;
-  return name.size() <= longest ? name : name.substr(0, longest) + "...";
+  return name.size() <= longest ? name : name.substr(0, longest) + "...#" + hash_of_name(name);
 }
 
 // Adds files and functions to a module's tables, each once.
@@ -80,10 +81,15 @@ struct AbsentFetcher final : Fetcher {
   mutable bool was_wanted = false;
 
   std::string cache_folder() const override { refuse(); }
-  void download(const std::string& /*server*/, const std::string& /*file*/, const std::string& /*to*/) override {
+  std::string debuginfod_cache_folder() const override { refuse(); }
+  void download(const std::string& /*server*/, const std::string& /*file*/, const std::string& /*to*/,
+                Patience /*patience*/) override {
     refuse();
   }
-  std::string ask_debuginfod(const std::string& /*servers*/, const std::string& /*build_id*/) override { refuse(); }
+  std::string ask_debuginfod(const std::string& /*servers*/, const std::string& /*build_id*/,
+                             Patience /*patience*/) override {
+    refuse();
+  }
   [[noreturn]] void refuse() const {
     was_wanted = true;
     throw Error("no server is asked yet");

@@ -9,6 +9,7 @@
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
 #include "cli/source_cache.h"
+#include "core/query/choose_function.h"
 #include "core/query/health.h"
 #include "symbolize/code/listing.h"
 
@@ -39,7 +40,7 @@ int run(const AnnotateOptions& options) {
       std::ranges::any_of(lines.own, [](const FunctionLines::File& file) { return file.source != nullptr; });
   std::vector<Listing> listings;
   if (options.shows_assembly) {
-    ChildSymbolizer symbolizer;
+    ChildSymbolizer symbolizer(options.filters.is_offline);
     listings = make_listings(selection, lines, symbolizer, {options.filters.symbol_paths, view.style.full_names});
   }
   SourceCache sources(profile, options.source_paths);
@@ -63,13 +64,13 @@ Command annotate_command() {
   const auto options = std::make_shared<AnnotateOptions>();
   return {.name = "annotate",
           .summary = "Show a function's source or instructions, with the time of each line",
-          .options =
-              joined({{{"FUNCTION", "", "A name, short or full; FILE:NAME chooses among namesakes", &options->function},
-                       {"FILE", "", "The recording (default prof.data)", &options->input},
-                       {"--asm", "", "Show the instructions, under their source lines", &options->shows_assembly},
-                       {"--source-path", "DIR", "Also look for the source in this tree", &options->source_paths}},
-                      options->output.options_without_limit(),
-                      options->filters.options()}),
+          .options = joined(
+              {{{"FUNCTION", "", "A name as a report prints it, or FILE:NAME, or MODULE!NAME", &options->function},
+                {"FILE", "", "The recording (default prof.data)", &options->input},
+                {"--asm", "", "Show the instructions, under their source lines", &options->shows_assembly},
+                {"--source-path", "DIR", "Also look for the source in this tree", &options->source_paths}},
+               options->output.options_without_limit(),
+               options->filters.options()}),
           .examples =
               "  prof annotate mix\n"
               "  prof annotate 'dsp::mix(float*, int)' --asm\n"

@@ -21,6 +21,7 @@ struct MergeOptions {
   std::vector<std::string> inputs;
   std::string output;
   std::vector<std::string> symbol_paths;
+  bool is_offline = false;
 };
 
 int run(const MergeOptions& options) {
@@ -31,7 +32,7 @@ int run(const MergeOptions& options) {
   platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
   store::Writer writer(file);
   Merger merger;
-  ChildSymbolizer symbolizer;
+  ChildSymbolizer symbolizer(options.is_offline);
   std::uint64_t samples = 0;
   for (const std::string& path : options.inputs) {
     store::Recording part = store::read(path);
@@ -64,7 +65,8 @@ Command merge_command() {
           .summary = "Join recordings of many runs or machines into one",
           .options = {{"FILES", "", "The recordings", &options->inputs},
                       {"-o,--output", "OUT", "The file to write. An earlier one becomes OUT.old", &options->output},
-                      symbol_path_option(options->symbol_paths)},
+                      symbol_path_option(options->symbol_paths),
+                      offline_option(options->is_offline)},
           .examples = "  prof merge monday.data tuesday.data -o week.data\n",
           .run = [options] { return run(*options); }};
 }

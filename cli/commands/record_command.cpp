@@ -35,13 +35,13 @@ int record(const RecordOptions& options, const RecordPlan& plan) {
                      .sampler = *backend.sampler,
                      .input = input,
                      .writer = writer,
-                     .unwinder = make_unwinder(plan.symbol_paths),
+                     .unwinder = make_unwinder(plan.symbol_paths, plan.named_modules),
                      .call_counter = make_call_counter(options, events),
                      .open_directory = [&] { return platform::open_process_directory(*plan.wanted); },
                      .list_descendants = platform::list_descendants,
                      .make_symbolizer =
-                         [](std::function<bool()> is_interrupted) {
-                           return std::make_unique<ChildSymbolizer>(std::move(is_interrupted));
+                         [&](std::function<bool()> is_interrupted) {
+                           return std::make_unique<ChildSymbolizer>(options.is_offline, std::move(is_interrupted));
                          },
                      .prof_version = version,
                      .unix_seconds = [] { return std::time(nullptr); },

@@ -86,7 +86,7 @@ int run(const ReportOptions& options) {
     if (!platform::open_in_browser(page)) print_note("no browser could be started here: open that file in one");
     return 0;
   }
-  if (options.all_functions) list_every_function(profile, filter, options.filters.symbol_paths);
+  if (options.all_functions) list_every_function(profile, filter, options.filters);
   const Selection selection(profile, view.has_fixed_layout ? options.filters.filter_of_one_time(profile) : filter);
   print(view.write(selection, shape));
   warn_of_missing_symbols(selection, options.input);

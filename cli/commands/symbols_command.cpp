@@ -28,6 +28,7 @@ struct SymbolsOptions {
   bool update = false;
   std::string format = "text";
   std::vector<std::string> symbol_paths;
+  bool is_offline = false;
 };
 
 Choices<Format> formats() { return {"format", {{"text", Format::Text}, {"json", Format::Json}}}; }
@@ -50,15 +51,14 @@ std::vector<std::uint64_t> parse_addresses(const std::vector<std::string>& lists
 void explain_binary(const SymbolsOptions& options, const ViewOptions& view) {
   if (options.update) throw Error("--update is for a recording, not a binary", "leave it out", ErrorKind::Usage);
   const std::vector<std::uint64_t> addresses = parse_addresses(options.addresses);
+  std::error_code failure;
+  std::string path = from_native_path(std::filesystem::canonical(to_native_path(options.input), failure));
+  if (failure) path = options.input;
   SymbolRequest request{
-      .module = describe_binary(options.input), .symbol_paths = options.symbol_paths, .addresses = addresses};
-  std::error_code ignored;
-  request.held.binary = request.module.path =
-      from_native_path(std::filesystem::canonical(to_native_path(options.input), ignored));
-  if (ignored) request.held.binary = request.module.path = options.input;
+      .module = describe_binary(path), .held = {path}, .symbol_paths = options.symbol_paths, .addresses = addresses};
   std::ranges::sort(request.addresses);
   request.addresses.erase(std::unique(request.addresses.begin(), request.addresses.end()), request.addresses.end());
-  const ModuleSymbols symbols = ChildSymbolizer().resolve(request).value_or(ModuleSymbols{});
+  const ModuleSymbols symbols = ChildSymbolizer(options.is_offline).resolve(request).value_or(ModuleSymbols{});
   print(addresses.empty() ? symbols_view({{request.module, symbols}}, view) : addresses_view(symbols, addresses, view));
   if (!addresses.empty() && !symbols.advice.empty())
     print_note(fmt::format("{}: {}", request.module.name(), symbols.advice));
@@ -83,7 +83,7 @@ void explain_recording(const SymbolsOptions& options, const ViewOptions& view) {
   store::Recording recording = store::parse(bytes, options.input);
   for (const std::string& warning : recording.warnings) print_warning(warning);
   Profile& profile = recording.profile;
-  ChildSymbolizer symbolizer;
+  ChildSymbolizer symbolizer(options.is_offline);
   const std::vector<ModuleId> improved =
       name_frames(profile, symbolizer, {.symbol_paths = options.symbol_paths, .seeks_better = true});
   if (options.update && !improved.empty()) store_names(options.input, bytes, recording, improved);
@@ -117,11 +117,12 @@ Command symbols_command() {
   const auto options = std::make_shared<SymbolsOptions>();
   return {.name = "symbols",
           .summary = "Say where each module's names came from, or why it has none",
-          .options = {{"FILE", "", "A recording (default prof.data), or a program or library", &options->input},
+          .options = {{"FILE", "", "A recording (default prof.data), or a program, library or PDB", &options->input},
                       {"--update", "", "Store better names in the recording", &options->update},
                       {"--address", "HEX", "Look up an RVA or ELF virtual address in a binary", &options->addresses},
                       format_option(formats(), options->format),
-                      symbol_path_option(options->symbol_paths)},
+                      symbol_path_option(options->symbol_paths),
+                      offline_option(options->is_offline)},
           .examples =
               "  prof symbols                    every module of prof.data\n"
               "  prof symbols foo.dll            before recording: will it have names?\n"

@@ -16,7 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds longest_step = 30s;
+// Only a hang should meet this. On an emulated processor, planning the probes alone takes 20 s.
+constexpr Nanoseconds longest_step = 120s;
 
 std::string text_of(const std::filesystem::path& path) {
   const std::u8string text = path.u8string();
@@ -72,6 +73,17 @@ std::vector<std::string> arguments_of(KnownProgram program) {
   return {known_program_command, std::to_string(number(program))};
 }
 
+// A recorder does not hold a command that has privileges of its own, and a copy has none.
+std::string unprivileged_program(const std::filesystem::path& folder) {
+  std::string own = platform::own_program();
+  if (!platform::is_own_program_privileged()) return own;
+  const std::filesystem::path copy = folder / std::filesystem::path(own).filename();
+  std::error_code failure;
+  std::filesystem::copy_file(own, copy, std::filesystem::copy_options::skip_existing, failure);
+  if (failure) throw Error(fmt::format("cannot copy prof to {}: {}", text_of(folder), failure.message()), "set TMPDIR");
+  return text_of(copy);
+}
+
 // Attaches to a program that is ready, and lets it begin once sampling has.
 Child start_recorder(Child& program, std::vector<std::string> options, const std::filesystem::path& file) {
   program.await([&] { return program.lines() > 0; });
@@ -111,7 +123,7 @@ KnownRun KnownRecorder::attach(KnownProgram program, const std::vector<std::stri
 KnownRun KnownRecorder::launch(KnownProgram program, std::vector<std::string> options) {
   const std::filesystem::path file = next_file();
   options.insert(options.begin(), {"record", "-o", text_of(file)});
-  options.insert(options.end(), {"--", platform::own_program()});
+  options.insert(options.end(), {"--", unprivileged_program(folder_)});
   std::ranges::copy(arguments_of(program), std::back_inserter(options));
   Child recorder("recorder", options);
   recorder.await([&] { return std::filesystem::exists(file); });

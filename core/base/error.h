@@ -16,7 +16,8 @@ enum class ErrorKind : std::uint8_t {
   CommandNotFound,   // of `record -- COMMAND`
   CommandCannotRun,  // likewise: it exists, but could not be started
   OtherBuild,        // a debug file is sound, but belongs to another build of the binary
-  Timeout,           // a helper process gave no answer in time
+  Unsuitable,        // a file is sound, but is not the one that is sought, or lacks what is wanted of it
+  Timeout,           // a helper process or a server gave no answer in time
   ManagedCode,       // the file is a .NET assembly or a portable PDB
 };
 

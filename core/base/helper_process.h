@@ -25,6 +25,8 @@ class HelperProcess {
   virtual void kill() = 0;
   // Once it has ended: how, such as "crashed with signal 11".
   virtual std::string ending() = 0;
+  // After that: whether something else killed it, as the system does when memory runs out.
+  virtual bool was_killed() const { return false; }
 };
 
 }  // namespace prof

@@ -4,6 +4,7 @@
 
 #include "core/base/text/printable.h"
 #include "core/query/health.h"
+#include "core/query/module_owner.h"
 
 namespace prof {
 
@@ -28,7 +29,7 @@ Table<ModuleId, std::string> module_colours(const Profile& profile) {
     const Module& module = profile.modules[entry.module];
     const bool is_generated = module.kind() == ModuleKind::Jit || module.kind() == ModuleKind::Runtime;
     if (!module.has_binary() && !is_generated) continue;
-    const bool is_own = is_generated || !is_system_path(module.path);
+    const bool is_own = is_generated || is_users_own(module, profile.info);
     colours[entry.module] = is_own ? own[own_count++ % own.size()] : system[system_count++ % system.size()];
   }
   return colours;

@@ -9,6 +9,7 @@
 #include "core/export/formats.h"
 #include "core/export/markup.h"
 #include "core/query/call_tree.h"
+#include "core/query/module_owner.h"
 #include "core/report/labels.h"
 #include "core/report/view.h"
 
@@ -59,7 +60,7 @@ int add_legend(std::string& svg, const Selection& selection, const CallTree& tre
   }
   std::vector<std::pair<ModuleId, std::int64_t>> modules(widest.begin(), widest.end());
   std::ranges::stable_sort(modules, {}, [&](const auto& entry) {
-    return std::pair(is_system_path(selection.profile().modules[entry.first].path), -entry.second);
+    return std::pair(!is_users_own(selection.profile().modules[entry.first], selection.profile().info), -entry.second);
   });
   modules.resize(std::min<std::size_t>(modules.size(), 16));
   double x = margin;

@@ -41,10 +41,14 @@ bool is_same_build(const Module& left, const Module& right) {
   return left.kind() != ModuleKind::Pe || left.pe().pdb.age == right.pe().pdb.age;
 }
 
-bool is_system_path(std::string_view path) {
-  constexpr std::array linux_folders{"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib", "/bin/", "/sbin/", "["};
-  if (std::ranges::any_of(linux_folders, [&](const char* folder) { return path.starts_with(folder); })) return true;
+bool is_in_system_folder(std::string_view path) {
+  constexpr std::array linux_folders{"/lib/", "/lib64/", "/libexec/", "/bin/", "/sbin/"};
+  const std::string_view below_usr = path.starts_with("/usr/") ? path.substr(path.find('/', 1)) : path;
+  if (path.starts_with('[') ||
+      std::ranges::any_of(linux_folders, [&](const char* folder) { return below_usr.starts_with(folder); }))
+    return true;
 
+  path = without_extended_prefix(path);
   constexpr std::string_view windows_folder = ":\\windows\\";  // after the drive letter
   return !path.empty() && std::ranges::equal(path.substr(1, windows_folder.size()), windows_folder, {},
                                              [](unsigned char letter) { return std::tolower(letter); });

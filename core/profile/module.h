@@ -50,6 +50,7 @@ struct PeOrigin {
   PdbReference pdb;
   std::string code_hash;  // of its executable sections; only when it has no PDB GUID
   DebugLink debug_link;
+  bool is_from_microsoft = false;  // by its version resource; Wine's stand-ins count too
 
   bool operator==(const PeOrigin&) const = default;
 };
@@ -137,6 +138,7 @@ struct Module {
 bool is_same_build(const Module& left, const Module& right);
 
 // Whether a path of either system lies where the operating system and its packages keep their binaries.
-bool is_system_path(std::string_view path);
+// Other binaries live there too: see module_owner.h.
+bool is_in_system_folder(std::string_view path);
 
 }  // namespace prof

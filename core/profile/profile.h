@@ -25,6 +25,7 @@ struct Frame {
   std::uint64_t address = 0;                    // in the module's own terms: see ModuleOrigin
   std::optional<std::uint64_t> function_start;  // from the unwind tables
   bool is_return_address = false;
+  bool has_inferred_caller = false;  // no table describes its code, so the caller was worked out and then checked
 
   // A return address may already belong to the next line or function, so it is looked up one byte back.
   std::uint64_t lookup_address() const { return address - (is_return_address ? 1 : 0); }
@@ -94,10 +95,11 @@ struct RecordingInfo {
   std::vector<std::string> command;  // empty when attached
   std::string target;                // when attached: in words, such as "process 4242"
   std::int64_t started_unix_seconds = 0;
-  std::uint32_t rate_hz = 997;  // as asked for. The samples' values, not this, give the time
-  bool covers_kernel = true;    // time in the kernel was sampled too
-  bool covers_waiting = false;  // blocked threads were sampled too
-  bool covers_ready = false;    // and time without a CPU was measured
+  std::uint32_t rate_hz = 997;             // as asked for. The samples' values, not this, give the time
+  bool covers_kernel = true;               // time in the kernel was sampled too
+  bool covers_waiting = false;             // blocked threads were sampled too
+  bool covers_ready = false;               // and time without a CPU was measured
+  std::vector<std::string> named_modules;  // as the user typed them; see module_owner.h
 
   Nanoseconds period() const { return Nanoseconds(std::chrono::seconds(1)) / rate_hz; }
   bool operator==(const RecordingInfo&) const = default;

@@ -42,6 +42,7 @@ struct Symbol {
   std::uint32_t line = 0;            // 0 when not known
 
   // Its code, as module addresses. The size is 0 when no copy of its own was seen, only inlined ones.
+  // The start is then 0, or a number that tells it from others of the same name and line.
   // Of a function in several parts, this is the one with the entry.
   std::uint64_t start = 0;
   std::uint64_t size = 0;

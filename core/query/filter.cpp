@@ -10,6 +10,7 @@
 #include "core/base/text/function_name.h"
 #include "core/base/text/nearest.h"
 #include "core/query/cost.h"
+#include "core/query/function_search.h"
 #include "core/query/name_match.h"
 
 namespace prof {
@@ -39,8 +40,7 @@ Error no_match(std::string_view what, const std::string& typed, const Known& kno
 
 void mark_modules(const std::vector<std::string>& names, const Profile& profile, Table<ModuleId, bool>& marks) {
   for (const std::string& typed : names) {
-    const auto found =
-        best_matches(profile.modules.ids(), [&](ModuleId id) { return match_module(typed, profile.modules[id].path); });
+    const std::vector<ModuleId> found = modules_named(typed, profile);
     for (const ModuleId id : found) marks[id] = true;
     if (!found.empty()) continue;
     Known known;
@@ -121,15 +121,8 @@ void Filter::check() const {
 
 std::vector<FunctionId> find_functions(const std::string& typed, const Functions& functions,
                                        const Table<ModuleId, bool>& chosen_modules) {
-  for (const bool anywhere : {false, true}) {
-    std::vector<FunctionId> found = best_matches(functions.ids(), [&](FunctionId id) {
-      const Function& function = functions[id];
-      if (!function.module || !(anywhere || chosen_modules[*function.module])) return Match::None;
-      // A name that is exact for an inlined copy, which has no parameters, must also find the function itself.
-      const Match own = match_function(typed, function.name);
-      return has_parameters(typed) ? own : std::min(own, Match::Close);
-    });
-    if (!found.empty()) return found;
+  for (const Table<ModuleId, bool>& modules : {chosen_modules, Table<ModuleId, bool>(chosen_modules.size(), true)}) {
+    if (std::vector<FunctionId> found = functions_named(typed, functions, modules); !found.empty()) return found;
   }
   Known known;
   for (const FunctionId id : functions.ids()) {

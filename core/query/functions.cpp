@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/query/function_labels.h"
+
 namespace prof {
 
 Functions::Functions(const Profile& profile) : profile_(profile) {
@@ -67,6 +69,12 @@ PlaceId Functions::place_of(FunctionId function, const SourceFile* file, std::ui
 std::span<const PlaceId> Functions::places_of(FrameId frame) const {
   const std::size_t start = frame_starts_[number(frame)];
   return std::span(frame_places_).subspan(start, frame_starts_[number(frame) + 1] - start);
+}
+
+const FunctionLabels& Functions::labels(bool full_names) const {
+  std::shared_ptr<const FunctionLabels>& labels = labels_[full_names ? 1 : 0];
+  if (!labels) labels = std::make_shared<FunctionLabels>(*this, full_names);
+  return *labels;
 }
 
 std::string_view Functions::module_name(FunctionId id) const {

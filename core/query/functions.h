@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +14,8 @@
 #include "core/profile/profile.h"
 
 namespace prof {
+
+class FunctionLabels;
 
 enum class FunctionId : std::uint32_t {};
 enum class PlaceId : std::uint32_t {};
@@ -24,6 +28,9 @@ struct Function {
   const Symbol* symbol = nullptr;  // null for code without a name
   std::string_view file;           // where it is declared
   std::uint64_t start = 0;
+
+  // Otherwise its name is made from addresses, or is a stand-in's.
+  bool is_named() const { return symbol && !symbol->is_label; }
 };
 
 // A line in a function.
@@ -40,6 +47,7 @@ class Functions {
  public:
   explicit Functions(const Profile& profile);
 
+  const Profile& profile() const { return profile_; }
   const Function& operator[](FunctionId id) const { return functions_[id]; }
   const Place& operator[](PlaceId id) const { return places_[id]; }
   auto ids() const { return functions_.ids(); }
@@ -56,6 +64,8 @@ class Functions {
   std::optional<PlaceId> kernel_entry() const { return kernel_entry_; }
 
   std::string_view module_name(FunctionId id) const;
+  // Worked out when they are first asked for.
+  const FunctionLabels& labels(bool full_names) const;
 
  private:
   void add_frame(const Frame& frame);
@@ -69,6 +79,7 @@ class Functions {
   std::vector<std::size_t> frame_starts_{0};
   PlaceId excluded_{};
   std::optional<PlaceId> kernel_entry_;
+  mutable std::array<std::shared_ptr<const FunctionLabels>, 2> labels_;
 
   std::map<std::pair<const Symbol*, bool>, FunctionId> named_;
   std::map<std::pair<ModuleId, std::uint64_t>, FunctionId> unnamed_;

@@ -9,6 +9,7 @@
 #include "core/base/text/function_name.h"
 #include "core/query/call_counts.h"
 #include "core/query/coverage.h"
+#include "core/query/module_owner.h"
 
 namespace prof {
 namespace {
@@ -70,13 +71,13 @@ std::optional<std::string> warning_by_share(const Profile& profile, const std::m
   for (const auto& [module, amount] : amounts) modules.push_back({module, share(amount, all)});
   // The user's own come first.
   std::ranges::stable_sort(modules, {}, [&](const ModuleShare& entry) {
-    return std::pair(is_system_path(profile.modules[entry.module].path), -entry.share);
+    return std::pair(!is_users_own(profile.modules[entry.module], profile.info), -entry.share);
   });
   std::vector<std::string> lacks;
   for (const ModuleShare& entry : modules) {
     const Module& module = profile.modules[entry.module];
     const SymbolStatus status = status_of(profile, entry.module);
-    const bool needs_lines = module.has_binary() && !is_system_path(module.path);
+    const bool needs_lines = module.has_binary() && is_users_own(module, profile.info);
     if (entry.share < real_share || status == SymbolStatus::Full || (status == SymbolStatus::NamesOnly && !needs_lines))
       continue;
     if (!module.can_have_names() || module.path == "[vdso]") continue;
@@ -162,6 +163,10 @@ std::vector<std::string> health_notes(const Selection& selection) {
         fmt::format("{} of {} stacks are cut short of their root, so outer callers' totals are too low; "
                     "`prof report --view summary` says why",
                     selection.truncated_samples(), selection.total().samples));
+  }
+  if (selection.inferred_samples() * 50 > selection.total().samples) {
+    notes.push_back(fmt::format("{} of {} stacks pass through code with no unwind tables; its callers are inferred",
+                                selection.inferred_samples(), selection.total().samples));
   }
   if (std::optional<std::string> note = few_samples_note(selection)) notes.push_back(std::move(*note));
   if (!selection.calls().doubt().empty()) notes.push_back(selection.calls().doubt());

@@ -28,10 +28,6 @@ struct FunctionLines {
   Line whole;
 };
 
-// The one function of the source that a typed name, or FILE:NAME, means: its own code, its clones and its inlined
-// copies; its own code comes first. Throws Error, listing the choices, if the name could mean several.
-std::vector<FunctionId> choose_function(const Selection& selection, const std::string& typed);
-
 // Of several Functions taken as one, such as a function's own code and its inlined copies.
 FunctionLines function_lines(const Selection& selection, const std::vector<FunctionId>& functions);
 

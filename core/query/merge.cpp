@@ -105,6 +105,9 @@ void Merger::add_totals(const Profile& part, const std::string& origin) {
     info = part.info;
     totals.cpu_clock = CpuTime{};
   }
+  for (const std::string& name : part.info.named_modules) {
+    if (std::ranges::find(info.named_modules, name) == info.named_modules.end()) info.named_modules.push_back(name);
+  }
   info.command.clear();
   info.target = fmt::format("{} merged recordings", parts_);
   info.rate_hz = std::min(info.rate_hz, part.info.rate_hz);

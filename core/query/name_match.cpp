@@ -11,7 +11,7 @@ namespace prof {
 namespace {
 
 std::string comparable_path(std::string_view path) {
-  std::string text = lower_case(path);
+  std::string text = lower_case(without_extended_prefix(path));
   std::ranges::replace(text, '\\', '/');
   return text;
 }
@@ -63,11 +63,11 @@ Match match_program(std::string_view typed, std::string_view name) {
 Match match_function(std::string_view typed, std::string_view name) {
   if (typed.empty()) return Match::None;
   if (typed == name || typed == without_clone_suffix(name)) return Match::Exact;
+  const std::string_view own = without_clone_suffix(name);
+  if (is_abbreviation(typed, name) || (own != name && is_abbreviation(typed, own))) return Match::Close;
   const std::string base = base_name(name);
-  const std::string signature = short_name(name, true);
-  if (typed == base || typed == signature || typed == short_name(name)) return Match::Close;
   const std::string inner = "::" + std::string(typed);
-  if (base.ends_with(inner) || signature.ends_with(inner)) return Match::Loose;
+  if (base.ends_with(inner) || (has_parameters(typed) && short_name(name, true).ends_with(inner))) return Match::Loose;
   if (base.ends_with('.' + std::string(typed))) return Match::Loose;  // as C# and Python write scopes
   return is_glob(typed) && (matches_glob(name, typed) || matches_glob(base, typed) || matches_glob(base, '*' + inner))
              ? Match::Loose

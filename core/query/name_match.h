@@ -14,7 +14,8 @@ enum class Match { None, Loose, Close, Exact };
 Match match_module(std::string_view typed, std::string_view path);
 // A program's or thread's name, in any case and with or without .exe; or a glob.
 Match match_program(std::string_view typed, std::string_view name);
-// The full name; the name without parameters or template arguments; that without its outer scopes; or a glob.
+// The full name; the name without some or all of its parameters and template arguments; that without its outer scopes;
+// or a glob.
 Match match_function(std::string_view typed, std::string_view name);
 
 // The IDs that have the best grade, unless that is None.

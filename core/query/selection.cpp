@@ -19,6 +19,7 @@ constexpr std::uint8_t in_module = 1;
 constexpr std::uint8_t in_function = 2;
 constexpr std::uint8_t truncated = 4;
 constexpr std::uint8_t unseen_mark = 8;
+constexpr std::uint8_t inferred = 16;
 
 // Finds the StackTotal of a sample. Most stacks are seen on one thread only, and those need no hashing.
 class StackTotalIndex {
@@ -81,7 +82,8 @@ Selection::Selection(const Profile& profile, Filter filter)
     const ModuleId module = profile.frames[frame].module;
     frame_marks_.add(static_cast<std::uint8_t>(
         (resolved_.chosen_modules[module] ? in_module : 0) | (has_function ? in_function : 0) |
-        (profile.modules[module].kind() == ModuleKind::Unseen ? unseen_mark : 0)));
+        (profile.modules[module].kind() == ModuleKind::Unseen ? unseen_mark : 0) |
+        (profile.frames[frame].has_inferred_caller ? inferred : 0)));
   }
   stack_marks_[truncated_root] = truncated;
   for (const StackId id : profile.stacks.ids()) {
@@ -100,6 +102,7 @@ Selection::Selection(const Profile& profile, Filter filter)
     if (kept->cost.samples > 0 && (kept->cut_after != 0 || (stack_marks_[sample.stack] & truncated) != 0))
       cut_reasons_[sample.cut_reason] += kept->cost.samples;
     if (sample.joined_after != 0 && filter_.keeps_joins) joined_samples_ += kept->cost.samples;
+    if ((stack_marks_[sample.stack] & inferred) != 0) inferred_samples_ += kept->cost.samples;
   }
   if (stack_totals_.empty() && profile.calls.functions.empty()) throw empty_selection(profile, filter_);
 }

@@ -73,6 +73,8 @@ class Selection {
   // Those samples by reason, the commonest first.
   std::vector<std::pair<CutReason, std::uint64_t>> cut_reasons() const;
   std::uint64_t joined_samples() const { return joined_samples_; }
+  // Those with a caller that no unwind table gave.
+  std::uint64_t inferred_samples() const { return inferred_samples_; }
   // These two are of the chosen threads and times, whatever code is chosen: it is not known what code they were in.
   const std::map<UnseenCause, Nanoseconds>& unseen() const { return unseen_; }
   // Nothing if it was not measured, and with --slower-than, as it is not known finely enough.
@@ -136,6 +138,7 @@ class Selection {
   Nanoseconds cpu_time_{};
   std::map<CutReason, std::uint64_t> cut_reasons_;
   std::uint64_t joined_samples_ = 0;
+  std::uint64_t inferred_samples_ = 0;
 };
 
 }  // namespace prof

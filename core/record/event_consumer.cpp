@@ -111,7 +111,8 @@ void EventConsumer::prepare_names_if_grown() {
 
 FinishedRecording EventConsumer::finish(SessionObserver& observer) {
   recorder_.name_jit_code();
-  name_frames(profile_, symbolizer_, {symbol_paths_, recorder_.held_files()});
+  name_frames(profile_, symbolizer_,
+              {.symbol_paths = symbol_paths_, .held = recorder_.held_files(), .is_hurried = true});
   if (const std::optional<std::string> note = python_note(profile_, reads_python_))
     profile_.totals.notes.push_back(*note);
   tell_new_notes(observer);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -10,9 +11,9 @@ namespace prof {
 // What the recorder holds of a module for those who name it. The paths are of no use once it has ended.
 struct HeldFiles {
   std::string binary;  // the bytes that were mapped
-  std::string pdb;     // a copy, in case the original is rebuilt
   std::string root;    // the root folder of the target, if that is not prof's own
   std::string advice;  // if a limit of prof's own may have kept the binary from being read: which, and the next step
+  std::map<std::string, std::string> debug_copies;  // by the paths of the originals, which may have been rebuilt
 
   bool operator==(const HeldFiles&) const = default;
 };
@@ -32,6 +33,10 @@ class ModuleSource {
   // Where prof and its children can read the bytes that were mapped, for as long as this object lives.
   // Empty when they are out of reach. The first call may be slow; the sampler's own thread never makes it.
   virtual const std::string& readable_path() = 0;
+  // Has readable_path() lead to a private copy from now on, if one can be made.
+  virtual void protect() {}
+  // Likewise keeps a debug file as it is now, if there is one at that path of the target's.
+  virtual void protect_debug_file(const std::string& /*path*/) {}
   virtual HeldFiles held_files() { return {readable_path()}; }
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
+#include "core/query/module_owner.h"
 
 namespace prof {
 namespace {
@@ -27,8 +28,9 @@ std::vector<Job> plan_jobs(const Profile& profile, const NamingOptions& options)
   std::vector<Job> jobs;
   for (const ModuleId id : profile.modules.ids()) {
     const auto known = profile.symbols.find(id);
-    const bool may_improve = options.seeks_better && profile.modules[id].has_binary() && !profile.modules[id].identity().empty() &&
-                             known != profile.symbols.end() && !known->second.advice.empty();
+    const bool may_improve = options.seeks_better && profile.modules[id].has_binary() &&
+                             !profile.modules[id].identity().empty() && known != profile.symbols.end() &&
+                             !known->second.advice.empty();
     if (!profile.modules[id].can_have_names() || (known != profile.symbols.end() && !may_improve)) continue;
     if (!requests[id].addresses.empty()) jobs.push_back({id, std::move(requests[id])});
   }
@@ -59,11 +61,13 @@ Table<ModuleId, SymbolRequest> symbol_requests(const Profile& profile, const Nam
 
   Table<ModuleId, SymbolRequest> requests;
   for (const Module& module : profile.modules) {
-    const bool is_users_own = module.has_binary() && !is_system_path(module.path);
+    const bool lists_functions = module.has_binary() && is_users_own(module, profile.info);
     requests.add({.module = module,
                   .symbol_paths = options.symbol_paths,
                   .program_folders = program_folders,
-                  .function_list_limit = is_users_own ? stored_function_limit : 0});
+                  .function_list_limit = lists_functions ? stored_function_limit : 0,
+                  .is_named = is_named(module.path, profile.info.named_modules),
+                  .is_hurried = options.is_hurried});
   }
   for (const auto& [id, files] : options.held) requests[id].held = files;
   for (const Frame& frame : profile.frames) {

@@ -9,13 +9,14 @@
 
 namespace prof {
 
-// A module outside the system's folders has all its functions stored in the recording, up to this many.
+// A module of the user's own has all its functions stored in the recording, up to this many.
 inline constexpr std::uint64_t stored_function_limit = 20'000;
 
 struct NamingOptions {
   std::vector<std::string> symbol_paths;
   std::map<ModuleId, HeldFiles> held;
   bool seeks_better = false;  // also search again for the modules whose names are less than full
+  bool is_hurried = false;    // see SymbolRequest
 };
 
 // What to ask for to name all the frames of each module.

@@ -20,6 +20,7 @@ struct RecordPlan {
   bool with_children = false;  // for `pids`: also their descendants that exist already
   bool kills_command = false;  // once sampling has stopped
   std::vector<std::string> symbol_paths;
+  std::vector<std::string> named_modules;  // see RecordingInfo
 
   // In words, for a recording that has no command.
   std::string target() const;

@@ -194,7 +194,8 @@ Frame Recorder::frame_at(const AddressSpace& space, std::uint64_t address) {
 
 Frame Recorder::frame_of(const UnwoundFrame& frame) {
   if (frame.named) return runtime_names_.frame_of(*frame.named->module, frame.named->frame);
-  return {sources_.module_of(frame.source), frame.address, frame.function_start, frame.is_return_address};
+  return {sources_.module_of(frame.source), frame.address, frame.function_start, frame.is_return_address,
+          frame.has_inferred_caller};
 }
 
 // A sample with only its thread and its stack.
@@ -282,6 +283,7 @@ void Recorder::link_frames() {
       link->frame.address = frame->address;
       link->frame.function_start = frame->function_start;
       link->frame.is_return_address = frame->is_return_address;
+      link->frame.has_inferred_caller = frame->has_inferred_caller;
     } else {
       link->frame = frame_of(*frame);
     }

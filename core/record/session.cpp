@@ -167,7 +167,8 @@ RecordingInfo Session::describe() const {
                      .target = plan_.target(),
                      .started_unix_seconds = parts_.unix_seconds(),
                      .rate_hz = plan_.sampler.rate_hz,
-                     .covers_waiting = plan_.sampler.wall};
+                     .covers_waiting = plan_.sampler.wall,
+                     .named_modules = plan_.named_modules};
   parts_.sampler.describe(info);
   return info;
 }

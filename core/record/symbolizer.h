@@ -11,6 +11,9 @@
 
 namespace prof {
 
+// How much of a module's files to read. Less is tried after more has crashed the reader.
+enum class ReadingDepth : std::uint8_t { DebugInformation, SymbolTables, Exports };
+
 struct SymbolRequest {
   Module module;
   HeldFiles held;                              // empty after the recording
@@ -21,6 +24,11 @@ struct SymbolRequest {
 
   // Also list every function of the module, unless it has more than this many.
   std::uint64_t function_list_limit = 0;
+
+  bool is_named = false;    // by the user, so it is theirs whoever made it
+  bool is_hurried = false;  // a recording is waiting to end, so a server that the user did not name gets little time
+  bool is_offline = false;  // no server or network share is contacted
+  ReadingDepth depth = ReadingDepth::DebugInformation;
 
   bool operator==(const SymbolRequest&) const = default;
 };

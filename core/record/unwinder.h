@@ -21,6 +21,7 @@ struct UnwoundFrame {
   bool is_return_address = false;
   std::uint64_t stack_pointer = 0;
   const NamedFrame* named = nullptr;  // if a runtime has named it; that lasts as long as the unwinder
+  bool has_inferred_caller = false;
 
   std::uint64_t lookup_address() const { return address - (is_return_address ? 1 : 0); }
   bool operator==(const UnwoundFrame&) const = default;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/text/file_name.h"
 #include "core/base/text/function_name.h"
 
 namespace prof {
@@ -17,6 +18,21 @@ std::string percent_cell(const Change& change) {
 
 const char* status_of(const FunctionChange& function) {
   return function.was_sampled == function.is_sampled ? "both" : function.is_sampled ? "new" : "gone";
+}
+
+// Two rows of one module and name are static functions of different files.
+std::vector<std::string> labels_of(const std::vector<FunctionChange>& rows, bool full_names) {
+  std::vector<std::string_view> names;
+  std::map<std::pair<std::string_view, std::string_view>, int> uses;
+  for (const FunctionChange& row : rows) ++uses[{row.module, names.emplace_back(row.function)}];
+  std::vector<std::string> labels =
+      full_names ? std::vector<std::string>(names.begin(), names.end()) : distinct_short_names(names);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const FunctionChange& row = rows[index];
+    if (uses[{row.module, row.function}] > 1 && !row.file.empty())
+      labels[index] += fmt::format(" ({})", file_name_of(row.file));
+  }
+  return labels;
 }
 
 std::string text_of(const Diff& diff, const std::string& subject, const std::string& unit, const ViewOptions& options,
@@ -50,8 +66,7 @@ std::string text_of(const Diff& diff, const std::string& subject, const std::str
                                          {"", TextTable::Kind::Text}};
   if (has_calls) columns.push_back({"Calls"});
   columns.insert(columns.end(), {{"Module", TextTable::Kind::Name}, {"Function", TextTable::Kind::Name}});
-  std::map<std::string, int> namesakes;
-  for (const FunctionChange& row : diff.functions) ++namesakes[short_name(row.function)];
+  const std::vector<std::string> labels = labels_of(diff.functions, options.style.full_names);
 
   TextTable table(std::move(columns));
   for (std::size_t index = 0; index < shown; ++index) {
@@ -69,8 +84,7 @@ std::string text_of(const Diff& diff, const std::string& subject, const std::str
     if (has_calls)
       cells.push_back(row.calls_before || row.calls_after ? calls(row.calls_before) + " > " + calls(row.calls_after)
                                                           : "");
-    const std::string name =
-        options.style.full_names ? row.function : short_name(row.function, namesakes[short_name(row.function)] > 1);
+    const std::string& name = labels[index];
     cells.insert(cells.end(),
                  {row.module, row.was_sampled == row.is_sampled ? name : fmt::format("{} [{}]", name, status_of(row))});
     table.add(std::move(cells), tone_of(row.own));

@@ -2,21 +2,23 @@
 
 #include <string>
 
+#include "core/query/function_labels.h"
 #include "core/query/grouping.h"
 #include "core/report/document.h"
 
 namespace prof {
 
-// What to call things, for people. A name is shortened only as far as it stays apart from its sampled namesakes.
+// What to call things, for people.
 class Labels {
  public:
   Labels(const Selection& selection, bool full_names);
 
   // With marks for inlined and folded functions.
-  std::string function(FunctionId id) const;
-  const std::string& plain_function(FunctionId id) const { return functions_[id]; }
+  const std::string& function(FunctionId id) const { return functions_.marked(id); }
+  const std::string& plain_function(FunctionId id) const { return functions_.plain(id); }
   std::string module(std::optional<ModuleId> id) const { return id ? modules_[*id] : ""; }
   std::string process(ProcessId id) const;
+  // One with no name of its own is followed by its start function.
   std::string thread(ThreadId id) const;
 
   // All that the keys say of a group except the module of a function, which has a column of its own.
@@ -25,8 +27,9 @@ class Labels {
 
  private:
   const Selection& selection_;
-  Table<FunctionId, std::string> functions_;
+  const FunctionLabels& functions_;
   Table<ModuleId, std::string> modules_;
+  mutable Table<ThreadId, std::optional<FunctionId>> thread_starts_;  // found when they are first needed
 };
 
 // The same for programs: the fields that name a group.

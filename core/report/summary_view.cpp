@@ -86,6 +86,11 @@ std::string health_text(const Selection& selection, const TextStyle& style) {
   if (selection.joined_samples() > 0)
     add("Joined stacks",
         of_samples(selection.joined_samples()) + ", whose outer callers are inferred; --no-join shows them as cut");
+  if (selection.inferred_samples() > 0) {
+    add("Inferred",
+        of_samples(selection.inferred_samples()) +
+            " stacks pass through code with no unwind tables, whose callers were worked out from that code");
+  }
   const std::vector<std::string> unnamed = modules_without_names(profile);
   add("Lacking names",
       unnamed.empty() ? "no module" : fmt::format("{}; `prof symbols` says why", fmt::join(unnamed, ", ")));

@@ -78,6 +78,7 @@ void write_data(const Selection& selection, Format format, const RowSource& rows
                   {"truncated_samples", count_value(selection.truncated_samples())},
                   {"cut_reasons", std::move(cut_reasons)},
                   {"joined_samples", count_value(selection.joined_samples())},
+                  {"inferred_samples", count_value(selection.inferred_samples())},
                   {"recording_seconds", selection.whole_recording().sampled_seconds()},
                   {"cpu_clock_seconds", clock ? Value(to_seconds(clock->total())) : Value()},
                   {"rate_hz", achieved_rate_hz(selection)}};

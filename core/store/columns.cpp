@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::uint64_t return_address_flag = 1;
 constexpr std::uint64_t function_start_flag = 2;
+constexpr std::uint64_t inferred_caller_flag = 4;
 constexpr std::uint64_t waiting_flag = 1;
 constexpr int cut_reason_shift = 1;  // it is among a sample's flags
 constexpr std::uint64_t cut_reason_mask = 0x1f;
@@ -45,7 +46,8 @@ void encode_frames(ByteWriter& out, std::span<const Frame> frames) {
   out.varint(frames.size());
   for (const Frame& frame : frames) out.varint(number(frame.module));
   for (const Frame& frame : frames) {
-    out.varint((frame.is_return_address ? return_address_flag : 0) | (frame.function_start ? function_start_flag : 0));
+    out.varint((frame.is_return_address ? return_address_flag : 0) | (frame.function_start ? function_start_flag : 0) |
+               (frame.has_inferred_caller ? inferred_caller_flag : 0));
   }
   // Frames of one function repeat its start, which then compresses away.
   for (const Frame& frame : frames) out.varint(frame.function_start.value_or(frame.address));
@@ -60,6 +62,7 @@ std::vector<Frame> decode_frames(ByteReader& in) {
   for (Frame& frame : frames) {
     const std::uint64_t flags = in.varint();
     frame.is_return_address = (flags & return_address_flag) != 0;
+    frame.has_inferred_caller = (flags & inferred_caller_flag) != 0;
     if ((flags & function_start_flag) != 0) frame.function_start = 0;
   }
   for (Frame& frame : frames) frame.address = in.varint();

@@ -14,6 +14,7 @@ struct ModuleFields {
   std::string names_path;      // of a PDB or a perf map
   DebugLink debug_link;
   std::uint64_t preferred_base = 0;
+  bool is_from_microsoft = false;
 };
 
 ModuleFields fields_of(const UnknownOrigin& /*origin*/) { return {}; }
@@ -35,7 +36,8 @@ ModuleFields fields_of(const PeOrigin& pe) {
           .other_identity = pe.code_hash,
           .names_path = pe.pdb.path,
           .debug_link = pe.debug_link,
-          .preferred_base = pe.preferred_base};
+          .preferred_base = pe.preferred_base,
+          .is_from_microsoft = pe.is_from_microsoft};
 }
 
 ModuleOrigin origin_of(ModuleKind kind, const ModuleFields& fields) {
@@ -48,7 +50,8 @@ ModuleOrigin origin_of(ModuleKind kind, const ModuleFields& fields) {
                       .preferred_base = fields.preferred_base,
                       .pdb = {fields.pdb_guid, fields.pdb_age, fields.names_path},
                       .code_hash = fields.other_identity,
-                      .debug_link = fields.debug_link};
+                      .debug_link = fields.debug_link,
+                      .is_from_microsoft = fields.is_from_microsoft};
     case ModuleKind::Kernel:
       return KernelOrigin{fields.other_identity};
     case ModuleKind::Jit:
@@ -82,6 +85,7 @@ void encode(ByteWriter& out, const Module& module) {
   record.string(fields.debug_link.file_name);
   record.varint(fields.debug_link.crc);
   record.varint(fields.preferred_base);
+  record.varint(fields.is_from_microsoft ? 1 : 0);
   out.string(record.data());
 }
 
@@ -100,6 +104,8 @@ Module decode_module(ByteReader& in) {
   fields.debug_link.file_name = decode_text(record);
   fields.debug_link.crc = record.varint32();
   fields.preferred_base = record.varint();
+  // Before 1.6, the folder is all the evidence that there is.
+  fields.is_from_microsoft = record.at_end() ? is_in_system_folder(path) : (record.varint() & 1U) != 0;
   // A later version may add kinds.
   const bool is_known = kind < std::variant_size_v<ModuleOrigin>;
   return {origin_of(is_known ? static_cast<ModuleKind>(kind) : ModuleKind::Unknown, fields), std::move(path)};

@@ -50,6 +50,7 @@ void encode(ByteWriter& out, const RecordingInfo& info) {
   record.varint(info.covers_kernel ? 1 : 0);
   record.varint(info.covers_waiting ? 1 : 0);
   record.varint(info.covers_ready ? 1 : 0);
+  encode_strings(record, info.named_modules);
   out.string(record.data());
 }
 
@@ -68,6 +69,8 @@ RecordingInfo decode_info(ByteReader& in) {
   info.covers_waiting = record.varint(1) == 1;
   if (record.at_end()) return info;  // version 1.0
   info.covers_ready = record.varint(1) == 1;
+  if (record.at_end()) return info;  // before 1.6
+  info.named_modules = decode_strings(record);
   return info;
 }
 

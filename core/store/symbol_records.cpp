@@ -179,7 +179,7 @@ void decode_earlier_code(ByteReader& in, ModuleSymbols& symbols) {
 void encode(ByteWriter& out, const SymbolRequest& request) {
   encode(out, request.module);
   const HeldFiles& held = request.held;
-  for (const std::string* text : {&held.binary, &held.pdb, &held.root, &held.advice}) out.string(*text);
+  for (const std::string* text : {&held.binary, &held.root, &held.advice}) out.string(*text);
   encode_strings(out, request.symbol_paths);
   encode_strings(out, request.program_folders);
   for (const auto* list : {&request.addresses, &request.function_starts}) {
@@ -187,18 +187,27 @@ void encode(ByteWriter& out, const SymbolRequest& request) {
     for (const std::uint64_t address : *list) out.varint(address);
   }
   out.varint(request.function_list_limit);
+  for (const bool flag : {request.is_named, request.is_hurried, request.is_offline}) out.varint(flag ? 1 : 0);
+  out.varint(number(request.depth));
+  out.varint(held.debug_copies.size());
+  for (const auto& [original, copy] : held.debug_copies) {
+    out.string(original);
+    out.string(copy);
+  }
 }
 
 SymbolRequest decode_symbol_request(ByteReader& in) {
-  SymbolRequest request{decode_module(in),
-                        {decode_text(in), decode_text(in), decode_text(in), decode_text(in)},
-                        decode_strings(in),
-                        decode_strings(in)};
+  SymbolRequest request{
+      decode_module(in), {decode_text(in), decode_text(in), decode_text(in)}, decode_strings(in), decode_strings(in)};
   for (auto* list : {&request.addresses, &request.function_starts}) {
     list->resize(decode_count(in));
     std::ranges::generate(*list, [&] { return in.varint(); });
   }
   request.function_list_limit = in.varint();
+  for (bool* flag : {&request.is_named, &request.is_hurried, &request.is_offline}) *flag = in.varint(1) == 1;
+  request.depth = static_cast<ReadingDepth>(in.varint(number(ReadingDepth::Exports)));
+  for (std::size_t left = decode_count(in); left > 0; --left)
+    request.held.debug_copies.insert({decode_text(in), decode_text(in)});
   return request;
 }
 

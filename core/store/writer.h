@@ -48,7 +48,7 @@ class Writer {
   void add_range(ChunkType type, std::size_t& written, std::size_t size, const Encode& encode);
   template <class Id, class Value>
   void add_changes(ChunkType type, WrittenTasks<Id, Value>& written, const Table<Id, Value>& current);
-  const Process& in_file(const Process& process) const { return process; }
+  static Process in_file(const Process& process) { return process; }
   Thread in_file(const Thread& thread) const { return {*processes_.ids[thread.process], thread.tid, thread.name}; }
   template <class Row, class Encode>
   void add_batches(ChunkType type, const std::vector<Row>& rows, const Encode& encode);

@@ -1,6 +1,7 @@
 #include "platform/known_work.h"
 
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 namespace prof::platform {
 
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+bool is_own_program_privileged() { return getauxval(AT_SECURE) != 0; }
 Pid own_pid() { return static_cast<Pid>(getpid()); }
 
 std::string system_version() {

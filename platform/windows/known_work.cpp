@@ -31,6 +31,7 @@ std::string own_program() {
   return narrow(program);
 }
 
+bool is_own_program_privileged() { return false; }
 Pid own_pid() { return Pid{GetCurrentProcessId()}; }
 
 std::string system_version() {

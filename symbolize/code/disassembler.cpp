@@ -16,6 +16,9 @@
 #include <llvm/Support/TargetSelect.h>
 
 #include <algorithm>
+#include <array>
+
+#include "symbolize/code/register_effect.h"
 
 namespace prof {
 namespace {
@@ -90,6 +93,9 @@ struct Disassembler::Llvm {
   const llvm::MCRegister rsp = register_named("RSP");
   const llvm::MCRegister rbp = register_named("RBP");
 
+  // For each of LLVM's registers, the general register that it is, or is a part of.
+  const std::vector<std::optional<Register>> general_registers = list_general_registers();
+
   struct Decoded {
     llvm::MCInst inst;
     std::size_t size = 0;           // with all its prefixes; 0 if the code is not valid
@@ -101,6 +107,69 @@ struct Disassembler::Llvm {
       if (name == registers->getName(number)) return number;
     }
     return {};
+  }
+
+  std::vector<std::optional<Register>> list_general_registers() const {
+    constexpr std::array<llvm::StringRef, general_register_count> names{
+        "RAX", "RCX", "RDX", "RBX", "RSP", "RBP", "RSI", "RDI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"};
+    std::vector<std::optional<Register>> all(registers->getNumRegs());
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      for (const llvm::MCPhysReg part : registers->subregs_inclusive(register_named(names[index])))
+        all[part] = static_cast<Register>(index);
+    }
+    return all;
+  }
+
+  std::optional<Register> general_register(const llvm::MCOperand& operand) const {
+    return operand.isReg() ? general_registers[operand.getReg()] : std::nullopt;
+  }
+
+  // Nothing unless the memory operand is a base and a displacement alone.
+  std::optional<RegisterEffect> memory_effect(RegisterEffect::Kind kind, const llvm::MCOperand& value,
+                                              const llvm::MCOperand* memory) const {
+    constexpr std::ptrdiff_t index_after_base = 2;
+    constexpr std::ptrdiff_t segment_after_base = 4;
+    const std::optional<Register> base = general_register(*memory);
+    if (!base || !general_register(value) || memory[index_after_base].getReg() != 0 ||
+        memory[segment_after_base].getReg() != 0)
+      return std::nullopt;
+    return RegisterEffect{kind, general_register(value), *base,
+                          static_cast<std::int32_t>(memory[displacement_after_base].getImm())};
+  }
+
+  std::optional<RegisterEffect> effect_on_frame(const llvm::MCInst& inst) const {
+    using Kind = RegisterEffect::Kind;
+    const llvm::StringRef opcode = opcode_of(inst);
+    if (opcode == "LEAVE64") return RegisterEffect{Kind::Leave};
+    if (opcode.starts_with("PUSH64") || opcode == "PUSHF64")
+      return RegisterEffect{Kind::Push, opcode == "PUSH64r" ? general_register(*inst.begin()) : std::nullopt};
+    if (opcode.starts_with("POP64") || opcode == "POPF64")
+      return RegisterEffect{Kind::Pop, opcode == "POP64r" ? general_register(*inst.begin()) : std::nullopt};
+    if (inst.size() < 2) return std::nullopt;
+    const llvm::MCOperand& last = inst.getOperand(inst.getNumOperands() - 1);
+    if (opcode == "MOV64mr") return memory_effect(Kind::Store, last, inst.begin());
+    if (opcode == "MOV64rm") return memory_effect(Kind::Load, *inst.begin(), inst.begin() + 1);
+    if (opcode == "LEA64r") return memory_effect(Kind::Copy, *inst.begin(), inst.begin() + 1);
+    const Operation operation = operation_of(opcode);
+    const std::optional<Register> first = general_register(*inst.begin());
+    if (operation == Operation::Move && first && general_register(last))
+      return RegisterEffect{Kind::Copy, first, *general_register(last)};
+    if ((operation != Operation::Add && operation != Operation::Subtract) || !first || !last.isImm())
+      return std::nullopt;
+    return RegisterEffect{Kind::Copy, first, *first,
+                          static_cast<std::int32_t>(operation == Operation::Add ? last.getImm() : -last.getImm())};
+  }
+
+  RegisterEffect overwriting_effect(const llvm::MCInst& inst) const {
+    RegisterEffect effect;
+    const auto add = [&](std::optional<Register> name) {
+      if (name) effect.overwritten.set(static_cast<std::size_t>(*name));
+    };
+    const llvm::MCInstrDesc& kind = kinds->get(inst.getOpcode());
+    for (unsigned index = 0; index < std::min(kind.getNumDefs(), inst.getNumOperands()); ++index)
+      add(general_register(inst.getOperand(index)));
+    for (const llvm::MCPhysReg name : kind.implicit_defs()) add(general_registers[name]);
+    return effect;
   }
 
   // LLVM takes some prefixes, such as lock, for instructions of their own. This joins them to what follows.
@@ -198,6 +267,12 @@ std::vector<Instruction> Disassembler::decode_all(std::string_view code, std::ui
     address = next->end();
   }
   return all;
+}
+
+RegisterEffect Disassembler::effect_of(const Instruction& instruction) const {
+  const llvm::MCInst inst = llvm_->decode(instruction.bytes, instruction.address).inst;
+  const std::optional<RegisterEffect> effect = llvm_->effect_on_frame(inst);
+  return effect ? *effect : llvm_->overwriting_effect(inst);
 }
 
 std::string Disassembler::text(const Instruction& instruction) const {

@@ -11,6 +11,8 @@
 
 namespace prof {
 
+struct RegisterEffect;
+
 // Decodes x86-64 with LLVM. An instruction points into the code that it was decoded from.
 class Disassembler {
  public:
@@ -21,6 +23,8 @@ class Disassembler {
   std::optional<Instruction> decode(std::string_view code, std::uint64_t address) const;
   // From the start, up to the end or to the first invalid instruction.
   std::vector<Instruction> decode_all(std::string_view code, std::uint64_t address) const;
+  // Not of a call or a return, whose own use of the stack it does not describe.
+  RegisterEffect effect_of(const Instruction& instruction) const;
   // In Intel's syntax.
   std::string text(const Instruction& instruction) const;
 

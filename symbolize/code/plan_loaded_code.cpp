@@ -14,7 +14,8 @@ ProbePlan plan_loaded_code(const LoadedCode& code, const ProbeChoice& choice, Sy
   SymbolRequest request{.module = describe_binary(code.readable_path),
                         .held = {code.readable_path},
                         .symbol_paths = symbol_paths,
-                        .function_list_limit = std::numeric_limits<std::uint64_t>::max()};
+                        .function_list_limit = std::numeric_limits<std::uint64_t>::max(),
+                        .is_named = true};
   request.module.path = code.path;
   const ModuleSymbols symbols = symbolizer.resolve(request).value_or(ModuleSymbols{});
   if (is_cancelled) throw Error("planning was cancelled");

@@ -60,6 +60,12 @@ std::string without_rust_escapes(std::string name) {
 
 }  // namespace
 
+bool is_legacy_rust(std::string_view mangled) {
+  constexpr std::size_t ending = std::string_view("17h0123456789abcdefE").size();
+  return mangled.starts_with("_ZN") && mangled.size() > ending && mangled.ends_with('E') &&
+         mangled.substr(mangled.size() - ending).starts_with("17h");
+}
+
 std::string demangle(std::string_view name) {
   // A symbol's version, or "@plt", follows an Itanium name and is no part of it.
   const std::string_view mangled = name.starts_with("_Z") ? name.substr(0, name.find('@')) : name;

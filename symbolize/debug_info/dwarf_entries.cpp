@@ -1,5 +1,6 @@
 #include "symbolize/debug_info/dwarf_entries.h"
 
+#include <fmt/core.h>
 #include <llvm/DebugInfo/DWARF/DWARFFormValue.h>
 
 #include "core/base/text/file_name.h"
@@ -27,7 +28,7 @@ llvm::DWARFDie DwarfEntries::origin_of(llvm::DWARFDie entry) const {
   const auto reference = entry.find({dw::DW_AT_abstract_origin, dw::DW_AT_specification});
   if (!reference) return {};
   const dw::Form form = reference->getForm();
-  if (form != dw::DW_FORM_GNU_ref_alt && form != dw::DW_FORM_ref_sup4) {
+  if (form != dw::DW_FORM_GNU_ref_alt && form != dw::DW_FORM_ref_sup4 && form != dw::DW_FORM_ref_sup8) {
     return entry.getAttributeValueAsReferencedDie(*reference);
   }
   return shared_ ? shared_->getDIEForOffset(reference->getRawUValue()) : llvm::DWARFDie();
@@ -53,6 +54,37 @@ std::string DwarfEntries::linkage_name(llvm::DWARFDie entry) const {
   return text(entry, {dw::DW_AT_linkage_name, dw::DW_AT_MIPS_linkage_name});
 }
 
+llvm::DWARFDie DwarfEntries::first_declaration(llvm::DWARFDie entry) const {
+  for (int step = 0; step < longest_chain && origin_of(entry); ++step) entry = origin_of(entry);
+  return entry;
+}
+
+bool DwarfEntries::is_closure(llvm::DWARFDie type) const {
+  if (type.getTag() != dw::DW_TAG_structure_type && type.getTag() != dw::DW_TAG_class_type) return false;
+  return own_name(type).empty() && llvm::any_of(type.children(), [&](llvm::DWARFDie member) {
+           return own_name(member).starts_with("operator()");
+         });
+}
+
+std::string DwarfEntries::unnamed_scope(llvm::DWARFDie scope) const {
+  if (scope.getTag() == dw::DW_TAG_namespace) return "(anonymous namespace)";
+  if (!is_closure(scope)) return "(anonymous class)";
+  const auto position = [](llvm::DWARFDie type) {
+    return std::tuple(dw::toUnsigned(type.find(dw::DW_AT_decl_line), 0),
+                      dw::toUnsigned(type.find(dw::DW_AT_decl_column), 0), type.getOffset());
+  };
+  std::vector<llvm::DWARFDie> blocks{scope.getParent()};
+  while (blocks[0] && blocks[0].getTag() == dw::DW_TAG_lexical_block) blocks[0] = blocks[0].getParent();
+  int ordinal = 1;
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    for (const llvm::DWARFDie child : llvm::DWARFDie(blocks[index]).children()) {
+      if (child.getTag() == dw::DW_TAG_lexical_block) blocks.push_back(child);
+      if (is_closure(child) && position(child) < position(scope)) ++ordinal;
+    }
+  }
+  return fmt::format("{{lambda#{}}}", ordinal);
+}
+
 std::string DwarfEntries::qualified_name(llvm::DWARFDie entry) const {
   std::string name = text(entry, dw::DW_AT_name);
   for (int step = 0; !name.empty() && step < 4 * longest_chain; ++step) {
@@ -65,13 +97,17 @@ std::string DwarfEntries::qualified_name(llvm::DWARFDie entry) const {
     if (!entry || dw::isUnitType(entry.getTag())) break;
     if (entry.getTag() == dw::DW_TAG_lexical_block) continue;
     std::string scope = text(entry, dw::DW_AT_name);
-    if (scope.empty()) scope = entry.getTag() == dw::DW_TAG_namespace ? "(anonymous namespace)" : "(anonymous class)";
+    if (scope.empty()) scope = unnamed_scope(entry);
     name.insert(0, scope + "::");
   }
   return name;
 }
 
 std::pair<SourceFile, std::uint32_t> DwarfEntries::declaration(llvm::DWARFDie entry) {
+  // GCC gives a lambda's place only to its closure.
+  if (!owner_of(entry, dw::DW_AT_decl_line)) {
+    if (const llvm::DWARFDie type = first_declaration(entry).getParent(); type && is_closure(type)) entry = type;
+  }
   const auto line = dw::toUnsigned(owner_of(entry, dw::DW_AT_decl_line).find(dw::DW_AT_decl_line), 0);
   const llvm::DWARFDie owner = owner_of(entry, dw::DW_AT_decl_file);
   if (!owner) return {};

@@ -20,8 +20,11 @@ class DwarfEntries {
   explicit DwarfEntries(std::shared_ptr<const Image> shared);
 
   std::string linkage_name(llvm::DWARFDie entry) const;
-  // With its namespaces and classes.
+  std::string own_name(llvm::DWARFDie entry) const { return text(entry, llvm::dwarf::DW_AT_name); }
+  // With its modules, namespaces and classes. The lambdas of a function are numbered in the order of its source.
   std::string qualified_name(llvm::DWARFDie entry) const;
+  // The entry that all the inlined copies of a function refer to in the end.
+  llvm::DWARFDie first_declaration(llvm::DWARFDie entry) const;
   std::pair<SourceFile, std::uint32_t> declaration(llvm::DWARFDie entry);
 
   const SourceFile& file(llvm::DWARFUnit& unit, std::uint64_t index);
@@ -33,6 +36,8 @@ class DwarfEntries {
  private:
   llvm::DWARFDie owner_of(llvm::DWARFDie entry, llvm::ArrayRef<llvm::dwarf::Attribute> attributes) const;
   llvm::DWARFDie origin_of(llvm::DWARFDie entry) const;
+  bool is_closure(llvm::DWARFDie type) const;
+  std::string unnamed_scope(llvm::DWARFDie scope) const;
   std::string text(llvm::DWARFDie entry, llvm::ArrayRef<llvm::dwarf::Attribute> attributes) const;
 
   std::shared_ptr<const Image> shared_image_;

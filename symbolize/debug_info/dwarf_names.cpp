@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <unordered_map>
 
 #include "core/base/text/file_name.h"
+#include "core/base/text/function_name.h"
 #include "symbolize/debug_info/demangle.h"
 #include "symbolize/debug_info/dwarf_units.h"
 
@@ -32,6 +34,12 @@ RangeIndex<llvm::DWARFDie> index_inlined_calls(llvm::DWARFDie function) {
   }
   calls.seal();
   return calls;
+}
+
+// GCC spells all lambdas of one signature alike, so the instances of a template for two of them have one name and line.
+bool involves_unnamed_type(std::string_view name) {
+  return std::ranges::any_of(std::array{"<lambda", "{lambda", "<unnamed", "(anonymous class)"},
+                             [&](const char* word) { return name.find(word) != std::string_view::npos; });
 }
 
 class DwarfNames final : public NameSource {
@@ -99,6 +107,11 @@ class DwarfNames final : public NameSource {
     if (symbol && (symbol->start == start || own.name.empty())) {
       const std::string linkage_name = entries_.linkage_name(range->value);
       function = symbols_->function_of(*symbol, linkage_name.empty() ? own.name : linkage_name);
+      // A symbol is only the linker's name for it, unless it demangles in full. Some languages qualify it with dots.
+      const std::string_view linked = without_clone_suffix(function.name);
+      if (!own.name.empty() && !linkage_name.ends_with('.' + entries_.own_name(range->value)) &&
+          linked == demangle(linkage_name))
+        function.name = own.name + function.name.substr(linked.size());
       function.file = own.file;
       function.line = own.line;
       if (symbol->start != start) return function;
@@ -117,10 +130,16 @@ class DwarfNames final : public NameSource {
     // A C function's linkage name is only an assembler's alias, such as __GI_memcpy.
     const std::string linkage_name = entries_.linkage_name(entry);
     function.name = demangle(linkage_name);
-    if (function.name == linkage_name) function.name = entries_.qualified_name(entry);
+    if (function.name == linkage_name) {
+      function.name = entries_.qualified_name(entry);
+      if (involves_unnamed_type(function.name)) function.start = entries_.first_declaration(entry).getOffset();
+    } else if (is_legacy_rust(linkage_name) && !function.name.ends_with('>')) {
+      const std::string own_name = entries_.own_name(entry);
+      function.name += own_name.substr(std::min(own_name.find('<'), own_name.size()));
+    }
     std::tie(function.file, function.line) = entries_.declaration(entry);
     // Units spell the path of one header in different ways.
-    function.key = fmt::format("{}:{}", file_name_of(function.file.path), function.line);
+    function.key = fmt::format("{}:{}:{}", file_name_of(function.file.path), function.line, function.start);
     return function;
   }
 

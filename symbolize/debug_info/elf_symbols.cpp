@@ -6,6 +6,7 @@
 #include <map>
 
 #include "symbolize/code/disassembler.h"
+#include "symbolize/debug_info/local_labels.h"
 #include "symbolize/image/slices.h"
 
 namespace prof {
@@ -26,6 +27,18 @@ int rank_of(const elf::Elf64_Sym& symbol, std::string_view name, bool is_old_ver
   if (name.starts_with("__") || is_old_version) return alias + 1;
   if (symbol.getBinding() == elf::STB_WEAK && !name.starts_with("_Z")) return alias;
   return symbol.getBinding() == elf::STB_GLOBAL ? 0 : 1;
+}
+
+bool is_in_code(const elf::Elf64_Sym& symbol, const ElfImage& image) {
+  if (symbol.st_shndx == elf::SHN_UNDEF) return false;
+  if (!image.has_section_headers()) {
+    return std::ranges::any_of(image.segments(), [&](const ElfImage::Segment& segment) {
+      return segment.is_code && symbol.st_value - segment.address < segment.file_size;
+    });
+  }
+  if (symbol.st_shndx >= image.sections().size()) return false;
+  const ElfImage::Section& section = image.sections()[symbol.st_shndx];
+  return section.is_code && symbol.st_value - section.address < section.size;
 }
 
 // The name of the function whose address is put into each slot of the GOT.
@@ -62,7 +75,7 @@ std::optional<std::uint64_t> slot_of(std::string_view stub, std::uint64_t addres
 
 }  // namespace
 
-std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable table) {
+std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable table, const Image* binary) {
   const bool is_static = table == ElfTable::Static;
   const std::string_view names = bytes_of(image, is_static ? ".strtab" : ".dynstr");
   std::vector<SymbolTable::Entry> entries;
@@ -73,20 +86,24 @@ std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable tabl
     const unsigned type = symbol.getType();
     const bool is_hidden_version =
         versions.remaining() >= 2 && (versions.fixed<std::uint16_t>() & elf::VERSYM_HIDDEN) != 0;
-    if (symbol.st_shndx == elf::SHN_UNDEF || symbol.st_shndx >= image.sections().size()) continue;
-    const ElfImage::Section& section = image.sections()[symbol.st_shndx];
-    if (!section.is_code || symbol.st_value - section.address >= section.size) continue;
-    bounds.push_back(symbol.st_value);
-    if (type != elf::STT_FUNC && type != elf::STT_GNU_IFUNC && type != elf::STT_NOTYPE) continue;
+    if (!is_in_code(symbol, image)) continue;
+    if (type != elf::STT_FUNC && type != elf::STT_GNU_IFUNC && type != elf::STT_NOTYPE) {
+      bounds.push_back(symbol.st_value);
+      continue;
+    }
     std::string_view name = up_to_nul(from(names, symbol.st_name));
     const bool is_old =
         is_hidden_version || (name.find('@') != std::string_view::npos && name.find("@@") == std::string_view::npos);
-    name = name.substr(0, name.find('@'));
-    if (!name.starts_with(".L"))
-      entries.push_back({std::string(name), symbol.st_value, symbol.st_size, rank_of(symbol, name, is_old)});
+    if (!name.starts_with("..@")) name = name.substr(0, name.find('@'));  // that is NASM's, and no version
+    if (name.starts_with(".L")) continue;
+    entries.push_back({std::string(name), symbol.st_value, symbol.st_size, rank_of(symbol, name, is_old)});
+    entries.back().may_be_local_label =
+        type == elf::STT_NOTYPE && symbol.getBinding() == elf::STB_LOCAL && symbol.st_size == 0;
   }
   if (!is_static) return entries;
 
+  drop_local_labels(entries, binary);
+  for (const SymbolTable::Entry& entry : entries) bounds.push_back(entry.start);
   for (const ElfImage::Section& section : image.sections()) bounds.push_back(section.address + section.size);
   std::ranges::sort(bounds);
   std::vector<std::pair<std::uint64_t, std::uint64_t>> sized;

@@ -16,7 +16,7 @@ struct FoundFunction {
   std::string key;
   SourceFile file;
   std::uint32_t line = 0;
-  std::uint64_t start = 0;  // both 0 for an inlined copy
+  std::uint64_t start = 0;  // as in Symbol
   std::uint64_t size = 0;
   bool is_label = false;
   std::vector<std::string> folded_with;

@@ -1,6 +1,7 @@
 #include "symbolize/debug_info/open_dwarf.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Object/Decompressor.h>
 #include <llvm/Support/Compression.h>
 #include <llvm/Support/Endian.h>
@@ -42,6 +43,10 @@ std::unique_ptr<llvm::MemoryBuffer> filled(std::uint64_t size, const Fill& fill)
 std::unique_ptr<llvm::MemoryBuffer> contents_of(const Section& section) {
   llvm::StringRef bytes = value_or_none(section.getContents()).value_or("");
   if (section.isCompressed()) {
+    if (bytes.starts_with(std::string(1, llvm::ELF::ELFCOMPRESS_ZSTD)) && !llvm::compression::zstd::isAvailable()) {
+      throw Error("its debug information is compressed with zstd, which this build of prof cannot read",
+                  "run `prof symbols --update` on Linux, or convert it with objcopy --compress-debug-sections=zlib");
+    }
     auto decompressor = value_or_none(llvm::object::Decompressor::create(name_of(section), bytes, true, true));
     if (!decompressor) return nullptr;
     const std::uint64_t size = decompressor->getDecompressedSize();

@@ -46,6 +46,11 @@ class CodeContributions final : public pdb::ISectionContribVisitor {
   RangeIndex<std::uint16_t>& index_;
 };
 
+// LLVM does not check an index against the end of its table.
+bool is_in(cv::LazyRandomTypeCollection& table, cv::TypeIndex index) {
+  return !index.isSimple() && !index.isDecoratedItemId() && index.toArrayIndex() < table.capacity();
+}
+
 template <class Record>
 Record decoded(const cv::CVType& type) {
   return value_or_throw(cv::TypeDeserializer::deserializeAs<Record>(type.data()));
@@ -119,10 +124,6 @@ std::vector<SymbolTable::Entry> PdbFile::public_functions() const {
 
 std::string PdbFile::inlinee_name(cv::TypeIndex inlinee) const {
   cv::LazyRandomTypeCollection& ids = stream_or_throw(file_->getPDBIpiStream()).typeCollection();
-  // LLVM does not check an index against the end of its table.
-  const auto is_in = [](cv::LazyRandomTypeCollection& table, cv::TypeIndex index) {
-    return !index.isSimple() && !index.isDecoratedItemId() && index.toArrayIndex() < table.capacity();
-  };
   const std::optional<cv::CVType> id = is_in(ids, inlinee) ? ids.tryGetType(inlinee) : std::nullopt;
   if (id && id->kind() == cv::LF_MFUNC_ID) {
     const auto method = decoded<cv::MemberFuncIdRecord>(*id);
@@ -134,6 +135,16 @@ std::string PdbFile::inlinee_name(cv::TypeIndex inlinee) const {
   const auto function = decoded<cv::FuncIdRecord>(*id);
   if (!is_in(ids, function.getParentScope())) return function.getName().str();
   return (ids.getTypeName(function.getParentScope()) + "::" + function.getName()).str();
+}
+
+std::string PdbFile::inlinee_signature(cv::TypeIndex inlinee) const {
+  cv::LazyRandomTypeCollection& ids = stream_or_throw(file_->getPDBIpiStream()).typeCollection();
+  const std::optional<cv::CVType> id = is_in(ids, inlinee) ? ids.tryGetType(inlinee) : std::nullopt;
+  if (!id || (id->kind() != cv::LF_MFUNC_ID && id->kind() != cv::LF_FUNC_ID)) return {};
+  const cv::TypeIndex type = id->kind() == cv::LF_MFUNC_ID ? decoded<cv::MemberFuncIdRecord>(*id).getFunctionType()
+                                                           : decoded<cv::FuncIdRecord>(*id).getFunctionType();
+  cv::LazyRandomTypeCollection& types = stream_or_throw(file_->getPDBTpiStream()).typeCollection();
+  return is_in(types, type) ? types.getTypeName(type).str() : "";
 }
 
 std::string PdbFile::string_at(std::uint32_t offset) const {

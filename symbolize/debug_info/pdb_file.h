@@ -43,6 +43,8 @@ class PdbFile {
 
   // With its namespaces and classes.
   std::string inlinee_name(llvm::codeview::TypeIndex inlinee) const;
+  // Its return type and parameters, as text. Empty if they are not known.
+  std::string inlinee_signature(llvm::codeview::TypeIndex inlinee) const;
   std::string string_at(std::uint32_t offset) const;
 
   llvm::pdb::PDBFile& streams() const { return *file_; }

@@ -59,6 +59,11 @@ class ObjectReader {
             thunk.ThunkSection, thunk.ThunkOffset, thunk.Size);
         break;
       }
+      case cv::S_LABEL32: {
+        const auto label = decoded<cv::LabelSym>(symbol);
+        object_.labels.push_back({label.Name.str(), file_.address_of(label.Segment, label.CodeOffset)});
+        break;
+      }
       case cv::S_SEPCODE:
         read_separated_code(ByteReader(llvm::toStringRef(symbol.content())));
         break;
@@ -222,6 +227,8 @@ PdbObject read_pdb_object(const PdbFile& file, std::uint16_t number) {
   for (const cv::CVSymbol& symbol : stream->symbols(nullptr)) reader.read(symbol);
   reader.place_inlined_calls();
   object.code.seal();
+  std::erase_if(object.labels,
+                [&](const SymbolTable::Entry& label) { return object.code.find(label.start) != nullptr; });
   object.lines.seal();
   return object;
 }

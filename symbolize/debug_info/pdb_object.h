@@ -37,7 +37,8 @@ struct PdbObject {
   };
 
   std::vector<Function> functions;
-  RangeIndex<std::size_t> code;  // positions in `functions`
+  RangeIndex<std::size_t> code;            // positions in `functions`
+  std::vector<SymbolTable::Entry> labels;  // outside those; all that NASM tells of its functions
   RangeIndex<Place> lines;
   std::map<std::uint32_t, SourceFile> files;
 };

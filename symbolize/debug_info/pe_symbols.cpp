@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "core/base/address_range.h"
 #include "symbolize/code/padding.h"
 #include "symbolize/code/reachable.h"
 #include "symbolize/image/llvm_file.h"
@@ -17,13 +18,33 @@ namespace {
 
 constexpr std::size_t thunk_size = 5;  // jmp rel32
 
-// An incremental link puts a jump to every function in one table, and exports those.
-bool is_in_thunk_table(const Disassembler& disassembler, const PeImage& image, std::uint64_t address) {
+// An incremental link puts a jump to every function in one table, and exports those. The table opens the code, after
+// one slot of padding. A run of jumps anywhere else is of functions that the compiler reduced to a tail call.
+AddressRange thunk_table(const Disassembler& disassembler, const PeImage& image) {
   const auto is_jump = [&](std::uint64_t at) {
     const std::optional<Instruction> jump = disassembler.decode(image.bytes_at(at), at);
     return jump && jump->flow == Instruction::Flow::Jump && jump->target && jump->bytes.size() == thunk_size;
   };
-  return is_jump(address) && (is_jump(address + thunk_size) || is_jump(address - thunk_size));
+  for (const PeImage::Section& section : image.sections()) {
+    if (!section.is_code || !section.bytes.starts_with(std::string(thunk_size, padding_byte))) continue;
+    AddressRange table{section.start + thunk_size, section.start + thunk_size};
+    while (is_jump(table.end)) table.end += thunk_size;
+    return table;
+  }
+  return {};
+}
+
+// Hand-written code can do a little before its .pdata entry begins, as OpenSSL's saves two registers in its caller's
+// frame. This gives that entry, if the code at `start` runs straight into it.
+const FunctionEntry* entry_after_preamble(const Disassembler& disassembler, std::string_view code, std::uint64_t start,
+                                          const FunctionTable& table) {
+  constexpr std::size_t longest_preamble = 64;
+  const FunctionEntry* entry = code.size() <= longest_preamble ? table.find(start + code.size()) : nullptr;
+  if (!entry) return nullptr;
+  const std::vector<Instruction> preamble = disassembler.decode_all(code, start);
+  const auto goes_on = [](const Instruction& instruction) { return instruction.flow == Instruction::Flow::Next; };
+  return !preamble.empty() && preamble.back().end() == entry->begin && std::ranges::all_of(preamble, goes_on) ? entry
+                                                                                                              : nullptr;
 }
 
 std::multimap<std::uint64_t, FunctionEntry> parts_by_function(const FunctionTable& table) {
@@ -68,11 +89,12 @@ SymbolEntries export_symbols(const PeImage& image) {
 SymbolEntries bounded_by_code(SymbolEntries names, const PeImage& image) {
   const FunctionTable table(image);
   const Disassembler disassembler;
+  const AddressRange thunks = thunk_table(disassembler, image);
   for (std::size_t index = 0, count = names.size(); index < count; ++index) {
     const auto first = disassembler.decode(image.bytes_at(names[index].start), names[index].start);
     if (!first || first->flow != Instruction::Flow::Jump || table.find(first->address)) continue;
     if (first->data && image.is_import_slot(*first->data)) names[index].kind = "import stub";
-    if (!first->target || !is_in_thunk_table(disassembler, image, first->address)) continue;
+    if (!first->target || !thunks.contains(first->address)) continue;
     names.push_back({names[index].name, *first->target, 0, names[index].rank});
     names[index].kind = "thunk";
   }
@@ -80,6 +102,7 @@ SymbolEntries bounded_by_code(SymbolEntries names, const PeImage& image) {
   const std::multimap<std::uint64_t, FunctionEntry> parts = parts_by_function(table);
   std::set<std::uint64_t> starts;
   for (const SymbolTable::Entry& name : names) starts.insert(name.start);
+  const std::set<std::uint64_t> named_starts = starts;
   for (const FunctionEntry& entry : table.entries()) starts.insert(entry.begin);
 
   SymbolEntries bounded;
@@ -95,7 +118,9 @@ SymbolEntries bounded_by_code(SymbolEntries names, const PeImage& image) {
       const auto next = starts.upper_bound(name.start);
       const std::string_view code =
           image.bytes_at(name.start).substr(0, next == starts.end() ? std::string_view::npos : *next - name.start);
-      add(name.start, reachable_end(disassembler, code, name.start));
+      const FunctionEntry* late = entry_after_preamble(disassembler, code, name.start, table);
+      add(name.start,
+          late && !named_starts.contains(late->begin) ? late->end : reachable_end(disassembler, code, name.start));
     }
     for (; part != end; ++part) add(part->second.begin, part->second.end);
   }

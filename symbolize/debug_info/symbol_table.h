@@ -20,8 +20,9 @@ class SymbolTable final : public NameSource {
     std::uint64_t size = 0;
     int rank = 0;  // among aliases of one address, the lowest rank wins
     bool is_label = false;
-    std::string_view kind;    // a constant such as "thunk", which is shown after the name
-    std::uint64_t entry = 0;  // of a function in several parts, the start of the first; otherwise it may be 0
+    std::string_view kind;            // a constant such as "thunk", which is shown after the name
+    std::uint64_t entry = 0;          // of a function in several parts, the start of the first; otherwise it may be 0
+    bool may_be_local_label = false;  // it is neither exported nor marked as a function: see drop_local_labels
   };
 
   explicit SymbolTable(std::vector<Entry> entries);

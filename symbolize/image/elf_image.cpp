@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "symbolize/image/dynamic_sections.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/image/slices.h"
 
@@ -57,8 +58,15 @@ ElfImage::ElfImage(std::unique_ptr<llvm::MemoryBuffer> file) : file_(std::move(f
     if (segment.p_type == elf::PT_NOTE) notes_.push_back(from(bytes, segment.p_offset).substr(0, segment.p_filesz));
   }
 
+  is_program_ =
+      is_program_ || (dynamic_tags(*this)[elf::DT_FLAGS_1] & elf::DF_1_PIE) != 0;  // a static PIE has no PT_INTERP
+
   const auto sections = read_table<elf::Elf64_Shdr>(from(bytes, header.e_shoff), header.e_shnum);
-  if (header.e_shstrndx >= sections.size()) return;
+  has_section_headers_ = header.e_shstrndx < sections.size();
+  if (!has_section_headers_) {
+    sections_ = dynamic_sections(*this);
+    return;
+  }
   const std::string_view names = from(bytes, sections[header.e_shstrndx].sh_offset);
   for (const elf::Elf64_Shdr& section : sections) {
     const std::uint64_t stored = section.sh_type == elf::SHT_NOBITS ? 0 : section.sh_size;

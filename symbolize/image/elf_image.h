@@ -16,7 +16,7 @@ class MemoryBuffer;
 namespace prof {
 
 // An x86-64 ELF program, library or debug file. The recorder opens these itself, so every read but object() is our
-// own, and checked. A file whose section headers are missing or damaged just has no sections.
+// own, and checked. A file whose section headers are missing or damaged has only the sections of its exports.
 class ElfImage final : public Image {
  public:
   struct Segment {
@@ -51,6 +51,7 @@ class ElfImage final : public Image {
   const std::vector<Segment>& segments() const { return segments_; }
   const std::vector<Section>& sections() const { return sections_; }
   const Section* section(std::string_view name) const;
+  bool has_section_headers() const { return has_section_headers_; }
   std::uint64_t entry_point() const { return entry_point_; }
   // Whether a process can start here. A library's entry point means nothing.
   bool is_program() const { return is_program_; }
@@ -65,6 +66,7 @@ class ElfImage final : public Image {
   std::vector<std::string_view> notes_;
   std::uint64_t entry_point_ = 0;
   bool is_program_ = false;
+  bool has_section_headers_ = false;
   bool has_fixed_addresses_ = false;
 };
 

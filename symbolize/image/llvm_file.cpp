@@ -11,6 +11,8 @@ std::unique_ptr<llvm::MemoryBuffer> map_file(const std::string& path) {
   }
   if (!llvm::sys::fs::is_regular_file(status)) throw Error("it is not a regular file");
   auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (buffer.getError() == std::errc::permission_denied)
+    throw Error(buffer.getError().message(), "make it readable, then run `prof symbols --update`");
   if (!buffer) throw Error(buffer.getError().message());
   return std::move(*buffer);
 }

@@ -85,7 +85,47 @@ Module PeImage::describe() const {
   const auto link = std::ranges::find(sections_, ".gnu_debuglink", &Section::name);
   if (link != sections_.end()) origin.debug_link = parse_debug_link(link->bytes);
   if (origin.pdb.guid.empty()) origin.code_hash = code_hash();
+  origin.is_from_microsoft = is_from_microsoft();
   return {origin};
+}
+
+// Resources are a tree of three levels: type, name and language.
+std::string_view PeImage::version_resource() const {
+  constexpr std::uint32_t version_type = 16;
+  constexpr std::uint32_t subdirectory_flag = 1U << 31;
+  const std::string_view tree = directory(coff::RESOURCE_TABLE);
+  if (tree.empty()) return {};
+  try {
+    std::uint32_t offset = 0;
+    for (int level = 0; level < 3; ++level) {
+      ByteReader in(from(tree, offset));
+      const auto table = in.fixed<llvm::object::coff_resource_dir_table>();
+      std::size_t left = std::size_t{table.NumberOfNameEntries} + table.NumberOfIDEntries;
+      for (bool is_found = false; !is_found; --left) {
+        if (left == 0) return {};
+        is_found = in.fixed<std::uint32_t>() == version_type || level > 0;
+        offset = in.fixed<std::uint32_t>() & ~subdirectory_flag;
+      }
+    }
+    const auto data = ByteReader(from(tree, offset)).fixed<llvm::object::coff_resource_data_entry>();
+    return bytes_at(data.DataRVA).substr(0, data.DataSize);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+bool PeImage::is_from_microsoft() const {
+  if (from(file_bytes(), sizeof(llvm::object::dos_header)).starts_with("Wine builtin DLL")) return true;
+  const auto in_utf16 = [](std::u16string_view text) {
+    return std::string_view(reinterpret_cast<const char*>(text.data()), text.size() * sizeof text[0]);
+  };
+  // A value follows its key after a terminator and padding.
+  const std::string_view key = in_utf16(u"CompanyName");
+  const std::string_view resource = version_resource();
+  const std::size_t at = resource.find(key);
+  if (at == std::string_view::npos) return false;
+  const std::string_view rest = resource.substr(at + key.size());
+  return from(rest, rest.find_first_not_of('\0')).starts_with(in_utf16(u"Microsoft Corp"));
 }
 
 PdbReference PeImage::pdb_reference() const {

@@ -68,6 +68,8 @@ class PeImage final : public Image {
   std::string_view directory(std::size_t index) const;
   PdbReference pdb_reference() const;
   std::string code_hash() const;
+  std::string_view version_resource() const;
+  bool is_from_microsoft() const;
 
   std::unique_ptr<llvm::MemoryBuffer> file_;
   mutable std::unique_ptr<llvm::object::ObjectFile> object_;

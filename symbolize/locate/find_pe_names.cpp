@@ -23,19 +23,23 @@ bool has_dwarf(const PePointer& image) {
   return image && std::ranges::any_of(image->sections(), is_info);
 }
 
+// See describe_binary.
+bool is_lone_pdb(const Module& module) { return module.identity().empty() && module.path == module.pe().pdb.path; }
+
 class PeSearch {
  public:
   PeSearch(const SymbolRequest& request, Fetcher* fetcher, ModuleNames& names)
       : search_(request, fetcher, names),
         names_(names),
-        binary_(search_.find_binary<PeImage>()),
+        binary_(is_lone_pdb(request.module) ? nullptr : search_.find_binary<PeImage>()),
         binary_path_(names.source) {}
 
   void run() {
     const Module& module = search_.module();
     // GNU ld's --build-id writes the same record as for a PDB, with no name.
-    if (!module.pe().pdb.path.empty()) find_pdb();
-    if (names_.status != SymbolStatus::Full && !module.identity().empty()) read_gnu_names();
+    if (!module.pe().pdb.path.empty() && depth() != ReadingDepth::Exports) find_pdb();
+    if (names_.status != SymbolStatus::Full && !module.identity().empty() && depth() != ReadingDepth::Exports)
+      read_gnu_names();
     if (binary_) {
       guarded(binary_path_, [&] {
         add(exports_ = bounded_by_code(export_symbols(*binary_), *binary_), SymbolStatus::ExportsOnly, binary_path_);
@@ -50,6 +54,8 @@ class PeSearch {
   }
 
  private:
+  ReadingDepth depth() const { return search_.request().depth; }
+
   template <class Step>
   void guarded(const std::string& path, const Step& step) {
     try {
@@ -96,7 +102,8 @@ class PeSearch {
 
   std::vector<std::string> pdb_paths(const std::string& name, const std::string& key) const {
     const Module& module = search_.module();
-    std::vector<std::string> paths{module.pe().pdb.path, std::string(folder_of(module.path)) + name};
+    std::vector<std::string> paths = debug_paths_of_build(module);
+    if (is_lone_pdb(module)) return paths;
     if (binary_) paths.push_back(std::string(folder_of(binary_path_)) + name);
     for (const std::string& folder : search_.request().program_folders) paths.push_back(folder + name);
     for (const std::string& folder : search_.folders()) {
@@ -116,24 +123,27 @@ class PeSearch {
     SymbolEntries publics;
     const Search::Accept accept = [&](const std::string& path) {
       auto file = std::make_shared<const PdbFile>(path);
-      if (file->guid() != wanted.guid || file->age() != wanted.age) {
+      if (!is_lone_pdb(search_.module()) && (file->guid() != wanted.guid || file->age() != wanted.age)) {
         throw other_build(fmt::format("it has GUID {} age {}, and the binary asks for GUID {} age {}", file->guid(),
                                       file->age(), wanted.guid, wanted.age));
       }
-      if (file->is_remapped()) throw Error("its binary was reordered after linking (OMAP), which is not supported");
+      if (file->is_remapped())
+        throw Error("its binary was reordered after linking (OMAP), which is not supported",
+                    "use a build that was not reordered");
       publics = file->public_functions();
       pdb = std::move(file);
     };
     const std::string name(file_name_of(wanted.path));
     const std::string key = fmt::format("{}{:X}", wanted.guid, wanted.age);
     std::optional<std::string> path = search_.try_paths(pdb_paths(name, key), accept);
-    if (!path) path = search_.try_servers({name, key, name}, accept);
+    if (!path && !is_lone_pdb(search_.module())) path = search_.try_servers({name, key, name}, accept);
     if (!path) return;
 
     std::vector<std::uint64_t> bounds;
     for (const auto& piece : pdb->contributions().ranges()) bounds.push_back(piece.end);
     const auto table = add(bounded(std::move(publics), std::move(bounds)), SymbolStatus::NamesOnly, *path);
-    names_.sources.insert(names_.sources.begin(), read_pdb(pdb, table));
+    if (depth() != ReadingDepth::DebugInformation) return;
+    names_.sources.insert(names_.sources.begin(), read_pdb(pdb, table, binary_));
     if (pdb->is_fastlink()) {
       names_.advice =
           "its PDB was linked with /DEBUG:FASTLINK, which leaves lines in the object files: link with /DEBUG:FULL";
@@ -165,9 +175,9 @@ class PeSearch {
       std::vector<std::uint64_t> bounds;
       for (const PeImage::Section& section : file->sections()) bounds.push_back(section.start);
       const auto table = add(bounded(coff_symbols(*file), std::move(bounds)), SymbolStatus::NamesOnly, path);
-      if (!has_dwarf(file)) return;
+      if (!has_dwarf(file) || depth() != ReadingDepth::DebugInformation) return;
       std::unique_ptr<NameSource> dwarf = read_dwarf({file}, table);
-      if (!dwarf) throw Error("its debug information is damaged, or describes no code");
+      if (!dwarf) throw unusable_dwarf();
       names_.sources.insert(names_.sources.begin(), std::move(dwarf));
       raise_status(SymbolStatus::Full, path);
     });

@@ -32,4 +32,8 @@ ModuleNames find_pe_names(const SymbolRequest& request, Fetcher* fetcher);
 ModuleNames find_kernel_names(const SymbolRequest& request);
 ModuleNames find_jit_names(const SymbolRequest& request);
 
+// An ELF module's separate debug file, if one on this machine has unwind tables; otherwise empty. The recorder calls
+// this itself, so LLVM reads none of it.
+std::string find_debug_frame_file(const SymbolRequest& request);
+
 }  // namespace prof

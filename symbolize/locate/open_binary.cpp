@@ -10,10 +10,16 @@
 
 namespace prof {
 
+namespace {
+
+bool is_pdb(llvm::StringRef bytes) { return bytes.starts_with("Microsoft C/C++ ") || bytes.starts_with("BSJB"); }
+
+}  // namespace
+
 bool looks_like_binary(const std::string& path) {
   try {
     const std::unique_ptr<llvm::MemoryBuffer> file = map_file(path);
-    return file->getBuffer().starts_with("\177ELF") || file->getBuffer().starts_with("MZ");
+    return file->getBuffer().starts_with("\177ELF") || file->getBuffer().starts_with("MZ") || is_pdb(file->getBuffer());
   } catch (const Error&) {
     return false;
   }
@@ -21,6 +27,7 @@ bool looks_like_binary(const std::string& path) {
 
 Module describe_binary(const std::string& path) {
   try {
+    if (is_pdb(map_file(path)->getBuffer())) return {PeOrigin{.pdb = {.path = path}}, path};
     Module module =
         map_file(path)->getBuffer().starts_with("MZ") ? PeImage(path).describe() : ElfImage(path).describe();
     module.path = path;

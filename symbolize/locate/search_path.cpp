@@ -1,5 +1,6 @@
 #include "symbolize/locate/search_path.h"
 
+#include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
 #include "core/base/text/split.h"
 
@@ -10,7 +11,7 @@ std::string trimmed(std::string_view place) {
   while (place.starts_with(' ') || place.starts_with('"')) place.remove_prefix(1);
   while (place.size() > 1 && std::string_view(" \"/\\").find(place.back()) != std::string_view::npos)
     place.remove_suffix(1);
-  return std::string(place);
+  return std::string(without_extended_prefix(place));
 }
 
 bool is_url(std::string_view place) {

@@ -1,5 +1,7 @@
 #include "symbolize/remote/helper_pool.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/store/symbol_records.h"
@@ -9,7 +11,34 @@ namespace {
 
 // Only a reader that hangs should meet this limit, so it allows for downloading a debug file of gigabytes.
 constexpr std::chrono::minutes longest_resolve{10};
-constexpr const char* too_slow = "its symbols were still being read after ten minutes";
+
+Error too_slow() {
+  return Error("its symbols were still being read after ten minutes",
+               "copy its debug file to a local folder, then run `prof symbols --update --symbol-path DIR`",
+               ErrorKind::Timeout);
+}
+
+// A helper ended before it had answered.
+class ReaderEnded : public Error {
+ public:
+  using Error::Error;
+};
+
+ReaderEnded ending_of(HelperProcess& helper) {
+  const std::string cause = "the reader of its symbols " + helper.ending();
+  return ReaderEnded(cause, helper.was_killed()
+                                ? "memory has probably run out: free some, then run `prof symbols --update`"
+                                : "its debug file is damaged, or needs over 8 GiB to read: replace it, then "
+                                  "run `prof symbols --update`");
+}
+
+void add_failure(ModuleSymbols& symbols, const Module& module, const Error& error) {
+  const FailedAttempt attempt{module.path, error.what()};
+  if (std::ranges::find(symbols.tried, attempt) == symbols.tried.end())
+    symbols.tried.insert(symbols.tried.begin(), attempt);
+  symbols.advice =
+      fmt::format("{}; {}", error.what(), error.hint().empty() ? "`prof symbols --update` tries again" : error.hint());
+}
 
 // A linker cannot replace a PDB that is open, so holding one would stop the user from rebuilding during the recording.
 // A perf map is still growing, so what was read early would be out of date.
@@ -114,7 +143,7 @@ std::optional<std::string> HelperPool::ask(HelperProcess& helper, MessageKind ki
 
   std::string received;
   while (!gives_up()) {
-    if (!helper.receive(received)) throw Error("the reader of its symbols " + helper.ending());
+    if (!helper.receive(received)) throw ending_of(helper);
     while (std::optional<Message> message = take_message(received)) {
       const std::lock_guard lock(mutex_);
       if (message->kind == MessageKind::Progress) {
@@ -138,14 +167,21 @@ std::optional<ModuleSymbols> HelperPool::resolve(const SymbolRequest& request) {
     if (!helper) helper = options_.start_helper();
     const std::optional<std::string> answer =
         ask(*helper, MessageKind::Resolve, request, [&] { return options_.interrupted() || is_late(); });
-    if (!answer && is_late()) throw Error(too_slow);
+    if (!answer && is_late()) throw too_slow();
     if (!answer) return std::nullopt;
     ByteReader symbols(*answer);
     return store::decode_symbols(symbols);
+  } catch (const ReaderEnded& error) {
+    SymbolRequest shallower = request;
+    shallower.depth = static_cast<ReadingDepth>(number(request.depth) + 1);
+    std::optional<ModuleSymbols> symbols =
+        request.depth == ReadingDepth::Exports ? ModuleSymbols{} : resolve(shallower);
+    if (symbols) add_failure(*symbols, request.module, error);
+    return symbols;
   } catch (const Error& error) {
-    return ModuleSymbols{
-        .tried = {{request.module.path, error.what()}},
-        .advice = "its binary or debug file is corrupt or too large: replace it, then run `prof symbols --update`"};
+    ModuleSymbols symbols;
+    add_failure(symbols, request.module, error);
+    return symbols;
   }
 }
 

@@ -44,8 +44,9 @@ struct PoolOptions {
   Nanoseconds wait_for_prepared = std::chrono::milliseconds(100);
 };
 
-// Reads each module's debug files in a helper process of its own, so that a file that crashes or hangs LLVM costs only
-// that module's names. A symbol server that one helper could not reach is not asked by later ones.
+// Reads each module's debug files in a helper process of its own, so that a file that crashes or hangs LLVM costs at
+// most that module's names: after a crash, another helper reads less of it. A symbol server that one helper could not
+// reach is not asked by later ones.
 //
 // prepare() moves the reading into the time of the recording: a background thread gives each of the first few modules
 // a helper, one at a time, which reads the files and then waits for resolve() to bring the final addresses. Nothing

@@ -1,3 +1,4 @@
+#include "symbolize/locate/protect_module.h"
 #include "symbolize/unwind/cfi/cfi_stepper.h"
 #include "symbolize/unwind/cfi/jit_stepper.h"
 #include "symbolize/unwind/frame_pointer_stepper.h"
@@ -8,11 +9,13 @@
 namespace prof {
 
 // The JIT compilers of Node, Java and .NET keep frame pointers on Linux, or can be told to.
-std::unique_ptr<Unwinder> make_unwinder(const std::vector<std::string>& /*symbol_paths*/) {
-  return std::make_unique<StackWalker>(
-      StepperChoices{.openers = {jit_opener(real_time()), cfi_opener(), pdata_opener()},
-                     .fallback = std::make_unique<FramePointerStepper>(),
-                     .unreadable_origin = ElfOrigin{}});
+std::unique_ptr<Unwinder> make_unwinder(const std::vector<std::string>& symbol_paths,
+                                        const std::vector<std::string>& named_modules) {
+  return std::make_unique<StackWalker>(StepperChoices{
+      .openers = {jit_opener(real_time()), cfi_opener(symbol_paths), pdata_opener()},
+      .fallback = std::make_unique<FramePointerStepper>(),
+      .unreadable_origin = ElfOrigin{},
+      .protect = [named_modules](ModuleSource& source) { protect_if_users_own(source, named_modules); }});
 }
 
 }  // namespace prof

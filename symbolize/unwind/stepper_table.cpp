@@ -25,6 +25,7 @@ FrameStepper& StepperTable::open(ModuleSource* source) {
 }
 
 OpenedModule StepperTable::try_openers(ModuleSource& source) const {
+  if (choices_.protect) choices_.protect(source);
   for (const ModuleOpener& opener : choices_.openers) {
     if (std::optional<OpenedModule> module = opener(source)) return std::move(*module);
   }

@@ -28,6 +28,8 @@ struct StepperChoices {
   std::unique_ptr<FrameStepper> fallback;
   // What a file that cannot be read is taken for. It has no identity, which the search for its names reports.
   ModuleOrigin unreadable_origin;
+  // Called before a module is first read, so that it can be copied. It may be empty.
+  std::function<void(ModuleSource&)> protect;
 };
 
 // Chooses each module's stepper when a frame first needs it. Each ModuleSource must live until it is forgotten.

@@ -112,7 +112,7 @@ TEST_CASE("a storm of fork, exec and dlopen is followed") {
   CHECK(bench.report().sum("self_seconds", "[unknown]") < 0.01 * bench.report().seconds());
 }
 
-TEST_CASE("a debug file that is rebuilt during the recording is not used") {
+TEST_CASE("a debug file that is rebuilt after it has been read leaves its own build's names") {
   need_tools({"objcopy"});
   const Workbench bench;
   output_of({"sh", "-ec",
@@ -121,7 +121,7 @@ TEST_CASE("a debug file that is rebuilt during the recording is not used") {
              workload("libalpha.so"), workload("libdelta.so")},
             bench.path());
   bench.record({"load", "./libp.so", "run", "0.5", "sleep", "1", "copy", "other.debug", "p.debug", "run", "0.1"});
-  CHECK_THAT(bench.output({"symbols"}), Contains("mismatch"));
+  CHECK(bench.report().has("alpha::three"));
   CHECK_FALSE(bench.report().has("delta::"));
 }
 

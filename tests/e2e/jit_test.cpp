@@ -83,8 +83,11 @@ TEST_CASE("when an address is reused, earlier samples keep the earlier name") {
     // For a tenth of a second after a library is loaded, the ptrace sampler looks only for more libraries.
     const double cut = share_with(stacks, "[truncated]");
     CHECK(cut < (sampler == "perf" ? 0.02 : 0.5));
-    CHECK(share_with(stacks, ";first;") + cut == Approx(0.75).margin(0.05 + doubtful));
-    CHECK(share_with(stacks, ";second;") == Approx(0.25).margin(0.05 + doubtful));
+    // If a busy machine keeps prof from looking until the program has ended, its last moments are unseen.
+    const Report report = bench.report({file});
+    const double margin = 0.05 + doubtful + report.unseen() / report.seconds();
+    CHECK(share_with(stacks, ";first;") + cut == Approx(0.75).margin(margin));
+    CHECK(share_with(stacks, ";second;") == Approx(0.25).margin(margin));
     CHECK(share_with(stacks, ";first;(anonymous namespace)::callee_of_second") == 0);
     CHECK(share_with(stacks, ";second;(anonymous namespace)::callee_of_first") == 0);
   }

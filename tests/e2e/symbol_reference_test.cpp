@@ -135,6 +135,8 @@ bool is_same_symbol(std::string_view ours, std::string_view theirs, const Symbol
 bool is_same_function(const std::string& ours, const std::string& theirs, bool is_outermost,
                       const SymbolAddresses& symbols) {
   if (is_outermost && !symbols.empty()) {
+    // A part that only an assembler alias names gets its function's name from the source.
+    if (theirs == "__GI_" + std::string(without_clone_suffix(ours))) return true;
     // prof gives several names where it takes the aliases for functions that the linker folded.
     return std::ranges::all_of(split(ours, '\n'),
                                [&](std::string_view name) { return is_same_symbol(name, theirs, symbols); });

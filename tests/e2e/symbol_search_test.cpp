@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "symbolize/locate/open_binary.h"
+#include "tests/e2e/built_library.h"
 #include "tests/support/web_server.h"
-#include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
@@ -16,52 +16,24 @@ namespace {
 namespace fs = std::filesystem;
 using Catch::Matchers::Contains;
 
-constexpr const char* tools = R"(
-set -e
-source="-O2 -I$0 $0/tests/workloads/plugin.cpp"
-gnu() { g++ -shared -fPIC $source -o libp.so "$@"; }
-mingw() { x86_64-w64-mingw32-g++-posix -shared -static $source -o p.dll "$@"; }
-msvc() { clang-19 --target=x86_64-pc-windows-msvc -B/usr/lib/llvm-19/bin -fuse-ld=lld -shared -nostdlib -Wl,/noentry $source -o p.dll "$@"; }
-split() { ${2}objcopy --only-keep-debug $1 p.debug; ${2}strip $1; }
-link() { ${2}objcopy --add-gnu-debuglink=p.debug $1; }
-mkdir -p elsewhere
-)";
-
-void build(const Workbench& bench, const std::string& script) {
-  need_tools({"g++", "x86_64-w64-mingw32-g++-posix", "clang-19", "objcopy", "strip"});
-  output_of({"bash", "-c", tools + script, source_path("")}, bench.path());
-}
-
-std::string binary_in(const Workbench& bench) { return fs::exists(bench / "p.dll") ? "p.dll" : "libp.so"; }
-
-Json verdict(const Workbench& bench, const Arguments& options = {}, const Arguments& variables = {}) {
-  const Arguments environment{"env",
-                              "-u",
-                              "DEBUGINFOD_URLS",
-                              "-u",
-                              "_NT_SYMBOL_PATH",
-                              "no_proxy=*",
-                              "XDG_CACHE_HOME=" + bench / "cache",
-                              "DEBUGINFOD_CACHE_PATH=" + bench / "cache"};
-  return Json::parse(output_of(environment + variables +
-                                   bench.prof(Arguments{"symbols", binary_in(bench), "--format", "json"} + options),
-                               bench.path()))
-      .at("modules")
-      .at(0);
-}
-
 std::string store_path(const Workbench& bench) {
   const PdbReference pdb = describe_binary(bench / "p.dll").pe().pdb;
   return "p.pdb/" + pdb.guid + std::to_string(pdb.age) + "/p.pdb";
 }
 
 TEST_CASE("each way of building a library gets its verdict, and advice in its toolchain's terms") {
-  need_tools({"xz"});
+  need_tools({"xz", "llvm-objcopy-19"});
   const auto [script, status, advice] = GENERATE(table<std::string, std::string, std::string>({
       {"gnu -gdwarf-2", "full", "null"},
       {"gnu -gdwarf-4 -gz", "full", "null"},
       {"gnu -g; objcopy --compress-debug-sections=zstd libp.so", "full", "null"},
+      {"gnu -g -gz=zlib-gnu", "full", "null"},
       {"gnu -g; split libp.so; link libp.so", "full", "null"},
+      {"gnu -g; split libp.so; mkdir elsewhere/deep; mv p.debug elsewhere/deep/any.name", "full", "null"},
+      {"gnu; llvm-objcopy-19 --strip-sections libp.so", "exports-only", "no section headers"},
+      {"gnu -Wl,--hash-style=sysv; llvm-objcopy-19 --strip-sections libp.so", "exports-only", "no section headers"},
+      {"gnu -g; echo junk >j; objcopy --update-section .debug_info=j libp.so", "names-only", "is damaged"},
+      {"msvc -g; truncate -s 5000 p.pdb", "exports-only", "whole copy"},
       {"gnu -g -Wl,--build-id=none; split libp.so; link libp.so; mkdir .debug; mv p.debug .debug", "full", "null"},
       {"gnu -g -Wl,--build-id=0xabcdef; split libp.so; mkdir -p elsewhere/.build-id/ab; mv p.debug "
        "elsewhere/.build-id/ab/cdef.debug",
@@ -102,12 +74,13 @@ TEST_CASE("each way of building a library gets its verdict, and advice in its to
 
 TEST_CASE("split DWARF and dwz's shared file give inlined functions") {
   need_tools({"llvm-dwp-19", "dwz"});
-  const std::string script =
-      GENERATE("gnu -g -gsplit-dwarf", "gnu -gdwarf-4 -gsplit-dwarf; mv *.dwo elsewhere",
-               "gnu -gdwarf-4 -gsplit-dwarf; llvm-dwp-19 -e libp.so -o libp.so.dwp; rm *.dwo",
-               "clang++-19 -g -gsplit-dwarf -fPIC -c $source -o p.o; g++ -shared p.o -o libp.so; llvm-dwp-19 -e "
-               "libp.so -o elsewhere/libp.so.dwp; rm *.dwo",
-               "gnu -g; gnu -g -DSIX=7 -o other.so; dwz -m shared.debug libp.so other.so; mv shared.debug elsewhere");
+  const std::string script = GENERATE(
+      "gnu -g -gsplit-dwarf", "gnu -gdwarf-4 -gsplit-dwarf; mv *.dwo elsewhere",
+      "gnu -gdwarf-4 -gsplit-dwarf; llvm-dwp-19 -e libp.so -o libp.so.dwp; rm *.dwo",
+      "clang++-19 -g -gsplit-dwarf -fPIC -c $source -o p.o; g++ -shared p.o -o libp.so; llvm-dwp-19 -e "
+      "libp.so -o elsewhere/libp.so.dwp; rm *.dwo",
+      "gnu -g; gnu -g -DSIX=7 -o other.so; dwz -m shared.debug libp.so other.so; mv shared.debug elsewhere",
+      "gnu -g; gnu -g -DSIX=7 -o other.so; dwz -5 -m shared.debug libp.so other.so; mv shared.debug elsewhere");
   CAPTURE(script);
   const Workbench bench;
   build(bench, script);
@@ -139,6 +112,35 @@ TEST_CASE("folded functions, split parts and static namesakes are shown for what
                  Contains("plugin_round.cold"));
   CHECK_THAT(bench.run_prof({"annotate", "helper"}).err, Contains("any of 2"));
   CHECK_THAT(bench.output({"annotate", "b.cpp:helper"}), Contains("BURN(5000)"));
+}
+
+ON_BOTH_SYSTEMS("a PDB can be asked about by itself") {
+  build(bench, "msvc -g; mv p.dll gone.dll; echo BSJB0000 >managed.pdb");
+  CHECK(Json::parse(bench.output({"symbols", "p.pdb", "--format", "json"})).at("modules").at(0).at("status") == "full");
+  CHECK_THAT(bench.output({"symbols", "p.pdb", "--address", "1000"}), Contains("dsp::six") && Contains("plugin.cpp"));
+  CHECK_THAT(bench.output({"symbols", "managed.pdb"}), Contains(".NET"));
+}
+
+TEST_CASE("a path with the extended prefix is local, on Windows", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  std::string path = R"(\\?\Z:)" + bench / "elsewhere/p.pdb";
+  std::ranges::replace(path, '/', '\\');
+  build(bench, "msvc -g -Wl,/pdbaltpath:'" + path + "'; mv p.pdb elsewhere");
+  CHECK(verdict(bench).at("status") == "full");
+}
+
+ON_BOTH_SYSTEMS("with --offline no server is asked, and what is cached is used") {
+  build(bench, "msvc -g");
+  const std::string pdb = read_text(bench / "p.pdb");
+  fs::remove(bench / "p.pdb");
+  const WebServer server(
+      [&](const std::string&, const WebServer::Send& send) { send(WebServer::reply("200 OK", pdb)); });
+  const Arguments variables{"_NT_SYMBOL_PATH=srv*store*" + server.url()};
+  CHECK_THAT(verdict(bench, {"--offline"}, variables).at("tried").dump(), Contains("--offline"));
+  CHECK(server.requests() == 0);
+  CHECK(verdict(bench, {}, variables).at("status") == "full");
+  CHECK(verdict(bench, {"--offline"}, variables).at("status") == "full");
+  CHECK(server.requests() == 1);
 }
 
 ON_BOTH_SYSTEMS("a PDB is found in a store, and on a server, whose answer is cached") {

@@ -53,7 +53,7 @@ ON_BOTH_SYSTEMS("bad input gets its cause, the next step and its exit status") {
 TEST_CASE("colour and cutting are for a terminal, NO_COLOR is honoured, and a closed pipe is no error") {
   need_tools({"script"});
   const Workbench bench;
-  Stacks stacks{{"main;" + std::string(300, 'x'), 500}};
+  Stacks stacks{{"main;" + std::string(150, 'x'), 500}};
   for (int index = 0; index < 3000; ++index) stacks.emplace_back("main;f" + std::to_string(index), 1);
   write_text(bench / "prof.data", recording_of(profile_of(stacks)));
   const auto at_terminal = [&](const std::string& variable, const std::string& arguments) {
@@ -67,7 +67,7 @@ TEST_CASE("colour and cutting are for a terminal, NO_COLOR is honoured, and a cl
   CHECK_THAT(at_terminal("NO_COLOR=1", "report --limit 2"), !Contains("\x1b") && Contains("x…x"));
   CHECK_THAT(at_terminal("A=", "export --format pprof"), Contains("not written to a terminal"));
   CHECK_THAT(at_terminal("A=", "record -o live.data -- sleep 0.5"), Contains("samples, 0 lost"));
-  CHECK_THAT(bench.output({"report"}), !Contains("\x1b") && Contains(std::string(300, 'x')));
+  CHECK_THAT(bench.output({"report"}), !Contains("\x1b") && Contains(std::string(150, 'x')));
 
   const Outcome piped =
       run({"bash", "-o", "pipefail", "-c", "\"$0\" report | head -1", build_path("prof")}, bench.path());

@@ -45,7 +45,7 @@ void try_input(std::string_view bytes) {
   }
   const ElfImage image(path);
   for (const ElfTable table : {ElfTable::Static, ElfTable::Dynamic})
-    SymbolTable(elf_symbols(image, table)).function_addresses();
+    SymbolTable(elf_symbols(image, table, &image)).function_addresses();
   plt_symbols(image);
   unwound_code(image);
 }

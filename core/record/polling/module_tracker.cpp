@@ -1,8 +1,12 @@
 #include "core/record/polling/module_tracker.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <tuple>
+
+#include "core/base/text/file_name.h"
+#include "core/base/text/letters.h"
 
 namespace prof {
 namespace {
@@ -15,6 +19,15 @@ constexpr Nanoseconds unsettled_after_unload = std::chrono::seconds(1);
 
 // A path is no part of it, because Linux changes that when the file is renamed or deleted.
 auto identity_of(const CodeRegion& region) { return std::tie(region.range.start, region.range.end, region.file_id); }
+
+// Plugins, which come and go, are kept in folders below these.
+bool is_in_library_folder(std::string_view path) {
+  constexpr std::array endings{"/lib/", "/lib64/", "-linux-gnu/", "\\system32\\"};
+  const std::string folder = lower_case(folder_of(path));
+  return path.starts_with('[') || (is_in_system_folder(path) && std::ranges::any_of(endings, [&](const char* ending) {
+                                     return folder.ends_with(ending);
+                                   }));
+}
 
 // Both are sorted by identity.
 std::vector<CodeRegion> missing_from(const std::vector<CodeRegion>& list, const std::vector<CodeRegion>& regions) {
@@ -106,7 +119,7 @@ void ModuleTracker::tell_interpreter_reader() {
 ModuleList ModuleTracker::lasting_modules() const {
   ModuleList list{*program_path_};
   std::ranges::copy_if(regions_, std::back_inserter(list.regions), [&](const CodeRegion& region) {
-    return region.file_id == 0 || region.path == list.program_path || is_system_path(region.path);
+    return region.file_id == 0 || region.path == list.program_path || is_in_library_folder(region.path);
   });
   return list;
 }

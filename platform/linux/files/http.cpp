@@ -20,6 +20,25 @@ namespace {
 
 constexpr const char* debuginfod_library = "libdebuginfod.so.1";
 
+Unreachable silence() { return Unreachable("the server could not be reached: it timed out", "", ErrorKind::Timeout); }
+
+// libdebuginfod's own limit is on a slow transfer, and does not cover a connection that is never made.
+struct Lookup {
+  const Progress& progress;
+  std::chrono::steady_clock::time_point deadline;
+  bool has_timed_out = false;
+
+  static int on_progress(debuginfod_client* client, long done, long all) {
+    static void* const library = dlopen(debuginfod_library, RTLD_LAZY);
+    Lookup& lookup = *static_cast<Lookup*>(PROF_IMPORT(library, debuginfod_get_user_data)(client));
+    // It has a URL once a server has begun to send the file.
+    if (PROF_IMPORT(library, debuginfod_get_url)(client))
+      return lookup.progress(std::max(done, 0L), std::max(all, 0L)) ? 0 : 1;
+    lookup.has_timed_out = std::chrono::steady_clock::now() > lookup.deadline;
+    return lookup.has_timed_out ? 1 : 0;
+  }
+};
+
 struct Transfer {
   CURL* handle;
   decltype(&curl_easy_getinfo) get_info;
@@ -49,7 +68,7 @@ struct Transfer {
 
 }  // namespace
 
-void http_get(const std::string& url, const ReceiveBody& receive) {
+void http_get(const std::string& url, std::chrono::seconds patience, const ReceiveBody& receive) {
   void* library = dlopen("libcurl.so.4", RTLD_LAZY);
   if (!library) library = dlopen("libcurl-gnutls.so.4", RTLD_LAZY);
   if (!library) throw Error("symbol servers need libcurl, which is not installed");
@@ -65,8 +84,8 @@ void http_get(const std::string& url, const ReceiveBody& receive) {
   set(CURLOPT_REDIR_PROTOCOLS_STR, url.starts_with("https") ? "https" : "http,https");
   set(CURLOPT_FOLLOWLOCATION, 1L);
   set(CURLOPT_MAXREDIRS, long{most_redirects});
-  set(CURLOPT_CONNECTTIMEOUT, long{network_patience.count()});
-  set(CURLOPT_LOW_SPEED_TIME, long{network_patience.count()});
+  set(CURLOPT_CONNECTTIMEOUT, long{patience.count()});
+  set(CURLOPT_LOW_SPEED_TIME, long{patience.count()});
   set(CURLOPT_LOW_SPEED_LIMIT, 1024L);
   set(CURLOPT_WRITEFUNCTION, &Transfer::on_body);
   set(CURLOPT_WRITEDATA, &transfer);
@@ -76,36 +95,37 @@ void http_get(const std::string& url, const ReceiveBody& receive) {
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   const std::string reason = PROF_IMPORT(library, curl_easy_strerror)(result);
   if (result == CURLE_TOO_MANY_REDIRECTS) throw Error("the server redirects without end");
-  if (result == CURLE_OPERATION_TIMEDOUT || (result != CURLE_OK && transfer.status() == 0))
-    throw Unreachable("the server could not be reached: " + reason);
+  if (result == CURLE_OPERATION_TIMEDOUT) throw silence();
+  if (result != CURLE_OK && transfer.status() == 0) throw Unreachable("the server could not be reached: " + reason);
   if (result != CURLE_OK) throw Error("the download failed: " + reason);
   if (transfer.status() != 200) throw http_refusal(transfer.status());
 }
 
-std::string debuginfod_find(const std::string& build_id, const Progress& progress) {
+std::string debuginfod_find(const std::string& servers, const std::string& build_id, std::chrono::seconds patience,
+                            const Progress& progress) {
   void* library = dlopen(debuginfod_library, RTLD_LAZY);
   if (!library) return {};
-  // Its own defaults would wait four and a half minutes for a server that hangs.
-  setenv("DEBUGINFOD_TIMEOUT", std::to_string(3 * network_patience.count()).c_str(), 0);
+  // It takes its settings only from the environment. Its own would wait four and a half minutes for a stalled transfer.
+  setenv("DEBUGINFOD_URLS", servers.c_str(), 1);
+  setenv("DEBUGINFOD_TIMEOUT", std::to_string(patience.count()).c_str(), 0);
   setenv("DEBUGINFOD_RETRY_LIMIT", "0", 0);
   const std::unique_ptr<debuginfod_client, decltype(&debuginfod_end)> client(PROF_IMPORT(library, debuginfod_begin)(),
                                                                              PROF_IMPORT(library, debuginfod_end));
   if (!client) return {};
 
-  PROF_IMPORT(library, debuginfod_set_user_data)(client.get(), const_cast<Progress*>(&progress));
-  PROF_IMPORT(library, debuginfod_set_progressfn)(client.get(), [](debuginfod_client* self, long done, long all) {
-    static const auto user_data = PROF_IMPORT(dlopen(debuginfod_library, RTLD_LAZY), debuginfod_get_user_data);
-    return (*static_cast<const Progress*>(user_data(self)))(std::max(done, 0L), std::max(all, 0L)) ? 0 : 1;
-  });
+  Lookup lookup{progress, std::chrono::steady_clock::now() + patience};
+  PROF_IMPORT(library, debuginfod_set_user_data)(client.get(), &lookup);
+  PROF_IMPORT(library, debuginfod_set_progressfn)(client.get(), &Lookup::on_progress);
   char* found = nullptr;
   const int result = PROF_IMPORT(library, debuginfod_find_debuginfo)(
       client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &found);
   const Descriptor file(result);
   const std::unique_ptr<char, decltype(&std::free)> path(found, &std::free);
   if (file) return found;
+  if (lookup.has_timed_out || result == -ETIME) throw silence();
   if (result == -ENOENT) throw Error("no server has it");
   const std::string reason = std::strerror(-result);
-  if (result == -ETIME || result == -ECONNREFUSED || result == -EHOSTUNREACH)
+  if (result == -ECONNREFUSED || result == -EHOSTUNREACH)
     throw Unreachable("the server could not be reached: " + reason);
   throw Error("the download failed: " + reason);
 }

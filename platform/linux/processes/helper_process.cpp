@@ -86,11 +86,16 @@ class LinuxHelper final : public HelperProcess {
   std::string ending() override {
     int status = 0;
     waitpid(std::exchange(child_, 0), &status, 0);
+    was_killed_ = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+    if (was_killed_) return "was killed";
     return WIFSIGNALED(status) ? fmt::format("crashed with signal {}", WTERMSIG(status))
                                : fmt::format("exited with status {}", WEXITSTATUS(status));
   }
 
+  bool was_killed() const override { return was_killed_; }
+
  private:
+  bool was_killed_ = false;
   pid_t child_;  // 0 once it has been waited for
   Descriptor input_;
   Descriptor output_;

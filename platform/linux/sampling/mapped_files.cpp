@@ -17,6 +17,7 @@
 #include "platform/linux/jit/jit_code.h"
 #include "platform/linux/probes/shared_segment.h"
 #include "platform/linux/sampling/memory_images.h"
+#include "platform/linux/sampling/moved_code.h"
 
 namespace prof::platform {
 namespace {
@@ -61,6 +62,14 @@ class OpenFile final : public MappedFile {
     futimens(copy.get(), times.data());
     copy_ = std::move(copy);
     return path_of(copy_);
+  }
+
+  std::unique_ptr<MappedFile> open_other(const std::string& path) const override {
+    const std::string location = root_ ? path_of(*root_) + path : path;
+    if (struct stat status{}; shortage_->has_begun || stat(location.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
+      return nullptr;
+    Descriptor file(open(location.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    return std::make_unique<OpenFile>(location, std::move(file), root_, shortage_);
   }
 
   void describe(HeldFiles& files) const override {
@@ -138,12 +147,28 @@ Mapping MappedFiles::mapping_of(Pid pid, const MemoryRegion& region, std::option
     jit_code_of(pid)->add_jitdump(region);
     return {region.start, region.end};
   }
-  if (auto source = source_of(pid, region, mapped_at))
+  if (auto source = source_of(pid, region, mapped_at)) {
+    if (const auto jit = jit_sources_.find(pid); jit != jit_sources_.end()) jit->second.file_regions.reset();
     return {region.start, region.end, region.file_offset, std::move(source)};
+  }
   if (region.path == "[vsyscall]") return {region.start, region.end};
   if (region.path == "[uprobes]" || SharedSegment::is_code_name(region.path))
     return {region.start, region.end, 0, probe_code_};
-  return {region.start, region.end, region.start, jit_code_of(pid)};
+  std::shared_ptr<JitCode> jit_code = jit_code_of(pid);
+  if (const std::optional<MemoryRegion> origin = origin_of_moved_code(pid, region, file_regions_of(pid))) {
+    if (auto source = source_of(pid, *origin, {}))
+      return {region.start, region.end, origin->file_offset, std::move(source)};
+  }
+  return {region.start, region.end, region.start, std::move(jit_code)};
+}
+
+const std::vector<MemoryRegion>& MappedFiles::file_regions_of(Pid pid) {
+  std::optional<std::vector<MemoryRegion>>& regions = jit_sources_[pid].file_regions;
+  if (!regions) {
+    regions = read_regions(pid).value_or(std::vector<MemoryRegion>{});
+    std::erase_if(*regions, is_anonymous);
+  }
+  return *regions;
 }
 
 std::shared_ptr<JitCode> MappedFiles::jit_code_of(Pid pid) {
@@ -153,7 +178,8 @@ std::shared_ptr<JitCode> MappedFiles::jit_code_of(Pid pid) {
   if (Clock::now() - jit.checked > std::chrono::seconds(1)) {
     const std::uint64_t birth = read_status(pid).value_or(TaskStatus{.start_ticks = jit.birth}).start_ticks;
     const bool is_new = !jit.source || birth != jit.birth;
-    jit = {is_new ? std::make_shared<JitCode>(pid, asks_runtimes_) : jit.source, birth, Clock::now()};
+    if (is_new) jit = {std::make_shared<JitCode>(pid, asks_runtimes_), birth};
+    jit.checked = Clock::now();
   }
   return jit.source;
 }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "core/record/address_space.h"
 #include "core/record/event_queue.h"
@@ -41,6 +42,7 @@ class MappedFiles {
 
   std::shared_ptr<JitCode> jit_code_of(Pid pid);
   void forget_ended_jit_sources();
+  const std::vector<MemoryRegion>& file_regions_of(Pid pid);
   std::shared_ptr<const Descriptor> foreign_root_of(Pid pid);
   std::shared_ptr<ModuleSource> source_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> when);
   std::shared_ptr<ModuleSource> hold(Pid pid, const std::string& path, std::string location, Descriptor file);
@@ -56,6 +58,8 @@ class MappedFiles {
     std::shared_ptr<JitCode> source;
     std::uint64_t birth = 0;
     TimePoint checked;
+    // A runtime maps code too often to read these each time. They are dropped whenever a file's code is mapped.
+    std::optional<std::vector<MemoryRegion>> file_regions;
   };
   std::map<Pid, JitSource> jit_sources_;
   std::size_t jit_sources_kept_ = 0;

@@ -6,7 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstring>
 #include <ranges>
 
 #include "platform/linux/processes/proc_files.h"
@@ -16,30 +19,72 @@ namespace {
 
 constexpr std::uint64_t largest_rebuilt_segment = 256 << 20;
 
+template <class Entry>
+std::vector<Entry> read_table(const Descriptor& file, std::uint64_t offset, std::size_t count) {
+  const std::string bytes = read_at(file, offset, count * sizeof(Entry));
+  std::vector<Entry> table(bytes.size() / sizeof(Entry));
+  std::copy_n(bytes.begin(), table.size() * sizeof(Entry), reinterpret_cast<char*>(table.data()));
+  return table;
+}
+
+// glibc's loader adds the load address to the pointers in the dynamic segment.
+void restore_dynamic_pointers(const Descriptor& image, std::uint64_t header_address) {
+  constexpr std::size_t most_entries = 4096;
+  constexpr std::array<Elf64_Sxword, 5> pointers{DT_SYMTAB, DT_STRTAB, DT_HASH, DT_GNU_HASH, DT_VERSYM};
+  const std::vector<Elf64_Phdr> segments = read_segments(image);
+  const auto first = std::ranges::find(segments, Elf64_Word{PT_LOAD}, &Elf64_Phdr::p_type);
+  const auto dynamic = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
+  if (first == segments.end() || dynamic == segments.end()) return;
+  const std::uint64_t bias = header_address - (first->p_vaddr - first->p_offset);
+  std::vector<Elf64_Dyn> entries =
+      read_table<Elf64_Dyn>(image, dynamic->p_offset, std::min(dynamic->p_filesz / sizeof(Elf64_Dyn), most_entries));
+  for (Elf64_Dyn& entry : entries) {
+    if (std::ranges::find(pointers, entry.d_tag) != pointers.end() && entry.d_un.d_ptr >= bias)
+      entry.d_un.d_ptr -= bias;
+  }
+  std::ignore =
+      pwrite(image.get(), entries.data(), entries.size() * sizeof(Elf64_Dyn), static_cast<off_t>(dynamic->p_offset));
+}
+
 }  // namespace
+
+std::string read_at(const Descriptor& file, std::uint64_t offset, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), size, static_cast<off_t>(offset)), 0));
+  return bytes;
+}
+
+std::vector<Elf64_Phdr> read_segments(const Descriptor& file) {
+  const std::vector<Elf64_Ehdr> header = read_table<Elf64_Ehdr>(file, 0, 1);
+  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
+      header[0].e_ident[EI_CLASS] != ELFCLASS64)
+    return {};
+  return read_table<Elf64_Phdr>(file, header[0].e_phoff, header[0].e_phnum);
+}
 
 Descriptor memory_file() { return Descriptor(memfd_create("prof-module", MFD_CLOEXEC)); }
 
 Descriptor rebuild_from_memory(Pid pid, const MemoryRegion& code) {
   const Descriptor memory(open(proc_path(pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
   Descriptor image = memory_file();
-  bool has_header = false;
+  std::optional<std::uint64_t> header_address;
   const std::vector<MemoryRegion> regions = read_regions(pid).value_or(std::vector<MemoryRegion>{});
   // Backwards, because a page that two segments share is unchanged only in the earlier one.
   for (const MemoryRegion& region : std::views::reverse(regions)) {
     if (region.inode != code.inode || region.end - region.start > largest_rebuilt_segment) continue;
-    std::string bytes(region.end - region.start, '\0');
-    const ssize_t size = pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(region.start));
-    if (size <= 0 || pwrite(image.get(), bytes.data(), size, static_cast<off_t>(region.file_offset)) != size) continue;
-    has_header = has_header || (region.file_offset == 0 && bytes.starts_with(ELFMAG));
+    const std::string bytes = read_at(memory, region.start, region.end - region.start);
+    const auto size = static_cast<ssize_t>(bytes.size());
+    if (size == 0 || pwrite(image.get(), bytes.data(), size, static_cast<off_t>(region.file_offset)) != size) continue;
+    if (region.file_offset == 0 && bytes.starts_with(ELFMAG)) header_address = region.start;
   }
+  if (header_address) restore_dynamic_pointers(image, *header_address);
   const auto clear = [&](std::size_t offset, std::size_t size) {
     const std::uint64_t zero = 0;
     return pwrite(image.get(), &zero, size, static_cast<off_t>(offset)) > 0;
   };
   // Section headers are not loaded.
   const bool is_whole =
-      has_header && clear(offsetof(Elf64_Ehdr, e_shoff), 8) && clear(offsetof(Elf64_Ehdr, e_shnum), 4);
+      header_address && clear(offsetof(Elf64_Ehdr, e_shoff), 8) && clear(offsetof(Elf64_Ehdr, e_shnum), 4);
   return is_whole ? std::move(image) : Descriptor();
 }
 

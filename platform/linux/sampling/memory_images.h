@@ -1,5 +1,10 @@
 #pragma once
 
+#include <elf.h>
+
+#include <string>
+#include <vector>
+
 #include "core/profile/ids.h"
 #include "core/record/memory_region.h"
 #include "platform/linux/descriptor.h"
@@ -9,7 +14,13 @@ namespace prof::platform {
 
 Descriptor memory_file();
 
-// The loaded parts of a file that is out of reach, each at its own offset. That is enough to identify and unwind it.
+// Fewer bytes, or none, where the file has no more.
+std::string read_at(const Descriptor& file, std::uint64_t offset, std::size_t size);
+// None unless it is a 64-bit ELF file.
+std::vector<Elf64_Phdr> read_segments(const Descriptor& file);
+
+// The loaded parts of a file that is out of reach, each at its own offset. That is enough to identify and unwind it,
+// and to name its exports.
 Descriptor rebuild_from_memory(Pid pid, const MemoryRegion& code);
 
 // Every 64-bit process has the same vDSO as prof.

@@ -35,11 +35,11 @@ std::optional<std::uint64_t> header_number(const Internet& request, DWORD header
                      : reason == ERROR_WINHTTP_SECURE_FAILURE    ? "its certificate is not trusted"
                      : reason == ERROR_WINHTTP_NAME_NOT_RESOLVED ? "its name is not known"
                                                                  : "no connection";
-  throw Unreachable(std::string("the server could not be reached: ") + what + " (error " + std::to_string(reason) +
-                    ")");
+  throw Unreachable(std::string("the server could not be reached: ") + what + " (error " + std::to_string(reason) + ")",
+                    "", reason == ERROR_WINHTTP_TIMEOUT ? ErrorKind::Timeout : ErrorKind::Other);
 }
 
-void get(const std::string& url, const ReceiveBody& receive, int redirects) {
+void get(const std::string& url, int patience_ms, const ReceiveBody& receive, int redirects) {
   if (!PROF_WINHTTP(WinHttpOpen)) throw Error("symbol servers need winhttp.dll, which this Windows lacks");
   const std::wstring address = widen(url);
   URL_COMPONENTS parts{sizeof parts};
@@ -48,8 +48,7 @@ void get(const std::string& url, const ReceiveBody& receive, int redirects) {
 
   const auto open = PROF_WINHTTP(WinHttpOpen);
   const Internet session = owned(open(L"prof", WINHTTP_ACCESS_TYPE_AUTOMATIC_PROXY, nullptr, nullptr, 0));
-  constexpr int patience = std::chrono::milliseconds(network_patience).count();
-  PROF_WINHTTP(WinHttpSetTimeouts)(session.get(), patience, patience, patience, patience);
+  PROF_WINHTTP(WinHttpSetTimeouts)(session.get(), patience_ms, patience_ms, patience_ms, patience_ms);
   const Internet connection = owned(PROF_WINHTTP(WinHttpConnect)(
       session.get(), std::wstring(parts.lpszHostName, parts.dwHostNameLength).c_str(), parts.nPort, 0));
   const DWORD flags = WINHTTP_FLAG_ESCAPE_DISABLE | (parts.nScheme == INTERNET_SCHEME_HTTPS ? WINHTTP_FLAG_SECURE : 0);
@@ -58,7 +57,7 @@ void get(const std::string& url, const ReceiveBody& receive, int redirects) {
   const auto set = [&](DWORD option, DWORD value) {
     PROF_WINHTTP(WinHttpSetOption)(request.get(), option, &value, sizeof value);
   };
-  set(WINHTTP_OPTION_RECEIVE_RESPONSE_TIMEOUT, patience);
+  set(WINHTTP_OPTION_RECEIVE_RESPONSE_TIMEOUT, patience_ms);
   set(WINHTTP_OPTION_DISABLE_FEATURE, WINHTTP_DISABLE_REDIRECTS);  // not every WinHTTP bounds them
 
   const auto send = PROF_WINHTTP(WinHttpSendRequest);
@@ -75,7 +74,7 @@ void get(const std::string& url, const ReceiveBody& receive, int redirects) {
     if (redirects == most_redirects) throw Error("the server redirects without end");
     if (url.starts_with("https") && !location.starts_with(L"https"))
       throw Error("the server redirects from HTTPS to HTTP");
-    get(narrow(location), receive, redirects + 1);
+    get(narrow(location), patience_ms, receive, redirects + 1);
     return;
   }
   if (status != 200) throw http_refusal(status);
@@ -93,9 +92,14 @@ void get(const std::string& url, const ReceiveBody& receive, int redirects) {
 
 }  // namespace
 
-void http_get(const std::string& url, const ReceiveBody& receive) { get(url, receive, 0); }
+void http_get(const std::string& url, std::chrono::seconds patience, const ReceiveBody& receive) {
+  get(url, static_cast<int>(std::chrono::milliseconds(patience).count()), receive, 0);
+}
 
-std::string debuginfod_find(const std::string& /*build_id*/, const Progress& /*progress*/) { return {}; }
+std::string debuginfod_find(const std::string& /*servers*/, const std::string& /*build_id*/,
+                            std::chrono::seconds /*patience*/, const Progress& /*progress*/) {
+  return {};
+}
 
 std::string user_cache_folder() {
   const wchar_t* folder = _wgetenv(L"LOCALAPPDATA");

@@ -6,13 +6,14 @@
 #include <array>
 #include <random>
 
+#include "platform/windows/files/polite_read.h"
 #include "platform/windows/processes/image_signature.h"
 
 namespace prof::platform {
 namespace {
 
-// Copies are temporary files, so only each one's size is limited.
-constexpr CopyBudget copy_budget{.each = 256 << 20};
+// Copies are temporary files.
+constexpr CopyBudget copy_budget{.each = 512 << 20, .left = std::uint64_t{2} << 30};
 
 struct OpenedFile {
   Handle file;
@@ -37,6 +38,15 @@ OpenedFile open_image(const std::string& path) {
   return opened;
 }
 
+bool copy_contents(const Handle& from, const Handle& to) {
+  std::string block(1 << 20, '\0');
+  for (DWORD size = 0; ReadFile(from.get(), block.data(), static_cast<DWORD>(block.size()), &size, nullptr);) {
+    if (size == 0) return true;
+    if (!write_all(to.get(), {block.data(), size})) break;
+  }
+  return false;
+}
+
 // It is known by its path and the time of its last write, because a file that is kept open could not be replaced.
 class ImageFile final : public MappedFile {
  public:
@@ -47,8 +57,14 @@ class ImageFile final : public MappedFile {
   std::uint64_t size() const override { return size_; }
   bool is_unchanged() const override { return open_image(location_).written == written_; }
 
+  std::unique_ptr<MappedFile> open_other(const std::string& path) const override {
+    const OpenedFile file = open_image(path);
+    return file.file ? std::make_unique<ImageFile>(path, file) : nullptr;
+  }
+
   // Windows deletes the copy when prof ends, however it ends.
   std::optional<std::string> copy() override {
+    const PoliteRead lock(location_);
     const OpenedFile original = open_image(location_);
     if (!original.file) return std::nullopt;
     std::array<wchar_t, MAX_PATH + 1> folder{};
@@ -58,7 +74,10 @@ class ImageFile final : public MappedFile {
     copy_ = Handle(CreateFileW(widen(path).c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr,
                                CREATE_NEW, FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE, nullptr));
     SetFilePointer(original.file.get(), 0, nullptr, FILE_BEGIN);
-    if (!copy_ || !write_all(copy_.get(), read_all(original.file.get()))) return std::nullopt;
+    if (!copy_ || !copy_contents(original.file, copy_)) {
+      copy_ = {};
+      return std::nullopt;
+    }
     const FILETIME written{static_cast<DWORD>(written_), static_cast<DWORD>(written_ >> 32)};
     SetFileTime(copy_.get(), nullptr, nullptr, &written);
     return path;

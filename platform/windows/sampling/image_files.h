@@ -13,7 +13,7 @@
 namespace prof::platform {
 
 // Finds the file of each loaded image, once. It keeps no file open, so that a DLL can be rebuilt as soon as its host
-// lets go of it; the user's own DLLs are copied when they are first sampled instead.
+// lets go of it; the user's own DLLs and PDBs are copied when they are first sampled instead.
 class ImageFiles {
  public:
   ImageFiles();

@@ -1,34 +1,19 @@
 #include "symbolize/unwind/cfi/cfi_module.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "symbolize/code/encoding.h"
+#include "symbolize/debug_info/elf_symbols.h"
+#include "symbolize/locate/module_names.h"
+#include "symbolize/unwind/cfi/cfi_file.h"
 #include "symbolize/unwind/cfi/cfi_rows.h"
+#include "symbolize/unwind/cfi/known_code.h"
 
 namespace prof {
 namespace {
 
-using namespace std::string_view_literals;
-using Base = UnwindRule::Base;
-
 constexpr std::uint64_t page_size = 4096;
-
-// musl's return from a signal has no CFI. The stack holds a ucontext_t, with the interrupted registers at these
-// offsets.
-constexpr std::int32_t ucontext_rbp = 120;
-constexpr std::int32_t ucontext_rsp = 160;
-constexpr std::int32_t ucontext_rip = 168;
-constexpr auto signal_return = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"sv;  // mov rax, SYS_rt_sigreturn; syscall
-constexpr UnwindRule signal_rule{.kind = UnwindRule::Kind::Step,
-                                 .cfa_is_stored = true,
-                                 .is_signal_frame = true,
-                                 .rbp_state = UnwindRule::Saved::InSlot,
-                                 .cfa = {Base::Rsp, ucontext_rsp},
-                                 .return_address = {Base::Rsp, ucontext_rip},
-                                 .rbp = {Base::Rsp, ucontext_rbp}};
 
 std::optional<std::uint64_t> last_up_to(const std::vector<std::uint64_t>& starts, std::uint64_t address) {
   const auto after = std::ranges::upper_bound(starts, address);
@@ -37,52 +22,16 @@ std::optional<std::uint64_t> last_up_to(const std::vector<std::uint64_t>& starts
 
 }  // namespace
 
-struct CfiModule::Tables {
-  Tables(const std::string& path, bool has_debug_frame)
-      : descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), can_open_debug_frame(has_debug_frame) {
-    elf_version(EV_CURRENT);
-    file = elf_begin(descriptor, ELF_C_READ, nullptr);
-    put_search_table_first(file);
-    eh_frame = dwarf_getcfi_elf(file);
-  }
-  Tables(const Tables&) = delete;
-  ~Tables() {
-    dwarf_end(debug_info);
-    if (eh_frame) dwarf_cfi_end(eh_frame);
-    elf_end(file);
-    close(descriptor);
-  }
-
-  // It is opened only when needed, because libdw then reads all the debug information.
-  Dwarf_CFI* debug_frame() {
-    if (std::exchange(can_open_debug_frame, false)) {
-      debug_info = dwarf_begin_elf(file, DWARF_C_READ, nullptr);
-      debug_starts = starts_in_section(file, ".debug_frame");
-    }
-    return debug_info ? dwarf_getcfi(debug_info) : nullptr;
-  }
-
-  std::string read(std::uint64_t offset, std::size_t size) const {
-    std::string bytes(size, '\0');
-    bytes.resize(std::max<ssize_t>(pread(descriptor, bytes.data(), size, static_cast<off_t>(offset)), 0));
-    return bytes;
-  }
-
-  int descriptor;
-  bool can_open_debug_frame;
-  Elf* file = nullptr;
-  Dwarf_CFI* eh_frame = nullptr;
-  Dwarf* debug_info = nullptr;
-  std::vector<std::uint64_t> debug_starts;
-};
-
-CfiModule::CfiModule(ModuleSource& source)
-    : pages_(page_size, [this](std::uint64_t offset, std::size_t size) { return tables_->read(offset, size); }) {
+CfiModule::CfiModule(ModuleSource& source, std::vector<std::string> symbol_paths)
+    : source_(source),
+      symbol_paths_(std::move(symbol_paths)),
+      pages_(page_size, [this](std::uint64_t offset, std::size_t size) { return file_->read(offset, size); }) {
   try {
     const ElfImage image(source.readable_path());
     description_ = image.describe();
     description_.path = source.path();
-    tables_ = std::make_unique<Tables>(source.readable_path(), image.section(".debug_frame") != nullptr);
+    file_ = std::make_unique<CfiFile>(source.readable_path());
+    has_own_debug_frame_ = image.section(".debug_frame") || image.section(".zdebug_frame");
     read_layout(image);
   } catch (const Error&) {
     description_ = {ElfOrigin{}, source.path()};  // with no identity, which the search for its names reports
@@ -99,7 +48,7 @@ void CfiModule::read_layout(const ElfImage& image) {
     search_table_ = find_search_table(header, segment.address);
     if (search_table_) starts_ = starts_in_search_table(*search_table_, header);
   }
-  if (!search_table_) starts_ = starts_in_section(tables_->file, ".eh_frame");
+  if (!search_table_) starts_ = starts_in_section(file_->elf(), ".eh_frame");
   if (image.is_program() || description_.name().starts_with("ld-")) process_entry_ = image.entry_point();
   for (const ElfImage::Section& section : image.sections()) {
     const auto range = AddressRange::sized(section.address, section.size);
@@ -121,14 +70,32 @@ std::uint64_t CfiModule::bias(const Mapping& mapping) const {
 }
 
 const CfiModule::Site& CfiModule::add_site(std::uint64_t address) {
-  return sites_[address] = is_readable() ? find_site(address) : Site{};
+  Site site = is_readable() ? find_site(address) : Site{};
+  // The table is asked first, so that the code of an ordinary frame is never read.
+  site.precedes_entry = std::ranges::binary_search(starts_, address + 1) && !site.rule.is_signal_frame &&
+                        !ends_with_call(read_before(address + 1, longest_call));
+  return sites_[address] = site;
+}
+
+CfiFile* CfiModule::file_with_debug_frame() {
+  if (has_own_debug_frame_) return file_.get();
+  if (!debug_file_) {
+    const std::string path =
+        find_debug_frame_file({.module = description_, .held = source_.held_files(), .symbol_paths = symbol_paths_});
+    debug_file_ = path.empty() ? nullptr : std::make_unique<CfiFile>(path);
+  }
+  return debug_file_->get();
 }
 
 CfiModule::Site CfiModule::find_site(std::uint64_t address) {
-  Site site{rule_from_cfi(tables_->eh_frame, address), last_up_to(starts_, address)};
+  Site site{rule_from_cfi(file_->eh_frame(), address), last_up_to(starts_, address)};
   if (site.rule.kind != UnwindRule::Kind::NoTable) return site;
-  site.rule = rule_from_cfi(tables_->debug_frame(), address);
-  site.function_start = last_up_to(tables_->debug_starts, address);
+  // Go's .debug_frame gives its first frame a caller.
+  if (is_first_return(address + 1)) return {{.kind = UnwindRule::Kind::Root}};
+  if (CfiFile* file = file_with_debug_frame()) {
+    site.rule = rule_from_cfi(file->debug_frame(), address);
+    site.function_start = last_up_to(file->debug_starts(), address);
+  }
   return site.rule.kind != UnwindRule::Kind::NoTable ? site : site_without_table(address);
 }
 
@@ -138,27 +105,43 @@ CfiModule::Site CfiModule::site_without_table(std::uint64_t address) {
       last_up_to(starts_, address) < process_entry_) {
     return {{.kind = UnwindRule::Kind::Root}, process_entry_};
   }
-  // lld and gold write no CFI for PLT stubs. A lazy stub pushes its number and jumps to the first, which pushes again.
+  // lld, gold and mold write no CFI for PLT stubs.
   if (lazy_stubs_.contains(address)) {
-    constexpr std::uint64_t stub_size = 16;
-    constexpr auto endbr64 = "\xf3\x0f\x1e\xfa"sv;
-    // Where the push ends: it opens the first stub, and in the others follows an endbr64 or an indirect jump.
-    constexpr std::uint64_t push_end_in_first = 6;
-    constexpr std::uint64_t push_end_after_endbr64 = 9;
-    constexpr std::uint64_t push_end_after_jump = 11;
-    const bool is_first = address - lazy_stubs_.start < stub_size;
-    const std::uint64_t offset = (address - lazy_stubs_.start) % stub_size;
-    const bool has_endbr64 = read(address - offset, stub_size).starts_with(endbr64);
-    const std::uint64_t push_end = is_first      ? push_end_in_first
-                                   : has_endbr64 ? push_end_after_endbr64
-                                                 : push_end_after_jump;
-    const int pushes = (is_first ? 1 : 0) + (offset >= push_end ? 1 : 0);
-    return {leaf_rule(pushes * x86_64.word_size)};
+    const std::uint64_t offset = address - lazy_stubs_.start;
+    return {plt_rule(read(lazy_stubs_.start, known_code_reach),
+                     read(address - offset % known_code_reach, known_code_reach), offset)};
   }
   if (std::ranges::any_of(stubs_, [&](const AddressRange& range) { return range.contains(address); }))
     return {leaf_rule()};
-  if (read(address + 1, signal_return.size()) == signal_return) return {signal_rule, address + 1};
+  if (const auto rule = signal_return_rule(read(address + 1, known_code_reach))) return {*rule, address + 1};
   return {};
+}
+
+bool CfiModule::is_first_return(std::uint64_t address) {
+  return is_first_return_address(read_before(address, known_code_reach), read(address, known_code_reach));
+}
+
+std::vector<std::uint64_t> CfiModule::symbol_addresses() const {
+  std::vector<std::uint64_t> addresses;
+  try {
+    const ElfImage image(source_.readable_path());
+    if (!is_same_build(image.describe(), description_)) return {};
+    for (const ElfTable table : {ElfTable::Static, ElfTable::Dynamic}) {
+      for (const SymbolTable::Entry& symbol : elf_symbols(image, table)) {
+        if (!symbol.may_be_local_label) addresses.push_back(symbol.start);
+      }
+    }
+  } catch (const Error&) {
+    return {};  // the file has gone
+  }
+  return addresses;
+}
+
+std::string CfiModule::read_before(std::uint64_t address, std::size_t size) {
+  for (const ElfImage::Segment& segment : segments_) {
+    if (address - 1 - segment.address < segment.file_size) size = std::min(size, address - segment.address);
+  }
+  return read(address - size, size);
 }
 
 std::string CfiModule::read(std::uint64_t address, std::size_t size) {

@@ -17,21 +17,27 @@
 
 namespace prof {
 
-// One ELF file's unwind tables. The file is read, not kept mapped: touching a mapping of a file that has since been
-// cut short would kill prof with SIGBUS.
-// One that cannot be read has no tables and no bytes, and its addresses are file offsets.
+class CfiFile;
+
+// One ELF file's unwind tables, with those of its separate debug file. The file is read, not kept mapped: touching a
+// mapping of a file that has since been cut short would kill prof with SIGBUS. One that cannot be read has no tables
+// and no bytes, and its addresses are file offsets.
 class CfiModule {
  public:
   struct Site {
     UnwindRule rule;
     std::optional<std::uint64_t> function_start;
+    // The next byte starts a function and follows no call. So a return address there was never pushed by a call: it is
+    // what a library of fibers has put at the base of a stack.
+    bool precedes_entry = false;
   };
 
-  explicit CfiModule(ModuleSource& source);
+  // The source must outlive it. The paths are where else to look for its debug file.
+  CfiModule(ModuleSource& source, std::vector<std::string> symbol_paths);
   ~CfiModule();
 
   const Module& description() const { return description_; }
-  bool is_elf() const { return tables_ != nullptr; }
+  bool is_elf() const { return file_ != nullptr; }
   bool is_readable() const { return !segments_.empty(); }
   const std::optional<SearchTable>& search_table() const { return search_table_; }
 
@@ -49,15 +55,21 @@ class CfiModule {
   }
   // Fewer bytes, or none, where the file has no more.
   std::string read(std::uint64_t address, std::size_t size);
+  std::string read_before(std::uint64_t address, std::size_t size);
+  // See is_first_return_address.
+  bool is_first_return(std::uint64_t address);
+  // Of the functions that it names. This reads the file again.
+  std::vector<std::uint64_t> symbol_addresses() const;
 
  private:
-  struct Tables;
-
+  CfiFile* file_with_debug_frame();
   void read_layout(const ElfImage& image);
   const Site& add_site(std::uint64_t address);
   Site find_site(std::uint64_t address);
   Site site_without_table(std::uint64_t address);
 
+  ModuleSource& source_;
+  std::vector<std::string> symbol_paths_;
   Module description_;
   std::vector<ElfImage::Segment> segments_;
   std::optional<SearchTable> search_table_;
@@ -65,7 +77,9 @@ class CfiModule {
   std::optional<std::uint64_t> process_entry_;
   AddressRange lazy_stubs_;
   std::vector<AddressRange> stubs_;
-  std::unique_ptr<Tables> tables_;
+  std::unique_ptr<CfiFile> file_;
+  bool has_own_debug_frame_ = false;
+  std::optional<std::unique_ptr<CfiFile>> debug_file_;  // once it has been sought; null if there is none
   FlatMap<std::uint64_t, Site> sites_;
   BlockCache pages_;
 };
@@ -73,7 +87,9 @@ class CfiModule {
 // The modules that have steppers, by their sources.
 class CfiModules {
  public:
-  CfiModule& load(ModuleSource& source) { return modules_.try_emplace(&source, source).first->second; }
+  explicit CfiModules(std::vector<std::string> symbol_paths = {}) : symbol_paths_(std::move(symbol_paths)) {}
+
+  CfiModule& load(ModuleSource& source) { return modules_.try_emplace(&source, source, symbol_paths_).first->second; }
   // Null unless it is loaded.
   CfiModule* find(const ModuleSource* source) {
     const auto known = modules_.find(source);
@@ -82,6 +98,7 @@ class CfiModules {
   void unload(const ModuleSource& source) { modules_.erase(&source); }
 
  private:
+  std::vector<std::string> symbol_paths_;
   std::unordered_map<const ModuleSource*, CfiModule> modules_;
 };
 

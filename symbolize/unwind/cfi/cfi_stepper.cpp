@@ -9,6 +9,7 @@
 #include "symbolize/unwind/cfi/frame_base_search.h"
 #include "symbolize/unwind/cfi/libunwind_cursor.h"
 #include "symbolize/unwind/frame_pointer_stepper.h"
+#include "symbolize/unwind/inferred/caller_inference.h"
 #include "symbolize/unwind/walk.h"
 
 namespace prof {
@@ -17,6 +18,8 @@ namespace {
 // What the steppers of all ELF modules have in common.
 class CfiContext {
  public:
+  explicit CfiContext(std::vector<std::string> symbol_paths) : modules_(std::move(symbol_paths)) {}
+
   CfiModules& modules() { return modules_; }
 
   const Disassembler& disassembler() {
@@ -67,8 +70,9 @@ class CfiStepper final : public FrameStepper {
   ReturnEvidence judge_return_address(std::uint64_t address) override {
     if (!module_.is_readable()) return ReturnEvidence::IsCode;
     // The kernel gives a signal handler the trampoline as its return address, as if that had called it.
-    const bool follows_call = ends_with_call(module_.read(address - longest_call, longest_call)) ||
-                              module_.site_at(address - 1).rule.is_signal_frame;
+    // Libraries of fibers do likewise.
+    const bool follows_call = ends_with_call(module_.read_before(address, longest_call)) ||
+                              module_.site_at(address - 1).rule.is_signal_frame || module_.is_first_return(address);
     return follows_call ? ReturnEvidence::FollowsCall : ReturnEvidence::None;
   }
 
@@ -78,14 +82,33 @@ class CfiStepper final : public FrameStepper {
     frame.function_start = site.function_start;
     const UnwindRule& rule = site.rule;
     const FrameRegisters& own = walk.registers();
+    if (site.precedes_entry && frame.is_return_address) {
+      frame.function_start = frame.address;
+      frame.is_return_address = false;
+      return Step::Root;
+    }
     if (rule.kind == UnwindRule::Kind::Root) return Step::Root;
     if (rule.kind != UnwindRule::Kind::Step || rule.is_signal_frame || (rule.needs_rbp() && !own.fp))
       return std::nullopt;
     const std::optional<FrameRegisters> caller = apply(rule, own, walk.stack());
+    if (caller && caller->ip == 0 && is_stack_base(rule, *caller)) return Step::Root;
     if (!caller || !rule.is_plain() || caller->sp <= own.sp) return move_to(walk, caller);
     const std::uint64_t slot = caller->sp + rule.rbp.offset;
     walk.move_plainly_to(*caller, rule.rbp_state == UnwindRule::Saved::InSlot && slot >= own.sp ? slot : 0);
     return Step::ToCaller;
+  }
+
+  // A return address of zero ends a stack, by a convention that libraries of coroutines use. But hand-written code
+  // that pushes registers without telling its CFI seems to have no frame, and one of those registers may be zero.
+  static bool is_stack_base(const UnwindRule& rule, const FrameRegisters& caller) {
+    return (rule.needs_rbp() || rule.cfa.offset > x86_64.word_size) && caller.sp % x86_64.stack_alignment == 0;
+  }
+
+  Step step_without_table(Walk& walk, UnwoundFrame& frame) {
+    if (module_.is_readable() && inference_.step(walk, frame)) return Step::ToCaller;
+    const Step step = frame_pointers_.step(walk, frame);
+    frame.has_inferred_caller = step != Step::Failed;
+    return step;
   }
 
   static Step move_to(Walk& walk, const std::optional<FrameRegisters>& caller) {
@@ -100,7 +123,7 @@ class CfiStepper final : public FrameStepper {
   [[gnu::noinline]] Step step_rarely(Walk& walk, UnwoundFrame& frame, UnwindRule rule) {
     switch (rule.kind) {
       case UnwindRule::Kind::NoTable:
-        return without_table_.step(walk, frame);
+        return step_without_table(walk, frame);
       case UnwindRule::Kind::Inexpressible:
         if (const auto caller = caller_by_libunwind(walk)) return move_to(walk, caller);
         return walk.thread().knows_all_registers ? Step::Failed : move_to(walk, caller_without_registers(walk, frame));
@@ -173,14 +196,17 @@ class CfiStepper final : public FrameStepper {
   std::shared_ptr<CfiContext> context_;
   const ModuleSource& source_;
   CfiModule& module_;  // the context's
-  FramePointerStepper without_table_;
+  CallerInference inference_{[this](std::uint64_t address, std::size_t size) { return module_.read(address, size); },
+                             [this] { return module_.symbol_addresses(); }};
+  FramePointerStepper frame_pointers_;
   std::map<std::uint64_t, std::optional<FrameSize>> frame_sizes_;  // by address
 };
 
 }  // namespace
 
-ModuleOpener cfi_opener() {
-  return [context = std::make_shared<CfiContext>()](ModuleSource& source) -> std::optional<OpenedModule> {
+ModuleOpener cfi_opener(std::vector<std::string> symbol_paths) {
+  return [context = std::make_shared<CfiContext>(std::move(symbol_paths))](
+             ModuleSource& source) -> std::optional<OpenedModule> {
     auto stepper = std::make_unique<CfiStepper>(context, source);
     const CfiModule& module = stepper->module();
     if (!module.is_elf()) return std::nullopt;

@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "symbolize/code/encoding.h"
+#include "symbolize/unwind/inferred/caller_inference.h"
 #include "symbolize/unwind/pdata/code_patterns.h"
 #include "symbolize/unwind/pdata/pdata_rule.h"
 #include "symbolize/unwind/pdata/pe_code.h"
@@ -15,10 +16,28 @@
 namespace prof {
 namespace {
 
-// Threads and fibers start in these, with a return address of zero. Elsewhere a zero means a wrong step.
+// Threads and fibers start in these, with a return address of zero. Elsewhere a zero means a wrong step,
+// unless it is at the base of the stack, where a library's own fibers have it.
 bool starts_threads(const Module& module) {
   constexpr std::array names{"ntdll.dll", "kernel32.dll", "kernelbase.dll"};
   return std::ranges::any_of(names, [&](llvm::StringRef name) { return name.equals_insensitive(module.name()); });
+}
+
+bool is_at_stack_base(const Walk& walk) {
+  constexpr std::uint64_t largest_fiber_header = 512;
+  const ThreadSnapshot& thread = walk.thread();
+  return thread.copy_end == CopyEnd::StackBase && walk.registers().sp % walk.arch().stack_alignment == 0 &&
+         thread.stack_pointer() + thread.stack.size() - walk.registers().sp <= largest_fiber_header;
+}
+
+std::vector<std::uint64_t> export_addresses(const PeImage& image) {
+  std::vector<std::uint64_t> addresses;
+  try {
+    for (const PeImage::Export& function : image.exported_functions()) addresses.push_back(function.address);
+  } catch (const Error&) {
+    return {};  // the table is damaged
+  }
+  return addresses;
 }
 
 // Whether code at the address expects nothing on the stack but a return address. The parts of a split function do
@@ -39,13 +58,21 @@ bool is_in_listed_epilog(const UnwindInfo& info, std::uint64_t distance_from_end
 
 class PdataStepper final : public FrameStepper {
  public:
-  PdataStepper(FunctionTable table, PeCode code, bool starts_threads, bool is_assembly)
-      : table_(std::move(table)), code_(std::move(code)), starts_threads_(starts_threads), is_assembly_(is_assembly) {}
+  PdataStepper(FunctionTable table, PeCode code, std::vector<std::uint64_t> exports, bool starts_threads,
+               bool is_assembly)
+      : table_(std::move(table)),
+        code_(std::move(code)),
+        inference_([this](std::uint64_t address, std::size_t size) { return code_.at(address, size).value_or(""); },
+                   [exports = std::move(exports)] { return exports; }),
+        starts_threads_(starts_threads),
+        is_assembly_(is_assembly) {}
+  PdataStepper(const PdataStepper&) = delete;
 
   Step step(Walk& walk, UnwoundFrame& frame) override {
     const Site& site = site_at(frame.address, frame.is_return_address);
     frame.function_start = site.function_start;
     if (is_assembly_) frame.named = walk.name_precompiled();
+    if (site.needs_analysis && inference_.step(walk, frame)) return Step::ToCaller;
     if (!site.rule) return Step::Failed;
     const auto restore = [&](KnownRegisters& registers) { return site.rule->apply(registers, walk.stack()); };
     if (!walk.move_by(restore, !site.rule->is_machine_frame())) return Step::Failed;
@@ -55,7 +82,7 @@ class PdataStepper final : public FrameStepper {
     if (!frame.function_start && walk.judge_return_address(caller.ip) != ReturnEvidence::FollowsCall)
       return Step::Failed;
     if (caller.ip != 0) return Step::ToCaller;
-    return starts_threads_ && caller.sp > frame.stack_pointer ? Step::Root : Step::Failed;
+    return (starts_threads_ || is_at_stack_base(walk)) && caller.sp > frame.stack_pointer ? Step::Root : Step::Failed;
   }
 
   bool can_be_reopened() const override { return true; }
@@ -76,6 +103,7 @@ class PdataStepper final : public FrameStepper {
   struct Site {
     std::optional<PdataRule> rule;                // none if the caller cannot be found from here
     std::optional<std::uint64_t> function_start;  // none for code with no entry
+    bool needs_analysis = false;                  // the rule is then only the last resort
   };
 
   // An address has another rule as a return address, since its function is then the one before it and is in no epilog.
@@ -88,12 +116,15 @@ class PdataStepper final : public FrameStepper {
 
   Site find_site(std::uint64_t address, bool is_return_address) {
     const FunctionEntry* entry = table_.find(address - (is_return_address ? 1 : 0));
-    // Only a leaf may lack an entry, and a leaf makes no call.
-    if (!entry) return {.rule = is_return_address ? std::nullopt : leaf_rule_at(address)};
+    // Only a leaf may lack an entry, or have one with no prolog. Hand-written code often breaks that rule.
+    const auto has_frame = [&] { return is_return_address || !inference_.is_leaf_at(address); };
+    if (!entry)
+      return {.rule = is_return_address ? std::nullopt : leaf_rule_at(address), .needs_analysis = has_frame()};
     Site site;
     try {
       const UnwindChain chain = table_.chain_of(*entry);
       site.function_start = chain.function_start;
+      site.needs_analysis = chain.links.size() == 1 && chain.links.front().steps.empty() && has_frame();
       site.rule = is_return_address ? PdataRule::undoing_prologs(chain, address - entry->begin)
                                     : rule_when_stopped_at(address, *entry, chain);
     } catch (const Error&) {
@@ -125,6 +156,7 @@ class PdataStepper final : public FrameStepper {
 
   FunctionTable table_;
   PeCode code_;
+  CallerInference inference_;
   bool starts_threads_;
   bool is_assembly_;
   FlatMap<std::uint64_t, Site> return_sites_;
@@ -138,8 +170,9 @@ std::optional<OpenedModule> open_pe_module(ModuleSource& source) {
     const PeImage image(path);
     Module description = image.describe();
     description.path = source.path();
-    auto stepper = std::make_unique<PdataStepper>(FunctionTable(image), PeCode(image, path, version),
-                                                  starts_threads(description), image.is_dotnet_assembly());
+    auto stepper =
+        std::make_unique<PdataStepper>(FunctionTable(image), PeCode(image, path, version), export_addresses(image),
+                                       starts_threads(description), image.is_dotnet_assembly());
     return OpenedModule{std::move(description), std::move(stepper)};
   } catch (const Error&) {
     return std::nullopt;

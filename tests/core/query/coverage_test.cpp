@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
+#include "core/query/choose_function.h"
 #include "core/query/diff.h"
 #include "core/query/health.h"
 #include "core/query/lines.h"

@@ -4,9 +4,11 @@
 
 #include <cstdlib>
 
+#include "core/base/error.h"
 #include "core/base/text/letters.h"
 #include "core/base/text/split.h"
 #include "core/export/formats.h"
+#include "core/query/choose_function.h"
 #include "core/report/annotate_view.h"
 #include "core/report/diff_view.h"
 #include "tests/support/locations.h"
@@ -134,6 +136,23 @@ TEST_CASE("an ambiguous function lists the choices") {
   const Selection selection(profile, {});
   CHECK_THROWS_WITH(choose_function(selection, "mix"), "'mix' could be any of 2 functions");
   CHECK(choose_function(selection, "b::mix").size() == 1);
+}
+
+TEST_CASE("each choice that an ambiguous name offers resolves it") {
+  const Profile profile = profile_of({{"liba.so!mix(int)", 1}, {"libb.so!mix(int)", 2}, {"libb.so!a::mix(int)", 3}});
+  const Selection selection(profile, {});
+  std::string hint;
+  try {
+    choose_function(selection, "*mix");
+  } catch (const Error& error) {
+    hint = error.hint();
+  }
+  std::set<FunctionId> chosen;
+  for (const std::string_view line : split(hint, '\n')) {
+    if (line.starts_with("  "))
+      chosen.insert(choose_function(selection, std::string(line.substr(2, line.find("  (") - 2))).at(0));
+  }
+  CHECK(chosen.size() == 3);
 }
 
 }  // namespace

@@ -33,6 +33,7 @@ class Bench final : public PoolObserver {
   // By default, helper N answers a Resolve with names whose source is "helper N".
   Reaction on_prepare{encode(MessageKind::Answer, {})};
   std::optional<Reaction> on_resolve;
+  bool crashes_on_debug_information = false;
   PoolOptions options{.start_helper = [this] { return std::make_unique<Helper>(*this); }, .wait_for_prepared = 1h};
   test::ManualTime time;
   Lines observed;
@@ -71,6 +72,8 @@ class Bench final : public PoolObserver {
             is_resolving_ ? bench_.on_resolve.value_or(Reaction{answer_from("helper " + name_)}) : bench_.on_prepare;
         ByteReader body(message->body);
         const SymbolRequest request = store::decode_symbol_request(body);
+        if (bench_.crashes_on_debug_information && request.depth == ReadingDepth::DebugInformation)
+          reaction_ = {.crashes = true};
         bench_.add_to_log(name_ +
                           (is_resolving_                           ? " resolve "
                            : message->kind == MessageKind::Prepare ? " prepare "
@@ -149,7 +152,15 @@ TEST_CASE("a helper that crashes, even in the middle of its answer, costs only i
   HelperPool pool = bench.pool();
   CHECK(failure_of(pool.resolve(request_for("/a"))) == "/a: the reader of its symbols crashed with signal 11");
   bench.on_resolve.reset();
-  CHECK(pool.resolve(request_for("/b")).value().source == "helper 2");
+  CHECK(pool.resolve(request_for("/b")).value().source == "helper 4");
+}
+
+TEST_CASE("after debug information has crashed its reader, the symbol table still gives names") {
+  Bench bench;
+  bench.crashes_on_debug_information = true;
+  const ModuleSymbols symbols = bench.pool().resolve(request_for("/a")).value();
+  CHECK(symbols.source == "helper 2");
+  CHECK_THAT(symbols.advice, Catch::Contains("crashed with signal 11"));
 }
 
 TEST_CASE("an answer that cannot be decoded is reported in the result") {
@@ -164,6 +175,7 @@ TEST_CASE("a helper that cannot be started is reported in the result") {
   HelperPool pool = bench.pool();
   pool.prepare(request_for("/a"));
   CHECK(failure_of(pool.resolve(request_for("/a"))) == "/a: no more processes");
+  CHECK_THAT(pool.resolve(request_for("/a")).value().advice, !Catch::Contains("damaged"));
 }
 
 TEST_CASE("a helper that hangs is ended after ten minutes") {

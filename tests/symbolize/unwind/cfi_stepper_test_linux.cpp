@@ -47,6 +47,7 @@ class Comparison {
     LibunwindCursor theirs(modules_, space_, thread);
     // Past code with no CFI, both only guess.
     for (std::size_t depth = 0; depth < ours.size() && (depth == 0 || ours[depth - 1].function_start); ++depth) {
+      if (depth > 0 && ours[depth - 1].has_inferred_caller) return;
       const std::optional<FrameRegisters> frame = theirs.frame_at(depth);
       const Mapping* mapping = frame ? space_.find(frame->ip) : nullptr;
       if (!mapping) {

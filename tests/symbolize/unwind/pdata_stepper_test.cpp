@@ -98,7 +98,9 @@ TEST_CASE("a Windows stack is truncated, with its frames so far, where it cannot
   SECTION("in code of no module") { CHECK(frames_before_cut(jit_code, caller) == 1); }
   SECTION("at a caller in no module") { CHECK(frames_before_cut(at("leaf"), caller + chained_frame(jit_code)) == 2); }
   SECTION("at the end of the copy") { CHECK(frames_before_cut(at("leaf"), caller) == 2); }
-  SECTION("at a zero outside the system") { CHECK(frames_before_cut(at("chained_twice"), chained_frame(0)) == 1); }
+  SECTION("at a zero outside the system, far from the stack's base") {
+    CHECK(frames_before_cut(at("chained_twice"), chained_frame(0) + std::vector<std::uint64_t>(100)) == 1);
+  }
   SECTION("at a leaf's caller that made no call") { CHECK(frames_before_cut(at("leaf"), {at("chained") + 1}) == 1); }
   SECTION("at a caller with no entry") {
     CHECK(frames_before_cut(at("chained_twice"), chained_frame(at("leaf") + 1) + caller) == 2);
@@ -108,6 +110,10 @@ TEST_CASE("a Windows stack is truncated, with its frames so far, where it cannot
   SECTION("at a machine frame that leads back") {
     CHECK(frames_before_cut(at("interrupted"), {at("interrupted"), 0, 0, stack_top, 0}) == 1);
   }
+}
+
+TEST_CASE("a zero at the stack's base is a fiber's root, in any module") {
+  CHECK(MadeUpProcess(handwritten(), "plugin.dll").unwind(at("chained_twice"), chained_frame(0)).end == StackEnd::Root);
 }
 
 TEST_CASE("an address has one rule where a thread is stopped, and another as a return address") {

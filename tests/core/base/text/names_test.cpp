@@ -17,7 +17,16 @@ TEST_CASE("C++ names are shortened to their scopes and name") {
        {"Flag::operator bool() const", "Flag::operator bool"},
        {"operator new(unsigned long)", "operator new"},
        {"(anonymous namespace)::helper(int) (.cold)", "helper (.cold)"},
-       {"run(int)::'lambda'(char)::operator()(char) const", "run(int)::'lambda'(char)::operator()"},
+       {"run(int)::'lambda'(char)::operator()(char) const", "run::'lambda'::operator()"},
+       {"bool std::operator<<char, std::allocator<char>>(std::string const&, char const*)", "std::operator<<>"},
+       {"bool operator<<(anonymous namespace)::Key>(Key)", "operator<<>"},
+       {"std::operator<< <char>", "std::operator<< <>"},
+       {"std::enable_if<N < 3, int>::type f<2>(decltype(fp->x))", "f<>"},
+       {"void (*choose<int>(int))(char)", "choose<>"},
+       {"void std::__1::swap[abi:ne190107]<int>(int&, int&)", "std::swap<>"},
+       {"int f<int>(int) requires small<T>", "f<>"},
+       {"main.(*Mixer).Run", "main.(*Mixer).Run"},
+       {"<alloc::vec::Vec<T> as core::ops::Drop>::drop", "<alloc::vec::Vec<> as core::ops::Drop>::drop"},
        {"non-virtual thunk to Derived::draw()", "non-virtual thunk to Derived::draw"},
        {"`anonymous namespace'::Filter<3>::step(void)", "Filter<>::step"},
        {"mix(float*)@plt", "mix@plt"},
@@ -30,8 +39,35 @@ TEST_CASE("C++ names are shortened to their scopes and name") {
 TEST_CASE("clones, parts and instances share a base name") {
   for (const char* name : {"ns::f(int) (.isra.0)", "int ns::f<char>(char)", "ns::f(int) [separated code]", "ns::f"})
     CHECK(base_name(name) == "ns::f");
-  CHECK(base_name("f.constprop.0.cold") == "f");
+  for (const char* name :
+       {"f.constprop.0.cold", "f._omp_fn.0", "f.omp_outlined", "f() (.resume)", "f$catch$0", "f$fin$1"})
+    CHECK(base_name(name) == "f");
   CHECK(base_name("Foo.partition") == "Foo.partition");
+}
+
+TEST_CASE("namesakes get back just what tells them apart, and each can be typed back") {
+  using Strings = std::vector<std::string>;
+  const auto [names, expected] = GENERATE(table<Strings, Strings>(
+      {{{"mix(float*, std::vector<int>&)", "mix(int)", "pan(int)"}, {"mix(float*, std::vector<>&)", "mix(int)", "pan"}},
+       {{"A::get()", "A::get() const"}, {"A::get()", "A::get() const"}},
+       {{"int f<int>(int)", "char f<char>(char)"}, {"f<int>", "f<char>"}},
+       {{"int f<1>()", "char f<1>()"}, {"int f<>", "char f<>"}},
+       {{"Map<std::basic_string<char>, int, std::less<void>, Allocator<int>>::at(int)",
+         "Map<std::basic_string<char>, long, std::less<void>, Allocator<long>>::at(int)"},
+        {"Map<..., int, ...>::at", "Map<..., long, ...>::at"}},
+       {{"f(int)", "(anonymous namespace)::f(int)"}, {"f", "(anonymous namespace)::f"}}}));
+  CHECK(distinct_short_names(std::vector<std::string_view>(names.begin(), names.end())) == expected);
+  for (std::size_t index = 0; index < names.size(); ++index) CHECK(is_abbreviation(expected[index], names[index]));
+}
+
+TEST_CASE("very long names stay short and distinct") {
+  const std::string half(5000, 'x');
+  const std::string first = half + 'a' + half;
+  const std::string second = half + 'b' + half;
+  const std::vector<std::string> labels = distinct_short_names(std::vector<std::string_view>{first, second});
+  CHECK(labels[0].size() <= 160);
+  CHECK(is_abbreviation(labels[0], first));
+  CHECK_FALSE(is_abbreviation(labels[0], second));
 }
 
 TEST_CASE("a module is named as people type it") {
