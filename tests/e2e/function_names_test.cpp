@@ -165,11 +165,10 @@ ON_BOTH_SYSTEMS("assembly with local labels and no unwind tables has its functio
   bench.record({"load", load_path(bench), "run", "1"});
   const Report report = bench.report({"--module", binary_in(bench)});
   const auto folded = bench.folded({"--module", binary_in(bench)});
-  CAPTURE(folded);
   for (const auto& [stack, share] :
        {std::pair("plugin_round;kernel", 0.8), {"kernel;helper", 0.2}, {"plugin_round;late", 0.2}})
     CHECK(share_with(folded, stack) == Approx(share).margin(share_tolerance(share, report.samples(), 0.03)));
-  CHECK(folded.size() <= 5);
+  for (const char* label : {"again", ".second", "plain_label", "L$"}) CHECK_FALSE(report.has(label));
   CHECK(report.whole_share() > 0.98);
   CHECK(report.json.at("inferred_samples").get<double>() > 0.9 * report.samples());
   CHECK_THAT(bench.output({"report", "--view", "summary"}), Contains("no unwind tables"));

@@ -51,6 +51,7 @@ WatchedThread::WatchedThread(Pid pid, Tid tid, std::unique_ptr<PolledThread> thr
       waits_(pid, tid),
       last_look_(context.time.now()),
       free_since_(last_look_),
+      last_reading_began_(last_look_),
       last_reading_(last_look_) {
   context.events.push({last_look_, ThreadStarted{pid, tid, name_}});
 }
@@ -70,9 +71,11 @@ void WatchedThread::update_name() {
   context_.events.push({context_.time.now(), ThreadRenamed{pid_, tid_, name_}});
 }
 
-ThreadMeter::Gain WatchedThread::take_reading(const std::optional<CpuClocks>& clocks, bool was_watched) {
+ThreadMeter::Gain WatchedThread::take_reading(const std::optional<CpuClocks>& clocks, TimePoint asked_at,
+                                              bool was_watched) {
   if (!clocks) return {};
   const ThreadMeter::Gain gain = meter_.read(*clocks);
+  last_reading_began_ = asked_at;
   last_reading_ = context_.time.now();
   weigher_.add_time(gain.cpu, was_watched);
   if (gain.has_run) pacer_.saw_work(context_.time.now(), gain.cpu.total());
@@ -84,7 +87,7 @@ std::optional<Stop> WatchedThread::look(const Tick& tick) {
   const bool was_watched = std::exchange(last_tick_, tick.number) + 1 == tick.number;
   last_visit_ = context_.time.now();
   if (thread_->is_stop_pending()) return std::nullopt;
-  const ThreadMeter::Gain gain = take_reading(thread_->clocks(), was_watched);
+  const ThreadMeter::Gain gain = take_reading(thread_->clocks(), last_visit_, was_watched);
   const TimePoint now = context_.time.now();
   pacer_.looked(now);
 
@@ -211,7 +214,7 @@ void WatchedThread::handle(Stop stop) {
 
   if (context_.traits.system == System::Linux) {
     // It stops on its way out of the kernel, so the ticks that have passed since it was asked found it in this call.
-    const ThreadMeter::Gain gain = take_reading(stop.exact_clocks, true);
+    const ThreadMeter::Gain gain = take_reading(stop.exact_clocks, stop.time, true);
     request_.running_worth += std::clamp(last_visit_ - request_.time - gain.ready, 0ns, gain.cpu.total());
     free_since_ = std::min(stop.time, std::max(last_visit_, request_.time) + gain.ready);
   } else if (!was_kept_waiting) {
@@ -271,7 +274,7 @@ void WatchedThread::mark_process_reading() {
   // Before its first look, an old thread is only assumed to be idle.
   const bool may_have_run =
       last_tick_ == 0 || thread_->is_stop_pending() || pacer_.attention(last_reading_) == Attention::Busy;
-  process_reading_ = {now, counted().total(), may_have_run ? now - last_reading_ : 0ns};
+  process_reading_ = {now, counted().total(), may_have_run ? now - last_reading_began_ : 0ns};
 }
 
 // Time that has been reported as unseen cannot be taken back, so this errs on the high side until the thread's end.
@@ -307,7 +310,7 @@ void WatchedThread::report_use(CpuUsed::OfProcess& process,
 
 void WatchedThread::settle() {
   const TimePoint now = context_.time.now();
-  take_reading(thread_->clocks(), pacer_.attention(now) != Attention::Idle);
+  take_reading(thread_->clocks(), now, pacer_.attention(now) != Attention::Idle);
   out_.push_back({now, SamplesWeighed{tid_, weigher_.settle_for_good()}});
   is_settled_ = true;
   if (context_.sees_waits_by_stops() && waits_.is_waiting()) waits_.extend_wait(now, now - last_look_, out_);

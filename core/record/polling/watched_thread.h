@@ -76,7 +76,7 @@ class WatchedThread {
   };
 
   ThreadPacer make_pacer(ThreadPacer::Attention start) const;
-  ThreadMeter::Gain take_reading(const std::optional<CpuClocks>& clocks, bool was_watched);
+  ThreadMeter::Gain take_reading(const std::optional<CpuClocks>& clocks, TimePoint asked_at, bool was_watched);
   void share_delay(Nanoseconds delay);
   void add_delay_before(const Stop& stop);
   bool may_be_running(bool has_run, std::optional<ThreadState> state_before) const;
@@ -113,6 +113,8 @@ class WatchedThread {
     Nanoseconds kernel_time{};
   } last_stop_;
 
+  // The clocks were read between these two. A thread that is resumed can take prof's CPU for long in between.
+  TimePoint last_reading_began_;
   TimePoint last_reading_;
   struct {
     TimePoint time;
