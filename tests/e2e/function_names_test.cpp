@@ -50,12 +50,12 @@ ON_BOTH_SYSTEMS("lambdas, instances and overloads each have a row and a label, w
   const Arguments scripts = bench.is_wine() ? Arguments{"mingw -g", "msvc -g"} : Arguments{"gnu -g", "gnu -g -flto"};
   for (const std::string& script : scripts) {
     build(bench, "source=\"-O2 -I$0 a.cpp\"; " + script);
-    bench.record({"load", load_path(bench), "run", "0.8"});
+    bench.record({"load", load_path(bench), "run", bench.is_wine() ? "2.5" : "0.8"});
     std::set<std::string> labels;
     for (const std::string& label : busy_labels(bench)) {
       CAPTURE(script, label);
       const Report report = bench.report({"--module", binary_in(bench), "--function", label});
-      if (report.samples() < 8 || label.starts_with("plugin_round") == (label.find("lambda") == std::string::npos))
+      if (report.samples() < 4 || label.starts_with("plugin_round") == (label.find("lambda") == std::string::npos))
         continue;
       CHECK(labels.insert(label).second);
       CHECK(report.samples() < 0.3 * bench.report().samples());
