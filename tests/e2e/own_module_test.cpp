@@ -23,9 +23,10 @@ Arguments with_folder_as(const std::string& own, const std::string& system) {
 ON_BOTH_SYSTEMS("a library and its debug file can both be rebuilt during a recording") {
   const std::string library = bench.is_wine() ? "p.dll" : "libp.so";
   const std::string debug_file = bench.is_wine() ? "p.pdb" : "p.debug";
-  const std::string make = bench.is_wine() ? "msvc -g $1" : "gnu -g $1; split libp.so; link libp.so";
-  build(bench, "make() { " + make + "; }; make -DNAMESPACE=second; mv " + library + " " + debug_file +
-                   " elsewhere; make -DNAMESPACE=first");
+  // A real rebuild is not linked in the same second, and a DLL that is swapped at once is told by its headers.
+  const std::string make = bench.is_wine() ? "msvc -g $1 -Wl,/timestamp:$2" : "gnu -g $1; split libp.so; link libp.so";
+  build(bench, "make() { " + make + "; }; make -DNAMESPACE=second 2000; mv " + library + " " + debug_file +
+                   " elsewhere; make -DNAMESPACE=first 1000");
   bench.record({"load", load_path(bench), "run", "0.6", "unload", "copy", "elsewhere/" + library, library, "copy",
                 "elsewhere/" + debug_file, debug_file, "load", load_path(bench), "run", "0.6"});
   const Report report = bench.report();
