@@ -8,9 +8,12 @@
 
 namespace prof::cli {
 
-Export page_with_source(const Selection& selection, const std::vector<std::string>& source_paths) {
-  SourceCache sources(selection.profile(), source_paths);
-  return to_html(selection, [&](const SourceFile& file, ModuleId module) { return sources.read(file, module); });
+void write_page(const Selection& selection, const std::string& /*recording*/,
+                const std::optional<SourceOptions>& source, const std::string& path) {
+  if (!source) return write_export(to_html(selection, {}), path);
+  SourceCache sources(selection.profile(), *source);
+  write_export(to_html(selection, [&](const SourceFile& file, ModuleId module) { return sources.read(file, module); }),
+               path);
 }
 
 void write_export(const Export& result, const std::string& path) {

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <vector>
 
+#include "cli/source_cache.h"
 #include "core/export/formats.h"
 
 namespace prof::cli {
 
-Export page_with_source(const Selection& selection, const std::vector<std::string>& source_paths);
+// The selection is of the file `recording`. Without source options, the page has no source. `path` is as below.
+void write_page(const Selection& selection, const std::string& recording, const std::optional<SourceOptions>& source,
+                const std::string& path);
 
 // To standard output if the path is empty. A file that is there already stays until the new one is whole.
 void write_export(const Export& result, const std::string& path);

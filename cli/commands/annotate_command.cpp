@@ -20,7 +20,7 @@ struct AnnotateOptions {
   std::string function;
   std::string input = default_recording;
   bool shows_assembly = false;
-  std::vector<std::string> source_paths;
+  SourceOptions source;
   FilterOptions filters;
   OutputOptions output;
 };
@@ -43,7 +43,7 @@ int run(const AnnotateOptions& options) {
     ChildSymbolizer symbolizer(options.filters.is_offline);
     listings = make_listings(selection, lines, symbolizer, {options.filters.symbol_paths, view.style.full_names});
   }
-  SourceCache sources(profile, options.source_paths);
+  SourceCache sources(profile, options.source);
   const ModuleId module = *selection.functions()[functions.front()].module;
   print(annotate_view(
       selection, functions, lines, listings, [&](const SourceFile& file) { return sources.read(file, module); }, view));
@@ -67,8 +67,8 @@ Command annotate_command() {
           .options = joined(
               {{{"FUNCTION", "", "A name as a report prints it, or FILE:NAME, or MODULE!NAME", &options->function},
                 {"FILE", "", "The recording (default prof.data)", &options->input},
-                {"--asm", "", "Show the instructions, under their source lines", &options->shows_assembly},
-                {"--source-path", "DIR", "Also look for the source in this tree", &options->source_paths}},
+                {"--asm", "", "Show the instructions, under their source lines", &options->shows_assembly}},
+               options->source.options(),
                options->output.options_without_limit(),
                options->filters.options()}),
           .examples =

@@ -21,13 +21,13 @@ struct ExportOptions {
   std::string output;
   bool sample_arcs = false;
   bool no_source = false;
-  std::vector<std::string> source_paths;
+  SourceOptions source;
   FilterOptions filters;
 };
 
 struct ExportFormat {
-  Export (*write)(const Selection&, const ExportOptions&);
-  const char* binary_file = nullptr;  // the usual name, for a format that is not text
+  Export (*write)(const Selection&, const ExportOptions&) = nullptr;  // null for the page
+  const char* binary_file = nullptr;                                  // the usual name, for a format that is not text
   bool takes_sample_arcs = false;
   bool shows_waiting = false;  // beside running time; the others have room for one kind of time
 };
@@ -43,10 +43,6 @@ Export write_gmon(const Selection& selection, const ExportOptions& options) {
   return to_gmon(selection, options.sample_arcs);
 }
 
-Export write_html(const Selection& selection, const ExportOptions& options) {
-  return options.no_source ? to_html(selection, {}) : page_with_source(selection, options.source_paths);
-}
-
 Choices<ExportFormat> formats() {
   return {"--format",
           {{"gprof", {.write = without_options<write_gprof>}},
@@ -57,7 +53,7 @@ Choices<ExportFormat> formats() {
            {"speedscope", {.write = without_options<to_speedscope>}},
            {"callgrind", {.write = without_options<to_callgrind>}},
            {"svg", {.write = without_options<to_svg>}},
-           {"html", {.write = write_html, .shows_waiting = true}}}};
+           {"html", {.shows_waiting = true}}}};
 }
 
 int run(const ExportOptions& options) {
@@ -74,7 +70,12 @@ int run(const ExportOptions& options) {
   const Profile profile = open_recording(options.input, options.filters);
   const Selection selection(
       profile, format.shows_waiting ? options.filters.filter() : options.filters.filter_of_one_time(profile));
-  write_export(format.write(selection, options), to_standard_output ? "" : options.output);
+  const std::string path = to_standard_output ? "" : options.output;
+  if (format.write) {
+    write_export(format.write(selection, options), path);
+  } else {
+    write_page(selection, options.input, options.no_source ? std::nullopt : std::optional(options.source), path);
+  }
   for (const std::string& note : slower_than_notes(selection)) print_note(note);
   return 0;
 }
@@ -90,8 +91,8 @@ Command export_command() {
                 {"--format", "FORMAT", formats().listed(), &options->format, formats().words()},
                 {"-o,--output", "OUT", "Write to OUT, not to standard output", &options->output},
                 {"--sample-arcs", "", "For gmon: write sample counts where call counts belong", &options->sample_arcs},
-                {"--no-source", "", "For html: leave the source out", &options->no_source},
-                {"--source-path", "DIR", "For html: also look for the source in this tree", &options->source_paths}},
+                {"--no-source", "", "For html: leave the source out", &options->no_source}},
+               options->source.options(),
                options->filters.options()}),
           .examples =
               "  prof export --format svg --module foo -o flame.svg\n"

@@ -20,6 +20,7 @@ struct ReportOptions {
   std::optional<double> min_percent;
   bool all_functions = false;
   bool open = false;
+  SourceOptions source;
   FilterOptions filters;
   OutputOptions output;
 };
@@ -82,7 +83,7 @@ int run(const ReportOptions& options) {
   Profile profile = open_recording(options.input, options.filters);
   if (options.open) {
     const std::string page = options.input + ".html";
-    write_export(page_with_source(Selection(profile, filter), {}), page);
+    write_page(Selection(profile, filter), options.input, options.source, page);
     if (!platform::open_in_browser(page)) print_note("no browser could be started here: open that file in one");
     return 0;
   }
@@ -114,6 +115,7 @@ Command report_command() {
                        {"--min-percent", "PERCENT", "In a tree, hide smaller branches (default 0.5 in text)",
                         &options->min_percent},
                        {"--open", "", "Write FILE.html, and show it in the browser", &options->open}},
+                      options->source.options(),
                       options->output.options(),
                       options->filters.options()}),
           .examples =
