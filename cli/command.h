@@ -19,6 +19,7 @@ struct Option {
   std::variant<bool*, std::string*, std::optional<std::int64_t>*, std::optional<double>*, std::vector<std::string>*>
       target;
   std::vector<std::string> choices;  // the words that a shell may offer for its value: see Choices
+  bool takes_several = false;        // a list option takes all the words that follow it, as a shell's glob gives them
 
   bool is_positional() const { return !names.starts_with('-'); }
   bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(target); }

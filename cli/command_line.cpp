@@ -39,7 +39,7 @@ CLI::Option* bind(CLI::App& app, const Option& option, std::optional<Number>* nu
 CLI::Option* bind(CLI::App& app, const Option& option, std::vector<std::string>* list) {
   CLI::Option* bound = app.add_option(option.names, *list, option.help);
   // One value for each use, so that `--module foo FILE` leaves FILE alone.
-  return option.is_positional() ? bound : bound->allow_extra_args(false);
+  return option.is_positional() ? bound : bound->allow_extra_args(option.takes_several);
 }
 
 void add_command(CLI::App& app, const Command& command) {
