@@ -1,161 +1,136 @@
 #include "core/query/diff.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
-#include <set>
 
-#include "core/base/text/file_name.h"
 #include "core/base/text/function_name.h"
-#include "core/base/text/letters.h"
 #include "core/query/call_counts.h"
-#include "core/query/significance.h"
 
 namespace prof {
 namespace {
 
-// The chance of a false alarm that each of three kinds of test may take: the selection, own times and totals.
-constexpr double allowance = 0.015;
+struct CallTally {
+  std::uint64_t sum = 0;
+  std::uint64_t runs = 0;
 
-// libfoo.so.1.2 and libfoo.so.1.3 are one module.
-std::string module_key(std::string_view name) {
-  const std::size_t version = name.find(".so.");
-  return lower_case(version == std::string_view::npos ? name : name.substr(0, version + 3));
+  std::optional<std::uint64_t> mean() const { return runs > 0 ? std::optional((sum + runs / 2) / runs) : std::nullopt; }
+};
+
+struct FunctionTallies {
+  Tallies own;
+  Tallies total;
+  std::array<CallTally, 2> calls;
+  bool are_calls_complete = true;
+};
+using TalliesByFunction = std::map<MatchId, FunctionTallies>;
+
+void add_times(const Run& run, std::size_t side, FunctionMatcher& matcher, TalliesByFunction& tallies) {
+  struct Sums {
+    Cost own;
+    Cost total;
+    const StackTotal* last_counted = nullptr;  // a function counts once toward its total in each stack
+  };
+  std::vector<Sums> sums;
+  const auto sums_of = [&](const Step& step) -> Sums& {
+    const MatchId id = matcher.match(*run.selection, step.function);
+    sums.resize(matcher.matched().size());
+    return sums[number(id)];
+  };
+  run.selection->for_each_path(Recursion::WithoutKnownCalls, [&](const StackTotal& stack_total, const Path& path) {
+    for (const Step& step : path.steps) {
+      Sums& function = sums_of(step);
+      if (std::exchange(function.last_counted, &stack_total) != &stack_total) function.total += stack_total.cost;
+    }
+    sums_of(path.steps.back()).own += stack_total.cost;
+  });
+  for (std::size_t index = 0; index < sums.size(); ++index) {
+    if (!sums[index].last_counted) continue;
+    FunctionTallies& function = tallies[static_cast<MatchId>(index)];
+    function.own[side].add(run, sums[index].own);
+    function.total[side].add(run, sums[index].total);
+  }
 }
 
-struct Pair {
-  FunctionChange change;
-  std::array<Times, 2> times;
-};
+void add_calls(const Selection& selection, std::size_t side, FunctionMatcher& matcher, TalliesByFunction& tallies) {
+  const MeasuredCalls& measured = selection.calls();
+  std::map<MatchId, std::uint64_t> sums;
+  for (const auto& probed : measured.functions()) {
+    const std::optional<std::uint64_t> calls = measured.calls(probed.first);
+    if (!calls || is_split_part(selection.functions()[probed.first].name)) continue;
+    const MatchId id = matcher.match(selection, probed.first);
+    sums[id] += *calls;
+    if (!measured.is_complete(probed.first)) tallies[id].are_calls_complete = false;
+  }
+  for (const auto& [id, calls] : sums) {
+    tallies[id].calls[side].sum += calls;
+    ++tallies[id].calls[side].runs;
+  }
+}
 
-class Matcher {
- public:
-  explicit Matcher(std::array<const Selection*, 2> sides) : sides_(sides) {
-    for (const Selection* side : sides) {
-      survey(*side);
-      // Two builds of one plugin are often given different names. So if --module chose one on each side, they are
-      // taken for the same, whatever they are called.
-      is_one_module_ = is_one_module_ && side->chosen_module_names().size() == 1;
+std::vector<FunctionChange> function_changes(const Sides& sides, const ChangeTest& test) {
+  FunctionMatcher matcher(sides);
+  TalliesByFunction tallies;
+  for (const std::size_t side : {0, 1}) {
+    for (const Run& run : sides[side]) {
+      if (!run.selection) continue;
+      add_times(run, side, matcher, tallies);
+      add_calls(*run.selection, side, matcher, tallies);
     }
   }
+  // A function that was probed, but never called or sampled, gets no row.
+  std::erase_if(tallies, [&](const auto& entry) {
+    const FunctionTallies& function = entry.second;
+    return test.size_of(function.total) == 0 && function.calls[0].sum + function.calls[1].sum == 0;
+  });
 
-  std::vector<Pair> match() && {
-    for (const std::size_t side : {0, 1}) add(side);
-    return std::move(pairs_);
+  // Totals overlap, and most are small, so those share their alpha by the square of their size.
+  const auto own_part = [&](const FunctionTallies& function) { return test.size_of(function.own); };
+  const auto total_part = [&](const FunctionTallies& function) { return std::pow(test.size_of(function.total), 2); };
+  double all_own = 0;
+  double all_total = 0;
+  for (const auto& [id, function] : tallies) {
+    all_own += own_part(function);
+    all_total += total_part(function);
   }
-
- private:
-  using Key = std::array<std::string, 3>;  // a module, a name, and the file where that is needed
-
-  // Notes the names that several files use, and the full names that an inlined copy without parameters can stand for.
-  void survey(const Selection& selection) {
-    const Functions& functions = selection.functions();
-    std::map<Key, std::string_view> files;
-    for (const FunctionId id : functions.ids()) {
-      const Function& function = functions[id];
-      const std::string name(without_clone_suffix(function.name));
-      if (!function.is_inlined && has_parameters(name))
-        signatures_[{base_name(name), std::string(file_name_of(function.file))}].insert(name);
-      if (function.file.empty() || function.is_inlined) continue;
-      const auto [known, is_new] =
-          files.try_emplace({std::string(functions.module_name(id)), name}, file_name_of(function.file));
-      if (known->second != file_name_of(function.file)) namesakes_.insert(name);
-    }
+  std::vector<FunctionChange> changes;
+  changes.reserve(tallies.size());
+  for (const auto& [id, function] : tallies) {
+    changes.push_back({matcher.matched()[id],
+                       test.judge(function.own, family_alpha * own_part(function) / all_own),
+                       test.judge(function.total, family_alpha * total_part(function) / all_total),
+                       {function.total[0].sampled_runs, function.total[1].sampled_runs},
+                       {function.calls[0].mean(), function.calls[1].mean()},
+                       function.are_calls_complete});
   }
-
-  std::size_t pair_of(const Functions& functions, FunctionId id) {
-    const Function& function = functions[id];
-    const std::string file(file_name_of(function.file));
-    std::string name(without_clone_suffix(function.name));
-    if (function.is_inlined && !has_parameters(name)) {
-      const auto known = signatures_.find({base_name(name), file});
-      if (known != signatures_.end() && known->second.size() == 1) name = *known->second.begin();
-    }
-    const Key key{is_one_module_ ? "" : module_key(functions.module_name(id)), name,
-                  namesakes_.contains(name) ? file : ""};
-    const auto [entry, is_new] = index_.try_emplace(key, pairs_.size());
-    if (is_new) pairs_.push_back({{name}});
-    pairs_[entry->second].change.module = functions.module_name(id);
-    pairs_[entry->second].change.file = function.file;
-    return entry->second;
-  }
-
-  void add(std::size_t side) {
-    const Functions& functions = sides_[side]->functions();
-    Table<FunctionId, std::optional<std::size_t>> known(functions.size());
-    const auto pair_at = [&](FunctionId id) { return *(known[id] = known[id] ? known[id] : pair_of(functions, id)); };
-    std::vector<const StackTotal*> counted;
-    sides_[side]->for_each_path(Recursion::WithoutKnownCalls, [&](const StackTotal& stack_total, const Path& path) {
-      for (const Step& step : path.steps) {
-        const std::size_t index = pair_at(step.function);
-        counted.resize(pairs_.size());
-        if (std::exchange(counted[index], &stack_total) != &stack_total)
-          pairs_[index].times[side].total += stack_total.cost;
-      }
-      pairs_[pair_at(path.steps.back().function)].times[side].self += stack_total.cost;
-    });
-    const MeasuredCalls& measured = sides_[side]->calls();
-    for (const auto& probed : measured.functions()) {
-      const std::optional<std::uint64_t> calls = measured.calls(probed.first);
-      if (!calls || (calls == 0 && !known[probed.first]) || is_split_part(functions[probed.first].name)) continue;
-      FunctionChange& change = pairs_[pair_at(probed.first)].change;
-      std::optional<std::uint64_t>& sum = side == 0 ? change.calls_before : change.calls_after;
-      sum = sum.value_or(0) + *calls;
-      change.are_calls_complete = change.are_calls_complete && measured.is_complete(probed.first);
-    }
-  }
-
-  std::array<const Selection*, 2> sides_;
-  bool is_one_module_ = true;
-  std::set<std::string> namesakes_;
-  std::map<std::array<std::string, 2>, std::set<std::string>> signatures_;
-  std::map<Key, std::size_t> index_;
-  std::vector<Pair> pairs_;
-};
+  std::ranges::stable_sort(changes, std::greater(), [](const FunctionChange& change) {
+    return std::tuple(change.own.is_significant, std::abs(change.own.seconds()), std::abs(change.total.seconds()));
+  });
+  return changes;
+}
 
 }  // namespace
 
-Diff diff(const Selection& before, const Selection& after, double work_before, double work_after) {
-  const auto usual_weight = [](const Selection& side) {
-    const Cost& all = side.total();
-    return all.value > 0 ? all.squares / static_cast<double>(all.value)
-                         : static_cast<double>(side.profile().info.period().count());
-  };
-  const auto compare = [&](const Cost& old_cost, const Cost& new_cost, double allowed) {
-    // Time that no sample saw varies with how sampling went, and proves nothing by itself.
-    const bool has_samples = old_cost.samples + new_cost.samples > 0;
-    const double chance = chance_of_difference({old_cost, work_before, usual_weight(before)},
-                                               {new_cost, work_after, usual_weight(after)});
-    return Change{old_cost.seconds() / work_before, new_cost.seconds() / work_after, has_samples && chance <= allowed};
-  };
-  Diff result{work_before, work_after, compare(before.total(), after.total(), allowance)};
-
-  // Each function's part of the allowance goes by its time on both sides together, which says nothing of its change.
-  // So a thousand tiny functions do not blunt the test of a large one.
-  std::vector<Pair> pairs = Matcher({&before, &after}).match();
-  const auto own_part = [](const Pair& pair) { return (pair.times[0].self + pair.times[1].self).seconds(); };
-  const auto total_part = [](const Pair& pair) {
-    return std::pow((pair.times[0].total + pair.times[1].total).seconds(), 2);
-  };
-  double all_own = 0;
-  double all_total = 0;
-  for (const Pair& pair : pairs) {
-    all_own += own_part(pair);
-    all_total += total_part(pair);
+Diff diff(const Sides& sides) {
+  const ChangeTest test(sides);
+  Diff result{.measure = first_selection(sides[0]).filter().measure.value_or(Measure::Running)};
+  Tallies whole;
+  for (const std::size_t side : {0, 1}) {
+    for (const Run& run : sides[side]) {
+      const Cost cost = run.selection ? run.selection->total() : Cost{};
+      whole[side].add(run, cost);
+      result.sides[side].runs.push_back({run.name, run.work, cost.seconds() / run.work, cost.samples});
+    }
+    if (sides[side].size() > 1) result.sides[side].deviation = std::sqrt(test.observe(whole, side).variance);
   }
-  for (Pair& pair : pairs) {
-    FunctionChange& change = pair.change;
-    change.own = compare(pair.times[0].self, pair.times[1].self, allowance * own_part(pair) / all_own);
-    change.total = compare(pair.times[0].total, pair.times[1].total, allowance * total_part(pair) / all_total);
-    change.was_sampled = pair.times[0].total.samples > 0;
-    change.is_sampled = pair.times[1].total.samples > 0;
-    result.functions.push_back(std::move(change));
-  }
-  std::ranges::stable_sort(result.functions, std::greater(), [](const FunctionChange& change) {
-    return std::tuple(change.own.is_significant, std::abs(change.own.seconds()), std::abs(change.total.seconds()));
-  });
+  result.selection = test.judge(whole, has_several_runs(sides) ? 1 - selection_confidence : family_alpha);
+  result.functions = function_changes(sides, test);
   return result;
+}
+
+Diff diff(const Selection& before, const Selection& after, double work_before, double work_after) {
+  return diff(Sides{{{{side_names[0], &before.profile(), &before, work_before}},
+                     {{side_names[1], &after.profile(), &after, work_after}}}});
 }
 
 }  // namespace prof

@@ -1,51 +1,53 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/query/selection.h"
+#include "core/query/change.h"
+#include "core/query/function_matcher.h"
 
 namespace prof {
 
-// A time before and after, in seconds for each unit of work.
-struct Change {
-  double before = 0;
-  double after = 0;
-  bool is_significant = false;
-
-  double seconds() const { return after - before; }
-  // Nothing if there was no time before.
-  std::optional<double> percent() const { return before > 0 ? std::optional(100 * seconds() / before) : std::nullopt; }
-  // The test of `diff --fail-above`. Time that is new has grown by more than any percentage.
-  bool grew_significantly_by(double least_percent) const {
-    return is_significant && after > before * (1 + least_percent / 100);
-  }
-};
-
-struct FunctionChange {
-  std::string function;
-  std::string module;
-  std::string file;
+struct FunctionChange : MatchedFunction {
   Change own;  // Self plus External
   Change total;
-  bool was_sampled = false;
-  bool is_sampled = false;
-  std::optional<std::uint64_t> calls_before;
-  std::optional<std::uint64_t> calls_after;
+  // Of each side: the runs that have it on a sampled stack, and its mean calls in those runs that counted them.
+  std::array<std::size_t, 2> sampled_runs{};
+  std::array<std::optional<std::uint64_t>, 2> calls;
   bool are_calls_complete = true;  // on both sides
 };
 
-struct Diff {
-  double work_before = 1;
-  double work_after = 1;
-  Change selection;
-  std::vector<FunctionChange> functions;  // by the falling size of their own change
+struct RunTime {
+  std::string name;
+  double work = 1;
+  double seconds = 0;  // of the selection, for each unit of work
+  std::uint64_t samples = 0;
 };
 
-// Matches functions by module and name. A function's clones, split parts and inlined copies count as one, because a
-// rebuild moves time among them. If nothing really changed, at most one diff in twenty marks anything as significant.
+struct DiffSide {
+  std::vector<RunTime> runs;
+  std::optional<double> deviation;  // the standard deviation of their seconds, if there are several
+};
+
+struct Diff {
+  std::array<DiffSide, 2> sides;
+  Measure measure = Measure::Running;
+  Change selection;
+  std::vector<FunctionChange> functions;  // the significant first, then by the falling size of their own change
+
+  bool has_several_runs() const { return sides[0].runs.size() > 1 || sides[1].runs.size() > 1; }
+};
+
+// Of the selection's interval, when there are several runs.
+inline constexpr double selection_confidence = 0.95;
+
+// If nothing really changed, at most 3% of diffs mark any function as significant, however many there are. The
+// selection is marked in at most 1.5% with one run a side, and 5% with more.
+Diff diff(const Sides& sides);
+// The same for one run a side.
 Diff diff(const Selection& before, const Selection& after, double work_before = 1, double work_after = 1);
 
 }  // namespace prof

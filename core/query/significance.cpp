@@ -1,43 +1,104 @@
 #include "core/query/significance.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace prof {
 namespace {
 
-// Samples of unequal weights have the noise of fewer, heavier ones.
-double effective_weight(const Observation& side) {
-  return side.cost.value > 0 ? side.cost.squares / static_cast<double>(side.cost.value) : side.usual_weight;
+double square(double value) { return value * value; }
+
+// Both the binomial's and Student's tails are those of a beta distribution. This one works on the odds x / (1 - x),
+// which keep their precision at both ends.
+class BetaDistribution {
+ public:
+  BetaDistribution(double a, double b)
+      : a_(a), b_(b), log_beta_(std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b)) {}
+
+  // The odds below which it falls with that probability.
+  double odds_quantile(double probability) const {
+    // Bisection, on the logarithm of the odds.
+    double log_odds = 0;
+    for (double step = 64; step > 1e-7; step /= 2)
+      log_odds += cumulative(std::exp(log_odds)) < probability ? step : -step;
+    return std::exp(log_odds);
+  }
+
+ private:
+  // The series converges fast below the mean, so above it the upper tail is summed.
+  double cumulative(double odds) const {
+    return odds < (a_ + 1) / (b_ + 1) ? lower_tail(a_, b_, odds) : 1 - lower_tail(b_, a_, 1 / odds);
+  }
+
+  // The regularised incomplete beta function, by its hypergeometric series.
+  double lower_tail(double a, double b, double odds) const {
+    const double x = odds / (1 + odds);
+    double term = std::exp(a * std::log(x) - b * std::log1p(odds) - log_beta_) / a;
+    double sum = 0;
+    for (int index = 0; term > sum * 1e-10; ++index) {
+      sum += term;
+      term *= x * (a + b + index) / (a + 1 + index);
+    }
+    return sum;
+  }
+
+  double a_;
+  double b_;
+  double log_beta_;
+};
+
+double lowest_ratio_by_samples(const Observation& numerator, const Observation& denominator, double alpha) {
+  if (numerator.mean <= 0) return 0;
+  const BetaDistribution coin(numerator.mean / numerator.sample_weight,
+                              denominator.mean / denominator.sample_weight + 1);
+  return coin.odds_quantile(alpha / 2) * numerator.sample_weight / denominator.sample_weight;
 }
 
-// The chance of `heads` or more, where that is above what is expected.
-double binomial_tail(double heads, double tosses, double chance) {
-  double term = std::exp(std::lgamma(tosses + 1) - std::lgamma(heads + 1) - std::lgamma(tosses - heads + 1) +
-                         heads * std::log(chance) + (tosses - heads) * std::log1p(-chance));
-  double sum = 0;
-  while (heads <= tosses && term > sum * 1e-9) {
-    sum += term;
-    term *= (tosses - heads) / (heads + 1) * chance / (1 - chance);
-    ++heads;
-  }
-  return sum;
+// A few runs can agree by luck, and one always does. So a side that has both fewer runs and less noise is taken to be
+// as noisy as the other, in proportion to its time.
+bool borrows_noise(const Observation& side, const Observation& other) {
+  return side.runs < other.runs && side.variance <= other.variance;
+}
+
+// The variance of a side's mean. Noise that one side borrows is charged to the lender, whose time it is scaled by.
+double variance_of_mean(const Observation& side, const Observation& other) {
+  if (borrows_noise(side, other)) return 0;
+  const double own = side.variance / static_cast<double>(side.runs);
+  return borrows_noise(other, side) ? own + side.variance / static_cast<double>(other.runs) : own;
+}
+
+struct Estimate {
+  double mean = 0;
+  double margin = 0;  // of the mean, at the chosen confidence
+};
+
+// The lowest r for which numerator - r * denominator is within its margin of zero.
+double lowest_ratio(Estimate numerator, Estimate denominator) {
+  const double excess = square(numerator.mean) - square(numerator.margin);
+  if (excess <= 0) return 0;
+  const double root = std::sqrt(square(denominator.mean * numerator.margin) + square(denominator.margin) * excess);
+  return excess / (numerator.mean * denominator.mean + root);
 }
 
 }  // namespace
 
-double chance_of_difference(const Observation& before, const Observation& after) {
-  const double weight_before = effective_weight(before);
-  const double weight_after = effective_weight(after);
-  if (weight_before <= 0 || weight_after <= 0) return 1;
-  const double count_before = std::round(static_cast<double>(before.cost.value) / weight_before);
-  const double count_after = std::round(static_cast<double>(after.cost.value) / weight_after);
-  const double all = count_before + count_after;
-  const double chance_after = after.work / weight_after / (before.work / weight_before + after.work / weight_after);
-  if (all == 0 || chance_after <= 0 || chance_after >= 1) return 1;
-  const double tail = count_after > all * chance_after ? binomial_tail(count_after, all, chance_after)
-                                                       : binomial_tail(count_before, all, 1 - chance_after);
-  return std::min(1.0, 2 * tail);
+RatioInterval interval_by_samples(const Observation& before, const Observation& after, double alpha) {
+  return {lowest_ratio_by_samples(after, before, alpha), 1 / lowest_ratio_by_samples(before, after, alpha)};
+}
+
+RatioInterval interval_by_runs(const Observation& before, const Observation& after, double alpha) {
+  const double variance_before = variance_of_mean(before, after);
+  const double variance_after = variance_of_mean(after, before);
+  double critical_t = 0;
+  if (const double variance = variance_before + variance_after; variance > 0) {
+    const auto welch_term = [&](double part, std::size_t runs) {
+      return part > 0 ? square(part / variance) / static_cast<double>(runs - 1) : 0;
+    };
+    const double freedom = 1 / (welch_term(variance_before, before.runs) + welch_term(variance_after, after.runs));
+    critical_t = std::sqrt(freedom / BetaDistribution(freedom / 2, 0.5).odds_quantile(alpha));
+  }
+  const Estimate old_time{before.mean, critical_t * std::sqrt(variance_before)};
+  const Estimate new_time{after.mean, critical_t * std::sqrt(variance_after)};
+  return {lowest_ratio(new_time, old_time), 1 / lowest_ratio(old_time, new_time)};
 }
 
 }  // namespace prof

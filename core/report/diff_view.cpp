@@ -1,138 +1,106 @@
 #include "core/report/diff_view.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <map>
+#include <cmath>
 
-#include "core/base/text/file_name.h"
-#include "core/base/text/function_name.h"
+#include "core/report/diff_wording.h"
 
 namespace prof {
 namespace {
 
-std::string percent_cell(const Change& change) {
-  if (!change.percent()) return change.after > 0 ? "new" : "";
-  return fmt::format("{:+.1f}%", *change.percent());
-}
-
-const char* status_of(const FunctionChange& function) {
-  return function.was_sampled == function.is_sampled ? "both" : function.is_sampled ? "new" : "gone";
-}
-
-// Two rows of one module and name are static functions of different files.
-std::vector<std::string> labels_of(const std::vector<FunctionChange>& rows, bool full_names) {
-  std::vector<std::string_view> names;
-  std::map<std::pair<std::string_view, std::string_view>, int> uses;
-  for (const FunctionChange& row : rows) ++uses[{row.module, names.emplace_back(row.function)}];
-  std::vector<std::string> labels =
-      full_names ? std::vector<std::string>(names.begin(), names.end()) : distinct_short_names(names);
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    const FunctionChange& row = rows[index];
-    if (uses[{row.module, row.function}] > 1 && !row.file.empty())
-      labels[index] += fmt::format(" ({})", file_name_of(row.file));
-  }
-  return labels;
-}
-
-std::string text_of(const Diff& diff, const std::string& subject, const std::string& unit, const ViewOptions& options,
-                    std::size_t shown) {
-  const double largest = std::max(diff.selection.before, diff.selection.after);
-  const auto [scale, symbol] = unit.empty() || largest >= 1 ? std::pair(1.0, "s")
-                               : largest >= 1e-3            ? std::pair(1e3, "ms")
-                               : largest >= 1e-6            ? std::pair(1e6, "us")
-                                                            : std::pair(1e9, "ns");
-  const Change& all = diff.selection;
-  const char* verdict = !all.is_significant      ? "within sampling noise"
-                        : all.after > all.before ? "significantly slower"
-                                                 : "significantly faster";
-  const auto tone_of = [](const Change& change) {
-    return !change.is_significant ? Tone::Plain : change.after > change.before ? Tone::Hot : Tone::Good;
-  };
-  std::string text = paragraph(fmt::format("{0}: {1:.3f} {5} before, {2:.3f} {5} after{6}: {3:+.3f} {5} ({4}), {7}",
-                                           subject, all.before * scale, all.after * scale, all.seconds() * scale,
-                                           percent_cell(all), symbol, unit.empty() ? "" : " for each " + unit, verdict),
-                               options.style, Tone::Bold) +
-                     '\n';
-
-  const bool has_calls = std::ranges::any_of(
-      diff.functions, [](const FunctionChange& row) { return row.calls_before || row.calls_after; });
-  std::vector<TextTable::Column> columns{{"Before"},
-                                         {"After"},
-                                         {"Change"},
-                                         {"%"},
-                                         {"", TextTable::Kind::Text},
-                                         {"Total change"},
-                                         {"", TextTable::Kind::Text}};
-  if (has_calls) columns.push_back({"Calls"});
-  columns.insert(columns.end(), {{"Module", TextTable::Kind::Name}, {"Function", TextTable::Kind::Name}});
-  const std::vector<std::string> labels = labels_of(diff.functions, options.style.full_names);
-
-  TextTable table(std::move(columns));
-  for (std::size_t index = 0; index < shown; ++index) {
-    const FunctionChange& row = diff.functions[index];
-    std::vector<std::string> cells{fmt::format("{:.3f}", row.own.before * scale),
-                                   fmt::format("{:.3f}", row.own.after * scale),
-                                   fmt::format("{:+.3f}", row.own.seconds() * scale),
-                                   percent_cell(row.own),
-                                   row.own.is_significant ? "*" : "",
-                                   fmt::format("{:+.3f}", row.total.seconds() * scale),
-                                   row.total.is_significant ? "*" : ""};
-    const auto calls = [&](std::optional<std::uint64_t> count) {
-      return count ? std::to_string(*count) + (row.are_calls_complete ? "" : "+") : "?";
-    };
-    if (has_calls)
-      cells.push_back(row.calls_before || row.calls_after ? calls(row.calls_before) + " > " + calls(row.calls_after)
-                                                          : "");
-    const std::string& name = labels[index];
-    cells.insert(cells.end(),
-                 {row.module, row.was_sampled == row.is_sampled ? name : fmt::format("{} [{}]", name, status_of(row))});
-    table.add(std::move(cells), tone_of(row.own));
-  }
-  if (shown < diff.functions.size())
-    table.add_line(fmt::format("--limit left out {}", counted(diff.functions.size() - shown, "more function")));
+std::string text_of(const DiffWording& wording, const ViewOptions& options) {
+  DiffTable content = wording.table(options.limit, options.style.full_names);
+  TextTable table(std::move(content.columns));
+  for (DiffTable::Row& row : content.rows) table.add(std::move(row.cells), row.tone);
+  if (!content.omission.empty()) table.add_line(content.omission);
   table.add_line("");
-  table.add_line(fmt::format(
-      "Times are Self plus External, in {}. * is beyond sampling noise; noise between runs is not covered.", symbol));
-  return text + table.render(options.style);
+  table.add_line(content.key);
+  return paragraph(wording.headline(), options.style, Tone::Bold) + paragraph(wording.basis(), options.style) + '\n' +
+         table.render(options.style);
 }
 
-void add_change_fields(Record& record, const Change& change) {
-  record.insert(record.end(), {{"before_seconds", change.before},
-                               {"after_seconds", change.after},
-                               {"change_seconds", change.seconds()},
-                               {"change_percent", change.percent() ? Value(*change.percent()) : Value()},
-                               {"significant", change.is_significant}});
+void append(Record& record, const Record& more) { record.insert(record.end(), more.begin(), more.end()); }
+
+Value number_or_null(std::optional<double> number) {
+  return number && std::isfinite(*number) ? Value(*number) : Value();
+}
+
+Record change_fields(const Change& change) {
+  return {{"before_seconds", change.before},
+          {"after_seconds", change.after},
+          {"change_seconds", change.seconds()},
+          {"change_percent", number_or_null(change.percent())},
+          {"significant", change.is_significant}};
+}
+
+Record interval_fields(const Change& change) {
+  const auto percent = [&](double RatioInterval::* bound) {
+    return change.interval ? number_or_null(100 * (*change.interval.*bound - 1)) : Value();
+  };
+  return {{"change_low_percent", percent(&RatioInterval::low)}, {"change_high_percent", percent(&RatioInterval::high)}};
+}
+
+Field noise_field(const Diff& diff) { return {"noise", std::string(diff.has_several_runs() ? "runs" : "sampling")}; }
+
+// Scripts may take CSV's columns by position, so those of several runs, the total's included, all come last.
+Record row_of(const Diff& diff, const FunctionChange& row, Format format) {
+  Record record{{"function", row.function},
+                {"module", row.module},
+                {"file", text_or_null(row.file)},
+                {"status", std::string(status_of(row))}};
+  append(record, change_fields(row.own));
+  Record total = change_fields(row.total);
+  if (format == Format::Json) append(total, interval_fields(row.total));
+  append(record, {{"total", std::move(total)},
+                  {"calls_before", count_or_null(row.calls[0])},
+                  {"calls_after", count_or_null(row.calls[1])},
+                  {"calls_complete", row.calls[0] || row.calls[1] ? Value(row.are_calls_complete) : Value()}});
+  append(record, interval_fields(row.own));
+  append(record, {{"sampled_runs_before", count_value(row.sampled_runs[0])},
+                  {"sampled_runs_after", count_value(row.sampled_runs[1])}});
+  if (format == Format::Csv) append(record, {{"total", interval_fields(row.total)}, noise_field(diff)});
+  return record;
+}
+
+double mean_work(const DiffSide& side) {
+  double sum = 0;
+  for (const RunTime& run : side.runs) sum += run.work;
+  return sum / static_cast<double>(side.runs.size());
+}
+
+std::vector<Record> runs_of(const DiffSide& side) {
+  std::vector<Record> records;
+  records.reserve(side.runs.size());
+  for (const RunTime& run : side.runs) {
+    records.push_back(
+        {{"file", run.name}, {"work", run.work}, {"seconds", run.seconds}, {"samples", count_value(run.samples)}});
+  }
+  return records;
 }
 
 }  // namespace
 
 std::string diff_view(const Diff& diff, const std::string& subject, const std::string& unit,
                       const ViewOptions& options) {
-  const std::size_t shown = std::min(diff.functions.size(), options.limit.value_or(diff.functions.size()));
-  if (options.format == Format::Text) return text_of(diff, subject, unit, options, shown);
+  if (options.format == Format::Text) return text_of(DiffWording(diff, subject, unit), options);
 
-  std::vector<Record> rows;
-  for (std::size_t index = 0; index < shown; ++index) {
-    const FunctionChange& row = diff.functions[index];
-    Record& record = rows.emplace_back(Record{{"function", row.function},
-                                              {"module", row.module},
-                                              {"file", text_or_null(row.file)},
-                                              {"status", std::string(status_of(row))}});
-    add_change_fields(record, row.own);
-    Record total;
-    add_change_fields(total, row.total);
-    record.insert(record.end(),
-                  {{"total", std::move(total)},
-                   {"calls_before", count_or_null(row.calls_before)},
-                   {"calls_after", count_or_null(row.calls_after)},
-                   {"calls_complete", row.calls_before || row.calls_after ? Value(row.are_calls_complete) : Value()}});
-  }
+  std::vector<Record> rows(std::min(diff.functions.size(), options.limit.value_or(diff.functions.size())));
+  for (std::size_t index = 0; index < rows.size(); ++index)
+    rows[index] = row_of(diff, diff.functions[index], options.format);
   if (options.format == Format::Csv) return to_csv(rows);
-  Record document{{"work_before", diff.work_before}, {"work_after", diff.work_after}};
-  add_change_fields(document, diff.selection);
-  document.insert(document.end(),
-                  {{"omitted_rows", count_value(diff.functions.size() - shown)}, {"rows", std::move(rows)}});
+
+  const auto& [before, after] = diff.sides;
+  Record document{{"work_before", mean_work(before)}, {"work_after", mean_work(after)}};
+  append(document, change_fields(diff.selection));
+  append(document, interval_fields(diff.selection));
+  append(document, {{"confidence", diff.has_several_runs() ? Value(selection_confidence) : Value()},
+                    noise_field(diff),
+                    {"before_deviation_seconds", number_or_null(before.deviation)},
+                    {"after_deviation_seconds", number_or_null(after.deviation)},
+                    {"before_runs", runs_of(before)},
+                    {"after_runs", runs_of(after)},
+                    {"omitted_rows", count_value(diff.functions.size() - rows.size())}});
+  document.push_back({"rows", std::move(rows)});
   return to_json(document);
 }
 

@@ -1,4 +1,4 @@
-// Zoom and search for the flame graph that svg.cpp draws. Without this it is still a picture.
+// Zoom and search for the flame graph that flame_graph.cpp draws. Without this it is still a picture.
 "use strict";
 (() => {
   const margin = 10;
@@ -6,70 +6,162 @@
   const letterWidth = 6.7;
   const slack = 1e-6; // positions are rounded
 
+  const picture = /** @type {HTMLElement} */ (document.getElementById("flame"));
   const status = /** @type {Element} */ (document.getElementById("status"));
-  const frames = [...document.querySelectorAll(".frame")].map((group) => ({
+  const boxes = [...picture.querySelectorAll(".frame")].map((group) => ({
     group,
+    index: Number(group.getAttribute("data-index")),
     start: Number(group.getAttribute("data-start")),
     width: Number(group.getAttribute("data-width")),
     depth: Number(group.getAttribute("data-depth")),
     name: group.getAttribute("data-name") ?? "",
     figures: group.firstElementChild?.textContent ?? "",
   }));
-  let resting = `${status.textContent} Click to zoom; Escape goes back.`;
+  const guide = `${status.textContent} Click to zoom; Escape goes back.`;
+  let resting = guide;
 
-  /** @param {(typeof frames)[number]} focus */
+  /**
+   * Cuts the middle out of a name that is too long, as prof does.
+   * @param {string} name
+   * @param {number} room
+   */
+  function fitted(name, room) {
+    const letters = [...name];
+    if (letters.length <= room) return name;
+    if (room < 3) return "";
+    const head = Math.floor(((room - 1) * 2) / 5);
+    return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - room).join("")}`;
+  }
+
+  /** @param {(typeof boxes)[number]} focus */
   function zoom(focus) {
-    for (const frame of frames) {
-      const start = Math.max(frame.start, focus.start);
-      const end = Math.min(frame.start + frame.width, focus.start + focus.width);
-      frame.group.classList.toggle("hidden", end - start < slack);
-      frame.group.classList.toggle("outer", frame.depth < focus.depth);
+    for (const box of boxes) {
+      const start = Math.max(box.start, focus.start);
+      const end = Math.min(box.start + box.width, focus.start + focus.width);
+      box.group.classList.toggle("hidden", end - start < slack);
+      box.group.classList.toggle("outer", box.depth < focus.depth);
       if (end - start < slack) continue;
       const x = margin + ((start - focus.start) / focus.width) * span;
       const width = ((end - start) / focus.width) * span;
-      const [, box, label] = frame.group.children;
-      const room = Math.floor((width - 6) / letterWidth);
-      box.setAttribute("x", String(x));
-      box.setAttribute("width", String(width));
+      const [, rectangle, label] = box.group.children;
+      rectangle.setAttribute("x", String(x));
+      rectangle.setAttribute("width", String(width));
       label.setAttribute("x", String(x + 3));
-      label.textContent = room < 3 ? "" : frame.name.length <= room ? frame.name : `${frame.name.slice(0, room - 1)}…`;
+      label.textContent = fitted(box.name, Math.floor((width - 6) / letterWidth));
     }
+  }
+
+  /** Reads the whole tree, drawn or not, which search_data() in flame_graph.cpp describes. */
+  function readTree() {
+    /** @type {(name: string, separator?: string) => string[][]} */
+    const columns = (name, separator = ",") =>
+      [...picture.querySelectorAll(`metadata.${name}`)].map((column) => (column.textContent ?? "").split(separator));
+    const parents = columns("parents")[0].map((distance, index) => index - Number(distance));
+    const times = columns("times").map((column) => {
+      const values = new Float64Array(column.length);
+      column.forEach((text, index) => (values[index] = text === "" ? values[parents[index]] : Number(text)));
+      return values;
+    });
+    const names = columns("names", "\n")[0].map((name) => name.toLowerCase());
+    return { parents, times, names, labels: columns("labels")[0].map(Number) };
+  }
+  /** @type {ReturnType<typeof readTree> | undefined} */
+  let tree;
+
+  /**
+   * An ellipsis, as in a label that was cut, stands for any text.
+   * @param {string} name
+   * @param {string[]} pieces
+   */
+  function hasInOrder(name, pieces) {
+    let from = 0;
+    return pieces.every((piece) => {
+      const at = name.indexOf(piece, from);
+      from = at + piece.length;
+      return at >= 0;
+    });
+  }
+
+  /**
+   * @param {number[]} found The time under the matches: one sum or, in a diff, those before and after.
+   * @param {number} whole
+   */
+  function foundText(found, whole) {
+    const { timeName, unit, unsearched } = picture.dataset;
+    const amounts = found.map((time) => `${unsearched === "0" ? "" : "at least "}${time.toFixed(3)} ${unit}`);
+    if (found.length > 1) return `Found in ${amounts[0]} of ${timeName} before, and ${amounts[1]} after.`;
+    const percent = (100 * found[0]) / whole;
+    const digits = percent < 0.1 ? percent.toPrecision(1) : percent.toFixed(1);
+    return `Found in ${digits}% of the ${timeName} (${amounts[0]}).`;
   }
 
   /** @param {string} text */
   function search(text) {
-    const found = frames.filter((frame) => text !== "" && frame.name.toLowerCase().includes(text.toLowerCase()));
-    for (const frame of frames) frame.group.classList.remove("found");
-    let share = 0;
-    let reach = 0; // a match inside a match counts once
-    for (const frame of found.sort((left, right) => left.start - right.start)) {
-      frame.group.classList.add("found");
-      share += Math.max(0, frame.start + frame.width - Math.max(reach, frame.start));
-      reach = Math.max(reach, frame.start + frame.width);
+    for (const box of boxes) box.group.classList.remove("found", "holds");
+    if (text === "") return guide;
+    const { parents, times, names, labels } = (tree ??= readTree());
+    const pieces = text.toLowerCase().split("…");
+    const isMatch = names.map((name) => hasInOrder(name, pieces));
+
+    // Of each frame: its own element or else its nearest drawn caller's, and whether it is in a match.
+    /** @type {Element[]} */
+    const groups = new Array(parents.length);
+    for (const box of boxes) groups[box.index] = box.group;
+    const isInMatch = new Uint8Array(parents.length);
+    const found = times.map(() => 0);
+    let hasUndrawn = false;
+    for (let index = 1; index < parents.length; ++index) {
+      const parent = parents[index];
+      const isDrawn = groups[index] !== undefined;
+      groups[index] ??= groups[parent];
+      isInMatch[index] = isInMatch[parent];
+      if (!isMatch[labels[index]]) continue;
+      if (isDrawn) groups[index].classList.add("found");
+      if (isInMatch[parent]) continue; // a match inside a match counts once
+      isInMatch[index] = 1;
+      times.forEach((column, side) => (found[side] += column[index]));
+      if (!isDrawn) groups[index].classList.add("holds");
+      hasUndrawn ||= !isDrawn;
     }
-    resting = text === "" ? "Click to zoom; Escape goes back." : `Found in ${(100 * share).toFixed(1)}% of the time.`;
-    status.textContent = resting;
+
+    const sentences = [isInMatch.includes(1) ? foundText(found, times[0][0]) : "No name matches."];
+    if (hasUndrawn) sentences.push("Outlined frames call matches that are not drawn.");
+    const { unsearched } = picture.dataset;
+    if (unsearched !== "0") sentences.push(`The narrowest ${unsearched} frames were not searched.`);
+    return sentences.join(" ");
   }
 
-  for (const frame of frames) {
-    frame.group.addEventListener("click", () => zoom(frame));
-    frame.group.addEventListener("mouseenter", () => (status.textContent = frame.figures));
-    frame.group.addEventListener("mouseleave", () => (status.textContent = resting));
+  const zooms = [boxes[0]];
+  for (const box of boxes) {
+    box.group.addEventListener("click", () => {
+      if (zooms.at(-1) !== box) zooms.push(box);
+      zoom(box);
+    });
+    box.group.addEventListener("mouseenter", () => {
+      status.textContent = fitted(box.figures, Math.floor(span / letterWidth));
+    });
+    box.group.addEventListener("mouseleave", () => (status.textContent = resting));
   }
 
   // It fills the window's width and scrolls, but never shrinks to where its text cannot be read.
-  document.documentElement.style.cssText = "width:100%;min-width:1000px;height:auto";
+  picture.style.cssText = "width:100%;min-width:1000px;height:auto";
 
   const holder = document.createElementNS("http://www.w3.org/2000/svg", "foreignObject");
-  for (const [name, value] of Object.entries({ x: 1010, y: 6, width: 184, height: 26 })) {
+  for (const [name, value] of Object.entries({ x: 1010, y: 4, width: 184, height: 24 })) {
     holder.setAttribute(name, String(value));
   }
   const input = /** @type {HTMLInputElement} */ (document.createElementNS("http://www.w3.org/1999/xhtml", "input"));
   Object.assign(input, { type: "search", placeholder: "Search", ariaLabel: "Search" });
-  input.style.cssText = "width:180px;box-sizing:border-box;font:12px sans-serif";
-  input.addEventListener("input", () => search(input.value));
+  input.style.cssText = "display:block;width:180px;box-sizing:border-box;font:12px sans-serif";
+  input.addEventListener("input", () => (status.textContent = resting = search(input.value.trim())));
   holder.append(input);
-  document.documentElement.append(holder);
-  document.addEventListener("keydown", (event) => event.key === "Escape" && zoom(frames[0]));
+  picture.append(holder);
+
+  document.addEventListener("keydown", (event) => {
+    const clearsSearch = event.target === input && input.value !== "";
+    if (event.key !== "Escape" || clearsSearch || zooms.length === 1) return;
+    zooms.pop();
+    zoom(zooms[zooms.length - 1]);
+  });
   status.textContent = resting;
 })();
