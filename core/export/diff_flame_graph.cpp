@@ -54,8 +54,7 @@ FlameGraph graph_of(const DiffWording& wording, const DiffTree& tree, bool full_
     for (const std::size_t side : {0, 1}) graph.times[side].push_back(wording.scaled(tree.mean_time(index, side)));
   }
   graph.look_of = [&wording, &tree](std::uint32_t frame) {
-    // The root is the selection, whose verdict is the headline's.
-    const Change change = frame == 0 ? wording.diff().selection : tree.change_of(frame);
+    const Change change = tree.change_of(frame);
     FlameGraph::Look look{.colour = colour_of(change), .figures = wording.sentence(change)};
     if (const std::optional<MatchId> id = tree.nodes()[frame].function)
       look.full_name = fmt::format("{} in {}", tree.functions()[*id].function, tree.functions()[*id].module);

@@ -21,7 +21,7 @@ void Tally::add(const Run& run, const Cost& cost) {
 ChangeTest::ChangeTest(const Sides& sides)
     : runs_{sides[0].size(), sides[1].size()},
       // A long wait is one heavy sample, but its length was measured. Only the other runs can say how much it varies.
-      has_exact_waits_(has_several_runs(sides) &&
+      has_exact_waits_(has_several_runs() &&
                        first_selection(sides[0]).filter().measure.value_or(Measure::Running) != Measure::Running) {
   for (const std::size_t side : {0, 1}) {
     const auto runs = static_cast<double>(runs_[side]);
@@ -56,13 +56,17 @@ Change ChangeTest::judge(const Tallies& tallies, double alpha) const {
   if (tallies[0].sampled_runs + tallies[1].sampled_runs == 0) return change;
   if (!(before.sample_weight > 0 && after.sample_weight > 0)) return change;
   RatioInterval interval = interval_by_samples(before, after, alpha);
-  if (before.runs > 1 || after.runs > 1) {
+  if (has_several_runs()) {
     const RatioInterval by_runs = interval_by_runs(before, after, alpha);
     interval = {std::min(interval.low, by_runs.low), std::max(interval.high, by_runs.high)};
     if (before.mean > 0) change.interval = interval;
   }
   change.is_significant = interval.excludes_one();
   return change;
+}
+
+Change ChangeTest::judge_selection(const Tallies& tallies) const {
+  return judge(tallies, has_several_runs() ? 1 - selection_confidence : family_alpha);
 }
 
 }  // namespace prof

@@ -36,11 +36,14 @@ struct Tally {
 
   // Takes all that the run has of this time.
   void add(const Run& run, const Cost& cost);
+  bool operator==(const Tally&) const = default;
 };
 using Tallies = std::array<Tally, 2>;
 
 // The chance of a false alarm that a family of tests may take together, such as those of all functions' own times.
 inline constexpr double family_alpha = 0.015;
+// Of the whole selection's interval. A stricter one would miss too many regressions in five noisy runs a side.
+inline constexpr double selection_confidence = 0.95;
 
 // With one run a side, a change is significant if it is beyond sampling noise. With more, it must also be beyond the
 // noise between the runs. That includes sampling noise, but small counts often agree by luck.
@@ -54,8 +57,11 @@ class ChangeTest {
   double size_of(const Tallies& tallies) const;
   // `alpha` is the chance of a false alarm.
   Change judge(const Tallies& tallies, double alpha) const;
+  Change judge_selection(const Tallies& tallies) const;
 
  private:
+  bool has_several_runs() const { return runs_[0] > 1 || runs_[1] > 1; }
+
   std::array<std::size_t, 2> runs_{};
   std::array<double, 2> usual_weights_{};  // for a time that has no sample to tell its own
   bool has_exact_waits_ = false;

@@ -123,7 +123,7 @@ Diff diff(const Sides& sides) {
     }
     if (sides[side].size() > 1) result.sides[side].deviation = std::sqrt(test.observe(whole, side).variance);
   }
-  result.selection = test.judge(whole, has_several_runs(sides) ? 1 - selection_confidence : family_alpha);
+  result.selection = test.judge_selection(whole);
   result.functions = function_changes(sides, test);
   return result;
 }

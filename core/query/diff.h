@@ -41,9 +41,6 @@ struct Diff {
   bool has_several_runs() const { return sides[0].runs.size() > 1 || sides[1].runs.size() > 1; }
 };
 
-// Of the selection's interval, when there are several runs.
-inline constexpr double selection_confidence = 0.95;
-
 // If nothing really changed, at most 3% of diffs mark any function as significant, however many there are. The
 // selection is marked in at most 1.5% with one run a side, and 5% with more.
 Diff diff(const Sides& sides);

@@ -54,14 +54,22 @@ DiffTree::DiffTree(const Sides& sides) : test_(sides) {
     }
   }
   functions_ = matcher.matched();
-  for (const Node& node : nodes_) all_parts_ += part_of(node);
+  // A node that has all its parent's time is no new test, so deep stacks do not use up the family's alpha.
+  for (std::uint32_t node = 1; node < nodes_.size(); ++node) {
+    const std::uint32_t parent = nodes_[node].parent;
+    const bool is_new_test = nodes_[node].total != nodes_[parent].total;
+    tested_as_.push_back(is_new_test ? node : tested_as_[parent]);
+    if (is_new_test) all_parts_ += part_of(node);
+  }
 }
 
 // Like the totals of functions, nodes share their alpha by the square of their size.
-double DiffTree::part_of(const Node& node) const { return std::pow(test_.size_of(node.total), 2); }
+double DiffTree::part_of(std::uint32_t node) const { return std::pow(test_.size_of(nodes_[node].total), 2); }
 
 Change DiffTree::change_of(std::uint32_t node) const {
-  return test_.judge(nodes_[node].total, family_alpha * part_of(nodes_[node]) / all_parts_);
+  const Tallies& total = nodes_[node].total;
+  return tested_as_[node] == 0 ? test_.judge_selection(total)
+                               : test_.judge(total, family_alpha * part_of(node) / all_parts_);
 }
 
 }  // namespace prof

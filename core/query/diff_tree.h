@@ -25,15 +25,16 @@ class DiffTree {
   const Table<MatchId, MatchedFunction>& functions() const { return functions_; }
 
   double mean_time(std::uint32_t node, std::size_t side) const { return test_.observe(nodes_[node].total, side).mean; }
-  // Of the node's total time. All the nodes' tests are one family.
+  // Of the node's total time. The root's is the selection's, and all the other tests are one family.
   Change change_of(std::uint32_t node) const;
 
  private:
-  double part_of(const Node& node) const;
+  double part_of(std::uint32_t node) const;
 
   ChangeTest test_;
   std::vector<Node> nodes_{1};
   Table<MatchId, MatchedFunction> functions_;
+  std::vector<std::uint32_t> tested_as_{0};  // of each node: itself, or the caller whose test it shares
   double all_parts_ = 0;
 };
 

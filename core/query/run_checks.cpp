@@ -85,7 +85,7 @@ std::string without_digits(std::string text) {
 
 std::vector<std::string> drop_repeated_runs(Sides& sides) {
   Warnings warnings;
-  const bool has_several = has_several_runs(sides);
+  const bool has_several = sides[0].size() > 1 || sides[1].size() > 1;
   for (std::vector<Run>& side : sides) {
     for (const Run& run : std::exchange(side, {})) {
       const auto earlier = find_recording(side, *run.profile);

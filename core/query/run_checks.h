@@ -15,7 +15,7 @@ std::vector<std::string> drop_repeated_runs(Sides& sides);
 // Sentences about ways in which the selected runs are not alike. `has_work` says that times are for each unit of work.
 std::vector<std::string> comparison_warnings(const Sides& sides, bool has_work);
 
-// The runs' health notes, each after its file's name. With several runs, each kind of note is given once a side.
+// The runs' health notes, each after its file's name. Notes that differ only in their figures are given once a side.
 std::vector<std::string> health_notes(const Sides& sides);
 
 }  // namespace prof

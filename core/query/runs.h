@@ -21,8 +21,6 @@ struct Run {
 using Sides = std::array<std::vector<Run>, 2>;
 inline constexpr std::array side_names{"before", "after"};
 
-inline bool has_several_runs(const Sides& sides) { return sides[0].size() > 1 || sides[1].size() > 1; }
-
 // Applies one filter to every run. A short function or a minor module can go unsampled in some, so a name has to match
 // in only one. A run that has none of the chosen functions took no time; one that has none of the chosen modules,
 // processes or threads is an error, and so is a side that has none of the functions.

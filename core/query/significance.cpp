@@ -1,5 +1,6 @@
 #include "core/query/significance.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace prof {
@@ -34,7 +35,8 @@ class BetaDistribution {
     const double x = odds / (1 + odds);
     double term = std::exp(a * std::log(x) - b * std::log1p(odds) - log_beta_) / a;
     double sum = 0;
-    for (int index = 0; term > sum * 1e-10; ++index) {
+    // A denormal term can stop shrinking, so it ends the sum too.
+    for (int index = 0; std::isnormal(term) && term > sum * 1e-10; ++index) {
       sum += term;
       term *= x * (a + b + index) / (a + 1 + index);
     }
@@ -48,8 +50,12 @@ class BetaDistribution {
 
 double lowest_ratio_by_samples(const Observation& numerator, const Observation& denominator, double alpha) {
   if (numerator.mean <= 0) return 0;
-  const BetaDistribution coin(numerator.mean / numerator.sample_weight,
-                              denominator.mean / denominator.sample_weight + 1);
+  const double heads = numerator.mean / numerator.sample_weight;
+  const double tails = denominator.mean / denominator.sample_weight;
+  // The series gets longer with the count. Beyond this, more samples would narrow the interval by under 0.2%.
+  constexpr double most_tosses = 1e7;
+  const double thinning = std::min(1.0, most_tosses / (heads + tails));
+  const BetaDistribution coin(heads * thinning, tails * thinning + 1);
   return coin.odds_quantile(alpha / 2) * numerator.sample_weight / denominator.sample_weight;
 }
 

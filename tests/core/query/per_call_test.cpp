@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/query/diff.h"
-#include "tests/support/profiles.h"
+#include "tests/support/made_up_runs.h"
 
 namespace prof::test {
 namespace {
@@ -49,6 +49,23 @@ TEST_CASE("the cost of a call is the time under the function, divided by its cou
 
 TEST_CASE("diff --per leaves alone the functions that --function names") {
   CHECK(filter_per_call({.functions = {"filter"}}, "mix").functions == std::vector<std::string>{"filter"});
+}
+
+TEST_CASE("diff --per divides each run by its own calls, also when --function names another function") {
+  const auto run_of = [](int calls, int filter_milliseconds) {
+    Profile profile = profile_of({{"main;mix", calls}, {"main;mix;filter", calls * filter_milliseconds}});
+    count_calls(profile, "mix", calls);
+    return profile;
+  };
+  const MadeUpRuns runs({run_of(100, 2), run_of(300, 2)}, {run_of(50, 4), run_of(500, 4), run_of(200, 4)});
+  const Diff whole = diff(runs.select({}, "mix"));
+  CHECK(whole.selection.before == Approx(0.003));
+  CHECK(whole.selection.after == Approx(0.005));
+  CHECK(whole.selection.is_significant);
+  const auto mix = std::ranges::find(whole.functions, "mix", &FunctionChange::function);
+  CHECK(mix->calls[0] == 200U);
+  CHECK(mix->calls[1] == 250U);
+  CHECK(diff(runs.select({.functions = {"filter"}}, "mix")).selection.percent().value() == Approx(100));
 }
 
 TEST_CASE("calls to a function's clones are added up, and those to its split-off part are not") {
