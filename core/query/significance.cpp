@@ -72,6 +72,18 @@ double variance_of_mean(const Observation& side, const Observation& other) {
   return borrows_noise(other, side) ? own + side.variance / static_cast<double>(other.runs) : own;
 }
 
+double degrees_of_freedom(const Observation& before, const Observation& after) {
+  const auto own = [](const Observation& side) { return static_cast<double>(side.runs - 1); };
+  // With equal numbers of runs, Student's test is hardly affected by unequal noise.
+  if (before.runs == after.runs) return own(before) + own(after);
+  if (borrows_noise(before, after)) return own(after);
+  if (borrows_noise(after, before)) return own(before);
+  // Welch and Satterthwaite's approximation.
+  const double part =
+      variance_of_mean(before, after) / (variance_of_mean(before, after) + variance_of_mean(after, before));
+  return 1 / (square(part) / own(before) + square(1 - part) / own(after));
+}
+
 struct Estimate {
   double mean = 0;
   double margin = 0;  // of the mean, at the chosen confidence
@@ -92,18 +104,10 @@ RatioInterval interval_by_samples(const Observation& before, const Observation& 
 }
 
 RatioInterval interval_by_runs(const Observation& before, const Observation& after, double alpha) {
-  const double variance_before = variance_of_mean(before, after);
-  const double variance_after = variance_of_mean(after, before);
-  double critical_t = 0;
-  if (const double variance = variance_before + variance_after; variance > 0) {
-    const auto welch_term = [&](double part, std::size_t runs) {
-      return part > 0 ? square(part / variance) / static_cast<double>(runs - 1) : 0;
-    };
-    const double freedom = 1 / (welch_term(variance_before, before.runs) + welch_term(variance_after, after.runs));
-    critical_t = std::sqrt(freedom / BetaDistribution(freedom / 2, 0.5).odds_quantile(alpha));
-  }
-  const Estimate old_time{before.mean, critical_t * std::sqrt(variance_before)};
-  const Estimate new_time{after.mean, critical_t * std::sqrt(variance_after)};
+  const double freedom = degrees_of_freedom(before, after);
+  const double critical_t = std::sqrt(freedom / BetaDistribution(freedom / 2, 0.5).odds_quantile(alpha));
+  const Estimate old_time{before.mean, critical_t * std::sqrt(variance_of_mean(before, after))};
+  const Estimate new_time{after.mean, critical_t * std::sqrt(variance_of_mean(after, before))};
   return {lowest_ratio(new_time, old_time), 1 / lowest_ratio(old_time, new_time)};
 }
 

@@ -27,7 +27,7 @@ struct RatioInterval {
 // other like a weighted coin, so this is the Clopper-Pearson interval of that coin.
 RatioInterval interval_by_samples(const Observation& before, const Observation& after, double alpha);
 
-// Allows for the noise between runs: Fieller's interval, with Welch's degrees of freedom. It takes the runs to be
+// Allows for the noise between runs: Fieller's interval, which is a t-test of each ratio. It takes the runs to be
 // independent, and their times to be roughly normal. At least one side must have several runs.
 RatioInterval interval_by_runs(const Observation& before, const Observation& after, double alpha);
 

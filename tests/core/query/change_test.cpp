@@ -2,6 +2,8 @@
 
 #include <catch2/catch.hpp>
 
+#include <cmath>
+
 #include "tests/support/made_up_runs.h"
 
 namespace prof::test {
@@ -32,12 +34,23 @@ TEST_CASE("the interval by samples is found for any count, however far out its t
 
 TEST_CASE("the interval by runs has the margins of Student's table") {
   const auto [runs, alpha, t] = GENERATE(table<std::size_t, double, double>(
-      {{2, 0.05, 12.706}, {5, 0.05, 2.776}, {5, 0.001, 8.610}, {31, 0.01, 2.750}, {121, 0.05, 1.980}}));
-  // Against a steady side, the standard error of the ratio is that of the other's mean: 0.01 here.
+      {{2, 0.05, 4.303}, {5, 0.05, 2.306}, {5, 0.001, 5.041}, {16, 0.01, 2.750}, {61, 0.05, 1.980}}));
+  // There are 2 * runs - 2 degrees of freedom. Against a steady side, the standard error of the ratio is that of the
+  // other's mean: 0.01 here.
   const RatioInterval interval = interval_by_runs(
       {.runs = runs, .mean = 1}, {.runs = runs, .mean = 2, .variance = 1e-4 * static_cast<double>(runs)}, alpha);
   CHECK(interval.low == Approx(2 - t / 100).margin(1e-5));
   CHECK(interval.high == Approx(2 + t / 100).margin(1e-5));
+}
+
+TEST_CASE("a single run is held against the prediction interval of the others") {
+  const Observation five{.runs = 5, .mean = 1, .variance = 0.01};
+  const double margin = 2.776 * 0.1 * std::sqrt(1 + 1.0 / 5);
+  for (const double factor : {-1.01, -0.99, 0.99, 1.01}) {
+    const Observation one{.mean = 1 + factor * margin};
+    CHECK(interval_by_runs(five, one, 0.05).excludes_one() == (std::abs(factor) > 1));
+    CHECK(interval_by_runs(one, five, 0.05).excludes_one() == (std::abs(factor) > 1));
+  }
 }
 
 struct Rates {
