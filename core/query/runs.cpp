@@ -29,18 +29,15 @@ bool matches(NameList list, const std::string& name, const Functions& functions)
 // Each run's filter, without the names that match only in other runs. One that matches nowhere stays, to be reported.
 std::map<const Run*, Filter> filters_of(const Sides& sides, const Filter& filter) {
   std::map<const Run*, Filter> filters;
-  std::map<const Run*, Functions> functions;
   for (const std::vector<Run>& side : sides) {
-    for (const Run& run : side) {
-      filters.emplace(&run, filter);
-      functions.emplace(&run, *run.profile);
-    }
+    for (const Run& run : side) filters.emplace(&run, filter);
   }
+  std::map<const Run*, Functions> functions;
   for (const NameList list : name_lists) {
     for (const std::string& name : filter.*list) {
       std::vector<const Run*> lacking;
-      for (const auto& [run, own] : functions) {
-        if (!matches(list, name, own)) lacking.push_back(run);
+      for (const auto& [run, own] : filters) {
+        if (!matches(list, name, functions.try_emplace(run, *run->profile).first->second)) lacking.push_back(run);
       }
       if (lacking.size() == filters.size()) continue;
       for (const Run* run : lacking) std::erase(filters[run].*list, name);
