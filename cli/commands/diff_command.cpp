@@ -197,6 +197,7 @@ int run(const DiffOptions& options) {
   if (format == DiffFormat::Svg || format == DiffFormat::Html) {
     // A picture gets passed on without what the console said.
     std::vector<std::string> doubts;
+    doubts.reserve(warnings.size() + notes.size());
     for (const std::string& warning : warnings) doubts.push_back("Warning: " + warning);
     for (const std::string& note : notes) doubts.push_back("Note: " + note);
     const DiffWording wording(result, subject, unit);

@@ -54,7 +54,7 @@ Change ChangeTest::judge(const Tallies& tallies, double alpha) const {
   Change change{before.mean, after.mean};
   // Time that no sample saw varies with how sampling went, and proves nothing by itself.
   if (tallies[0].sampled_runs + tallies[1].sampled_runs == 0) return change;
-  if (!(before.sample_weight > 0 && after.sample_weight > 0)) return change;
+  if (before.sample_weight <= 0 || after.sample_weight <= 0) return change;
   RatioInterval interval = interval_by_samples(before, after, alpha);
   if (has_several_runs()) {
     const RatioInterval by_runs = interval_by_runs(before, after, alpha);

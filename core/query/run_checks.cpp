@@ -152,7 +152,7 @@ std::vector<std::string> health_notes(const Sides& sides) {
     for (const auto& [note, more_runs] : kinds) {
       notes.push_back(more_runs == 0
                           ? note
-                          : fmt::format("{} (likewise in {} more of the runs {})", note, more_runs, side_names[side]));
+                          : fmt::format("{} (similar in {} more of the runs {})", note, more_runs, side_names[side]));
     }
   }
   return notes;

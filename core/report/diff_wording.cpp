@@ -38,7 +38,7 @@ Tone tone_of(const Change& change) {
 }
 
 std::string runs_text(const DiffSide& side, double mean, const char* name) {
-  const std::string runs = fmt::format("{} {}", counted(side.runs.size(), "run"), name);
+  std::string runs = fmt::format("{} {}", counted(side.runs.size(), "run"), name);
   if (!side.deviation || mean <= 0) return runs;
   return fmt::format("{} (standard deviation {:.1f}%)", runs, 100 * *side.deviation / mean);
 }

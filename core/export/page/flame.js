@@ -15,7 +15,7 @@
     width: Number(group.getAttribute("data-width")),
     depth: Number(group.getAttribute("data-depth")),
     name: group.getAttribute("data-name") ?? "",
-    figures: group.firstElementChild?.textContent ?? "",
+    tooltip: group.firstElementChild?.textContent ?? "",
   }));
   const guide = `${status.textContent} Click to zoom; Escape goes back.`;
   let resting = guide;
@@ -31,6 +31,16 @@
     if (room < 3) return "";
     const head = Math.floor(((room - 1) * 2) / 5);
     return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - room).join("")}`;
+  }
+
+  /**
+   * For the status line. Only the name gives way, so that the figures after it stay whole.
+   * @param {string} tooltip
+   */
+  function fittedTooltip(tooltip) {
+    const nameEnd = tooltip.search(/: \d+\.\d+ /);
+    const figures = tooltip.slice(nameEnd);
+    return fitted(tooltip.slice(0, nameEnd), Math.floor(span / letterWidth) - figures.length) + figures;
   }
 
   /** @param {(typeof boxes)[number]} focus */
@@ -137,9 +147,7 @@
       if (zooms.at(-1) !== box) zooms.push(box);
       zoom(box);
     });
-    box.group.addEventListener("mouseenter", () => {
-      status.textContent = fitted(box.figures, Math.floor(span / letterWidth));
-    });
+    box.group.addEventListener("mouseenter", () => (status.textContent = fittedTooltip(box.tooltip)));
     box.group.addEventListener("mouseleave", () => (status.textContent = resting));
   }
 

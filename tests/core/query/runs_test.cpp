@@ -79,8 +79,8 @@ TEST_CASE("a note that many runs have is given once a side") {
   const Sentences notes =
       health_notes(MadeUpRuns({plain(1000), plain(10), plain(20), plain(30)}, {plain(15)}).select());
   REQUIRE(notes.size() == 2);
-  CHECK_THAT(notes[0], Contains("before2: too few samples") && Contains("likewise in 2 more of the runs before"));
-  CHECK_THAT(notes[1], Contains("after1: too few samples") && !Contains("likewise"));
+  CHECK_THAT(notes[0], Contains("before2: too few samples") && Contains("similar in 2 more of the runs before"));
+  CHECK_THAT(notes[1], Contains("after1: too few samples") && !Contains("similar"));
 }
 
 }  // namespace
