@@ -18,6 +18,14 @@ struct Catch::StringMaker<nlohmann::json> {
   static std::string convert(const nlohmann::json& value) { return value.dump(); }
 };
 
+// So that a failure shows each folded stack.
+template <>
+struct Catch::StringMaker<std::pair<const std::string, double>> {
+  static std::string convert(const std::pair<const std::string, double>& stack) {
+    return stack.first + ' ' + std::to_string(stack.second);
+  }
+};
+
 namespace prof::test {
 
 using Json = nlohmann::json;
@@ -106,7 +114,8 @@ void check_accounting(const Report& report, double cpu_seconds, int processes = 
 void check_split(const Report& report, double floor, const std::string& scope = "");
 void check_split(double six, double three, double one, double samples, double floor);
 
-// The share of the periods whose stack holds the text.
+// The share of the sampled periods whose stack holds the text. Unseen time has no stack to hold it, and any delay of
+// prof's adds some.
 double share_with(const std::map<std::string, double>& folded, const std::string& text);
 
 }  // namespace prof::test

@@ -179,6 +179,7 @@ double share_with(const std::map<std::string, double>& folded, const std::string
   double all = 0;
   double with = 0;
   for (const auto& [stack, periods] : folded) {
+    if (stack == "[unseen]") continue;
     all += periods;
     with += stack.find(text) != std::string::npos ? periods : 0;
   }
