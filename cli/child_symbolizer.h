@@ -33,7 +33,7 @@ class ChildSymbolizer final : public Symbolizer {
   };
 
   SymbolRequest with_network_rule(SymbolRequest request) const {
-    request.is_offline = is_offline_;
+    request.is_offline = request.is_offline || is_offline_;
     return request;
   }
 

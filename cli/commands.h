@@ -19,5 +19,6 @@ Command record_command();
 Command report_command();
 Command resolve_command();
 Command symbols_command();
+Command top_command();
 
 }  // namespace prof::cli

@@ -15,10 +15,10 @@ int main(int argc, char** argv) {
   };
   try {
     std::vector<cli::Command> commands{
-        cli::record_command(), cli::report_command(),  cli::annotate_command(), cli::diff_command(),
-        cli::export_command(), cli::symbols_command(), cli::merge_command(),    cli::control_command(),
-        cli::ps_command(),     cli::doctor_command(),  cli::resolve_command(),  cli::known_command(),
-        cli::dotnet_command(),
+        cli::record_command(),  cli::top_command(),    cli::report_command(),  cli::annotate_command(),
+        cli::diff_command(),    cli::export_command(), cli::symbols_command(), cli::merge_command(),
+        cli::control_command(), cli::ps_command(),     cli::doctor_command(),  cli::resolve_command(),
+        cli::known_command(),   cli::dotnet_command(),
     };
     commands.push_back(cli::manual_command(commands));
     const std::vector<std::string> arguments = platform::start_up(argc, argv);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 
 #include "cli/child_symbolizer.h"
@@ -13,6 +14,7 @@
 #include "core/query/evaluator_frames.h"
 #include "core/query/health.h"
 #include "core/record/naming.h"
+#include "core/store/chunk.h"
 #include "core/store/reader.h"
 
 namespace prof::cli {
@@ -63,6 +65,14 @@ void list_every_function(Profile& profile, const Filter& filter, const FilterOpt
       print_warning(fmt::format("only the exported functions of {} are known; `prof symbols` says why", module.name()));
     }
   }
+}
+
+bool is_recording(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(to_native_path(path), ignored)) return false;
+  std::string start(store::magic.size(), '\0');
+  std::ifstream(to_native_path(path), std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return start == store::magic;
 }
 
 void refuse_to_overwrite(const std::string& output, const std::string& input) {

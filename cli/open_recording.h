@@ -22,6 +22,9 @@ void warn_of_missing_symbols(const Selection& selection, const std::string& path
 // Stores the function list of each shown module that lacks it, from its binary; warns where that cannot be done.
 void list_every_function(Profile& profile, const Filter& filter, const FilterOptions& options);
 
+// Whether it is a file that starts as a recording does.
+bool is_recording(const std::string& path);
+
 // Throws Error if the output is the input, by any name.
 void refuse_to_overwrite(const std::string& output, const std::string& input);
 

@@ -13,6 +13,7 @@ namespace prof::cli {
 
 struct FilterOptions {
   Filter typed;
+  bool just_my_code = false;
   bool no_inline = false;
   bool no_join = false;
   bool shows_evaluator = false;
@@ -29,7 +30,7 @@ struct FilterOptions {
 };
 
 struct OutputOptions {
-  std::string format = "text";
+  std::string format;  // text if it is empty
   bool full_names = false;
   std::optional<std::int64_t> limit;
 
@@ -40,10 +41,23 @@ struct OutputOptions {
   ViewOptions view_options() const;
 };
 
+// What the rows of a table are, and their order.
+struct RowOptions {
+  std::string group_by;
+  std::string sort;
+  bool shows_samples = false;
+
+  std::vector<Option> options();
+  // Throws Error for bad usage.
+  void apply_to(ViewOptions& view) const;
+};
+
+// The recording, as a positional argument and as perf's -i.
+std::vector<Option> input_options(std::string& path);
 // For standard output: a terminal's width and colours, or neither.
 TextStyle output_style();
 Choices<Format> table_formats();
-// What `format` holds now is the default.
+// What `format` holds now is the default, or else text is.
 Option format_option(const Choices<Format>& formats, std::string& format);
 Option symbol_path_option(std::vector<std::string>& paths);
 Option offline_option(bool& is_offline);

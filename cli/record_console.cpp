@@ -81,12 +81,4 @@ void RecordConsole::on_failed(const Error& error) {
   print_error(error);
 }
 
-void RecordConsole::on_waiting_for_command(Pid pid) {
-  print_status(fmt::format("waiting for the command, process {}, to end", number(pid)));
-}
-
-void RecordConsole::on_command_left_running(Pid pid) {
-  print_status(fmt::format("the command runs on, as process {}", number(pid)));
-}
-
 }  // namespace prof::cli

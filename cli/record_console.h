@@ -2,15 +2,15 @@
 
 #include "cli/background_printer.h"
 #include "cli/live_line.h"
+#include "cli/session_console.h"
 #include "cli/terminal_input.h"
-#include "core/record/session_observer.h"
 #include "platform/output_file.h"
 
 namespace prof::cli {
 
 // Shows `prof record` at work. It also hands back what the recording held of the user's, as soon as each can be: the
 // file's name, the keyboard, and a waiting `prof control stop`.
-class RecordConsole final : public SessionObserver {
+class RecordConsole final : public SessionConsole {
  public:
   RecordConsole(platform::OutputFile& file, TerminalInput& input)
       : file_(file), asked_path_(file.path()), input_(input) {}
@@ -24,8 +24,6 @@ class RecordConsole final : public SessionObserver {
   void on_reading_symbols() override;
   void on_finished(const FinishedRecording& recording) override;
   void on_failed(const Error& error) override;
-  void on_waiting_for_command(Pid pid) override;
-  void on_command_left_running(Pid pid) override;
 
  private:
   platform::OutputFile& file_;

@@ -68,32 +68,50 @@ Choices<std::optional<ProbeTechnique>> probe_techniques() {
           {{"auto", std::nullopt}, {"patch", ProbeTechnique::Patch}, {"uprobe", ProbeTechnique::Uprobe}}};
 }
 
-std::vector<Option> RecordOptions::options() {
+std::vector<Option> RecordOptions::target_options() {
   return {
       {"-p,--pid", "PID[,PID...]", "Sample processes that are already running", &pid_lists},
       {"--children", "", "With -p: also their descendants that are already running", &children},
       {"--name", "PROGRAM", "Sample every process of this program, now or later", &wanted.programs},
-      {"--module", "NAME", "Sample every process that loads this module, now or later", &wanted.modules},
       {"-a,--all", "", "Sample every process that you may", &all},
-      {"-o,--output", "FILE", "Write to FILE, not prof.data. An earlier one becomes FILE.old", &output},
+      {"--timeout", "DURATION", "With --name or --module: give up if no such process has come after this long",
+       Seconds{&timeout_seconds}},
+  };
+}
+
+std::vector<Option> RecordOptions::sampling_options() {
+  return {
       {"-F,--frequency", "HZ", "Samples for each second of CPU time (default 997)", &rate_hz},
-      {"-d,--duration", "SECONDS", "Stop sampling after this long", &duration_seconds},
+      {"-d,--duration", "DURATION", "Stop sampling after this long, such as 10, 500ms or 2m",
+       Seconds{&duration_seconds}},
       {"--kill", "", "With -d: then end the command, which otherwise runs on", &kill},
-      {"--delay", "SECONDS", "Start sampling only after this long", &delay_seconds},
-      {"--paused", "", "Start paused, until `prof control resume`", &paused},
+      {"--delay", "DURATION", "Start sampling only after this long", Seconds{&delay_seconds}},
       {"--wall", "", "Also record where threads wait", &wall},
       {"--python", "", "Also record Python's functions, among the native ones", &python},
-      {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
-      {"--time-calls", "MODULE", "Count them, and time each one", &timed_modules},
-      {"--function", "GLOB", "Count or time only these functions", &functions},
-      {"--exclude-function", "GLOB", "Leave these functions without probes", &excluded_functions},
-      {"--probes", "KIND", "How calls are counted: " + probe_techniques().listed(probes), &probes,
-       probe_techniques().words()},
       {"--sampler", "SAMPLER", "On Linux: " + samplers().listed(sampler), &sampler, samplers().words()},
-      symbol_path_option(symbol_paths),
-      offline_option(is_offline),
-      {"COMMAND", "", "After --: a program to run and sample, with its arguments", &command},
   };
+}
+
+Option RecordOptions::command_option() {
+  return {"COMMAND", "", "A program to run and sample, with its arguments. Put -- before it", &command};
+}
+
+std::vector<Option> RecordOptions::options() {
+  return joined({{{"-m,--module", "NAME[,NAME...]", "Sample every process that loads this module, now or later",
+                   &wanted.modules}},
+                 target_options(),
+                 {{"-o,--output", "FILE", "Write to FILE, not prof.data. An earlier one becomes FILE.old", &output}},
+                 sampling_options(),
+                 {{"--paused", "", "Start paused, until `prof control resume`", &paused},
+                  {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
+                  {"--time-calls", "MODULE", "Count them, and time each one", &timed_modules},
+                  {"--function", "GLOB", "Count or time only these functions", &functions},
+                  {"--exclude-function", "GLOB", "Leave these functions without probes", &excluded_functions},
+                  {"--probes", "KIND", "How calls are counted: " + probe_techniques().listed(probes), &probes,
+                   probe_techniques().words()},
+                  symbol_path_option(symbol_paths),
+                  offline_option(is_offline),
+                  command_option()}});
 }
 
 RecordPlan RecordOptions::plan() const {
@@ -134,6 +152,13 @@ RecordPlan RecordOptions::plan() const {
     }
     if (paused) refuse("both --delay and --paused were given", "--delay resumes by itself; --paused waits to be told");
     plan.schedule.delay = time_of(*delay_seconds);
+  }
+  if (timeout_seconds) {
+    if (wanted.is_everything())
+      refuse("--timeout bounds the wait for --name or --module", "-d bounds the length of a recording");
+    if (*timeout_seconds < 0 || *timeout_seconds > max_duration_seconds)
+      refuse(fmt::format("--timeout {} is not a duration", *timeout_seconds), "give a time, such as --timeout 30s");
+    plan.timeout = time_of(*timeout_seconds);
   }
   if (!counted_modules.empty() && !timed_modules.empty())
     refuse("both --count-calls and --time-calls were given", "--time-calls counts too");

@@ -21,6 +21,7 @@ struct RecordOptions {
   std::optional<std::int64_t> rate_hz;
   std::optional<double> duration_seconds;
   std::optional<double> delay_seconds;
+  std::optional<double> timeout_seconds;
   bool kill = false;
   bool paused = false;
   bool wall = false;
@@ -41,6 +42,12 @@ struct RecordOptions {
 
   // These point into this object.
   std::vector<Option> options();
+  // The parts of those that `prof top` has too. It has a --module of its own.
+  std::vector<Option> target_options();
+  std::vector<Option> sampling_options();
+  Option command_option();
+
+  bool has_target() const { return !command.empty() || !pid_lists.empty() || !wanted.is_everything() || all; }
 
   // Throws Error for bad usage.
   RecordPlan plan() const;

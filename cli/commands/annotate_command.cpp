@@ -10,6 +10,7 @@
 #include "cli/query_options.h"
 #include "cli/source_cache.h"
 #include "core/query/choose_function.h"
+#include "core/query/choose_source.h"
 #include "core/query/health.h"
 #include "symbolize/code/listing.h"
 
@@ -17,23 +18,30 @@ namespace prof::cli {
 namespace {
 
 struct AnnotateOptions {
-  std::string function;
-  std::string input = default_recording;
+  std::string subject;
+  std::string input;
   bool shows_assembly = false;
   SourceOptions source;
   FilterOptions filters;
   OutputOptions output;
 };
 
-int run(const AnnotateOptions& options) {
-  if (options.function.empty())
-    throw Error("no function was given", "for example: prof annotate mix; `prof report` lists them", ErrorKind::Usage);
-  const ViewOptions view = options.output.view_options();
-  Filter filter = options.filters.filter();
-  filter.keeps_inlined = true;
-  const Profile profile = open_recording(options.input, options.filters);
-  const Selection selection(profile, filter);
-  const std::vector<FunctionId> functions = choose_function(selection, options.function);
+void note_missing_source(SourceCache& sources, const SourceFile& file, ModuleId module) {
+  if (!sources.read(file, module))
+    print_note(fmt::format("{} was not found: name its tree with --source-path", file.path));
+}
+
+void annotate_file(const AnnotateOptions& options, const Selection& selection, const SourceChoice& choice,
+                   const ViewOptions& view) {
+  const FileLines lines = file_lines(selection, choice.entries);
+  SourceCache sources(selection.profile(), options.source);
+  print(annotate_file_view(
+      selection, lines, choice.line, [&](const SourceFile& file) { return sources.read(file, choice.module); }, view));
+  note_missing_source(sources, *lines.file.source, choice.module);
+}
+
+void annotate_function(const AnnotateOptions& options, const Selection& selection,
+                       const std::vector<FunctionId>& functions, const ViewOptions& view) {
   const FunctionLines lines = function_lines(selection, functions);
 
   const bool has_lines =
@@ -43,18 +51,43 @@ int run(const AnnotateOptions& options) {
     ChildSymbolizer symbolizer(options.filters.is_offline);
     listings = make_listings(selection, lines, symbolizer, {options.filters.symbol_paths, view.style.full_names});
   }
-  SourceCache sources(profile, options.source);
+  SourceCache sources(selection.profile(), options.source);
   const ModuleId module = *selection.functions()[functions.front()].module;
   print(annotate_view(
       selection, functions, lines, listings, [&](const SourceFile& file) { return sources.read(file, module); }, view));
 
-  for (const std::string& note : slower_than_notes(selection)) print_note(note);
   if (!has_lines && !options.shows_assembly) {
     print_note(fmt::format("it has no line information: `prof symbols{}` says why, and --asm shows its instructions",
                            file_argument(options.input)));
-  } else if (has_lines && lines.own.front().source && !sources.read(*lines.own.front().source, module)) {
-    print_note(fmt::format("{} was not found: name its tree with --source-path", lines.own.front().source->path));
+  } else if (has_lines && lines.own.front().source) {
+    note_missing_source(sources, *lines.own.front().source, module);
   }
+}
+
+void annotate(const AnnotateOptions& options, const Selection& selection, const ViewOptions& view) {
+  if (options.subject.empty()) {
+    annotate_function(options, selection, with_other_copies(selection, hottest_function(selection)), view);
+    if (const std::optional<std::string> note = library_code_note(selection)) print_note(*note);
+  } else if (const std::optional<SourceChoice> source = choose_source(selection, options.subject); !source) {
+    annotate_function(options, selection, choose_function(selection, options.subject), view);
+  } else if (options.shows_assembly) {
+    annotate_function(options, selection, with_other_copies(selection, hottest_function_in(selection, *source)), view);
+  } else {
+    annotate_file(options, selection, *source, view);
+  }
+}
+
+int run(AnnotateOptions options) {
+  if (options.input.empty()) {
+    const bool names_recording = is_recording(options.subject) || options.subject == "perf.data";
+    options.input = names_recording ? std::exchange(options.subject, {}) : default_recording;
+  }
+  const ViewOptions view = options.output.view_options();
+  const Filter filter = options.filters.filter();
+  const Profile profile = open_recording(options.input, options.filters);
+  const Selection selection(profile, filter);
+  annotate(options, selection, view);
+  for (const std::string& note : slower_than_notes(selection)) print_note(note);
   return 0;
 }
 
@@ -63,16 +96,21 @@ int run(const AnnotateOptions& options) {
 Command annotate_command() {
   const auto options = std::make_shared<AnnotateOptions>();
   return {.name = "annotate",
-          .summary = "Show a function's source or instructions, with the time of each line",
-          .options = joined(
-              {{{"FUNCTION", "", "A name as a report prints it, or FILE:NAME, or MODULE!NAME", &options->function},
-                {"FILE", "", "The recording (default prof.data)", &options->input},
-                {"--asm", "", "Show the instructions, under their source lines", &options->shows_assembly}},
-               options->source.options(),
-               options->output.options_without_limit(),
-               options->filters.options()}),
+          .summary = "Show a function or a source file, with the time of each line",
+          .options = joined({{{"FUNCTION", "",
+                               "A name as a report prints it, SOURCE:NAME or MODULE!NAME; or a source file, as "
+                               "SOURCE[:LINE]. By default, the hottest function",
+                               &options->subject}},
+                             input_options(options->input),
+                             {{"--asm", "", "Show the instructions under their source lines, the hottest first",
+                               &options->shows_assembly}},
+                             options->source.options(),
+                             options->output.options_without_limit(),
+                             options->filters.options()}),
           .examples =
+              "  prof annotate --module foo --just-my-code    the hottest function\n"
               "  prof annotate mix\n"
+              "  prof annotate plugin.cpp\n"
               "  prof annotate 'dsp::mix(float*, int)' --asm\n"
               "  prof annotate mix customer.data --source-path ~/src/plugin\n",
           .run = [options] { return run(*options); }};

@@ -20,10 +20,8 @@ struct PsOptions {
 
 std::vector<std::string> matching_modules(const ProcessEntry& process, const Wanted& wanted) {
   std::vector<std::string> paths;
-  std::ranges::copy_if(process.modules, std::back_inserter(paths), [&](const std::string& path) {
-    return std::ranges::any_of(wanted.modules,
-                               [&](const std::string& typed) { return match_module(typed, path) != Match::None; });
-  });
+  std::ranges::copy_if(process.modules, std::back_inserter(paths),
+                       [&](const std::string& path) { return names_module(wanted.modules, path); });
   return paths;
 }
 
@@ -67,7 +65,8 @@ Command ps_command() {
   const auto options = std::make_shared<PsOptions>();
   return {.name = "ps",
           .summary = "List the processes that can be profiled",
-          .options = {{"--module", "NAME", "Only those that have this module loaded", &options->wanted.modules},
+          .options = {{"-m,--module", "NAME[,NAME...]", "Only those that have this module loaded",
+                       &options->wanted.modules},
                       format_option(table_formats(), options->format)},
           .examples = "  prof ps\n  prof ps --module foo.dll\n",
           .run = [options] { return run(*options); }};

@@ -1,66 +1,21 @@
-#include <ctime>
 #include <memory>
 
-#include "cli/call_counting.h"
-#include "cli/child_symbolizer.h"
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "cli/record_console.h"
-#include "cli/record_options.h"
-#include "cli/version.h"
-#include "core/base/exit_status.h"
-#include "core/record/session.h"
-#include "platform/make_sampler.h"
-#include "platform/process_directory.h"
-#include "platform/resource_limits.h"
-#include "symbolize/unwind/make_unwinder.h"
+#include "cli/run_session.h"
 
 namespace prof::cli {
 namespace {
 
-int record(const RecordOptions& options, const RecordPlan& plan) {
-  TerminalInput input(options.output, plan.command.empty());
-  platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
-  store::Writer writer(file);
-  const ResourceLimits limits = platform::resource_limits();
-  EventQueue events(limits.backlog_bytes());
-  const SamplingBackend backend = platform::make_sampler(plan.sampler, events);
-  const std::unique_ptr<Launcher> launcher = platform::make_launcher(events);
-  RecordConsole console(file, input);
-
-  SessionParts parts{.time = real_time(),
-                     .events = events,
-                     .launcher = *launcher,
-                     .tracker = *backend.tracker,
-                     .sampler = *backend.sampler,
-                     .input = input,
-                     .writer = writer,
-                     .unwinder = make_unwinder(plan.symbol_paths, plan.named_modules),
-                     .call_counter = make_call_counter(options, events),
-                     .open_directory = [&] { return platform::open_process_directory(*plan.wanted); },
-                     .list_descendants = platform::list_descendants,
-                     .make_symbolizer =
-                         [&](std::function<bool()> is_interrupted) {
-                           return std::make_unique<ChildSymbolizer>(options.is_offline, std::move(is_interrupted));
-                         },
-                     .prof_version = version,
-                     .unix_seconds = [] { return std::time(nullptr); },
-                     .read_live_stack = backend.read_live_stack,
-                     .limits = limits,
-                     .after_launch = platform::offer_to_oom_killer};
-  return Session(plan, std::move(parts), console).run();
-}
-
 int run(const RecordOptions& options) {
   const RecordPlan plan = options.plan();
-  try {
-    return record(options, plan);
-  } catch (const Error& error) {
-    if (plan.command.empty()) throw;
-    print_error(error);
-    // Status 1 could be the command's own.
-    return static_cast<int>(exit_status_of(error, ExitStatus::RecorderFailure));
-  }
+  return with_launch_statuses("record", plan, [&] {
+    TerminalInput input(options.output, plan.command.empty());
+    platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
+    store::Writer writer(file);
+    RecordConsole console(file, input);
+    return run_session(options, plan, input, &writer, console);
+  });
 }
 
 }  // namespace

@@ -118,6 +118,7 @@ Command symbols_command() {
   return {.name = "symbols",
           .summary = "Say where each module's names came from, or why it has none",
           .options = {{"FILE", "", "A recording (default prof.data), or a program, library or PDB", &options->input},
+                      {"-i,--input", "FILE", "The same, as perf has it", &options->input},
                       {"--update", "", "Store better names in the recording", &options->update},
                       {"--address", "HEX", "Look up an RVA or ELF virtual address in a binary", &options->addresses},
                       format_option(formats(), options->format),

@@ -17,11 +17,6 @@ using Placement = Placements::Placement;
 // the module without its loader.
 constexpr std::chrono::seconds longest_load{3};
 
-bool is_one_of(const std::vector<std::string>& modules, const std::string& path) {
-  return std::ranges::any_of(modules,
-                             [&](const std::string& typed) { return match_module(typed, path) != Match::None; });
-}
-
 std::string text_of(const Error& error) {
   return error.hint().empty() ? error.what() : fmt::format("{}; {}", error.what(), replaced(error.hint(), "\n", " "));
 }
@@ -37,7 +32,7 @@ CallCounter::CallCounter(std::vector<std::string> modules, StartPlan start_plan,
       events_(events),
       time_(time),
       placements_(events, time) {
-  tools_.watcher->listen({[modules = modules_](const std::string& path) { return is_one_of(modules, path); },
+  tools_.watcher->listen({[modules = modules_](const std::string& path) { return names_module(modules, path); },
                           [this](Pid pid) { on_held_change(pid); }});
 }
 
@@ -131,7 +126,7 @@ void CallCounter::look(const std::function<bool(Pid)>& is_sampled) {
 
 void CallCounter::find_candidates() {
   for (const ProcessEntry& process : directory_->changed()) {
-    if (std::ranges::any_of(process.modules, [&](const std::string& path) { return is_one_of(modules_, path); }))
+    if (std::ranges::any_of(process.modules, [&](const std::string& path) { return names_module(modules_, path); }))
       candidates_.emplace(process.pid, time_.now());
   }
 }

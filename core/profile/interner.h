@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "core/base/flat_map.h"
 #include "core/profile/profile.h"
@@ -21,6 +22,12 @@ class Interner {
   ModuleId intern(const Module& module);
   FrameId intern(const Frame& frame);
   StackId intern(Stack stack);
+
+  // Empties the profile's table of stacks, and returns what it held. No ID of a stack is valid afterwards.
+  Table<StackId, Stack> take_stacks() {
+    stacks_.clear();
+    return std::exchange(profile_.stacks, Table<StackId, Stack>(2));
+  }
 
  private:
   // These treat a frame's ID as the frame that it stands for, so that a set of IDs can be searched by Frame.

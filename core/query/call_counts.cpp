@@ -4,24 +4,9 @@
 
 #include <algorithm>
 
+#include "core/query/lines.h"
+
 namespace prof {
-namespace {
-
-// The functions that have code on a sampled stack.
-Table<FunctionId, bool> sampled_functions(const Selection& selection) {
-  const Profile& profile = selection.profile();
-  Table<FunctionId, bool> is_sampled(selection.functions().size());
-  Table<StackId, bool> is_visited(profile.stacks.size());
-  for (const StackTotal& total : selection.stack_totals()) {
-    for (StackId id = total.stack; !is_root(id) && !is_visited[id]; id = profile.stacks[id].caller) {
-      is_visited[id] = true;
-      is_sampled[selection.functions().host_of(profile.stacks[id].frame)] = true;
-    }
-  }
-  return is_sampled;
-}
-
-}  // namespace
 
 MeasuredCalls::MeasuredCalls(const Selection& selection) : selection_(selection) {
   const Filter& filter = selection.filter();
@@ -40,13 +25,14 @@ MeasuredCalls::MeasuredCalls(const Selection& selection) : selection_(selection)
 
   for (const ProbedFunction& function : probed) {
     const FunctionId id = functions.host_of(function.entry);
-    if (!selection.shows(*functions[id].module) || !(filter.functions.empty() || selection.resolved().functions[id]))
-      continue;
+    if (!selection.shows(id) || !(filter.functions.empty() || selection.resolved().functions[id])) continue;
     functions_[id] = &function;
     for (const auto& [frame, calls] : function.callers) {
-      const PlaceId caller =
-          filter.keeps_inlined ? functions.places_of(frame).back() : functions.places_of(frame).front();
-      arcs_[{functions[caller].function, id}] += calls;
+      // A count knows only the frame that made the call, which may have no line of the user's.
+      const std::span<const PlaceId> places = selection.places_of(frame);
+      const auto caller =
+          std::find_if(places.rbegin(), places.rend(), [&](PlaceId place) { return !selection.hides(place); });
+      if (caller != places.rend()) arcs_[{functions[*caller].function, id}] += calls;
     }
   }
   find_incomplete();

@@ -8,6 +8,7 @@
 namespace prof {
 namespace {
 
+using Direction = CallTree::Direction;
 using Kind = CallTree::Node::Kind;
 
 struct Link {
@@ -31,12 +32,13 @@ void push_folding(std::vector<Link>& chain, CodeGroupId group, bool marks_recurs
 
 class TreeBuilder {
  public:
-  TreeBuilder(const Selection& selection, GroupKeys keys) : grouping_(selection, keys) {
+  TreeBuilder(const Selection& selection, Direction direction, GroupKeys keys)
+      : selection_(selection), direction_(direction), grouping_(selection, keys) {
     tree_.nodes.reserve(selection.profile().stacks.size());
     tree_.nodes.emplace_back();
   }
 
-  void add(const StackTotal& stack_total, const Path& path, CallTree::Direction direction, bool has_entry_points) {
+  void add(const StackTotal& stack_total, const Path& path) {
     at_ = 0;
     cost_ = stack_total.cost;
     tree_.nodes[0].times.total += cost_;
@@ -44,24 +46,19 @@ class TreeBuilder {
       const TaskGroupId task = grouping_.group_of(stack_total.thread);
       enter(Kind::Task, number(task)).task = grouping_[task];
     }
-    chain_.clear();
-    for (const Step& step : path.steps) push_folding(chain_, grouping_.group_of(step.place), grouping_.keys().function);
-    const auto charge = [&](CallTree::Node& node) {
-      (path.is_external ? node.times.external : node.times.self) += cost_;
-    };
+    if (direction_ == Direction::TopDown) return add_downward(path);
+    if (direction_ == Direction::BottomUp) return add_upward(path, path.steps.size());
 
-    if (direction == CallTree::Direction::BottomUp) {
-      charge(enter(chain_.back()));
-      std::for_each(chain_.rbegin() + 1, chain_.rend(), [&](Link link) { enter(link); });
-      if (path.is_truncated) enter(Kind::Truncated, 0);
-      return;
-    }
-    if (path.is_truncated && !has_entry_points) enter(Kind::Truncated, 0);
-    for (const Link link : chain_) enter(link);
-    charge(tree_.nodes[at_]);
-    for (const Step& callee : path.callees) {
-      const CodeGroupId group = grouping_.group_of(callee.place);
-      enter(Kind::Callee, number(group)).code = grouping_[group];
+    // A name can mean several functions. Each starts at its innermost call, and a group starts only once.
+    const std::uint32_t top = at_;
+    std::vector<CodeGroupId> started;
+    for (std::size_t end = path.steps.size(); end > 0; --end) {
+      const Step& step = path.steps[end - 1];
+      const CodeGroupId group = grouping_.group_of(step.place);
+      if (!selection_.resolved().callees[step.function] || std::ranges::count(started, group) > 0) continue;
+      started.push_back(group);
+      at_ = top;
+      add_upward(path, end);
     }
   }
 
@@ -75,6 +72,37 @@ class TreeBuilder {
   }
 
  private:
+  void fold(std::span<const Step> steps) {
+    chain_.clear();
+    for (const Step& step : steps) push_folding(chain_, grouping_.group_of(step.place), grouping_.keys().function);
+  }
+
+  void charge_own(const Path& path) {
+    Times& times = tree_.nodes[at_].times;
+    (path.is_external ? times.external : times.self) += cost_;
+  }
+
+  // From the last of the path's first so many steps.
+  void add_upward(const Path& path, std::size_t steps) {
+    fold(std::span(path.steps).first(steps));
+    enter(chain_.back());
+    if (steps == path.steps.size()) charge_own(path);
+    std::for_each(chain_.rbegin() + 1, chain_.rend(), [&](Link link) { enter(link); });
+    if (path.is_truncated) enter(Kind::Truncated, 0);
+  }
+
+  void add_downward(const Path& path) {
+    fold(path.steps);
+    // With --module, the tree starts at the module's entry points whatever called them.
+    if (path.is_truncated && !selection_.hides_other_modules()) enter(Kind::Truncated, 0);
+    for (const Link link : chain_) enter(link);
+    charge_own(path);
+    for (const Step& callee : path.callees) {
+      const CodeGroupId group = grouping_.group_of(callee.place);
+      enter(Kind::Callee, number(group)).code = grouping_[group];
+    }
+  }
+
   CallTree::Node& enter(Link link) {
     CallTree::Node& node = enter(Kind::Code, number(link.group));
     node.code = grouping_[link.group];
@@ -107,6 +135,8 @@ class TreeBuilder {
                                  : later_children_.try_emplace(std::uint64_t{at_} << 32 | key, next).first->second;
   }
 
+  const Selection& selection_;
+  Direction direction_;
   Grouping grouping_;
   CallTree tree_;
   std::vector<std::uint32_t> keys_{0};  // of each node, among its parent's children
@@ -132,11 +162,9 @@ std::vector<std::uint32_t> CallTree::hottest_path() const {
 
 CallTree call_tree(const Selection& selection, CallTree::Direction direction, GroupKeys keys) {
   keys.function = keys.function || !keys.has_code();
-  TreeBuilder builder(selection, keys);
-  const bool has_entry_points = !selection.filter().modules.empty();
-  selection.for_each_path(Recursion::WithoutRepeats, [&](const StackTotal& stack_total, const Path& path) {
-    builder.add(stack_total, path, direction, has_entry_points);
-  });
+  TreeBuilder builder(selection, direction, keys);
+  selection.for_each_path(Recursion::WithoutRepeats,
+                          [&](const StackTotal& stack_total, const Path& path) { builder.add(stack_total, path); });
   return std::move(builder).finish();
 }
 

@@ -10,7 +10,11 @@ namespace prof {
 // Stacks merged into a tree. Recursion is folded: where a run of calls repeats at once, as in f;f or f;g;f;g, it is
 // kept once. That drops no function from a stack and adds no call, so the tree agrees with the other views.
 struct CallTree {
-  enum class Direction { TopDown, BottomUp };
+  enum class Direction {
+    TopDown,
+    BottomUp,
+    Callers,  // as BottomUp, but from the functions of Filter::callers_of, and with the time of their callees too
+  };
 
   struct Node {
     enum class Kind : std::uint8_t {

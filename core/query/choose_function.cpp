@@ -8,26 +8,13 @@
 #include "core/base/text/file_name.h"
 #include "core/base/text/function_name.h"
 #include "core/query/function_labels.h"
+#include "core/query/hotspots.h"
 #include "core/query/lines.h"
 
 namespace prof {
 namespace {
 
 using Ids = std::vector<FunctionId>;
-
-Table<FunctionId, bool> sampled_functions(const Selection& selection) {
-  const Functions& functions = selection.functions();
-  const Table<StackId, Stack>& stacks = selection.profile().stacks;
-  Table<FunctionId, bool> is_sampled(functions.size());
-  Table<StackId, bool> is_seen(stacks.size());
-  for (const StackTotal& stack_total : selection.stack_totals()) {
-    for (StackId stack = stack_total.stack; !is_root(stack) && !is_seen[stack]; stack = stacks[stack].caller) {
-      is_seen[stack] = true;
-      for (const PlaceId place : functions.places_of(stacks[stack].frame)) is_sampled[functions[place].function] = true;
-    }
-  }
-  return is_sampled;
-}
 
 // Instances of one template, like inlined copies, share their place in the source.
 bool have_same_source(const Function& own, const Function& other) {
@@ -72,25 +59,11 @@ Error ambiguity(const Selection& selection, const std::string& typed, const Ids&
   return Error(fmt::format("'{}' could be any of {} functions", typed, ranked.size()), hint);
 }
 
-}  // namespace
-
-std::vector<FunctionId> choose_function(const Selection& selection, const std::string& typed) {
-  const Functions& functions = selection.functions();
-  Ids found = find_functions(typed, functions, selection.resolved().chosen_modules);
-  std::erase_if(found, [is_sampled = sampled_functions(selection)](FunctionId id) { return !is_sampled[id]; });
-  if (found.empty())
-    throw Error(fmt::format("{} has no samples", typed), "`prof report` lists the functions that have");
-  const auto is_unseen = [&](FunctionId id) {
-    return selection.profile().modules[*functions[id].module].kind() == ModuleKind::Unseen;
-  };
-  if (std::ranges::all_of(found, is_unseen)) {
-    throw Error("[unseen] is CPU time that no sample saw, so it has no lines or instructions",
-                "`prof report --group-by thread,module` shows which threads used it");
-  }
+// Each function's own code comes first.
+std::vector<Ids> by_source_function(const Functions& functions, Ids found) {
   const FunctionLabels& labels = functions.labels(false);
   std::ranges::stable_sort(
       found, {}, [&](FunctionId id) { return std::pair(functions[id].is_inlined, labels.head_of(id) != id); });
-
   std::vector<Ids> choices;
   for (const FunctionId id : found) {
     const FunctionId head = labels.head_of(id);
@@ -100,6 +73,49 @@ std::vector<FunctionId> choose_function(const Selection& selection, const std::s
     });
     (known != choices.end() ? *known : choices.emplace_back()).push_back(id);
   }
+  return choices;
+}
+
+}  // namespace
+
+std::vector<FunctionId> with_other_copies(const Selection& selection, FunctionId function) {
+  const Functions& functions = selection.functions();
+  const FunctionLabels& labels = functions.labels(false);
+  const Table<FunctionId, bool> is_sampled = sampled_functions(selection);
+  Ids family;
+  for (const FunctionId id : functions.ids()) {
+    if (is_sampled[id] && labels.head_of(id) == labels.head_of(function)) family.push_back(id);
+  }
+  return by_source_function(functions, family).front();
+}
+
+FunctionId hottest_function(const Selection& selection) {
+  for (const Hotspot& row : hotspots(selection)) {
+    const bool is_code = row.code.module && (selection.profile().modules[*row.code.module].has_binary() ||
+                                             selection.functions()[*row.code.function].symbol);
+    if (is_code) return *row.code.function;
+  }
+  throw Error("no sample is in a function", "`prof report` shows where the time is");
+}
+
+std::vector<FunctionId> choose_function(const Selection& selection, const std::string& typed) {
+  const Functions& functions = selection.functions();
+  Ids found = find_functions(typed, functions, selection.resolved().chosen_modules);
+  std::erase_if(found, [is_sampled = sampled_functions(selection)](FunctionId id) { return !is_sampled[id]; });
+  if (found.empty()) {
+    throw Error(
+        fmt::format("{} has no samples{}", typed, selection.filter().keeps_inlined ? "" : " in code of its own"),
+        selection.filter().keeps_inlined ? "`prof report` lists the functions that have"
+                                         : "leave out --no-inline to see its inlined copies");
+  }
+  const auto is_unseen = [&](FunctionId id) {
+    return selection.profile().modules[*functions[id].module].kind() == ModuleKind::Unseen;
+  };
+  if (std::ranges::all_of(found, is_unseen)) {
+    throw Error("[unseen] is CPU time that no sample saw, so it has no lines or instructions",
+                "`prof report --group-by thread,module` shows which threads used it");
+  }
+  const std::vector<Ids> choices = by_source_function(functions, found);
   if (choices.size() > 1) throw ambiguity(selection, typed, found);
   return choices.front();
 }

@@ -7,6 +7,7 @@
 
 #include "core/base/text/function_name.h"
 #include "core/base/text/letters.h"
+#include "core/query/function_search.h"
 #include "core/query/name_match.h"
 
 namespace prof {
@@ -45,9 +46,10 @@ Table<FrameId, Role> roles_of(const Profile& profile, const std::vector<std::str
     const ModuleId caller = module_of(profile.stacks[id].caller);
     is_interpreter[caller] = profile.modules[caller].has_binary();
   }
-  for (const std::string& typed : typed_modules) {
-    const auto match = [&](ModuleId id) { return match_module(typed, profile.modules[id].path); };
-    for (const ModuleId id : best_matches(profile.modules.ids(), match)) is_interpreter[id] = false;
+  for (const std::string& list : typed_modules) {
+    for (const std::string& typed : module_list(list)) {
+      for (const ModuleId id : modules_named(typed, profile)) is_interpreter[id] = false;
+    }
   }
 
   Table<FrameId, Role> roles;

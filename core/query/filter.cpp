@@ -43,6 +43,10 @@ void mark_modules(const std::vector<std::string>& names, const Profile& profile,
     const std::vector<ModuleId> found = modules_named(typed, profile);
     for (const ModuleId id : found) marks[id] = true;
     if (!found.empty()) continue;
+    if (const std::vector<std::string> parts = module_list(typed); parts.size() > 1) {
+      mark_modules(parts, profile, marks);
+      continue;
+    }
     Known known;
     for (const Module& module : profile.modules) known[std::string(module.name())];
     for (const Sample& sample : profile.samples) {
@@ -102,6 +106,8 @@ std::string Filter::text() const {
   add("--process", processes);
   add("--thread", threads);
   add("--function", functions);
+  if (!callers_of.empty()) add("--callers", {callers_of});
+  if (!keeps_library_code) text += " --just-my-code";
   if (slower_than) text += " --slower-than " + duration_text(*slower_than);
   if (from_seconds) text += fmt::format(" --from {}", *from_seconds);
   if (to_seconds) text += fmt::format(" --to {}", *to_seconds);
@@ -135,7 +141,9 @@ ResolvedFilter resolve(const Filter& filter, const Profile& profile, const Funct
   ResolvedFilter resolved{Table<ModuleId, bool>(profile.modules.size(), filter.modules.empty()),
                           Table<ModuleId, bool>(profile.modules.size()),
                           Table<ThreadId, bool>(profile.threads.size(), true),
-                          Table<FunctionId, bool>(functions.size()), metric_roles(filter.measure, profile)};
+                          Table<FunctionId, bool>(functions.size()),
+                          metric_roles(filter.measure, profile),
+                          Table<FunctionId, bool>(functions.size())};
   mark_modules(filter.modules, profile, resolved.chosen_modules);
   mark_modules(filter.excluded_modules, profile, resolved.excluded_modules);
   const auto process_of = [&](const Thread& thread) {
@@ -147,6 +155,10 @@ ResolvedFilter resolve(const Filter& filter, const Profile& profile, const Funct
       resolved.threads);
   for (const std::string& typed : filter.functions) {
     for (const FunctionId id : find_functions(typed, functions, resolved.chosen_modules)) resolved.functions[id] = true;
+  }
+  if (!filter.callers_of.empty()) {
+    for (const FunctionId id : find_functions(filter.callers_of, functions, resolved.chosen_modules))
+      resolved.callees[id] = true;
   }
   return resolved;
 }

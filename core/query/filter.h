@@ -24,9 +24,13 @@ struct Filter {
   // Then `functions` keep the samples inside their calls that took longer, whether or not they are on the stack.
   std::optional<Nanoseconds> slower_than;
 
-  bool keeps_inlined = true;    // otherwise inlined functions are charged to their hosts
-  bool keeps_joins = true;      // otherwise a stack that was joined to an earlier one shows as cut
-  bool keeps_uncounted = true;  // otherwise samples in a probed module count only where its calls were counted
+  // Keeps only the samples that pass through this function, and shows the frames of every module that is not excluded.
+  std::string callers_of;
+
+  bool keeps_library_code = true;  // otherwise it is charged to the user's nearest line: see library_code.h
+  bool keeps_inlined = true;       // otherwise inlined functions are charged to their hosts
+  bool keeps_joins = true;         // otherwise a stack that was joined to an earlier one shows as cut
+  bool keeps_uncounted = true;     // otherwise samples in a probed module count only where its calls were counted
   // When set, other samples are dropped. When not, running time is measured, and waiting time is kept beside it.
   std::optional<Measure> measure;
 
@@ -50,6 +54,7 @@ struct ResolvedFilter {
   Table<ThreadId, bool> threads;
   Table<FunctionId, bool> functions;  // none when no --function was given
   Table<MetricId, MetricRole> metrics;
+  Table<FunctionId, bool> callees;  // those whose callers are asked for
 };
 
 // Throws Error, listing the nearest names, for one that matches nothing.

@@ -12,11 +12,7 @@ Functions::Functions(const Profile& profile) : profile_(profile) {
     add_frame(frame);
     frame_starts_.push_back(frame_places_.size());
   }
-  for (const ModuleId module : profile.modules.ids()) {
-    if (profile.modules[module].kind() == ModuleKind::Kernel && !kernel_entry_) {
-      kernel_entry_ = place_of(functions_.add({"[kernel]", module}));
-    }
-  }
+  add_kernel_stand_ins();
   // Those with code of their own that no frame is in.
   for (const auto& [module, symbols] : profile.symbols) {
     for (const SymbolId symbol : symbols.symbols.ids()) {
@@ -48,6 +44,23 @@ void Functions::add_frame(const Frame& frame) {
     entry->second = functions_.add({.name = std::move(label), .module = frame.module, .start = start});
   }
   frame_places_.push_back(place_of(entry->second));
+}
+
+void Functions::add_kernel_stand_ins() {
+  std::map<std::string, PlaceId> by_label;
+  std::optional<ModuleId> kernel;
+  for (const ModuleId module : profile_.modules.ids()) {
+    if (!kernel && profile_.modules[module].kind() == ModuleKind::Kernel) kernel = module;
+  }
+  for (const FrameId frame : profile_.frames.ids()) {
+    if (profile_.modules[profile_.frames[frame].module].kind() != ModuleKind::Kernel) continue;
+    const auto [stand_in, is_new] = kernel_stand_ins_.try_emplace(host_of(frame));
+    if (!is_new) continue;
+    const KernelEntry entry = kernel_entry_of(functions_[host_of(frame)].name);
+    const auto [known, is_new_label] = by_label.try_emplace(entry.label);
+    if (is_new_label) known->second = place_of(functions_.add({entry.label, kernel}));
+    stand_in->second = {entry.clue, known->second};
+  }
 }
 
 FunctionId Functions::function_of(ModuleId module, const ModuleSymbols& symbols, SymbolId symbol, bool is_inlined) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/profile/profile.h"
+#include "core/query/kernel_entry.h"
 
 namespace prof {
 
@@ -53,6 +54,7 @@ class Functions {
   auto ids() const { return functions_.ids(); }
   auto place_ids() const { return places_.ids(); }
   std::size_t size() const { return functions_.size(); }
+  std::size_t place_count() const { return places_.size(); }
 
   // Outermost first: all but the first are inlined.
   std::span<const PlaceId> places_of(FrameId frame) const;
@@ -60,8 +62,13 @@ class Functions {
 
   // Stands for the time that has no frame left once excluded modules are hidden.
   PlaceId excluded() const { return excluded_; }
-  // Stands for any entry into the kernel.
-  std::optional<PlaceId> kernel_entry() const { return kernel_entry_; }
+  // Stands for a kind of entry into the kernel, such as one system call.
+  struct KernelStandIn {
+    KernelEntry::Clue clue{};
+    PlaceId place{};
+  };
+  // What a frame says of that. It must be one of the kernel's.
+  const KernelStandIn& kernel_stand_in(FrameId frame) const { return kernel_stand_ins_.at(host_of(frame)); }
 
   std::string_view module_name(FunctionId id) const;
   // Worked out when they are first asked for.
@@ -69,6 +76,7 @@ class Functions {
 
  private:
   void add_frame(const Frame& frame);
+  void add_kernel_stand_ins();
   FunctionId function_of(ModuleId module, const ModuleSymbols& symbols, SymbolId symbol, bool is_inlined);
   PlaceId place_of(FunctionId function, const SourceFile* file = nullptr, std::uint32_t line = 0);
 
@@ -78,7 +86,7 @@ class Functions {
   std::vector<PlaceId> frame_places_;
   std::vector<std::size_t> frame_starts_{0};
   PlaceId excluded_{};
-  std::optional<PlaceId> kernel_entry_;
+  std::map<FunctionId, KernelStandIn> kernel_stand_ins_;
   mutable std::array<std::shared_ptr<const FunctionLabels>, 2> labels_;
 
   std::map<std::pair<const Symbol*, bool>, FunctionId> named_;

@@ -9,6 +9,7 @@
 #include "core/base/text/function_name.h"
 #include "core/query/call_counts.h"
 #include "core/query/coverage.h"
+#include "core/query/library_code.h"
 #include "core/query/module_owner.h"
 
 namespace prof {
@@ -114,6 +115,34 @@ std::optional<std::string> symbol_warning(const Selection& selection) {
     }
   }
   return warning_by_share(profile, values);
+}
+
+std::optional<std::string> library_code_note(const Selection& selection) {
+  constexpr double notable_share = 0.4;
+  if (!selection.filter().keeps_library_code) return std::nullopt;
+  const Profile& profile = selection.profile();
+  const Table<PlaceId, bool> is_library = library_places(selection.functions());
+  Table<ModuleId, bool> is_own;
+  for (const Module& module : profile.modules) is_own.add(is_users_own(module, profile.info));
+  // Whether the innermost frame that is shown ends in library code. A caller's ID is always the lower.
+  Table<StackId, bool> ends_in_library(profile.stacks.size());
+  for (const StackId id : profile.stacks.ids()) {
+    if (is_root(id)) continue;
+    const Stack& stack = profile.stacks[id];
+    const ModuleId module = profile.frames[stack.frame].module;
+    ends_in_library[id] = selection.shows(module)
+                              ? is_own[module] && is_library[selection.places_of(stack.frame).back()]
+                              : ends_in_library[stack.caller];
+  }
+  std::int64_t in_library = 0;
+  for (const StackTotal& stack_total : selection.stack_totals())
+    in_library += ends_in_library[stack_total.stack] ? stack_total.cost.value : 0;
+  const double part = share(in_library, selection.total().value);
+  if (part < notable_share) return std::nullopt;
+  return fmt::format(
+      "{:.0f}% of this is in code from system and standard-library headers; --just-my-code charges it to your own "
+      "lines",
+      100 * part);
 }
 
 std::vector<std::string> slower_than_notes(const Selection& selection) {

@@ -29,6 +29,9 @@ std::optional<std::string> symbol_warning(const Profile& profile, const std::map
 // The same for the modules that a selection shows.
 std::optional<std::string> symbol_warning(const Selection& selection);
 
+// A sentence that suggests --just-my-code, if much of the time is in rows that it would charge to the user's code.
+std::optional<std::string> library_code_note(const Selection& selection);
+
 // Sentences about unseen time, lost samples, cut stacks, and the like.
 std::vector<std::string> health_notes(const Selection& selection);
 // Those of them that say which calls --slower-than chose, and which it may lack. None without it.

@@ -53,7 +53,7 @@ void add_unsampled_functions(const Selection& selection, std::vector<Hotspot>& r
   for (const FunctionId id : functions.ids()) {
     const Function& function = functions[id];
     if (has_row[id] || !function.symbol || function.symbol->is_label || function.is_inlined) continue;
-    if (selection.shows(*function.module)) rows.push_back({{id, function.module}});
+    if (selection.shows(id)) rows.push_back({{id, function.module}});
   }
   std::stable_sort(rows.begin() + sampled, rows.end(), [&](const Hotspot& left, const Hotspot& right) {
     return std::tie(left.code.module, functions[*left.code.function].name) <

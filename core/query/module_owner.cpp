@@ -5,7 +5,6 @@
 
 #include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
-#include "core/query/name_match.h"
 
 namespace prof {
 namespace {
@@ -39,11 +38,6 @@ bool is_from_system_vendor(const Module& module) {
   if (!module.has_binary() || module.identity().empty()) return is_in_system_folder(module.path);
   if (module.kind() == ModuleKind::Pe) return module.pe().is_from_microsoft;
   return is_in_system_folder(module.path) && (is_packaged(module) || is_c_runtime(module.name()));
-}
-
-bool is_named(std::string_view path, const std::vector<std::string>& named_modules) {
-  return std::ranges::any_of(named_modules,
-                             [&](const std::string& typed) { return match_module(typed, path) != Match::None; });
 }
 
 }  // namespace prof

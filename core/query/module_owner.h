@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/profile/profile.h"
+#include "core/query/name_match.h"
 
 // Whose a module is. The user's own are copied while recording, have all their functions listed, and get advice on how
 // to build them. A folder is no proof: print drivers, audio plugins and database extensions live among the system's.
@@ -12,11 +13,8 @@ namespace prof {
 // Whether the binary itself shows that Microsoft or a Linux distribution made it, or it is part of the kernel.
 bool is_from_system_vendor(const Module& module);
 
-// Whether any of these, as typed after --module or --count-calls, means that path.
-bool is_named(std::string_view path, const std::vector<std::string>& named_modules);
-
 inline bool is_users_own(const Module& module, const RecordingInfo& info) {
-  return !is_from_system_vendor(module) || (module.has_binary() && is_named(module.path, info.named_modules));
+  return !is_from_system_vendor(module) || (module.has_binary() && names_module(info.named_modules, module.path));
 }
 
 }  // namespace prof

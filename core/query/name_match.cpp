@@ -6,6 +6,7 @@
 #include "core/base/text/file_name.h"
 #include "core/base/text/function_name.h"
 #include "core/base/text/letters.h"
+#include "core/base/text/split.h"
 
 namespace prof {
 namespace {
@@ -49,6 +50,22 @@ Match match_module(std::string_view typed, std::string_view path) {
   const bool is_meant = has_stem(name, wanted) || has_stem(name, "lib" + wanted) || name == '[' + wanted + ']' ||
                         is_in_python_package(own, wanted);
   return is_meant ? Match::Loose : Match::None;
+}
+
+std::vector<std::string> module_list(std::string_view typed) {
+  std::vector<std::string> names;
+  for (std::string_view name : split(typed, ',')) {
+    while (name.starts_with(' ')) name.remove_prefix(1);
+    if (!name.empty()) names.emplace_back(name);
+  }
+  return names;
+}
+
+bool names_module(const std::vector<std::string>& typed, std::string_view path) {
+  const auto matches = [&](const std::string& name) { return match_module(name, path) != Match::None; };
+  return std::ranges::any_of(typed, [&](const std::string& text) {
+    return matches(text) || (text.find(',') != std::string::npos && std::ranges::any_of(module_list(text), matches));
+  });
 }
 
 Match match_program(std::string_view typed, std::string_view name) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +13,10 @@ enum class Match { None, Loose, Close, Exact };
 // `foo` or `libfoo` for libfoo.so.1.2, Foo.vst3 or foo.cpython-312-x86_64-linux-gnu.so; FOO.DLL; a glob; a path; or the
 // Python package that it is in.
 Match match_module(std::string_view typed, std::string_view path);
+// The names in "foo,bar". A comma can also be part of a module's name, so callers try the whole text first.
+std::vector<std::string> module_list(std::string_view typed);
+// Whether any of these names, or of the names in any such list, matches the module at all.
+bool names_module(const std::vector<std::string>& typed, std::string_view path);
 // A program's or thread's name, in any case and with or without .exe; or a glob.
 Match match_program(std::string_view typed, std::string_view name);
 // The full name; the name without some or all of its parameters and template arguments; that without its outer scopes;

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/ranked.h"
 #include "core/query/call_counts.h"
+#include "core/query/library_code.h"
 #include "core/query/short_recursions.h"
 
 namespace prof {
@@ -20,6 +21,7 @@ constexpr std::uint8_t in_function = 2;
 constexpr std::uint8_t truncated = 4;
 constexpr std::uint8_t unseen_mark = 8;
 constexpr std::uint8_t inferred = 16;
+constexpr std::uint8_t in_callee = 32;
 
 // Finds the StackTotal of a sample. Most stacks are seen on one thread only, and those need no hashing.
 class StackTotalIndex {
@@ -73,15 +75,19 @@ Selection::Selection(const Profile& profile, Filter filter)
       resolved_(resolve(filter_, profile, functions_)),
       stack_marks_(profile.stacks.size()),
       needed_marks_(filter_.functions.empty() || filter_.slower_than ? in_module : in_module | in_function) {
+  if (!filter_.callers_of.empty()) needed_marks_ |= in_callee;
+  if (!filter_.keeps_library_code) library_places_ = library_places(functions_);
   if (!filter_.keeps_uncounted) coverage_.emplace(profile);
   if (filter_.slower_than) call_spans_.emplace(profile, slow_calls().calls);
   for (const FrameId frame : profile.frames.ids()) {
-    const bool has_function = std::ranges::any_of(functions_.places_of(frame), [&](PlaceId place) -> bool {
-      return resolved_.functions[functions_[place].function];
-    });
+    const auto has_any = [&](const Table<FunctionId, bool>& wanted) {
+      return std::ranges::any_of(functions_.places_of(frame),
+                                 [&](PlaceId place) -> bool { return wanted[functions_[place].function]; });
+    };
     const ModuleId module = profile.frames[frame].module;
     frame_marks_.add(static_cast<std::uint8_t>(
-        (resolved_.chosen_modules[module] ? in_module : 0) | (has_function ? in_function : 0) |
+        (resolved_.chosen_modules[module] ? in_module : 0) | (has_any(resolved_.functions) ? in_function : 0) |
+        (has_any(resolved_.callees) ? in_callee : 0) |
         (profile.modules[module].kind() == ModuleKind::Unseen ? unseen_mark : 0) |
         (profile.frames[frame].has_inferred_caller ? inferred : 0)));
   }
@@ -119,6 +125,8 @@ std::uint64_t Selection::truncated_samples() const {
 
 // Empty where each stack's own caller will do.
 const Table<StackId, StackId>& Selection::shortcuts(Recursion recursion) const {
+  // Skipping a round could change which line of the user's is the nearest.
+  if (recursion == Recursion::WithoutKnownCalls && !filter_.keeps_library_code) recursion = Recursion::WithoutRepeats;
   const auto [entry, is_new] = shortcuts_.try_emplace(recursion);
   if (is_new && recursion == Recursion::WithoutRepeats) entry->second = callers_past_repeats(profile_, functions_);
   if (is_new && recursion == Recursion::WithoutKnownCalls)
@@ -219,24 +227,29 @@ void Selection::expand(const StackTotal& stack_total, Recursion recursion, Path&
 
   // The walk is from the innermost frame outward, so each run of a hidden module ends at its entry.
   std::optional<ModuleId> last_callee_module;
+  KernelEntry::Clue best_clue{};
   const Table<StackId, StackId>& callers = shortcuts(stack_total.cut_after == 0 ? recursion : Recursion::Whole);
   StackId stack = stack_total.stack;
-  for (std::uint32_t depth = 0; !is_root(stack) && (stack_total.cut_after == 0 || depth < stack_total.cut_after);
-       ++depth) {
+  for (std::uint32_t depth = 0; !is_root(stack) && stack_total.counts(depth); ++depth) {
     const FrameId frame = profile_.stacks[stack].frame;
     stack = callers.empty() ? profile_.stacks[stack].caller : callers[stack];
     const ModuleId module = profile_.frames[frame].module;
-    const std::span<const PlaceId> places = functions_.places_of(frame);
+    const std::span<const PlaceId> places = places_of(frame);
     if (shows(module)) {
-      for (std::size_t index = filter_.keeps_inlined ? places.size() : 1; index-- > 0;)
-        path.steps.push_back(step_at(places[index], frame));
+      for (std::size_t index = places.size(); index-- > 0;) path.steps.push_back(step_at(places[index], frame));
     } else if (path.steps.empty()) {
       path.is_external = true;
       if (resolved_.excluded_modules[module]) continue;
+      // The kernel and its modules count as one, and their frames are the innermost.
+      if (profile_.modules[module].kind() == ModuleKind::Kernel) {
+        const Functions::KernelStandIn& stand_in = functions_.kernel_stand_in(frame);
+        if (stand_in.clue >= best_clue) path.callees.assign(1, step_at(stand_in.place, frame));
+        best_clue = std::max(best_clue, stand_in.clue);
+        continue;
+      }
       if (path.callees.size() < 2 && last_callee_module != module) path.callees.emplace_back();
       last_callee_module = module;
-      const bool is_kernel = profile_.modules[module].kind() == ModuleKind::Kernel;
-      path.callees.back() = step_at(is_kernel ? *functions_.kernel_entry() : places.front(), frame);
+      path.callees.back() = step_at(places.front(), frame);
     }
   }
   if (path.steps.empty())
@@ -245,6 +258,28 @@ void Selection::expand(const StackTotal& stack_total, Recursion recursion, Path&
   path.is_truncated = stack != whole_root;
   std::ranges::reverse(path.steps);
   std::ranges::reverse(path.callees);
+  if (!filter_.keeps_library_code) drop_library_steps(path.steps);
+}
+
+// Time never moves to another module. So a run of steps in one module that has nothing of the user's keeps its entry.
+void Selection::drop_library_steps(std::vector<Step>& steps) const {
+  const auto is_library = [&](const Step& step) { return hides(step.place); };
+  auto kept = steps.begin();
+  for (auto run = steps.begin(); run != steps.end();) {
+    const std::optional<ModuleId> module = functions_[run->function].module;
+    const auto end =
+        std::find_if(run, steps.end(), [&](const Step& step) { return functions_[step.function].module != module; });
+    if (std::all_of(run, end, is_library)) *kept++ = *std::exchange(run, end);
+    for (; run != end; ++run) {
+      if (!is_library(*run)) *kept++ = *run;
+    }
+  }
+  steps.erase(kept, steps.end());
+}
+
+bool Selection::shows(FunctionId id) const {
+  const Function& function = functions_[id];
+  return function.module && shows(*function.module) && (filter_.keeps_library_code || !is_library_function(function));
 }
 
 std::set<std::string_view> Selection::chosen_module_names() const {

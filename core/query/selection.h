@@ -33,7 +33,8 @@ struct Path {
   bool is_external = false;  // the innermost frame is hidden, so the time is the last step's External
   std::vector<Step> steps;   // outermost first; never empty
   // For External time, what it was spent in: the function that the last step called and then, if that went on into
-  // another module, the entry to the innermost one. Excluded modules are left out.
+  // another module, the entry to the innermost one, or the kind of entry if that is the kernel. Excluded modules are
+  // left out.
   std::vector<Step> callees;
 };
 
@@ -46,6 +47,9 @@ struct StackTotal {
   StackId stack{};
   std::uint32_t cut_after = 0;  // unless 0, only this many inner frames count
   Cost cost;
+
+  // For a frame that has so many others inside it.
+  bool counts(std::uint32_t depth) const { return cut_after == 0 || depth < cut_after; }
 };
 
 // The samples that a filter keeps, added up by thread and stack. Every view and export reads one of these.
@@ -84,8 +88,15 @@ class Selection {
 
   // Whether it is an entry for time that no sample saw.
   bool is_unseen(const Sample& sample) const;
-  bool shows(ModuleId module) const { return resolved_.chosen_modules[module] && !resolved_.excluded_modules[module]; }
-  bool hides_frames() const { return !filter_.modules.empty() || !filter_.excluded_modules.empty(); }
+  bool shows(ModuleId module) const {
+    return (resolved_.chosen_modules[module] || !hides_other_modules()) && !resolved_.excluded_modules[module];
+  }
+  bool hides_other_modules() const { return !filter_.modules.empty() && filter_.callers_of.empty(); }
+  bool hides_frames() const { return hides_other_modules() || !filter_.excluded_modules.empty(); }
+  // Whether --just-my-code charges it to the user's nearest line, wherever the stack has one in that module.
+  bool hides(PlaceId place) const { return !library_places_.empty() && library_places_[place]; }
+  // Whether a function has a row of its own, by its module and by --just-my-code.
+  bool shows(FunctionId function) const;
   // Whether views show waiting time beside running time.
   bool has_waiting() const { return profile_.info.covers_waiting && !filter_.measure; }
   // The names of the modules that --module chose; none without it. Builds that share a name count once.
@@ -93,6 +104,11 @@ class Selection {
   // The same for people, as "a.so, b.so".
   std::string module_names() const;
 
+  // As Functions::places_of, but without the inlined ones if the filter charges them to their host.
+  std::span<const PlaceId> places_of(FrameId frame) const {
+    const std::span<const PlaceId> places = functions_.places_of(frame);
+    return filter_.keeps_inlined ? places : places.first(1);
+  }
   void expand(const StackTotal& stack_total, Recursion recursion, Path& path) const;
 
   // Calls visit(stack_total, path) for each StackTotal.
@@ -110,6 +126,7 @@ class Selection {
 
  private:
   const Table<StackId, StackId>& shortcuts(Recursion recursion) const;
+  void drop_library_steps(std::vector<Step>& steps) const;
   bool passes(StackId stack, std::uint32_t cut_after) const;
   std::optional<Cost> cost_of(const Sample& sample) const;
   bool is_in_range(Nanoseconds time) const;
@@ -124,6 +141,8 @@ class Selection {
   std::optional<CallSpans> call_spans_;    // likewise
   mutable std::unique_ptr<MeasuredCalls> calls_;
   mutable std::optional<SlowCalls> slow_calls_;
+
+  Table<PlaceId, bool> library_places_;  // empty without --just-my-code
 
   // Bits that say what a frame is, and what a stack has anywhere.
   Table<FrameId, std::uint8_t> frame_marks_;

@@ -2,6 +2,7 @@
 
 #include "core/query/coverage.h"
 #include "core/query/evaluator_frames.h"
+#include "core/record/live/live_window.h"
 #include "core/record/naming.h"
 
 namespace prof {
@@ -12,14 +13,17 @@ constexpr std::chrono::milliseconds load_interval{100};
 // Enough to be worth waking other threads for, and done with well within LiveJoiner::read_interval.
 constexpr std::size_t largest_batch = 512;
 constexpr std::chrono::milliseconds flush_interval{500};  // about as much is lost if prof is killed
+constexpr std::chrono::milliseconds live_flush_interval{100};
+// With their index, these take about 2 MB.
+constexpr std::size_t live_stacks_allowed = 50'000;
 
 }  // namespace
 
-EventConsumer::EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, store::Writer& writer,
+EventConsumer::EventConsumer(Setup setup, std::unique_ptr<Unwinder> unwinder, Destination destination,
                              Symbolizer& symbolizer, const TimeSource& time)
     : profile_{.info = std::move(setup.info)},
       recorder_(profile_, std::move(unwinder), setup.start, std::move(setup.read_live_stack)),
-      writer_(writer),
+      destination_(destination),
       symbolizer_(symbolizer),
       time_(time),
       start_(setup.start),
@@ -52,19 +56,20 @@ void EventConsumer::consume(EventQueue& events, const UserInput& user, SessionOb
       so_far.elapsed = now - start_;
       so_far.is_paused = user.is_paused();
       observer.on_progress(so_far);
-      prepare_names_if_grown();
+      if (!is_live()) prepare_names_if_grown();
     }
-    if (now - last_flush >= flush_interval) {
+    if (now - last_flush >= (is_live() ? live_flush_interval : flush_interval)) {
       last_flush = now;
-      writer_.renumber(recorder_.take_reused_task_ids());
-      writer_.append_so_far(profile_);
-      drop_written_samples();
+      pass_on_so_far();
       recorder_.recycle_task_ids();
     }
   }
   recorder_.settle_stacks();
   flush();
   recorder_.end_jit_requests();
+  if (!is_live()) return;
+  recorder_.name_jit_code();
+  std::get<LiveWindow*>(destination_)->set_runtime_names(profile_.symbols);
 }
 
 void EventConsumer::handle_with_next(Event event, EventQueue& events) {
@@ -86,9 +91,32 @@ void EventConsumer::tell_new_notes(SessionObserver& observer) {
 }
 
 void EventConsumer::flush() {
-  writer_.renumber(recorder_.take_reused_task_ids());
-  writer_.append(profile_);
+  if (is_live()) return feed(*std::get<LiveWindow*>(destination_));
+  writer().renumber(recorder_.take_reused_task_ids());
+  writer().append(profile_);
   drop_written_samples();
+}
+
+void EventConsumer::pass_on_so_far() {
+  if (is_live()) return feed(*std::get<LiveWindow*>(destination_));
+  writer().renumber(recorder_.take_reused_task_ids());
+  writer().append_so_far(profile_);
+  drop_written_samples();
+}
+
+void EventConsumer::feed(LiveWindow& window) {
+  const TimePoint now = time_.now();
+  if (copying_names_.is_due(now)) {
+    recorder_.name_jit_code_so_far();
+    window.set_runtime_names(profile_.symbols);
+    copying_names_.done(now, time_.now());
+  }
+  window.add(profile_, now - start_, [this] { return recorder_.held_files(); });
+  recorder_.take_reused_task_ids();  // a window knows threads by their system's IDs
+  drop_written_samples();
+  if (profile_.stacks.size() < stacks_kept_ + live_stacks_allowed) return;
+  recorder_.forget_stacks();
+  stacks_kept_ = profile_.stacks.size();
 }
 
 void EventConsumer::drop_written_samples() {
@@ -117,8 +145,8 @@ FinishedRecording EventConsumer::finish(SessionObserver& observer) {
     profile_.totals.notes.push_back(*note);
   tell_new_notes(observer);
   flush();
-  writer_.finish();
-  return {profile_, time_by_module_, unseen_, progress(), writer_.bytes_written()};
+  writer().finish();
+  return {profile_, time_by_module_, unseen_, progress(), writer().bytes_written()};
 }
 
 Progress EventConsumer::progress() const {

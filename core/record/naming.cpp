@@ -66,7 +66,7 @@ Table<ModuleId, SymbolRequest> symbol_requests(const Profile& profile, const Nam
                   .symbol_paths = options.symbol_paths,
                   .program_folders = program_folders,
                   .function_list_limit = lists_functions ? stored_function_limit : 0,
-                  .is_named = is_named(module.path, profile.info.named_modules),
+                  .is_named = names_module(profile.info.named_modules, module.path),
                   .is_hurried = options.is_hurried});
   }
   for (const auto& [id, files] : options.held) requests[id].held = files;

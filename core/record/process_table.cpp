@@ -107,6 +107,12 @@ bool ProcessTable::is_worth_recycling() const {
   return profile_.threads.size() - free_ids_.threads.size() >= 2 * threads_kept_ + least_growth;
 }
 
+void ProcessTable::reset_joiners() {
+  for (auto& [pid, process] : processes_) {
+    for (auto& [tid, thread] : process.threads) thread.joiner = {};
+  }
+}
+
 void ProcessTable::recycle_ids(const std::vector<ThreadId>& in_use) {
   Table<ThreadId, bool> keeps_thread(profile_.threads.size());
   Table<ProcessId, bool> keeps_process(profile_.processes.size());

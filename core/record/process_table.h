@@ -35,6 +35,8 @@ class ProcessTable {
   ThreadId charged_thread(std::optional<Pid> pid, std::optional<Tid> tid);
   void forget_ended(const std::function<bool(Pid)>& is_still_needed);
   StackJoiner& joiner(Pid pid, Tid tid) { return processes_[pid].threads[tid].joiner; }
+  // Each thread's joiner starts anew, as it must when the profile's stacks get other IDs.
+  void reset_joiners();
   // Null if there is no such thread.
   LastWalk* last_walk(Pid pid, Tid tid);
 

@@ -17,8 +17,9 @@ struct RecordPlan {
 
   SamplerOptions sampler;
   Schedule schedule;
-  bool with_children = false;  // for `pids`: also their descendants that exist already
-  bool kills_command = false;  // once sampling has stopped
+  std::optional<Nanoseconds> timeout;  // for `wanted`: the longest wait for the first process
+  bool with_children = false;          // for `pids`: also their descendants that exist already
+  bool kills_command = false;          // once sampling has stopped
   std::vector<std::string> symbol_paths;
   std::vector<std::string> named_modules;  // see RecordingInfo
 

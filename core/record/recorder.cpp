@@ -4,6 +4,7 @@
 
 #include "core/calls/call_tally.h"
 #include "core/calls/probe_code.h"
+#include "core/profile/stack_copier.h"
 #include "core/record/generated_code.h"
 
 namespace prof {
@@ -311,8 +312,21 @@ bool Recorder::is_in_probe(const UnwoundFrame& innermost) {
 }
 
 void Recorder::name_jit_code() {
-  for (std::string& caveat : sources_.name_jit_code(profile_, start_))
+  for (std::string& caveat : sources_.name_jit_code(profile_, start_, JitNaming::Final))
     apply(Noted{std::move(caveat), Noted::Kind::Caveat}, {});
+}
+
+void Recorder::forget_stacks() {
+  const Table<StackId, Stack> earlier = interner_.take_stacks();
+  StackCopier copier(earlier, interner_, std::identity());
+  for (auto& [tid, samples] : unweighed_) {
+    for (Sample& sample : samples) sample.stack = copier.copy(sample.stack);
+  }
+  for (auto& [tid, waits] : last_waits_) {
+    for (auto& [group, sample] : waits) sample.stack = copier.copy(sample.stack);
+  }
+  live_joiner_.renumber_stacks([&](StackId stack) { return copier.copy(stack); });
+  processes_.reset_joiners();
 }
 
 void Recorder::recycle_task_ids() {

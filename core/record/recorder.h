@@ -36,6 +36,8 @@ class Recorder {
   void settle_stacks() { live_joiner_.settle_all(); }
   void end_jit_requests() { sources_.end_jit_requests(); }
   void name_jit_code();
+  // The same at any time before that, from what the runtimes have listed so far.
+  void name_jit_code_so_far() { sources_.name_jit_code(profile_, start_, JitNaming::SoFar); }
 
   // Of each sampled module, for as long as this object lives.
   std::map<ModuleId, HeldFiles> held_files() const { return sources_.held_files(); }
@@ -44,6 +46,8 @@ class Recorder {
   // and processes take the IDs of ended ones. The second tells which have, since it was last called.
   void recycle_task_ids();
   TaskIds take_reused_task_ids() { return processes_.take_reused_ids(); }
+  // For a profile that has no samples and goes to no file: drops the stacks that no sample in hand has.
+  void forget_stacks();
 
  private:
   Nanoseconds since_start(TimePoint time) const;

@@ -1,9 +1,12 @@
 #include "core/record/session.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <future>
 
 #include "core/base/exit_status.h"
+#include "core/base/text/duration.h"
 #include "core/record/event_consumer.h"
 
 namespace prof {
@@ -101,6 +104,10 @@ void Session::wait_for_first_target() {
     if (user_.wants_stop()) throw finder_->nothing_found();
     start_ = parts_.time.now();
     finder_->look();
+    if (!finder_->has_attached() && plan_.timeout && start_ - waiting_since >= *plan_.timeout) {
+      const Error reason = finder_->nothing_found();
+      throw Error(fmt::format("{} within --timeout {}", reason.what(), duration_text(*plan_.timeout)), reason.hint());
+    }
   }
   tell_of_denials();
 }
@@ -113,7 +120,7 @@ void Session::record() {
       [&] { return was_stopped_by_interrupt ? user_.was_interrupted_again() : user_.first_interrupt().has_value(); });
   EventConsumer consumer({describe(), start_, plan_.symbol_paths, plan_.sampler.make_interpreter_reader != nullptr,
                           parts_.read_live_stack, parts_.limits.unwinding_helpers()},
-                         std::move(parts_.unwinder), parts_.writer, *symbolizer, parts_.time);
+                         std::move(parts_.unwinder), parts_.destination, *symbolizer, parts_.time);
 
   std::future<void> consuming = std::async(std::launch::async, [&] {
     try {
@@ -141,6 +148,7 @@ void Session::record() {
   observer_.on_sampling_stopped();
 
   if (plan_.kills_command) command_->terminate();
+  if (std::holds_alternative<LiveWindow*>(parts_.destination)) return;
   was_stopped_by_interrupt = user_.first_interrupt().has_value();
   observer_.on_reading_symbols();
   observer_.on_finished(consumer.finish(observer_));

@@ -7,6 +7,7 @@
 
 #include "core/calls/call_counter.h"
 #include "core/record/descendants.h"
+#include "core/record/destination.h"
 #include "core/record/record_plan.h"
 #include "core/record/session_observer.h"
 #include "core/record/symbolizer.h"
@@ -24,7 +25,7 @@ struct SessionParts {
   TargetTracker& tracker;
   Sampler& sampler;
   InputSource& input;
-  store::Writer& writer;
+  Destination destination;
   std::unique_ptr<Unwinder> unwinder;
   std::unique_ptr<CallCounter> call_counter;  // null unless calls are counted
   // Called only for a plan that has to search for its processes.

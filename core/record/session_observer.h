@@ -44,6 +44,7 @@ class SessionObserver {
   virtual void on_note(const std::string& text) = 0;
   virtual void on_sampling_stopped() = 0;
 
+  // Only for a recording that goes to a file.
   virtual void on_reading_symbols() = 0;
   virtual void on_finished(const FinishedRecording& recording) = 0;
   // In place of those two, if the recording of a launched command fails. Session then still waits for the command.

@@ -45,7 +45,7 @@ void SourceTable::end_jit_requests() {
   }
 }
 
-std::vector<std::string> SourceTable::name_jit_code(Profile& profile, TimePoint start) {
+std::vector<std::string> SourceTable::name_jit_code(Profile& profile, TimePoint start, JitNaming naming) {
   std::vector<std::string> caveats;
   std::map<ModuleId, std::set<std::uint64_t>> addresses;
   for (const Frame& frame : profile.frames) {
@@ -55,7 +55,7 @@ std::vector<std::string> SourceTable::name_jit_code(Profile& profile, TimePoint 
     const auto sampled = known.module ? addresses.find(*known.module) : addresses.end();
     if (sampled == addresses.end()) continue;
     const std::vector<std::uint64_t> ascending(sampled->second.begin(), sampled->second.end());
-    std::optional<GeneratedNames> names = unwinder_->name_generated(*source, ascending, start);
+    std::optional<GeneratedNames> names = unwinder_->name_generated(*source, ascending, start, naming);
     if (!names) continue;
     profile.symbols[sampled->first] = std::move(names->symbols);
     std::ranges::move(names->caveats, std::back_inserter(caveats));

@@ -33,7 +33,7 @@ class SourceTable {
   // Once sampling has ended, in this order. The first may wait for runtimes to list their code. The second gives
   // caveats.
   void end_jit_requests();
-  std::vector<std::string> name_jit_code(Profile& profile, TimePoint start);
+  std::vector<std::string> name_jit_code(Profile& profile, TimePoint start, JitNaming naming);
 
   // Of each sampled module, for as long as this object lives.
   std::map<ModuleId, HeldFiles> held_files() const;

@@ -70,6 +70,9 @@ struct GeneratedNames {
   std::vector<std::string> caveats;
 };
 
+// Only once sampling has ended can what a runtime has written be taken for all that it will.
+enum class JitNaming : std::uint8_t { SoFar, Final };
+
 // No stack has more frames than this; a deeper one is truncated.
 inline constexpr std::size_t max_stack_depth = 1 << 16;
 
@@ -102,10 +105,10 @@ class Unwinder {
   // The module that a frame's address is in terms of.
   virtual Module describe(ModuleSource& source) = 0;
 
-  // Once sampling has ended, for JitFiles: names these ascending addresses, with times that count from `start`.
+  // For JitFiles: names these ascending addresses, with times that count from `start`.
   virtual std::optional<GeneratedNames> name_generated(ModuleSource& /*source*/,
                                                        std::span<const std::uint64_t> /*addresses*/,
-                                                       TimePoint /*start*/) {
+                                                       TimePoint /*start*/, JitNaming /*naming*/) {
     return std::nullopt;
   }
   // Drops a module's tables, if they can be read again. Returns whether nothing of it is left.

@@ -19,11 +19,9 @@ bool Wanted::matches(const ProcessEntry& process) const {
     return file_name_of(typed) == typed ? match_program(typed, file_name_of(path)) != Match::None
                                         : match_module(typed, path) != Match::None;
   };
-  const auto is_loaded = [&](const std::string& typed) {
-    return std::ranges::any_of(process.modules,
-                               [&](const std::string& path) { return match_module(typed, path) != Match::None; });
-  };
-  return is_everything() || std::ranges::any_of(programs, is_program) || std::ranges::any_of(modules, is_loaded);
+  const auto is_wanted = [&](const std::string& path) { return names_module(modules, path); };
+  return is_everything() || std::ranges::any_of(programs, is_program) ||
+         std::ranges::any_of(process.modules, is_wanted);
 }
 
 bool Wanted::may_open(std::string_view program) const {

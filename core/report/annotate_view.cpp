@@ -1,12 +1,15 @@
 #include "core/report/annotate_view.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
+#include "core/base/error.h"
+#include "core/base/ranked.h"
 #include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
+#include "core/report/annotated_parts.h"
 #include "core/report/labels.h"
 
 namespace prof {
@@ -34,51 +37,42 @@ std::string without_tabs(std::string_view line) {
 // Collects the same rows for text and for programs.
 class Annotator {
  public:
-  Annotator(const Selection& selection, const FunctionLines& lines, const ReadSource& read_source,
-            const char* place_title, const char* code_title)
-      : selection_(selection), lines_(lines), read_source_(read_source), table_(columns(place_title, code_title)) {}
+  // Percentages are of `whole`.
+  Annotator(const Selection& selection, const Line& whole, const ReadSource& read_source, const char* place_title,
+            const char* code_title)
+      : selection_(selection), whole_(whole), read_source_(read_source), table_(columns(place_title, code_title)) {}
 
-  // `first_line` is where the function starts in this file, or 0.
-  void add_file(const FunctionLines::File& file, bool is_inlined, std::uint32_t first_line) {
-    const SourceFile source = file.source ? *file.source : SourceFile{};
-    const std::vector<std::string>* text = source.path.empty() ? nullptr : read_source_(source);
-    const std::string title = source.path.empty() ? "code without lines" : source.path + (text ? "" : " (not found)");
-    table_.add_line(is_inlined ? "inlined from " + title : title, Tone::Bold);
+  const SourceLines* text_of(const FunctionLines::File& file) const {
+    return file.source && !file.source->path.empty() ? read_source_(*file.source) : nullptr;
+  }
 
-    // The function is shown whole unless it has long cold stretches; inlined code only where it ran.
-    const std::uint32_t context = !text ? 0 : is_inlined ? 1 : 3;
-    constexpr std::uint32_t longest_cold_stretch = 25;
-    std::set<std::uint32_t> shown;
-    if (first_line > 0 && text) shown.insert(first_line);
-    for (const auto& entry : file.lines) {
-      const std::uint32_t line = entry.first;
-      shown.insert(line);
-      if (line == 0 || !text || line > text->size()) continue;
-      const std::uint32_t last = *std::prev(shown.lower_bound(line), shown.lower_bound(line) == shown.begin() ? 0 : 1);
-      const std::uint32_t from =
-          !is_inlined && last > 0 && line - last <= longest_cold_stretch ? last : line - std::min(line - 1, context);
-      for (std::uint32_t near = from; near <= std::min<std::size_t>(line + context, text->size()); ++near)
-        shown.insert(near);
-    }
+  void add_title(const std::string& title, Tone tone = Tone::Bold) { table_.add_line(title, tone); }
+
+  void add_file(const FunctionLines::File& file, const LineNumbers& shown, bool is_inlined,
+                std::uint32_t marked_line = 0) {
+    const std::string path = file.source ? file.source->path : "";
+    const SourceLines* text = text_of(file);
+    const std::string title = path.empty() ? "code without lines" : path + (text ? "" : " (not found)");
+    add_title(is_inlined ? "inlined from " + title : title);
     std::uint32_t previous = 0;
     for (const std::uint32_t line : shown) {
       if (text && previous > 0 && line > previous + 1) table_.add(cells({}, "...", ""), Tone::Dim);
       previous = line;
       const auto cost = file.lines.find(line);
       const std::string code = line == 0 ? "(no line)" : text_at(text, line);
-      add_row(cost == file.lines.end() ? Line{} : cost->second, line == 0 ? "" : std::to_string(line), code,
-              {{"file", text_or_null(source.path)},
+      add_row(cost == file.lines.end() ? Line{} : cost->second,
+              line == 0 ? "" : fmt::format("{}{}", line == marked_line ? "> " : "", line), code,
+              {{"file", text_or_null(path)},
                {"line", line ? count_value(line) : Value()},
                {"inlined", is_inlined},
                {"source", text && line ? Value(code) : Value()}});
     }
   }
 
-  void add_listing(const Listing& listing, const std::string& title) {
-    table_.add_line(title, Tone::Bold);
-    const std::map<std::uint64_t, Line>& costs = lines_.instructions.at(listing.function);
+  void add_instructions(const Stretch& stretch) {
     const Listing::Instruction* previous = nullptr;
-    for (const Listing::Instruction& instruction : listing.instructions) {
+    for (std::size_t at = 0; at < stretch.costs.size(); ++at) {
+      const Listing::Instruction& instruction = stretch.listing->instructions[stretch.first + at];
       if (instruction.line > 0 &&
           (!previous || previous->line != instruction.line || previous->file != instruction.file)) {
         const std::string code = text_at(read_source_(instruction.file), instruction.line);
@@ -88,15 +82,9 @@ class Annotator {
                    Tone::Dim);
       }
       previous = &instruction;
-      Line sum;
-      for (auto cost = costs.lower_bound(instruction.address);
-           cost != costs.end() && cost->first < instruction.address + instruction.size; ++cost) {
-        sum.self += cost->second.self;
-        sum.total += cost->second.total;
-      }
       const std::string code =
           instruction.target.empty() ? instruction.text : fmt::format("{} <{}>", instruction.text, instruction.target);
-      add_row(sum, fmt::format("{:x}", instruction.address), instruction_indent + code,
+      add_row(stretch.costs[at], fmt::format("{:x}", instruction.address), instruction_indent + code,
               {{"address", fmt::format("{:#x}", instruction.address)},
                {"instruction", instruction.text},
                {"target", text_or_null(instruction.target)},
@@ -109,7 +97,7 @@ class Annotator {
   std::vector<Record> take_records() { return std::move(records_); }
 
  private:
-  static std::string text_at(const std::vector<std::string>* text, std::uint32_t line) {
+  static std::string text_at(const SourceLines* text, std::uint32_t line) {
     return text && line <= text->size() ? without_tabs((*text)[line - 1]) : "";
   }
 
@@ -121,7 +109,7 @@ class Annotator {
 
   std::vector<std::string> cells(const Line& line, std::string place, std::string code) const {
     const auto time = [&](const Cost& cost) {
-      return cost.samples == 0 ? "" : time_cell(cost.duration(), lines_.whole.total.duration());
+      return cost.samples == 0 ? "" : time_cell(cost.duration(), whole_.total.duration());
     };
     std::vector<std::string> all{time(line.self), time(line.total), std::move(place), std::move(code)};
     if (selection_.has_waiting())
@@ -133,19 +121,74 @@ class Annotator {
   void add_row(const Line& line, std::string place, const std::string& code, Record record) {
     const std::size_t indent = leading_blanks(code);
     table_.add(cells(line, std::move(place), code.substr(indent)),
-               share(line.total.value, lines_.whole.total.value) >= 0.1 ? Tone::Hot : Tone::Plain,
-               std::string(indent, ' '));
+               share(line.total.value, whole_.total.value) >= 0.1 ? Tone::Hot : Tone::Plain, std::string(indent, ' '));
     record.insert(record.end(), {{"self_seconds", line.self.seconds()}, {"total_seconds", line.total.seconds()}});
     if (selection_.has_waiting()) record.push_back({"total_waiting_seconds", to_seconds(line.total.waiting_beside)});
     records_.push_back(std::move(record));
   }
 
   const Selection& selection_;
-  const FunctionLines& lines_;
+  const Line& whole_;
   const ReadSource& read_source_;
   TextTable table_;
   std::vector<Record> records_;
 };
+
+void add_listings(Annotator& annotator, const std::vector<Listing>& listings, const FunctionLines& lines,
+                  const Labels& labels, const ViewOptions& options) {
+  constexpr std::size_t one_screen = 30;  // in instructions, which have source lines between them
+  std::vector<Stretch> wholes;
+  std::size_t instructions = 0;
+  for (const Listing& listing : listings) {
+    wholes.push_back({&listing, costs_of(listing, lines)});
+    instructions += listing.instructions.size();
+  }
+  const bool opens_at_hottest = options.format == Format::Text && instructions > one_screen;
+  if (opens_at_hottest) {
+    const char* rank = "The hottest";
+    for (const Stretch& stretch : hot_stretches(wholes, lines.whole)) {
+      annotator.add_title(fmt::format("{} instructions, in {}", std::exchange(rank, "More hot"),
+                                      labels.function(stretch.listing->function)));
+      annotator.add_instructions(stretch);
+    }
+    annotator.add_title("");
+    // The rest would scroll them out of sight.
+    if (options.style.width)
+      return annotator.add_title(
+          fmt::format("All {} instructions follow when the output goes to a file or a pager.", instructions),
+          Tone::Dim);
+  }
+  for (const Stretch& whole : wholes) {
+    annotator.add_title((opens_at_hottest ? "All of " : "") + labels.function(whole.listing->function));
+    annotator.add_instructions(whole);
+  }
+}
+
+std::string title_of(const std::string& subject, const Line& whole, const Selection& selection,
+                     const TextStyle& style) {
+  return paragraph(fmt::format("{}: {:.3f} s in its own and {} code, {:.3f} s with its calls ({:.1f}% of {:.3f} s)",
+                               subject, whole.self.seconds(),
+                               selection.filter().keeps_library_code ? "inlined" : "library", whole.total.seconds(),
+                               100 * share(whole.total.value, selection.total().value), selection.total().seconds()),
+                   style, Tone::Bold);
+}
+
+// By Self or, in a file whose time is mostly in its calls, by Total.
+std::string hottest_lines(const FileLines& lines) {
+  constexpr std::size_t most = 5;
+  const bool by_self = 2 * lines.whole.self.with_waiting() > lines.whole.total.with_waiting();
+  std::map<std::uint32_t, std::int64_t> costs;
+  for (const auto& [number, line] : lines.file.lines) {
+    if (const std::int64_t cost = (by_self ? line.self : line.total).with_waiting(); number > 0 && cost > 0)
+      costs[number] = cost;
+  }
+  std::vector<std::string> parts;
+  for (const auto& [number, cost] : ranked(costs)) {
+    if (parts.size() < most)
+      parts.push_back(fmt::format("{} ({:.1f}%)", number, 100 * share(cost, lines.whole.total.with_waiting())));
+  }
+  return fmt::format("Hottest lines by {}: {}", by_self ? "Self" : "Total", fmt::join(parts, ", "));
+}
 
 }  // namespace
 
@@ -154,15 +197,19 @@ std::string annotate_view(const Selection& selection, const std::vector<Function
                           const ReadSource& read_source, const ViewOptions& options) {
   const Labels labels(selection, options.style.full_names);
   const Function& function = selection.functions()[functions.front()];
-  Annotator annotator(selection, lines, read_source, listings.empty() ? "Line" : "Address",
+  Annotator annotator(selection, lines.whole, read_source, listings.empty() ? "Line" : "Address",
                       listings.empty() ? "Source" : "Code");
-  for (const Listing& listing : listings) annotator.add_listing(listing, labels.function(listing.function));
   if (listings.empty()) {
     for (const FunctionLines::File& file : lines.own) {
       const bool starts_here = function.symbol && file.source && file.source->path == function.file;
-      annotator.add_file(file, false, starts_here ? function.symbol->line : 0);
+      annotator.add_file(
+          file, lines_around_samples(file, annotator.text_of(file), false, starts_here ? function.symbol->line : 0),
+          false);
     }
-    for (const FunctionLines::File& file : lines.inlined) annotator.add_file(file, true, 0);
+    for (const FunctionLines::File& file : lines.inlined)
+      annotator.add_file(file, lines_around_samples(file, annotator.text_of(file), true, 0), true);
+  } else {
+    add_listings(annotator, listings, lines, labels, options);
   }
   if (options.format != Format::Text) {
     return data_of(selection, options.format, annotator.take_records(), 0,
@@ -171,12 +218,32 @@ std::string annotate_view(const Selection& selection, const std::vector<Function
                     {"self_seconds", lines.whole.self.seconds()},
                     {"total_seconds", lines.whole.total.seconds()}});
   }
-  const std::string title =
-      fmt::format("{} in {}: {:.3f} s in its own and inlined code, {:.3f} s with its calls ({:.1f}% of {:.3f} s)",
-                  options.style.full_names ? function.name : labels.plain_function(functions.front()),
-                  labels.module(function.module), lines.whole.self.seconds(), lines.whole.total.seconds(),
-                  100 * share(lines.whole.total.value, selection.total().value), selection.total().seconds());
-  return paragraph(title, options.style, Tone::Bold) + '\n' + annotator.table().render(options.style);
+  const std::string subject =
+      fmt::format("{} in {}", options.style.full_names ? function.name : labels.plain_function(functions.front()),
+                  labels.module(function.module));
+  return title_of(subject, lines.whole, selection, options.style) + '\n' + annotator.table().render(options.style);
+}
+
+std::string annotate_file_view(const Selection& selection, const FileLines& lines, std::uint32_t line,
+                               const ReadSource& read_source, const ViewOptions& options) {
+  const std::string& path = lines.file.source->path;
+  Annotator annotator(selection, lines.whole, read_source, "Line", "Source");
+  const SourceLines* text = annotator.text_of(lines.file);
+  if (text && line > text->size() && !lines.file.lines.contains(line)) {
+    throw Error(fmt::format("{} has only {}", path, counted(text->size(), "line")),
+                fmt::format("`prof annotate {}` shows all of them", file_name_of(path)));
+  }
+  annotator.add_file(lines.file, lines_of_file(lines.file, text, line), false, line);
+  if (options.format != Format::Text) {
+    return data_of(
+        selection, options.format, annotator.take_records(), 0,
+        {{"file", path}, {"self_seconds", lines.whole.self.seconds()}, {"total_seconds", lines.whole.total.seconds()}});
+  }
+  // A terminal shows the end of a long file, and a pager its start.
+  const std::string hottest = paragraph(hottest_lines(lines), options.style);
+  return title_of(std::string(file_name_of(path)), lines.whole, selection, options.style) +
+         (options.style.width ? "" : hottest) + '\n' + annotator.table().render(options.style) +
+         (options.style.width ? '\n' + hottest : "");
 }
 
 }  // namespace prof

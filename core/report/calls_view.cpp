@@ -7,6 +7,7 @@
 #include "core/query/hotspots.h"
 #include "core/query/per_call.h"
 #include "core/report/labels.h"
+#include "core/report/row_order.h"
 #include "core/report/view.h"
 
 namespace prof {
@@ -34,6 +35,14 @@ std::vector<Row> rows_of(const Selection& selection, const MeasuredCalls& measur
   std::ranges::stable_sort(rows, std::greater(),
                            [&](const Row& row) { return std::pair(row.calls, times[row.function].total.value); });
   return rows;
+}
+
+void sort_as_asked(std::vector<Row>& rows, SortKey key, const Selection& selection, const ViewOptions& options,
+                   const Table<FunctionId, Times>& times) {
+  const Labels labels(selection, options.style.full_names);
+  sort_rows(
+      rows, key, [&](const Row& row) { return times[row.function]; }, [](const Row& row) { return row.calls; },
+      [&](const Row& row) { return labels.function(row.function); });
 }
 
 std::string coverage(const CallCounts& counts) {
@@ -154,7 +163,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
                     std::vector<Row> rows, const Table<FunctionId, Times>& times) {
   const std::vector<std::string> sums =
       options.all_functions ? std::vector<std::string>() : sum_up_idle_rows(rows, selection, times);
-  std::ranges::stable_sort(rows, std::greater(), [&](const Row& row) { return times[row.function].total.value; });
+  sort_as_asked(rows, options.sort.value_or(SortKey::Total), selection, options, times);
   const std::size_t left_out = apply_limit(rows, options);
 
   const CallCounts& counts = selection.profile().calls;
@@ -215,6 +224,7 @@ std::string calls_view(const Selection& selection, const ViewOptions& options) {
   std::vector<Row> rows = rows_of(selection, measured, times);
   if (options.format == Format::Text) return text_of(selection, options, measured, std::move(rows), times);
 
+  if (options.sort) sort_as_asked(rows, *options.sort, selection, options, times);
   const std::size_t left_out = apply_limit(rows, options);
   std::vector<Record> records;
   for (const Row& row : rows) {

@@ -1,10 +1,13 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
 
+#include "core/base/error.h"
+#include "core/query/external_time.h"
 #include "core/query/hotspots.h"
 #include "core/report/labels.h"
+#include "core/report/row_order.h"
 #include "core/report/view.h"
 
 namespace prof {
@@ -15,6 +18,47 @@ using Kind = TextTable::Kind;
 // Counts are of whole functions.
 std::optional<FunctionId> counted_function(const Hotspot& row, const GroupKeys& keys) {
   return keys.has_task() || keys.file || keys.line ? std::nullopt : row.code.function;
+}
+
+void sort_hotspots(const Selection& selection, const ViewOptions& options, std::vector<Hotspot>& rows) {
+  const MeasuredCalls& measured = selection.calls();
+  if (options.sort == SortKey::Calls) {
+    if (selection.profile().calls.functions.empty())
+      throw Error("the recording has no call counts to sort by", "record with --count-calls MODULE");
+    if (!options.keys.function || !counted_function({{FunctionId{}}}, options.keys))
+      throw Error("--sort calls needs one row for each function", "leave out --group-by", ErrorKind::Usage);
+    // The most called need not have a sample.
+    std::set<std::optional<FunctionId>> listed;
+    for (const Hotspot& row : rows) listed.insert(row.code.function);
+    for (const auto& [id, probed] : measured.functions()) {
+      if (measured.calls(id) > 0 && !listed.contains(id)) rows.push_back({{id, selection.functions()[id].module}});
+    }
+  }
+  const Labels labels(selection, options.style.full_names);
+  sort_rows(
+      rows, *options.sort, [](const Hotspot& row) { return row.times; },
+      [&](const Hotspot& row) { return measured.calls(*row.code.function); },
+      [&](const Hotspot& row) { return labels.task(row.task) + ' ' + labels.code(row.code, options.keys); });
+}
+
+// One line, or none if that is under 1% of the time.
+void add_kernel_kinds(TextTable& table, const Selection& selection) {
+  constexpr std::size_t most_kinds = 5;
+  const std::vector<std::pair<FunctionId, Nanoseconds>> kinds = external_kernel_time(selection);
+  Nanoseconds all{};
+  Nanoseconds rest{};
+  std::vector<std::string> parts;
+  for (const auto& [kind, time] : kinds) {
+    all += time;
+    if (parts.size() == most_kinds) {
+      rest += time;
+    } else {
+      parts.push_back(fmt::format("{:.3f} s {}", to_seconds(time), selection.functions()[kind].name));
+    }
+  }
+  if (rest > Nanoseconds{}) parts.push_back(fmt::format("{:.3f} s of other kinds", to_seconds(rest)));
+  if (share(all, selection.total().duration()) < 0.01) return;
+  table.add_line(fmt::format("External includes {}; --view top-down shows whose", fmt::join(parts, ", ")));
 }
 
 std::string text_of(const Selection& selection, const ViewOptions& options, const std::vector<Hotspot>& rows,
@@ -35,6 +79,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
     return function ? measured.calls_text(*function) : "";
   };
   std::vector<Column> columns{
+      {options.shows_samples, {"Samples"}, [](const Hotspot& row) { return std::to_string(row.times.own().samples); }},
       {keys.has_code(),
        {"Self"},
        [&](const Hotspot& row) { return time_cell(row.times.self.duration(), whole.duration()); }},
@@ -51,7 +96,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
       {!measured.functions().empty() && counted_function(rows.front(), keys), {"Calls"}, calls_cell},
       {keys.has_task(), {"Process", Kind::Name}, [&](const Hotspot& row) { return labels.process(*row.task.process); }},
       {keys.thread, {"Thread", Kind::Name}, [&](const Hotspot& row) { return labels.thread(*row.task.thread); }},
-      {keys.function || keys.module,
+      {keys.module || (keys.function && !labels.has_sole_module()),
        {"Module", Kind::Name},
        [&](const Hotspot& row) { return labels.module(row.code.module); }},
       {has_name,
@@ -73,7 +118,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
       continue;
     }
     const bool is_unsampled = row.times.total.with_waiting() == 0;
-    if (is_unsampled && !std::exchange(has_unsampled, true)) {
+    if (is_unsampled && !std::exchange(has_unsampled, true) && !options.sort) {
       table.add_line("These have no samples, which does not mean that they were never called:");
     }
     std::vector<std::string> cells(columns.size());
@@ -88,6 +133,8 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
                                counted(rows.size() - shown, "more row"), left_out.seconds(),
                                100 * share(left_out.value, whole.value)));
   }
+  if (has_unsampled && options.sort) table.add_line("A function that has no samples may still have been called.");
+  if (selection.hides_frames()) add_kernel_kinds(table, selection);
   if (!measured.why_blank().empty()) table.add_line("note: " + measured.why_blank());
   return heading(selection, options.style) + table.render(options.style);
 }
@@ -97,6 +144,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
 std::string hotspots_view(const Selection& selection, const ViewOptions& options) {
   std::vector<Hotspot> rows = hotspots(selection, options.keys);
   if (options.all_functions) add_unsampled_functions(selection, rows);
+  if (options.sort) sort_hotspots(selection, options, rows);
   const std::size_t shown = std::min(rows.size(), options.limit.value_or(rows.size()));
   if (options.format == Format::Text) {
     return rows.empty() ? heading(selection, options.style) : text_of(selection, options, rows, shown);

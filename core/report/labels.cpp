@@ -11,6 +11,11 @@ Labels::Labels(const Selection& selection, bool full_names)
     : selection_(selection), functions_(selection.functions().labels(full_names)) {
   const Profile& profile = selection.profile();
   for (const Module& module : profile.modules) modules_.add(module_label(profile, module));
+  std::set<std::string_view> shown;
+  for (const ModuleId id : profile.modules.ids()) {
+    if (selection.shows(id)) shown.insert(modules_[id]);
+  }
+  if (selection.hides_other_modules() && shown.size() == 1) sole_module_ = *shown.begin();
 }
 
 std::string Labels::process(ProcessId id) const {

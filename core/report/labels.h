@@ -17,6 +17,11 @@ class Labels {
   const std::string& function(FunctionId id) const { return functions_.marked(id); }
   const std::string& plain_function(FunctionId id) const { return functions_.plain(id); }
   std::string module(std::optional<ModuleId> id) const { return id ? modules_[*id] : ""; }
+  // The same for a row of a report whose heading names its one module, which is then empty.
+  std::string module_unless_sole(std::optional<ModuleId> id) const {
+    return module(id) == sole_module_ ? "" : module(id);
+  }
+  bool has_sole_module() const { return !sole_module_.empty(); }
   std::string process(ProcessId id) const;
   // One with no name of its own is followed by its start function.
   std::string thread(ThreadId id) const;
@@ -29,6 +34,7 @@ class Labels {
   const Selection& selection_;
   const FunctionLabels& functions_;
   Table<ModuleId, std::string> modules_;
+  std::string sole_module_;
   mutable Table<ThreadId, std::optional<FunctionId>> thread_starts_;  // found when they are first needed
 };
 

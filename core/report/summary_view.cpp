@@ -115,7 +115,8 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
   const auto name_of = [&](const Hotspot& row, const GroupKeys& keys) {
     if (row.task.thread) return fmt::format("{} of {}", labels.task(row.task), labels.process(*row.task.process));
     if (!keys.function) return keys.module ? labels.module(row.code.module) : labels.task(row.task);
-    return fmt::format("{}  ({})", labels.code(row.code, keys), labels.module(row.code.module));
+    const std::string module = labels.module_unless_sole(row.code.module);
+    return labels.code(row.code, keys) + (module.empty() ? "" : fmt::format("  ({})", module));
   };
   const auto add_table = [&](const char* title, const GroupKeys& keys, const std::vector<Hotspot>& rows,
                              std::size_t left_out) {

@@ -5,6 +5,7 @@
 #include <queue>
 #include <ranges>
 
+#include "core/base/error.h"
 #include "core/query/call_tree.h"
 #include "core/report/labels.h"
 #include "core/report/view.h"
@@ -48,6 +49,7 @@ class TreeText {
         labels_(selection, options.style.full_names),
         chosen_(choose_nodes(tree, options)),
         is_hot_(tree.nodes.size()),
+        has_module_column_(names_any_module()),
         table_(columns(), indent(0, false)) {
     for (const std::uint32_t index : tree.hottest_path()) is_hot_[index] = true;
   }
@@ -85,9 +87,20 @@ class TreeText {
     std::vector<TextTable::Column> all{{"Total"}, {"Self"}};
     if (selection_.hides_frames()) all.push_back({"External"});
     if (selection_.has_waiting()) all.push_back({"Waiting"});
-    all.push_back({"Module", TextTable::Kind::Name});
+    if (has_module_column_) all.push_back({"Module", TextTable::Kind::Name});
     all.push_back({"Function", TextTable::Kind::Name});
     return all;
+  }
+
+  std::string module_of(const Node& node) const {
+    return options_.keys.function ? labels_.module_unless_sole(node.code.module) : labels_.module(node.code.module);
+  }
+
+  bool names_any_module() const {
+    for (std::size_t index = 0; index < chosen_.size(); ++index) {
+      if (chosen_[index] && !module_of(tree_.nodes[index]).empty()) return true;
+    }
+    return false;
   }
 
   void push_children(std::uint32_t parent, std::size_t level) {
@@ -125,8 +138,8 @@ class TreeText {
     constexpr std::size_t kept_at_ends = 3;
     constexpr std::size_t shortest_cut = 4;
     const auto can_hide = [&](std::size_t at) {
-      return options_.min_percent != 0 && at >= kept_at_ends && at + kept_at_ends < chain.size() &&
-             is_small(tree_.nodes[chain[at]].times.own().with_waiting());
+      return direction_ != Direction::Callers && options_.min_percent != 0 && at >= kept_at_ends &&
+             at + kept_at_ends < chain.size() && is_small(tree_.nodes[chain[at]].times.own().with_waiting());
     };
     for (std::size_t at = 0; at < chain.size(); ++at) {
       std::size_t run = 0;
@@ -138,8 +151,8 @@ class TreeText {
         at += run;
       }
       const Node& node = tree_.nodes[chain[at]];
-      add_row(node.times, labels_.module(node.code.module),
-              indent(first.level, is_hot_[chain[at]]) + (at > 0 ? only_child_mark : ""), name_of(node),
+      add_row(node.times, module_of(node), indent(first.level, is_hot_[chain[at]]) + (at > 0 ? only_child_mark : ""),
+              name_of(node),
               is_hot_[chain[at]]                ? Tone::Hot
               : node.kind == Node::Kind::Callee ? Tone::Dim
                                                 : Tone::Plain);
@@ -184,7 +197,7 @@ class TreeText {
       cells.push_back(blank_or(times.external.value, seconds_cell(times.external.duration())));
     if (selection_.has_waiting())
       cells.push_back(blank_or(times.total.waiting_beside.count(), seconds_cell(times.total.waiting_beside)));
-    cells.push_back(std::move(module));
+    if (has_module_column_) cells.push_back(std::move(module));
     cells.push_back(std::move(name));
     table_.add(std::move(cells), tone, std::move(indentation));
   }
@@ -196,6 +209,7 @@ class TreeText {
   Labels labels_;
   std::vector<bool> chosen_;
   std::vector<bool> is_hot_;
+  bool has_module_column_;
   TextTable table_;
   std::vector<Pending> pending_;
   std::size_t condensed_ = 0;
@@ -251,6 +265,12 @@ std::string tree_data(const Selection& selection, const ViewOptions& options, co
 std::string tree_view(const Selection& selection, ViewOptions options, Direction direction) {
   options.keys.function = options.keys.function || !options.keys.has_code();
   const CallTree tree = call_tree(selection, direction, options.keys);
+  if (direction == Direction::Callers &&
+      std::ranges::none_of(tree.nodes.begin() + 1, tree.nodes.end(),
+                           [](const Node& node) { return node.kind == Node::Kind::Code; })) {
+    throw Error(fmt::format("{} is on no stack that the filters show", selection.filter().callers_of),
+                "it has no samples, or --no-inline, --just-my-code or --exclude-module charges it to its callers");
+  }
   if (options.format != Format::Text) return tree_data(selection, options, tree);
   return heading(selection, options.style) + TreeText(selection, options, tree, direction).render();
 }
@@ -259,6 +279,10 @@ std::string tree_view(const Selection& selection, ViewOptions options, Direction
 
 std::string top_down_view(const Selection& selection, const ViewOptions& options) {
   return tree_view(selection, options, Direction::TopDown);
+}
+
+std::string callers_view(const Selection& selection, const ViewOptions& options) {
+  return tree_view(selection, options, Direction::Callers);
 }
 
 std::string bottom_up_view(const Selection& selection, const ViewOptions& options) {

@@ -51,7 +51,9 @@ std::string headline(const Selection& selection, TargetName target_name) {
 std::string heading(const Selection& selection, const TextStyle& style) {
   std::string text =
       paragraph(headline(selection, style.width ? TargetName::Cut : TargetName::Whole), style, Tone::Bold);
-  for (const std::string& note : health_notes(selection)) text += paragraph("note: " + note, style, Tone::Dim);
+  std::vector<std::string> notes = health_notes(selection);
+  if (std::optional<std::string> note = library_code_note(selection)) notes.push_back(std::move(*note));
+  for (const std::string& note : notes) text += paragraph("note: " + note, style, Tone::Dim);
   return text + '\n';
 }
 

@@ -13,6 +13,8 @@ namespace prof {
 
 enum class Format { Text, Csv, Json };
 
+enum class SortKey { Self, Total, Calls, Name };
+
 struct ViewOptions {
   Format format = Format::Text;
   TextStyle style;
@@ -22,11 +24,15 @@ struct ViewOptions {
   bool all_functions = false;
   // If it is set, a view whose text can be huge gives it the start of that, in pieces, and returns only the rest.
   TextSink write_start;
+  std::optional<SortKey> sort;  // in place of the view's own order
+  bool shows_samples = false;   // in a column
 };
 
 std::string hotspots_view(const Selection& selection, const ViewOptions& options);
 std::string top_down_view(const Selection& selection, const ViewOptions& options);
 std::string bottom_up_view(const Selection& selection, const ViewOptions& options);
+// Of the functions that the filter's `callers_of` names.
+std::string callers_view(const Selection& selection, const ViewOptions& options);
 std::string gprof_view(const Selection& selection, const ViewOptions& options);
 std::string summary_view(const Selection& selection, const ViewOptions& options);
 std::string calls_view(const Selection& selection, const ViewOptions& options);

@@ -70,6 +70,10 @@ std::string read_bytes(const std::string& path) {
   std::ifstream file(native, std::ios::binary);
   if (!file) {
     const int reason = errno;
+    if (reason == ENOENT && path == "prof.data" && std::filesystem::exists("perf.data", ignored)) {
+      throw Error("there is no prof.data here, and prof does not read perf's perf.data",
+                  fmt::format("read that with `perf report`, or {}", record_hint));
+    }
     throw Error(fmt::format("cannot open '{}': {}", path, std::strerror(reason)),
                 reason == EACCES ? "a recording is private to the user who made it: run as that user, or chown the file"
                                  : fmt::format("name a recording, or {}", record_hint));

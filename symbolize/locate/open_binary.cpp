@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/Support/xxhash.h>
 
+#include "core/base/text/file_name.h"
 #include "symbolize/image/elf_image.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/image/pe_image.h"
@@ -20,6 +21,14 @@ bool looks_like_binary(const std::string& path) {
   try {
     const std::unique_ptr<llvm::MemoryBuffer> file = map_file(path);
     return file->getBuffer().starts_with("\177ELF") || file->getBuffer().starts_with("MZ") || is_pdb(file->getBuffer());
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool is_elf_library(const std::string& path) {
+  try {
+    return !ElfImage(path).is_program() && !file_name_of(path).starts_with("ld");
   } catch (const Error&) {
     return false;
   }

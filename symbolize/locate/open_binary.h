@@ -12,6 +12,9 @@ namespace prof {
 // Whether the file starts as an ELF file, a PE file or a PDB does.
 bool looks_like_binary(const std::string& path);
 
+// Whether it is an ELF shared library that cannot also be run, as the C library and the dynamic loader can.
+bool is_elf_library(const std::string& path);
+
 // The module in an ELF or PE file. A PDB stands for its binary: that has no identity, and the PDB's path as its own.
 // Throws Error for any other file.
 Module describe_binary(const std::string& path);

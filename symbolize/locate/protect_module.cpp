@@ -31,7 +31,7 @@ std::string comparable(const std::string& path) {
 
 void protect_if_users_own(ModuleSource& source, const std::vector<std::string>& named_modules) {
   if (source.readable_path().empty()) return;
-  const bool was_named = is_named(source.path(), named_modules);
+  const bool was_named = names_module(named_modules, source.path());
   // Elsewhere the copy is made before the file is first read, in case it is being overwritten just now.
   if (!was_named && is_in_system_folder(source.path()) && is_from_system_vendor(describe(source))) return;
   source.protect();

@@ -48,7 +48,7 @@ class FrameStepper {
 
   // Only the stepper of a process's JitFiles has any: see Unwinder::name_generated.
   virtual std::optional<GeneratedNames> name_generated(std::span<const std::uint64_t> /*addresses*/,
-                                                       TimePoint /*start*/) {
+                                                       TimePoint /*start*/, JitNaming /*naming*/) {
     return std::nullopt;
   }
 

@@ -23,8 +23,8 @@ class StackWalker final : public Unwinder {
   Cut last_cut() const override { return last_cut_; }
   Module describe(ModuleSource& source) override { return steppers_.describe(source); }
   std::optional<GeneratedNames> name_generated(ModuleSource& source, std::span<const std::uint64_t> addresses,
-                                               TimePoint start) override {
-    return steppers_.stepper_of(&source).name_generated(addresses, start);
+                                               TimePoint start, JitNaming naming) override {
+    return steppers_.stepper_of(&source).name_generated(addresses, start, naming);
   }
   bool forget(ModuleSource& source) override { return steppers_.forget(source); }
   void close(GeneratedCode& code) override;

@@ -34,7 +34,7 @@ std::string commands_in(const std::string& page) {
 // that foo.dll is an ELF file.
 constexpr const char* stage = R"(
 prof() {
-  if [[ $1 == record && " $* " != *' -- '* && " $* " != *' -d '* ]]; then set -- "$@" -d 0.4; fi
+  if [[ $1 =~ ^(record|top)$ && " $* " != *' -- '* && " $* " != *' -d '* ]]; then set -- "$@" -d 0.4; fi
   BROWSER=true "$PROF" "$@"
 }
 sudo() { "$@"; }

@@ -11,7 +11,7 @@ using Catch::Matchers::Contains;
 ON_BOTH_SYSTEMS("prof prints its version, and every command's help has examples") {
   CHECK_THAT(bench.output({"--version"}), Catch::StartsWith("prof 0."));
   for (const std::string command :
-       {"record", "report", "annotate", "diff", "export", "symbols", "merge", "control", "ps", "doctor"}) {
+       {"record", "top", "report", "annotate", "diff", "export", "symbols", "merge", "control", "ps", "doctor"}) {
     CHECK_THAT(bench.output({"--help"}), Contains("  " + command + ' '));
     CHECK_THAT(bench.output({command, "--help"}), Contains("Examples:") && Contains("prof " + command));
   }
@@ -22,7 +22,6 @@ ON_BOTH_SYSTEMS("bad input gets its cause, the next step and its exit status") {
   write_text(bench / "empty.data", recording_of(profile_of({})));
   write_text(bench / "perf.data", "PERFILE2" + std::string(100, '\0'));
   const std::vector<std::tuple<Arguments, int, std::string>> cases{
-      {{}, 2, "--help"},
       {{"reprot"}, 2, "report"},
       {{"record"}, 2, "choose one target"},
       {{"record", "-F", "fast", "-p", "1"}, 2, "whole number"},
@@ -36,7 +35,7 @@ ON_BOTH_SYSTEMS("bad input gets its cause, the next step and its exit status") {
       {{"report", "perf.data"}, 1, "perf report"},
       {{"report", "empty.data"}, 1, "has no samples"},
       {{"report", "--view", "calls"}, 1, "--count-calls"},
-      {{"annotate"}, 2, "for example"},
+      {{"annotate", "mix.cpp"}, 1, "the nearest are"},
       {{"export", "--format", "gmon"}, 2, "--module"},
       {{"export", "--format", "folded", "-o", "prof.data"}, 2, "replace the recording"},
       {{"diff", "prof.data"}, 2, "two recordings"},

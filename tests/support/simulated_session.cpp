@@ -89,7 +89,7 @@ int SimulatedSession::run(const RecordPlan& plan) {
                      .tracker = *backend.tracker,
                      .sampler = sampler,
                      .input = input,
-                     .writer = writer,
+                     .destination = live ? Destination(live) : &writer,
                      .unwinder = SimulatedMachine::make_unwinder(),
                      .call_counter = make_call_counter ? make_call_counter(events) : nullptr,
                      .open_directory = [&] { return machine.make_directory(); },

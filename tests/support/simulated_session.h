@@ -29,6 +29,7 @@ struct SimulatedSession {
   std::vector<ScriptedInput::Action> user;
   std::size_t disk_bytes = std::numeric_limits<std::size_t>::max();
   std::function<std::unique_ptr<CallCounter>(EventQueue&)> make_call_counter;
+  LiveWindow* live = nullptr;  // in place of the file
   // Called before each round of sampling.
   std::function<void()> on_round;
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -15,8 +14,8 @@ struct TimeUnit {
   double nanoseconds = 1;
 };
 
-constexpr std::array<TimeUnit, 8> units{
-    {{"ns", 1}, {"us", 1e3}, {"\xC2\xB5s", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"", 1e9}, {"m", 60e9}, {"h", 3600e9}}};
+constexpr TimeUnit units[] = {{"ns", 1}, {"us", 1e3}, {"\xC2\xB5s", 1e3}, {"ms", 1e6},  {"s", 1e9},
+                              {"", 1e9}, {"m", 60e9}, {"h", 3600e9},      {"sec", 1e9}, {"min", 60e9}};
 constexpr double most_nanoseconds = 1e17;
 
 }  // namespace
@@ -26,7 +25,7 @@ std::optional<Nanoseconds> parse_duration(std::string_view text) {
   const char* end = text.data() + text.size();
   const auto [unit_start, failure] = std::from_chars(text.data(), end, amount);
   const auto* unit = std::ranges::find(units, std::string_view(unit_start, end), &TimeUnit::name);
-  if (failure != std::errc() || unit == units.end()) return std::nullopt;
+  if (failure != std::errc() || unit == std::end(units)) return std::nullopt;
   const double nanoseconds = amount * unit->nanoseconds;
   if (std::isnan(nanoseconds) || nanoseconds < 0 || nanoseconds > most_nanoseconds) return std::nullopt;
   return Nanoseconds(std::llround(nanoseconds));

@@ -61,6 +61,13 @@ void LiveJoiner::settle_all() {
   for (auto& [id, thread] : std::exchange(threads_, {})) release(thread, Nanoseconds::max());
 }
 
+void LiveJoiner::renumber_stacks(const std::function<StackId(StackId)>& new_id) {
+  callers_by_hash_.clear();
+  for (auto& [id, thread] : threads_) {
+    for (Sample& sample : thread.held) sample.stack = new_id(sample.stack);
+  }
+}
+
 std::vector<ThreadId> LiveJoiner::threads() const {
   const auto ids = std::views::keys(threads_);
   return {ids.begin(), ids.end()};

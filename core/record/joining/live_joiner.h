@@ -33,6 +33,8 @@ class LiveJoiner {
   // Lets through the samples that no event after that time can tell more about.
   void settle(Nanoseconds time);
   void settle_all();
+  // For when the profile's stacks have been given other IDs.
+  void renumber_stacks(const std::function<StackId(StackId)>& new_id);
   // Those that it knows anything of.
   std::vector<ThreadId> threads() const;
 

@@ -29,8 +29,15 @@ std::optional<std::size_t> terminal_width(Stream stream) {
   return size.ws_col > 0 ? size.ws_col : 80;
 }
 
-void write_stream(Stream stream, std::string_view bytes) {
-  if (write_all(descriptor_of(stream), bytes) || errno == EPIPE || stream == Stream::Err) return;
+std::size_t terminal_height(Stream stream) {
+  winsize size{};
+  ioctl(descriptor_of(stream), TIOCGWINSZ, &size);
+  return size.ws_row > 0 ? size.ws_row : 24;
+}
+
+bool write_stream(Stream stream, std::string_view bytes) {
+  if (write_all(descriptor_of(stream), bytes)) return true;
+  if (errno == EPIPE || stream == Stream::Err) return false;
   throw Error(std::string("cannot write to standard output: ") + std::strerror(errno), "send it somewhere else");
 }
 

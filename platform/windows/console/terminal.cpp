@@ -39,10 +39,16 @@ std::optional<std::size_t> terminal_width(Stream stream) {
   return screen.srWindow.Right - screen.srWindow.Left + 1;
 }
 
-void write_stream(Stream stream, std::string_view bytes) {
-  if ((is_terminal(stream) ? write_console : write_all)(handle_of(stream), bytes) || stream == Stream::Err) return;
+std::size_t terminal_height(Stream stream) {
+  CONSOLE_SCREEN_BUFFER_INFO screen{};
+  return GetConsoleScreenBufferInfo(handle_of(stream), &screen) ? screen.srWindow.Bottom - screen.srWindow.Top + 1 : 24;
+}
+
+bool write_stream(Stream stream, std::string_view bytes) {
+  if ((is_terminal(stream) ? write_console : write_all)(handle_of(stream), bytes)) return true;
+  if (stream == Stream::Err) return false;
   const DWORD reason = GetLastError();
-  if (reason == ERROR_BROKEN_PIPE || reason == ERROR_NO_DATA || reason == ERROR_PIPE_NOT_CONNECTED) return;
+  if (reason == ERROR_BROKEN_PIPE || reason == ERROR_NO_DATA || reason == ERROR_PIPE_NOT_CONNECTED) return false;
   throw Error("cannot write to standard output: " + error_text(reason), "send it somewhere else");
 }
 

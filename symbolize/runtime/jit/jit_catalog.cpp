@@ -28,7 +28,10 @@ void JitCatalog::read_jitdumps() {
 GeneratedNames JitCatalog::finish(std::span<const std::uint64_t> addresses, TimePoint recording_start) {
   follower_.read_to_end(files_.perf_map(), perf_map_.functions());
   read_jitdumps();
+  return names_so_far(addresses, recording_start);
+}
 
+GeneratedNames JitCatalog::names_so_far(std::span<const std::uint64_t> addresses, TimePoint recording_start) {
   GeneratedNames names;
   JitSymbolsBuilder builder(names.symbols, recording_start);
   for (ListedJitdump& jitdump : jitdumps_) builder.add(jitdump.list, &jitdump.file, addresses);

@@ -28,6 +28,8 @@ class JitCatalog {
 
   // When sampling has ended. The addresses ascend.
   GeneratedNames finish(std::span<const std::uint64_t> addresses, TimePoint recording_start);
+  // The same at any time before.
+  GeneratedNames names_so_far(std::span<const std::uint64_t> addresses, TimePoint recording_start);
 
  private:
   struct ListedJitdump {

@@ -39,8 +39,9 @@ class JitStepper final : public FrameStepper {
     return Step::ToCaller;
   }
 
-  std::optional<GeneratedNames> name_generated(std::span<const std::uint64_t> addresses, TimePoint start) override {
-    return catalog_.finish(addresses, start);
+  std::optional<GeneratedNames> name_generated(std::span<const std::uint64_t> addresses, TimePoint start,
+                                               JitNaming naming) override {
+    return naming == JitNaming::Final ? catalog_.finish(addresses, start) : catalog_.names_so_far(addresses, start);
   }
 
  private:

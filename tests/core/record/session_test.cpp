@@ -156,6 +156,20 @@ TEST_CASE("a child that leaves the command's job is found all the same, with a n
              Catch::Contains("child, process 200, is outside the command's job"));
 }
 
+TEST_CASE("--timeout bounds the wait for a module, and not the recording") {
+  const ProcessScript process{.pid = host,
+                              .threads = {{{waits("host!idle", 2s), runs("plugin!work", forever)}}},
+                              .modules = {{"plugin", 0x10000000, 2s}}};
+  RecordPlan plan{.wanted = Wanted{.modules = {"other,plugin"}}, .schedule = {.duration = 3s}, .timeout = 1s};
+  SimulatedSession too_soon(windows_model(), {process});
+  CHECK_THROWS_WITH(too_soon.run(plan), Catch::Contains("within --timeout 1s"));
+  CHECK(uptime_of(too_soon) == Approx(1.03).margin(0.04));
+  plan.timeout = 3s;
+  SimulatedSession in_time(windows_model(), {process});
+  CHECK(in_time.run(plan) == 0);
+  CHECK(to_seconds(in_time.profile().totals.duration) == Approx(3).margin(0.02));
+}
+
 TEST_CASE("a wait that is stopped before any process is found starts no recording") {
   ProcessScript denied = busy_host(forever);
   denied.is_denied = true;
