@@ -28,6 +28,8 @@ Profile open_recording(const std::string& path, const FilterOptions& filters) {
     const Error reason = why_no_samples(profile, unseen);
     throw Error(fmt::format("'{}' has no samples: {}", path, reason.what()), reason.hint());
   }
+  if (filters.time == "wall" && !profile.info.covers_waiting)
+    print_warning(fmt::format("--time wall has no effect: '{}' has no waiting time; record with --wall", path));
   std::ranges::copy(filters.typed.modules, std::back_inserter(profile.info.named_modules));
   ChildSymbolizer symbolizer(filters.is_offline);
   name_frames(profile, symbolizer,

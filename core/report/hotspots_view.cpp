@@ -50,7 +50,7 @@ void add_kernel_kinds(TextTable& table, const Selection& selection) {
   std::vector<std::string> parts;
   for (const auto& [kind, time] : kinds) {
     all += time;
-    if (parts.size() == most_kinds) {
+    if (parts.size() == most_kinds || share(time, kinds.front().second) < 0.02) {
       rest += time;
     } else {
       parts.push_back(fmt::format("{:.3f} s {}", to_seconds(time), selection.functions()[kind].name));
@@ -58,7 +58,7 @@ void add_kernel_kinds(TextTable& table, const Selection& selection) {
   }
   if (rest > Nanoseconds{}) parts.push_back(fmt::format("{:.3f} s of other kinds", to_seconds(rest)));
   if (share(all, selection.total().duration()) < 0.01) return;
-  table.add_line(fmt::format("External includes {}; --view top-down shows whose", fmt::join(parts, ", ")));
+  table.add_line(fmt::format("External includes {}", fmt::join(parts, ", ")));
 }
 
 std::string text_of(const Selection& selection, const ViewOptions& options, const std::vector<Hotspot>& rows,

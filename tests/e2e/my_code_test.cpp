@@ -90,7 +90,7 @@ TEST_CASE("a plugin's time in the kernel is told apart as system calls and page 
   CHECK(share_with(bench.folded({"-m", "libp", "--function", "reads"}), "[kernel: syscall read]") > 0.5);
   CHECK(share_with(bench.folded({"-m", "libp", "--function", "touches"}), "[kernel: page fault]") > 0.2);
   CHECK(share_with(bench.folded({"-m", "libp", "--function", "touches"}), "syscall") == 0);
-  CHECK_THAT(bench.output({"report", "-m", "libp"}), Contains(" s [kernel: syscall munmap]"));
+  CHECK_THAT(bench.output({"report", "-m", "libp"}), Contains(" s [kernel: syscall read]"));
 }
 
 }  // namespace

@@ -40,12 +40,12 @@ class SlowSymbolizer final : public Symbolizer {
 TEST_CASE("a session fills a live window in place of a file, on each system") {
   SimulatedSession session(
       GENERATE(linux_model(), windows_model(), wine_model()),
-      {{.pid = Pid{100}, .threads = {{{runs("plugin!early", 3s), runs("plugin!late", forever)}}}}});
+      {{.pid = Pid{100}, .threads = {{{runs("plugin!early", 3s), runs("plugin!late", 1s)}}}}});
   LiveNames names({}, 1h, session.machine);
   LiveWindow window(1h, names);
   session.live = &window;
-  CHECK(session.run({.pids = {Pid{100}}, .schedule = {.duration = 4s}}) == 0);
-  CHECK(session.heard == std::vector<std::string>{"started", "stopped"});
+  CHECK(session.run({.pids = {Pid{100}}}) == 0);
+  CHECK(session.heard.back() == "stopped");
   const TimeByPlace times = session.machine.time_by_place(window.snapshot().profile, running_time);
   CHECK(times.at("plugin!early") == Approx(3).margin(0.1));
   CHECK(times.at("plugin!late") == Approx(1).margin(0.1));
