@@ -5,15 +5,21 @@
 
 #include "core/base/text/printable.h"
 #include "core/export/formats.h"
+#include "core/export/periods.h"
+#include "core/report/view.h"
 
 namespace prof {
+namespace {
 
-Export to_folded(const Selection& selection) {
+// The lines are sorted, so those of one subtree lie together.
+using StackTimes = std::map<std::string, Nanoseconds>;
+
+StackTimes stack_times(const Selection& selection) {
   Table<FunctionId, std::string> names;
   for (const FunctionId id : selection.functions().ids()) {
     std::ranges::replace(names[names.add(printable(selection.functions()[id].name))], ';', ':');
   }
-  std::map<std::string, Nanoseconds> stacks;
+  StackTimes stacks;
   std::string line;
   selection.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
     line = path.is_truncated ? "[truncated];" : "";
@@ -23,17 +29,45 @@ Export to_folded(const Selection& selection) {
     line.pop_back();
     stacks[line] += stack_total.cost.duration();
   });
+  return stacks;
+}
+
+// Rounding each stack by itself is best where samples are worth about whole periods: a stack's count is then its
+// samples, whatever the other stacks have. Where they are not, as in a merge of two rates, the errors all go one way.
+// This allows them to add up to a few periods, which is well under the sampling error.
+bool can_round_alone(const StackTimes& stacks, Nanoseconds total, Nanoseconds period) {
+  constexpr int most_periods = 5;
+  constexpr int parts_of_total = 40;
+  const Nanoseconds most_error = std::min(most_periods * period, total / parts_of_total);
+  Nanoseconds error{};
+  for (const auto& [stack, time] : stacks) {
+    error += time - static_cast<std::int64_t>(nearest_periods(time, period)) * period;
+    if (std::chrono::abs(error) > most_error) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Export to_folded(const Selection& selection) {
+  const StackTimes stacks = stack_times(selection);
+  const Nanoseconds period = selection.profile().info.period();
+  const bool rounds_alone = can_round_alone(stacks, selection.total().duration(), period);
 
   Export result;
-  const Nanoseconds period = selection.profile().info.period();
-  std::size_t too_small = 0;
+  PeriodCounter carrying(period);
+  std::size_t left_out = 0;
   for (const auto& [stack, time] : stacks) {
-    const std::uint64_t periods = PeriodCounter(period).count(time);
+    const std::uint64_t periods = rounds_alone ? nearest_periods(time, period) : carrying.count(time);
     if (periods > 0) result.bytes += fmt::format("{} {}\n", stack, periods);
-    too_small += periods == 0 ? 1 : 0;
+    left_out += periods == 0 ? 1 : 0;
   }
-  if (too_small > 0)
-    result.notes.push_back(fmt::format("{} stacks of under half a sampling period are left out", too_small));
+  if (left_out > 0) {
+    result.notes.push_back(fmt::format(
+        "counts are whole periods of 1/{} s, which leaves out {} with less time than that{}; pprof keeps exact times",
+        selection.profile().info.rate_hz, counted(left_out, "stack"),
+        rounds_alone ? "" : ", and adds the time to neighbouring lines"));
+  }
   return result;
 }
 

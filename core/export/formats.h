@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -26,24 +25,7 @@ Export to_svg(const Selection& selection);
 using ReadModuleSource = std::function<const std::vector<std::string>*(const SourceFile&, ModuleId)>;
 Export to_html(const Selection& selection, const ReadModuleSource& read_source);
 
-// Throws Error unless the selection is of one binary. Arcs hold measured calls, or with `sample_arcs` sample counts.
+// Throws Error unless the selection is of one binary. Arcs hold measured calls, or with `sample_arcs` sampled time.
 Export to_gmon(const Selection& selection, bool sample_arcs);
-
-// Turns times into whole sampling periods, carrying each remainder on so that the sum stays right.
-class PeriodCounter {
- public:
-  explicit PeriodCounter(Nanoseconds period) : period_(period), carried_(period / 2) {}
-
-  std::uint64_t count(Nanoseconds time) {
-    carried_ += time;
-    const std::int64_t periods = carried_ / period_;
-    carried_ %= period_;
-    return periods;
-  }
-
- private:
-  Nanoseconds period_;
-  Nanoseconds carried_;
-};
 
 }  // namespace prof

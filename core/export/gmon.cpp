@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/text/function_name.h"
 #include "core/export/formats.h"
+#include "core/export/periods.h"
 #include "core/query/call_counts.h"
 
 // GNU gprof's gmon.out: a header, then histogram records and arc records, for one binary's own addresses.
@@ -85,22 +86,26 @@ void write_arcs(ByteWriter& out, const Arcs& arcs, std::uint64_t base) {
   }
 }
 
+// gprof shares a function's time among its callers by these counts. Samples differ in weight, so they are periods.
 Arcs sampled_arcs(const Selection& selection) {
   const Profile& profile = selection.profile();
   const Functions& functions = selection.functions();
-  Arcs arcs;
+  std::map<Arcs::key_type, Nanoseconds> times;
   selection.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
     std::set<std::pair<FunctionId, FunctionId>> counted;
     const Step* caller = nullptr;
     for (const Step& step : path.steps) {
       if (functions[step.function].is_inlined) continue;
       if (caller && counted.emplace(caller->function, step.function).second) {
-        arcs[{profile.frames[caller->frame].lookup_address(), functions[step.function].start}] +=
-            stack_total.cost.samples;
+        times[{profile.frames[caller->frame].lookup_address(), functions[step.function].start}] +=
+            stack_total.cost.duration();
       }
       caller = &step;
     }
   });
+  Arcs arcs;
+  PeriodCounter periods(profile.info.period());
+  for (const auto& [ends, time] : times) arcs[ends] = periods.count(time);
   return arcs;
 }
 
@@ -169,7 +174,7 @@ Export to_gmon(const Selection& selection, bool sample_arcs) {
     result.notes.push_back(fmt::format("gmon.out holds Self time only; it has no place for {:.3f} s of External time",
                                        to_seconds(external)));
   if (sample_arcs)
-    result.notes.emplace_back("its arcs hold sample counts, which gprof will show as calls; they are not calls");
+    result.notes.emplace_back("its arcs hold sampling periods, which gprof will show as calls; they are not calls");
   ByteWriter out;
   out.bytes("gmon\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"sv);
   const std::uint64_t base = profile.modules[module].preferred_base();
