@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <map>
 #include <set>
 
+#include "core/base/text/file_name.h"
 #include "core/base/text/printable.h"
 #include "core/export/formats.h"
 #include "core/query/call_counts.h"
+#include "core/report/labels.h"
 #include "core/report/view.h"
 
 namespace prof {
@@ -17,16 +20,62 @@ struct LineCost {
 };
 
 // The format's name compression: "(1) name" the first time, and "(1)" after that. It also lets a name start with "(".
-class Names {
+// A reader binds an ID to what it first stood for, so IDs go by a key, which namesakes do not share.
+template <class Key>
+class CompressedNames {
  public:
-  std::string operator()(std::string_view name) {
-    const auto [entry, is_new] = ids_.try_emplace(std::string(name), ids_.size() + 1);
+  std::string operator()(const Key& key, std::string_view name) {
+    const auto [entry, is_new] = ids_.try_emplace(key, ids_.size() + 1);
     return is_new ? fmt::format("({}) {}", entry->second, name.empty() ? "???" : printable(name))
                   : fmt::format("({})", entry->second);
   }
 
  private:
-  std::map<std::string, std::size_t> ids_;
+  std::map<Key, std::size_t> ids_;
+};
+
+// What the format calls objects, files and functions.
+class Names {
+ public:
+  explicit Names(const Selection& selection)
+      : selection_(selection), functions_(selection.functions()), labels_(selection, true) {
+    for (const FunctionId id : functions_.ids()) ++functions_by_key_[kcachegrind_key(id)];
+  }
+
+  std::string object(FunctionId id) {
+    const std::optional<ModuleId> module = functions_[id].module;
+    if (!module) return objects_(module, "");
+    // The label ends in the module's name, and then in a tag if several builds had that path.
+    const std::string label = labels_.module(module);
+    const std::string_view folder = folder_of(selection_.profile().modules[*module].path);
+    return objects_(module, fmt::format("{}{}", folder, file_name_of(label)));
+  }
+
+  std::string file(std::string_view path) { return files_(path, path); }
+
+  std::string function(FunctionId id) {
+    std::string name = labels_.function(id);
+    if (functions_by_key_.at(kcachegrind_key(id)) > 1)
+      name += fmt::format(" (in {})", labels_.module(functions_[id].module));
+    if (!selection_.calls().is_complete(id)) name += " [calls incomplete]";
+    return function_names_(id, name);
+  }
+
+ private:
+  using Key = std::array<std::string_view, 3>;
+
+  // KCachegrind merges the functions that agree in this, whatever their IDs. It takes no account of folders.
+  Key kcachegrind_key(FunctionId id) const {
+    return {labels_.function(id), file_name_of(functions_[id].file), functions_.module_name(id)};
+  }
+
+  const Selection& selection_;
+  const Functions& functions_;
+  Labels labels_;
+  std::map<Key, int> functions_by_key_;
+  CompressedNames<std::optional<ModuleId>> objects_;
+  CompressedNames<std::string_view> files_;
+  CompressedNames<FunctionId> function_names_;
 };
 
 std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& selection) {
@@ -61,30 +110,22 @@ Export to_callgrind(const Selection& selection) {
       counts.doubt().empty() ? "" : fmt::format("desc: [calls incomplete]: {}\n", counts.doubt()),
       selection.total().value);
 
-  Names modules;
-  Names files;
-  Names names;
-  const auto module_of = [&](const Function& function) {
-    return modules(function.module ? std::string_view(profile.modules[*function.module].path) : "");
-  };
-  const auto name_of = [&](FunctionId id) {
-    return names(functions[id].name + (counts.is_complete(id) ? "" : " [calls incomplete]"));
-  };
+  Names names(selection);
   for (const auto& [id, lines] : costs_of(selection)) {
     const Function& function = functions[id];
-    text += fmt::format("\nob={}\nfl={}\nfn={}\n", module_of(function), files(function.file), name_of(id));
+    text += fmt::format("\nob={}\nfl={}\nfn={}\n", names.object(id), names.file(function.file), names.function(id));
     std::string_view current_file = function.file;
     for (const auto& [place_id, cost] : lines) {
       const Place& place = functions[place_id];
       if (!place.path().empty() && std::exchange(current_file, place.path()) != place.path())
-        text += fmt::format("fi={}\n", files(place.path()));
+        text += fmt::format("fi={}\n", names.file(place.path()));
       if (cost.self > Nanoseconds{}) text += fmt::format("{} {}\n", place.line, cost.self.count());
       for (const auto& [callee_id, time] : cost.calls) {
         const Function& callee = functions[callee_id];
         const auto calls = measured.extract({id, callee_id});
-        text += fmt::format("cob={}\ncfi={}\ncfn={}\ncalls={} {}\n{} {}\n", module_of(callee), files(callee.file),
-                            name_of(callee_id), calls ? calls.mapped() : 1, callee.symbol ? callee.symbol->line : 0,
-                            place.line, time.count());
+        text += fmt::format("cob={}\ncfi={}\ncfn={}\ncalls={} {}\n{} {}\n", names.object(callee_id),
+                            names.file(callee.file), names.function(callee_id), calls ? calls.mapped() : 1,
+                            callee.symbol ? callee.symbol->line : 0, place.line, time.count());
       }
     }
   }
