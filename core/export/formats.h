@@ -21,6 +21,9 @@ Export to_speedscope(const Selection& selection);
 Export to_callgrind(const Selection& selection);
 Export to_svg(const Selection& selection);
 
+// It also shows waiting time and timed calls. Throws Error if the selection has neither samples nor such calls.
+Export to_firefox(const Selection& selection);
+
 // A source file's lines, or null. Without such a function the page has no source. It also shows waiting time.
 using ReadModuleSource = std::function<const std::vector<std::string>*(const SourceFile&, ModuleId)>;
 Export to_html(const Selection& selection, const ReadModuleSource& read_source);
