@@ -1,5 +1,7 @@
+#include <fmt/core.h>
 #include <protozero/pbf_builder.hpp>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <map>
@@ -10,6 +12,8 @@
 #include "core/base/text/printable.h"
 #include "core/export/formats.h"
 #include "core/export/gzip.h"
+#include "core/export/time_range.h"
+#include "core/query/main_program.h"
 
 namespace prof {
 namespace {
@@ -60,12 +64,39 @@ std::string message_of(std::initializer_list<std::pair<Field, std::uint64_t>> fi
   return bytes;
 }
 
-const char* sample_type_of(std::optional<Measure> measure) {
+const char* sample_type_of(const Selection& selection) {
+  if (!selection.profile().info.covers_waiting) return "cpu";
+  const std::optional<Measure> measure = selection.filter().measure;
   return measure == Measure::Waiting ? "waiting" : measure == Measure::Both ? "wall" : "cpu";
+}
+
+// How large a profile is, in the terms of Pyroscope's limits.
+struct ProfileSize {
+  std::size_t bytes = 0;
+  std::size_t samples = 0;
+  std::size_t depth = 0;
+};
+
+// The limits are the defaults of its validation.max-profile-* settings.
+std::vector<std::string> pyroscope_notes(const ProfileSize& size) {
+  constexpr ProfileSize most{.bytes = std::size_t{4} << 20, .samples = 16'000, .depth = 1000};
+  std::vector<std::string> notes;
+  if (size.bytes > most.bytes || size.samples > most.samples) {
+    notes.push_back(fmt::format(
+        "Pyroscope by default refuses a profile of over {} stacks or {} KiB uncompressed, and this has {} and {} KiB; "
+        "for it, export parts with --from and --to",
+        most.samples, most.bytes / 1024, size.samples, (size.bytes + 1023) / 1024));
+  }
+  if (size.depth > most.depth) {
+    notes.push_back(fmt::format("Pyroscope by default cuts stacks to {} frames, and the deepest here has {}",
+                                most.depth, size.depth));
+  }
+  return notes;
 }
 
 // A string, function, mapping or location is added to the profile when it is first referred to. That happens in the
 // middle of building the message that refers to it, so each message is built in a buffer of its own.
+// Parca demands that the IDs of each kind are 1, 2, 3 and so on, in the order of their messages.
 class PprofWriter {
  public:
   explicit PprofWriter(const Selection& selection)
@@ -73,22 +104,39 @@ class PprofWriter {
     text("");  // the format demands that it is first
   }
 
-  std::string write() && {
+  Export write() && {
     using enum proto::Profile;
-    constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
-    const std::string time = value_type(sample_type_of(selection_.filter().measure), "nanoseconds");
+    const std::string time = value_type(sample_type_of(selection_), "nanoseconds");
     out_.add_message(SampleType, value_type("samples", "count"));
     out_.add_message(SampleType, time);
-    selection_.for_each_path(Recursion::Whole,
-                             [&](const StackTotal& stack_total, const Path& path) { add_sample(stack_total, path); });
-    bytes_ += message_of<proto::Profile>({{TimeNanos, profile_.info.started_unix_seconds * nanoseconds_per_second},
-                                          {DurationNanos, profile_.totals.duration.count()}});
+    add_main_mapping();
+
+    // Stacks that differ only in hidden frames are one sample here.
+    std::map<std::pair<ThreadId, Locations>, Cost> samples;
+    selection_.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
+      samples[{stack_total.thread, locations_of(path)}] += stack_total.cost;
+    });
+    std::size_t depth = 0;
+    for (const auto& [key, cost] : samples) {
+      const auto& [thread, locations] = key;
+      add_sample(thread, locations, cost);
+      depth = std::max(depth, locations.size());
+    }
+
+    // Servers place a profile by its time, and divide by its duration to give the cores in use.
+    constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
+    const TimeRange range = chosen_range(selection_);
+    bytes_ += message_of<proto::Profile>(
+        {{TimeNanos, profile_.info.started_unix_seconds * nanoseconds_per_second + range.from.count()},
+         {DurationNanos, (range.to - range.from).count()}});
     out_.add_message(PeriodType, time);
     bytes_ += message_of<proto::Profile>({{Period, profile_.info.period().count()}});
-    return std::move(bytes_);
+    return {gzip(bytes_), pyroscope_notes({bytes_.size(), samples.size(), depth})};
   }
 
  private:
+  using Locations = std::vector<std::uint32_t>;  // innermost first
+
   // Its position in the string table.
   std::uint64_t text(std::string_view value) {
     const auto [entry, is_new] = strings_.try_emplace(std::string(value), strings_.size());
@@ -100,8 +148,8 @@ class PprofWriter {
     return message_of<proto::ValueType>({{proto::ValueType::Type, text(type)}, {proto::ValueType::Unit, text(unit)}});
   }
 
-  void add_sample(const StackTotal& stack_total, const Path& path) {
-    std::vector<std::uint64_t> locations;  // innermost first
+  Locations locations_of(const Path& path) {
+    Locations locations;
     for (const Step& callee : std::views::reverse(path.callees)) locations.push_back(location({&callee, 1}));
     for (std::size_t end = path.steps.size(), start = end; start-- > 0;) {
       if (functions_[path.steps[start].function].is_inlined) continue;
@@ -109,13 +157,16 @@ class PprofWriter {
       end = start;
     }
     if (path.is_truncated) locations.push_back(truncated_location());
+    return locations;
+  }
 
+  void add_sample(ThreadId thread_id, const Locations& locations, const Cost& cost) {
     std::string bytes;
     pbf_builder<proto::Sample> sample(bytes);
     sample.add_packed_uint64(proto::Sample::LocationId, locations.begin(), locations.end());
-    const std::array values{static_cast<std::int64_t>(stack_total.cost.samples), stack_total.cost.value};
+    const std::array values{static_cast<std::int64_t>(cost.samples), cost.value};
     sample.add_packed_int64(proto::Sample::Value, values.begin(), values.end());
-    const Thread& thread = profile_.threads[stack_total.thread];
+    const Thread& thread = profile_.threads[thread_id];
     const Process& process = profile_.processes[thread.process];
     for (const auto& [key, value] : {std::pair("process", process.name),
                                      {"pid", std::to_string(number(process.pid))},
@@ -129,10 +180,10 @@ class PprofWriter {
   }
 
   // The steps are one frame's: a function, and those inlined into it.
-  std::uint64_t location(std::span<const Step> steps) {
-    const auto [entry, is_new] =
-        locations_.try_emplace({steps.back().frame, steps.back().place}, locations_.size() + truncated_id + 1);
+  std::uint32_t location(std::span<const Step> steps) {
+    const auto [entry, is_new] = locations_.try_emplace({steps.back().frame, steps.back().place});
     if (!is_new) return entry->second;
+    entry->second = ++last_location_;
     const Frame& frame = profile_.frames[steps.back().frame];
     std::string bytes = message_of<proto::Location>({{proto::Location::Id, entry->second},
                                                      {proto::Location::MappingId, mapping(frame.module)},
@@ -147,12 +198,14 @@ class PprofWriter {
     return entry->second;
   }
 
-  std::uint64_t truncated_location() {
-    if (std::exchange(has_truncated_, true)) return truncated_id;
-    std::string bytes = message_of<proto::Location>({{proto::Location::Id, truncated_id}});
+  // It stands for the missing callers of a truncated stack.
+  std::uint32_t truncated_location() {
+    if (truncated_location_ != 0) return truncated_location_;
+    truncated_location_ = ++last_location_;
+    std::string bytes = message_of<proto::Location>({{proto::Location::Id, truncated_location_}});
     add_line(bytes, function_id("[truncated]", "", 0), 0);
     out_.add_message(proto::Profile::Location, bytes);
-    return truncated_id;
+    return truncated_location_;
   }
 
   static void add_line(std::string& location, std::uint64_t function, std::uint32_t line) {
@@ -163,7 +216,7 @@ class PprofWriter {
 
   std::uint64_t function_id(std::string_view name, std::string_view file, std::uint32_t line) {
     using enum proto::Function;
-    const auto [entry, is_new] = function_ids_.try_emplace({name, file}, function_ids_.size() + 1);
+    const auto [entry, is_new] = function_ids_.try_emplace({name, file, line}, function_ids_.size() + 1);
     if (!is_new) return entry->second;
     const std::uint64_t name_text = text(name);
     out_.add_message(proto::Profile::Function, message_of<proto::Function>({{Id, entry->second},
@@ -174,28 +227,43 @@ class PprofWriter {
     return entry->second;
   }
 
-  // Addresses are the module's own, so each mapping starts at 0 and has no end.
+  // Readers take the first mapping for the main program, so it is there even if no sample is in it.
+  void add_main_mapping() {
+    const std::optional<ProcessId> process = busiest_process(selection_);
+    if (!process) return;
+    if (const std::optional<ModuleId> program = main_program(profile_, *process)) {
+      mapping(*program);
+    } else {
+      add_mapping(profile_.processes[*process].name, "", false);
+    }
+  }
+
   std::uint64_t mapping(ModuleId id) {
-    using enum proto::Mapping;
-    const auto [entry, is_new] = mappings_.try_emplace(id, mappings_.size() + 1);
+    const auto [entry, is_new] = mappings_.try_emplace(id);
     if (!is_new) return entry->second;
     const Module& module = profile_.modules[id];
     const auto symbols = profile_.symbols.find(id);
     const bool has_lines = symbols != profile_.symbols.end() && symbols->second.status == SymbolStatus::Full;
+    // Go's pprof takes "C:\x.dll" for a URL and drops it, unless it has a build ID, so a hash of its code stands in.
+    // That is not done for ELF, as pprof would then refuse the real file for having another ID.
+    const std::string_view build_id = module.kind() == ModuleKind::Pe ? module.identity() : module.linker_id();
+    return entry->second = add_mapping(module.path, build_id, has_lines);
+  }
+
+  // Addresses are the module's own, so each mapping starts at 0 and has no end.
+  std::uint64_t add_mapping(std::string_view path, std::string_view build_id, bool has_lines) {
+    using enum proto::Mapping;
     out_.add_message(proto::Profile::Mapping,
-                     message_of<proto::Mapping>({{Id, entry->second},
+                     message_of<proto::Mapping>({{Id, ++last_mapping_},
                                                  {MemoryLimit, std::numeric_limits<std::uint64_t>::max()},
-                                                 {Filename, text(module.path)},
-                                                 {BuildId, text(module.linker_id())},
+                                                 {Filename, text(path)},
+                                                 {BuildId, text(build_id)},
                                                  {HasFunctions, true},
                                                  {HasFilenames, has_lines},
                                                  {HasLineNumbers, has_lines},
                                                  {HasInlineFrames, has_lines}}));
-    return entry->second;
+    return last_mapping_;
   }
-
-  static constexpr std::uint64_t truncated_id =
-      1;  // the location that stands for the missing callers of a truncated stack
 
   const Selection& selection_;
   const Profile& profile_;
@@ -203,14 +271,16 @@ class PprofWriter {
   std::string bytes_;
   pbf_builder<proto::Profile> out_{bytes_};
   std::unordered_map<std::string, std::uint64_t> strings_;
-  std::map<std::pair<FrameId, PlaceId>, std::uint64_t> locations_;
-  std::map<std::pair<std::string_view, std::string_view>, std::uint64_t> function_ids_;
+  std::map<std::pair<FrameId, PlaceId>, std::uint32_t> locations_;
+  std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, std::uint64_t> function_ids_;
   std::map<ModuleId, std::uint64_t> mappings_;
-  bool has_truncated_ = false;
+  std::uint32_t last_location_ = 0;
+  std::uint64_t last_mapping_ = 0;
+  std::uint32_t truncated_location_ = 0;  // until it is needed
 };
 
 }  // namespace
 
-Export to_pprof(const Selection& selection) { return {gzip(PprofWriter(selection).write())}; }
+Export to_pprof(const Selection& selection) { return PprofWriter(selection).write(); }
 
 }  // namespace prof
