@@ -3,18 +3,13 @@
 #include <algorithm>
 #include <string>
 
+#include "core/base/text/comparable_path.h"
 #include "core/base/text/file_name.h"
 #include "core/base/text/function_name.h"
 #include "core/base/text/letters.h"
 
 namespace prof {
 namespace {
-
-std::string comparable_path(std::string_view path) {
-  std::string text = lower_case(without_extended_prefix(path));
-  std::ranges::replace(text, '\\', '/');
-  return text;
-}
 
 // Whether the name is the stem, or goes on from it only with an extension or a version.
 bool has_stem(std::string_view name, std::string_view stem) {

@@ -1,10 +1,9 @@
 #include "symbolize/locate/protect_module.h"
 
-#include <algorithm>
 #include <set>
 
+#include "core/base/text/comparable_path.h"
 #include "core/base/text/file_name.h"
-#include "core/base/text/letters.h"
 #include "core/query/module_owner.h"
 #include "symbolize/locate/open_binary.h"
 #include "symbolize/locate/search.h"
@@ -20,13 +19,6 @@ Module describe(ModuleSource& source) {
   }
 }
 
-// A PDB's recorded path is usually the one beside the DLL, perhaps spelt otherwise.
-std::string comparable(const std::string& path) {
-  std::string text = lower_case(without_extended_prefix(path));
-  std::ranges::replace(text, '\\', '/');
-  return text;
-}
-
 }  // namespace
 
 void protect_if_users_own(ModuleSource& source, const std::vector<std::string>& named_modules) {
@@ -38,10 +30,11 @@ void protect_if_users_own(ModuleSource& source, const std::vector<std::string>& 
 
   const Module module = describe(source);
   if (!was_named && is_from_system_vendor(module)) return;
+  // A PDB's recorded path is usually the one beside the DLL, perhaps spelt otherwise.
   std::set<std::string> seen;
   for (const std::string& path : debug_paths_of_build(module)) {
     const bool may_open = !is_network_path(path) || folder_of(path) == folder_of(module.path);
-    if (may_open && seen.insert(comparable(path)).second) source.protect_debug_file(path);
+    if (may_open && seen.insert(comparable_path(path)).second) source.protect_debug_file(path);
   }
 }
 

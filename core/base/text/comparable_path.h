@@ -1,0 +1,19 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "core/base/text/file_name.h"
+#include "core/base/text/letters.h"
+
+namespace prof {
+
+// One spelling for the paths that Windows takes for the same: in lower case, with forward slashes and no prefix.
+inline std::string comparable_path(std::string_view path) {
+  std::string text = lower_case(without_extended_prefix(path));
+  std::ranges::replace(text, '\\', '/');
+  return text;
+}
+
+}  // namespace prof
