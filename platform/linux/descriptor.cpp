@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -32,6 +33,12 @@ Descriptor make_event_counter() {
   Descriptor counter(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   if (!counter) throw Error(std::string("cannot make an eventfd: ") + std::strerror(errno), "check `ulimit -n`");
   return counter;
+}
+
+std::string read_at(const Descriptor& file, std::uint64_t offset, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), size, static_cast<off_t>(offset)), 0));
+  return bytes;
 }
 
 bool write_all(int fd, std::string_view bytes) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +36,9 @@ struct Pipe {
 Pipe make_pipe();
 // An eventfd that does not block. Both throw Error if no descriptor is left.
 Descriptor make_event_counter();
+
+// Fewer bytes, or none, where the file has no more or cannot be read.
+std::string read_at(const Descriptor& file, std::uint64_t offset, std::size_t size);
 
 // These go on through short transfers and signals. On failure, errno says why.
 bool write_all(int fd, std::string_view bytes);

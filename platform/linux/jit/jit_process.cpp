@@ -49,11 +49,7 @@ class OpenGrowingFile final : public GrowingFile {
     return status.st_size;
   }
 
-  std::string read(std::uint64_t offset, std::size_t size) override {
-    std::string bytes(size, '\0');
-    bytes.resize(std::max<ssize_t>(pread(file_.get(), bytes.data(), size, static_cast<off_t>(offset)), 0));
-    return bytes;
-  }
+  std::string read(std::uint64_t offset, std::size_t size) override { return read_at(file_, offset, size); }
 
  private:
   Descriptor file_;

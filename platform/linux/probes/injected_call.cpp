@@ -52,11 +52,7 @@ class Memory {
  public:
   explicit Memory(Pid pid) : file_(open(proc_path(pid, "mem").c_str(), O_RDWR | O_CLOEXEC)) {}
 
-  std::string read(std::uint64_t address, std::size_t size) const {
-    std::string bytes(size, '\0');
-    bytes.resize(std::max<ssize_t>(pread(file_.get(), bytes.data(), size, static_cast<off_t>(address)), 0));
-    return bytes;
-  }
+  std::string read(std::uint64_t address, std::size_t size) const { return read_at(file_, address, size); }
   bool write(std::uint64_t address, std::string_view bytes) const {
     return pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(address)) == std::ssize(bytes);
   }

@@ -48,12 +48,6 @@ void restore_dynamic_pointers(const Descriptor& image, std::uint64_t header_addr
 
 }  // namespace
 
-std::string read_at(const Descriptor& file, std::uint64_t offset, std::size_t size) {
-  std::string bytes(size, '\0');
-  bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), size, static_cast<off_t>(offset)), 0));
-  return bytes;
-}
-
 std::vector<Elf64_Phdr> read_segments(const Descriptor& file) {
   const std::vector<Elf64_Ehdr> header = read_table<Elf64_Ehdr>(file, 0, 1);
   if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||

@@ -14,8 +14,6 @@ namespace prof::platform {
 
 Descriptor memory_file();
 
-// Fewer bytes, or none, where the file has no more.
-std::string read_at(const Descriptor& file, std::uint64_t offset, std::size_t size);
 // None unless it is a 64-bit ELF file.
 std::vector<Elf64_Phdr> read_segments(const Descriptor& file);
 
