@@ -31,6 +31,14 @@ Error offline() { return Error("it was not asked, because of --offline", "", Err
 
 std::string environment(const char* name) { return llvm::sys::Process::GetEnv(name).value_or(""); }
 
+// Where a .gnu_debuglink leads in the binary's own folder. None if it has no link.
+std::vector<std::string> linked_paths_beside(const Module& module) {
+  const std::string link(file_name_of(module.debug_link().file_name));
+  if (link.empty()) return {};
+  const std::string folder(folder_of(module.path));
+  return {folder + link, folder + ".debug/" + link};
+}
+
 }  // namespace
 
 std::int64_t modified_unix_seconds(const std::string& path) {
@@ -39,12 +47,9 @@ std::int64_t modified_unix_seconds(const std::string& path) {
 }
 
 std::vector<std::string> debug_paths_of_build(const Module& module) {
-  const std::string folder(folder_of(module.path));
-  if (module.kind() == ModuleKind::Pe && !module.pe().pdb.path.empty())
-    return {module.pe().pdb.path, folder + std::string(file_name_of(module.pe().pdb.path))};
-  const std::string link(file_name_of(module.debug_link().file_name));
-  if (link.empty()) return {};
-  return {folder + link, folder + ".debug/" + link};
+  if (module.kind() != ModuleKind::Pe || module.pe().pdb.path.empty()) return linked_paths_beside(module);
+  const std::string& pdb = module.pe().pdb.path;
+  return {pdb, fmt::format("{}{}", folder_of(module.path), file_name_of(pdb))};
 }
 
 bool is_network_path(std::string_view path) {
@@ -235,12 +240,11 @@ std::vector<std::string> Search::with_target_root(const std::vector<std::string>
 }
 
 std::vector<std::string> Search::debug_link_paths() const {
-  const std::string link(file_name_of(module().debug_link().file_name));
-  if (link.empty()) return {};
-  const std::string folder(folder_of(module().path));
-  std::vector<std::string> paths{folder + link, folder + ".debug/" + link};
-  if (folder.starts_with('/')) paths.push_back("/usr/lib/debug" + folder + link);
-  for (const std::string& extra : folders()) paths.push_back(fmt::format("{}/{}", extra, link));
+  std::vector<std::string> paths = linked_paths_beside(module());
+  if (paths.empty()) return paths;
+  const std::string beside = paths.front();
+  if (beside.starts_with('/')) paths.push_back("/usr/lib/debug" + beside);
+  for (const std::string& extra : folders()) paths.push_back(fmt::format("{}/{}", extra, file_name_of(beside)));
   return paths;
 }
 
