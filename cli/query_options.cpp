@@ -120,6 +120,8 @@ std::vector<Option> RowOptions::options() {
 void RowOptions::apply_to(ViewOptions& view) const {
   if (!group_by.empty()) view.keys = GroupKeys::parse(group_by);
   view.shows_samples = shows_samples;
+  if (shows_samples && view.format != Format::Text)
+    print_warning("--show-samples has no effect: CSV and JSON always have self_samples");
   if (sort.empty()) return;
   if (const std::string keys = keys_for_perf_sort(sort); !keys.empty())
     throw Error("--sort takes " + sort_keys().listed(), "--group-by " + keys + " gives those rows", ErrorKind::Usage);
@@ -150,7 +152,7 @@ Option symbol_path_option(std::vector<std::string>& paths) {
 }
 
 Option offline_option(bool& is_offline) {
-  return {"--offline", "", "Contact no symbol server or network share; use what is cached", &is_offline};
+  return {"--offline", "", "Seek no names on a symbol server or network share; use what is cached", &is_offline};
 }
 
 std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists) {

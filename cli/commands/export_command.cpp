@@ -140,8 +140,8 @@ Command export_command() {
   return {.name = "export",
           .summary = "Write a recording as a picture, a page, or in another tool's format",
           .options = joined(
-              {{{"FILE", "", "The recording (default prof.data)", &options->input},
-                {"--format", "FORMAT", formats().listed() + "; by default, what OUT's extension says", &options->format,
+              {input_options(options->input),
+               {{"--format", "FORMAT", formats().listed() + "; by default, what OUT's extension says", &options->format,
                  formats().words()},
                 {"-o,--output", "OUT", "Write to OUT, not to standard output", &options->output},
                 {"--sample-arcs", "", "For gmon: write sampled time where call counts belong", &options->sample_arcs},

@@ -82,8 +82,8 @@ ViewOptions view_options(const ReportOptions& options, const View& view) {
   if (shape.sort && !view.takes_sort)
     throw Error("this view has its own order", "--sort is for " + word_list(views_that(&View::takes_sort), "and"),
                 ErrorKind::Usage);
-  if (shape.shows_samples && (view.write != hotspots_view || shape.format != Format::Text))
-    print_warning("--show-samples has no effect here: it is for the text of the hotspots view");
+  if (shape.shows_samples && view.write != hotspots_view)
+    print_warning("--show-samples has no effect here: it is for the hotspots view");
   if (!options.rows.group_by.empty() && !view.takes_group_by) {
     throw Error("this view has its own grouping",
                 "--group-by is for " + word_list(views_that(&View::takes_group_by), "and"), ErrorKind::Usage);

@@ -18,7 +18,7 @@ struct Listing {
     std::uint64_t size = 0;
     std::string text;
     std::string target;  // the name of what it calls, or jumps to outside the function
-    SourceFile file;     // of the innermost inlined function; an empty path if not known
+    SourceFile file;     // of the innermost function that the filters show; an empty path if not known
     std::uint32_t line = 0;
   };
 

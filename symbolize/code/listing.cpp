@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text/function_name.h"
+#include "core/query/library_code.h"
 #include "core/record/naming.h"
 #include "symbolize/code/disassembler.h"
 #include "symbolize/locate/open_binary.h"
@@ -86,6 +87,14 @@ std::string target_name(const ModuleSymbols& names, const Instruction& instructi
              : name;
 }
 
+// The innermost of an instruction's locations that the filter does not charge to an outer one.
+const Location& shown_location(const std::vector<Location>& chain, const ModuleSymbols& names, const Filter& filter) {
+  if (!filter.keeps_inlined) return chain.back();
+  return *std::find_if(chain.begin(), chain.end() - 1, [&](const Location& location) {
+    return filter.keeps_library_code || !location.file || !is_library_source(names.files[*location.file].path);
+  });
+}
+
 }  // namespace
 
 std::vector<Listing> make_listings(const Selection& selection, const FunctionLines& lines, Symbolizer& symbolizer,
@@ -109,9 +118,11 @@ std::vector<Listing> make_listings(const Selection& selection, const FunctionLin
           Listing::Instruction{instruction.address, instruction.bytes.size(), disassembler.text(instruction),
                                target_name(names, instruction, function, options.full_names)});
       const auto found = names.locations.find(instruction.address);
-      if (found == names.locations.end() || !found->second.front().file) continue;
-      row.file = names.files[*found->second.front().file];
-      row.line = found->second.front().line;
+      if (found == names.locations.end()) continue;
+      const Location& location = shown_location(found->second, names, selection.filter());
+      if (!location.file) continue;
+      row.file = names.files[*location.file];
+      row.line = location.line;
     }
   }
   return listings;

@@ -61,7 +61,7 @@ TEST_CASE("every view and export takes the deepest stack and the longest name") 
       CAPTURE(view);
       CHECK(run_capped(bench, bytes, {"report", "--view", view}).status == 0);
     }
-    for (const char* format : {"gprof-cc", "folded", "pprof", "speedscope", "callgrind", "svg", "html"}) {
+    for (const char* format : {"gprof-cc", "folded", "pprof", "firefox", "speedscope", "callgrind", "svg", "html"}) {
       CAPTURE(format);
       CHECK(run_capped(bench, bytes, {"export", "--format", format}).status == 0);
     }

@@ -60,6 +60,9 @@ ON_BOTH_SYSTEMS("--just-my-code, annotate and --callers lead from std::sort to t
   const std::string listing = bench.output({"annotate", "order", "--asm"});
   CHECK(listing.find(address.substr(2) + "  ") < std::min(listing.find("More hot"), listing.find("All of")));
 
+  CHECK_THAT(listing, Contains("stl_"));
+  CHECK_THAT(bench.output({"annotate", "order", "--asm", "--just-my-code"}), !Contains("stl_"));
+
   const Report callers = bench.report({"-m", module, "--callers", "order", "--no-inline"});
   const Json& rows = callers.json.at("rows");
   CHECK_THAT(rows.at(0).at("function").get<std::string>(), Catch::StartsWith("order"));

@@ -54,7 +54,7 @@ TEST_CASE("the rare slow calls of several threads are found, with all of their s
                Contains("slow_path"));
   }
   CHECK(share_with(bench.folded(slower_than("rarely_slow", "1ms")), "slow_path") > 0.7);
-  for (const char* format : {"gprof-cc", "gmon", "pprof", "speedscope", "callgrind", "svg", "html"}) {
+  for (const char* format : {"gprof-cc", "gmon", "pprof", "firefox", "speedscope", "callgrind", "svg", "html"}) {
     CAPTURE(format);
     const Outcome outcome = bench.run_prof(Arguments{"export", "--format", format, "--module", "counted", "-o", "out"} +
                                            slower_than("rarely_slow", "1ms"));

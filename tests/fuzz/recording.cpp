@@ -43,6 +43,7 @@ void prof::test::try_input(std::string_view bytes) {
   const auto pick = [&](std::size_t count) { return std::exchange(choice, choice / count) % count; };
   Filter filter;
   filter.keeps_joins = pick(2) == 0;
+  filter.keeps_library_code = pick(2) == 0;
   if (!profile.modules.empty() && pick(2) == 0)
     filter.modules.push_back(profile.modules[static_cast<ModuleId>(pick(profile.modules.size()))].path);
   if (profile.calls.is_timed && !profile.calls.functions.empty() && pick(2) == 0) {
@@ -63,6 +64,7 @@ void prof::test::try_input(std::string_view bytes) {
   constexpr std::array exports{to_folded,
                                to_gprof_cc,
                                to_pprof,
+                               to_firefox,
                                to_speedscope,
                                to_callgrind,
                                to_svg,

@@ -38,9 +38,8 @@ class SlowSymbolizer final : public Symbolizer {
 };
 
 TEST_CASE("a session fills a live window in place of a file, on each system") {
-  SimulatedSession session(
-      GENERATE(linux_model(), windows_model(), wine_model()),
-      {{.pid = Pid{100}, .threads = {{{runs("plugin!early", 3s), runs("plugin!late", 1s)}}}}});
+  SimulatedSession session(GENERATE(linux_model(), windows_model(), wine_model()),
+                           {{.pid = Pid{100}, .threads = {{{runs("plugin!early", 3s), runs("plugin!late", 1s)}}}}});
   LiveNames names({}, 1h, session.machine);
   LiveWindow window(1h, names);
   session.live = &window;
