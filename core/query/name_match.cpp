@@ -3,18 +3,14 @@
 #include <algorithm>
 #include <string>
 
+#include "core/base/text/comparable_path.h"
 #include "core/base/text/file_name.h"
 #include "core/base/text/function_name.h"
 #include "core/base/text/letters.h"
+#include "core/base/text/split.h"
 
 namespace prof {
 namespace {
-
-std::string comparable_path(std::string_view path) {
-  std::string text = lower_case(without_extended_prefix(path));
-  std::ranges::replace(text, '\\', '/');
-  return text;
-}
 
 // Whether the name is the stem, or goes on from it only with an extension or a version.
 bool has_stem(std::string_view name, std::string_view stem) {
@@ -49,6 +45,22 @@ Match match_module(std::string_view typed, std::string_view path) {
   const bool is_meant = has_stem(name, wanted) || has_stem(name, "lib" + wanted) || name == '[' + wanted + ']' ||
                         is_in_python_package(own, wanted);
   return is_meant ? Match::Loose : Match::None;
+}
+
+std::vector<std::string> module_list(std::string_view typed) {
+  std::vector<std::string> names;
+  for (std::string_view name : split(typed, ',')) {
+    while (name.starts_with(' ')) name.remove_prefix(1);
+    if (!name.empty()) names.emplace_back(name);
+  }
+  return names;
+}
+
+bool names_module(const std::vector<std::string>& typed, std::string_view path) {
+  const auto matches = [&](const std::string& name) { return match_module(name, path) != Match::None; };
+  return std::ranges::any_of(typed, [&](const std::string& text) {
+    return matches(text) || (text.find(',') != std::string::npos && std::ranges::any_of(module_list(text), matches));
+  });
 }
 
 Match match_program(std::string_view typed, std::string_view name) {
