@@ -6,6 +6,8 @@
 #include <map>
 
 #include "core/base/error.h"
+#include "core/query/function_search.h"
+#include "core/query/name_match.h"
 #include "core/query/per_call.h"
 
 namespace prof {
@@ -24,6 +26,21 @@ bool matches(NameList list, const std::string& name, const Functions& functions)
   } catch (const Error&) {
     return false;
   }
+}
+
+// Splits each "foo,bar" that is no module's own name, as a run may have only one of the two.
+std::vector<std::string> single_module_names(const std::vector<std::string>& typed, const Sides& sides) {
+  std::vector<std::string> names;
+  for (const std::string& text : typed) {
+    const auto has_it = [&](const Run& run) { return !modules_named(text, *run.profile).empty(); };
+    const std::vector<std::string> parts = module_list(text);
+    if (parts.size() < 2 || std::ranges::any_of(sides[0], has_it) || std::ranges::any_of(sides[1], has_it)) {
+      names.push_back(text);
+    } else {
+      names.insert(names.end(), parts.begin(), parts.end());
+    }
+  }
+  return names;
 }
 
 // Each run's filter, without the names that match only in other runs. One that matches nowhere stays, to be reported.
@@ -71,7 +88,9 @@ double calls_in(const Run& run, Filter filter, const std::string& function) {
 
 SelectedRuns::SelectedRuns(Sides sides, const Filter& filter, const std::string& per_function)
     : sides_(std::move(sides)) {
-  const Filter common = per_function.empty() ? filter : filter_per_call(filter, per_function);
+  Filter common = per_function.empty() ? filter : filter_per_call(filter, per_function);
+  common.modules = single_module_names(filter.modules, sides_);
+  common.excluded_modules = single_module_names(filter.excluded_modules, sides_);
   std::map<const Run*, Filter> filters = filters_of(sides_, common);
   const auto lacks_functions = [&](const Run& run) {
     return !common.functions.empty() && filters[&run].functions.empty();

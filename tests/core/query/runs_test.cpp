@@ -26,6 +26,7 @@ TEST_CASE("a run with no sample of the chosen function took no time, and a warni
 TEST_CASE("a filter's name has to match in only one run") {
   const MadeUpRuns runs({with_extras(100), plain(100)}, {plain(200)});
   CHECK(diff(runs.select({.excluded_modules = {"libm"}})).selection.before == Approx(0.115));
+  CHECK(diff(runs.select({.modules = {"host,libm"}})).selection.before == Approx(0.115));
   CHECK(diff(runs.select({.threads = {"main", "audio"}})).selection.before == Approx(0.115));
   CHECK_THROWS_WITH(runs.select({.excluded_modules = {"libz"}}), "in 'before1', no module matches 'libz'");
 }
