@@ -24,7 +24,7 @@ int run_session(const RecordOptions& options, const RecordPlan& plan, InputSourc
   const ResourceLimits limits = platform::resource_limits();
   EventQueue events(limits.backlog_bytes());
   const SamplingBackend backend = platform::make_sampler(plan.sampler, events);
-  const std::unique_ptr<Launcher> launcher = platform::make_launcher(events);
+  const std::unique_ptr<Launcher> launcher = platform::make_launcher(events, plan.kills_command);
 
   SessionParts parts{.time = real_time(),
                      .events = events,

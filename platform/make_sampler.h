@@ -15,6 +15,7 @@ SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events);
 std::vector<SamplerOptions::Method> sampling_methods();
 
 // It pushes only notes.
-std::unique_ptr<Launcher> make_launcher(EventQueue& events);
+// With `will_terminate`, prof keeps hold of the command's orphans, where that changes who their parent is.
+std::unique_ptr<Launcher> make_launcher(EventQueue& events, bool will_terminate = false);
 
 }  // namespace prof::platform

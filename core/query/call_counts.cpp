@@ -92,4 +92,11 @@ std::optional<LatencySummary> MeasuredCalls::latency(FunctionId function) const 
   return found == functions_.end() ? std::nullopt : summarise_latency(*found->second, selection_.profile().calls);
 }
 
+std::string how_to_get_counts(const Profile& profile, const std::string& advice) {
+  // A recording keeps the reason only as a note.
+  const auto note = std::ranges::find_if(
+      profile.totals.notes, [](const std::string& text) { return text.starts_with("calls are not counted"); });
+  return note == profile.totals.notes.end() || !profile.calls.functions.empty() ? advice : *note;
+}
+
 }  // namespace prof

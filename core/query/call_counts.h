@@ -47,4 +47,7 @@ class MeasuredCalls {
   std::map<std::pair<FunctionId, FunctionId>, std::uint64_t> arcs_;
 };
 
+// The next step for a recording that has no counts: why, if they were asked for, and otherwise that advice.
+std::string how_to_get_counts(const Profile& profile, const std::string& advice);
+
 }  // namespace prof

@@ -115,7 +115,11 @@ std::string Filter::text() const {
 }
 
 void Filter::check() const {
-  if (from_seconds.value_or(0) < 0 || (to_seconds && *to_seconds <= from_seconds.value_or(0))) {
+  if (from_seconds.value_or(0) < 0) {
+    throw Error(fmt::format("--from {} is negative", *from_seconds), "times count from the start, such as --from 2",
+                ErrorKind::Usage);
+  }
+  if (to_seconds && *to_seconds <= from_seconds.value_or(0)) {
     throw Error("--from and --to leave no time between them", "give seconds from the start, such as --from 2 --to 5",
                 ErrorKind::Usage);
   }

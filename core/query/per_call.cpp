@@ -31,7 +31,8 @@ std::uint64_t counted_calls_to(const std::string& function, const Selection& sel
   if (calls > 0) return calls;
   throw Error(fmt::format("'{}' has no counted calls to {}", recording, function),
               measured.why_blank().empty()
-                  ? "record with --count-calls MODULE, or give the amounts of work with --work N,M"
+                  ? how_to_get_counts(selection.profile(),
+                                      "record with --count-calls MODULE, or give the amounts of work with --work N,M")
                   : measured.why_blank());
 }
 

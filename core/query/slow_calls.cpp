@@ -10,6 +10,7 @@
 #include "core/base/text/function_name.h"
 #include "core/calls/slowest_calls.h"
 #include "core/profile/latency.h"
+#include "core/query/call_counts.h"
 #include "core/query/latency_summary.h"
 
 namespace prof {
@@ -81,7 +82,7 @@ void require_timed_calls(const Profile& profile) {
   if (profile.calls.is_timed) return;
   throw Error(profile.calls.functions.empty() ? "the recording has no timed calls"
                                               : "the recording's calls were counted, but not timed",
-              "record with --time-calls MODULE");
+              how_to_get_counts(profile, "record with --time-calls MODULE"));
 }
 
 SlowCalls find_slow_calls(const Profile& profile, const Functions& functions, const Filter& filter,

@@ -218,7 +218,8 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
 
 std::string calls_view(const Selection& selection, const ViewOptions& options) {
   if (selection.profile().calls.functions.empty())
-    throw Error("the recording has no call counts", "record with --count-calls MODULE");
+    throw Error("the recording has no call counts",
+                how_to_get_counts(selection.profile(), "record with --count-calls MODULE"));
   const MeasuredCalls& measured = selection.calls();
   const Table<FunctionId, Times> times = times_by_function(selection);
   std::vector<Row> rows = rows_of(selection, measured, times);

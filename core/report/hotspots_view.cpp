@@ -24,7 +24,8 @@ void sort_hotspots(const Selection& selection, const ViewOptions& options, std::
   const MeasuredCalls& measured = selection.calls();
   if (options.sort == SortKey::Calls) {
     if (selection.profile().calls.functions.empty())
-      throw Error("the recording has no call counts to sort by", "record with --count-calls MODULE");
+      throw Error("the recording has no call counts to sort by",
+                  how_to_get_counts(selection.profile(), "record with --count-calls MODULE"));
     if (!options.keys.function || !counted_function({{FunctionId{}}}, options.keys))
       throw Error("--sort calls needs one row for each function", "leave out --group-by", ErrorKind::Usage);
     // The most called need not have a sample.

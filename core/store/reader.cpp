@@ -20,15 +20,46 @@ namespace {
 
 constexpr const char* record_hint = "make one with `prof record -- COMMAND` or `prof record -p PID`";
 
+// For a file that does not start as a recording does.
+Error what_it_is_instead(std::string_view bytes, const std::string& name) {
+  using namespace std::string_view_literals;
+  constexpr std::pair<std::string_view, const char*> archives[] = {{"\x1f\x8b", "gzip"},
+                                                                   {"PK\3\4", "zip"},
+                                                                   {"\xfd"
+                                                                    "7zXZ",
+                                                                    "xz"},
+                                                                   {"\x28\xb5\x2f\xfd", "zstd"},
+                                                                   {"BZh", "bzip2"},
+                                                                   {"7z\xbc\xaf", "7-Zip"}};
+  for (const auto& [start, format] : archives) {
+    if (bytes.starts_with(start))
+      return Error(fmt::format("'{}' is compressed with {}", name, format),
+                   "unpack it first; a recording is compressed already, so that saves little");
+  }
+  if (bytes.starts_with("\177ELF") || bytes.starts_with("MZ")) {
+    return Error(fmt::format("'{}' is a program or library, not a prof recording", name),
+                 fmt::format("`prof symbols {}` checks its names; for a recording, {}", name, record_hint));
+  }
+  // The magic has a byte over 127 and both line ends, so that any conversion changes it.
+  const std::string_view start = bytes.substr(0, 2 * magic.size());
+  const bool has_letters =
+      start.substr(1, 6).find("PROF") != std::string_view::npos || start.find("P\0R\0O\0F"sv) != std::string_view::npos;
+  if (has_letters && bytes.size() >= file_header_size) {
+    return Error(
+        fmt::format("'{}' was a prof recording, but has been copied as text, which changed its line ends or encoding",
+                    name),
+        "that cannot be undone: copy the original again in binary mode, or in a zip file");
+  }
+  return Error(fmt::format("'{}' is not a prof recording", name), record_hint);
+}
+
 void check_header(std::string_view bytes, const std::string& name) {
   if (bytes.starts_with("PERFILE2")) {
     throw Error(fmt::format("'{}' is a recording made by perf, not by prof", name),
                 fmt::format("read it with `perf report -i {}`, or {}", name, record_hint));
   }
   if (bytes.empty()) throw Error(fmt::format("'{}' is empty, not a prof recording", name), record_hint);
-  if (bytes.size() < file_header_size || !bytes.starts_with(magic)) {
-    throw Error(fmt::format("'{}' is not a prof recording", name), record_hint);
-  }
+  if (bytes.size() < file_header_size || !bytes.starts_with(magic)) throw what_it_is_instead(bytes, name);
   ByteReader in(bytes.substr(magic.size()));
   const auto major = in.fixed<std::uint16_t>();
   const auto minor = in.fixed<std::uint16_t>();

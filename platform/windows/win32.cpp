@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/text/replace.h"
+
 namespace prof::platform {
 
 Handle::~Handle() {
@@ -30,7 +32,8 @@ std::string error_text(DWORD code) {
   std::array<wchar_t, 512> words{};
   const DWORD size = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr, code, 0,
                                     words.data(), words.size(), nullptr);
-  std::string text = narrow({words.data(), size});
+  // Some messages have a place for a file's name, which callers give themselves.
+  std::string text = replaced(narrow({words.data(), size}), "%1", "it");
   text.erase(text.find_last_not_of(". \r\n") + 1);
   return text + (text.empty() ? "error " + std::to_string(code) : " (error " + std::to_string(code) + ")");
 }

@@ -249,6 +249,8 @@ std::vector<std::string> Search::debug_link_paths() const {
 }
 
 void Search::check_debug_link(const Image& image) const {
+  if (module().debug_link().file_name.empty())
+    throw other_build("neither its code nor a build ID matches the binary's, which has no debug link to match by");
   const std::uint32_t checksum = llvm::crc32(llvm::arrayRefFromStringRef(image.file_bytes()));
   if (checksum == module().debug_link().crc) return;
   throw other_build(

@@ -7,8 +7,14 @@
 namespace prof {
 namespace {
 
-// C0, DEL and C1, all of which a terminal may obey.
-bool is_control_code(char32_t code) { return code < 0x20 || (code >= 0x7f && code <= 0x9f); }
+// Unicode's Bidi_Control, with which one name can be made to look like another, and its line and paragraph separators.
+bool changes_layout(char32_t code) {
+  return code == 0x61c || code == 0x200e || code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+// Those, and C0, DEL and C1, all of which a terminal may obey.
+bool is_control_code(char32_t code) { return code < 0x20 || (code >= 0x7f && code <= 0x9f) || changes_layout(code); }
 
 // The length of the character that the text starts with; 0 for a control code or invalid UTF-8.
 std::size_t printable_length(std::string_view text) {

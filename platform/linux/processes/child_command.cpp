@@ -1,12 +1,12 @@
 #include "platform/linux/processes/child_command.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <map>
 #include <thread>
@@ -15,30 +15,19 @@
 #include "core/base/error.h"
 #include "core/base/exit_status.h"
 #include "platform/linux/descriptor.h"
+#include "platform/linux/processes/given_state.h"
 #include "platform/linux/processes/proc_files.h"
-#include "platform/linux/processes/signal_mask.h"
 
 namespace prof::platform {
 namespace {
 
 using namespace std::chrono_literals;
 
-const rlimit& given_file_limit() {
-  static const rlimit given = [] {
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return limit;
-  }();
-  return given;
-}
-
 [[noreturn]] void run_in_child(const char* const* argv, Pipe& go, const Pipe& failure) {
   go.write_end = {};
   char byte = 0;
   if (read(go.read_end.get(), &byte, 1) != 1) _exit(static_cast<int>(ExitStatus::RecorderFailure));
-  setrlimit(RLIMIT_NOFILE, &given_file_limit());
-  const sigset_t blocked = signals_that_prof_blocks();
-  sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
+  restore_given_state();
   execvp(argv[0], const_cast<char**>(argv));
   const char reason = static_cast<char>(errno);
   write_all(failure.write_end.get(), {&reason, 1});
@@ -56,17 +45,17 @@ Error exec_error(const std::string& program, int reason) {
   return Error(cause, hint, ErrorKind::CommandNotFound);
 }
 
-// Each with its start time, so that a reused ID is never signalled.
-std::map<Pid, std::uint64_t> family_of(Pid root) {
+// The roots and their descendants. Each has its start time, so that a reused ID is never signalled.
+std::map<Pid, std::uint64_t> family_of(const std::vector<Pid>& roots) {
   std::multimap<Pid, std::pair<Pid, std::uint64_t>> children;
   std::map<Pid, std::uint64_t> family;
   for (const Pid pid : list_pids()) {
     const std::optional<TaskStatus> status = read_status(pid);
     if (!status) continue;
     children.insert({status->parent, {pid, status->start_ticks}});
-    if (pid == root) family[pid] = status->start_ticks;
+    if (std::ranges::count(roots, pid) > 0) family[pid] = status->start_ticks;
   }
-  for (std::vector<Pid> pending{root}; !pending.empty();) {
+  for (std::vector<Pid> pending = roots; !pending.empty();) {
     auto [child, end] = children.equal_range(pending.back());
     pending.pop_back();
     for (; child != end; ++child) {
@@ -78,15 +67,11 @@ std::map<Pid, std::uint64_t> family_of(Pid root) {
 
 }  // namespace
 
-void raise_open_file_limit() {
-  const rlimit raised{given_file_limit().rlim_max, given_file_limit().rlim_max};
-  setrlimit(RLIMIT_NOFILE, &raised);
-}
-
-ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_exec) {
+ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_exec,
+                           bool will_terminate) {
   std::vector<const char*> argv(command.size() + 1);
   std::ranges::transform(command, argv.begin(), &std::string::c_str);
-  given_file_limit();
+  if (will_terminate) orphans_ = std::make_unique<Orphans>();
   Pipe go = make_pipe();
   Pipe failure = make_pipe();
 
@@ -108,6 +93,7 @@ ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::f
 }
 
 bool ChildCommand::has_exited() const {
+  if (orphans_) orphans_->reap(pid_);
   siginfo_t info{};
   if (status_ || waitid(P_PID, number(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) return true;
   return info.si_pid != 0 && info.si_code != CLD_TRAPPED;
@@ -126,8 +112,12 @@ std::optional<int> ChildCommand::wait(std::chrono::milliseconds patience) {
 
 void ChildCommand::terminate() {
   if (status_) return;
-  std::map<Pid, std::uint64_t> family = family_of(pid_);
+  std::map<Pid, std::uint64_t> family;
+  // A member can start another until it has gone itself, so they are sought anew each time.
   const auto signal_survivors = [&](int signal) {
+    std::vector<Pid> roots = orphans_ ? orphans_->list(pid_) : std::vector<Pid>();
+    roots.push_back(pid_);
+    family.merge(family_of(roots));
     std::erase_if(family, [&](const auto& member) {
       const std::optional<TaskStatus> status = read_status(member.first);
       const bool is_gone = !status || status->has_process_ended();
@@ -135,11 +125,13 @@ void ChildCommand::terminate() {
     });
     return !family.empty();
   };
+  const auto repeat_while_any = [&](int signal) {
+    for (const Clock::time_point end = Clock::now() + 2s; signal_survivors(signal) && Clock::now() < end;)
+      std::this_thread::sleep_for(10ms);
+  };
   signal_survivors(SIGTERM);
-  for (const Clock::time_point end = Clock::now() + 2s; signal_survivors(0) && Clock::now() < end;) {
-    std::this_thread::sleep_for(10ms);
-  }
-  signal_survivors(SIGKILL);
+  repeat_while_any(0);
+  repeat_while_any(SIGKILL);
 }
 
 }  // namespace prof::platform

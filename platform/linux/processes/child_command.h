@@ -6,15 +6,17 @@
 #include <vector>
 
 #include "core/record/launcher.h"
+#include "platform/linux/processes/orphans.h"
 
 namespace prof::platform {
 
-// A command that inherits prof's streams, environment and limits as prof was given them.
+// A command that inherits prof's streams, environment, signal settings and limits as prof was given them.
 class ChildCommand final : public LaunchedCommand {
  public:
   // `before_exec` is called while the child exists but has not begun the program. If that throws, or the program
-  // cannot be run, the child is gone and Error is thrown.
-  ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_exec);
+  // cannot be run, the child is gone and Error is thrown. Only with `will_terminate` does terminate() find orphans.
+  ChildCommand(const std::vector<std::string>& command, const std::function<void(Pid)>& before_exec,
+               bool will_terminate);
 
   Pid pid() const override { return pid_; }
   bool has_exited() const override;
@@ -24,9 +26,7 @@ class ChildCommand final : public LaunchedCommand {
  private:
   Pid pid_{};
   std::optional<int> status_;
+  std::unique_ptr<Orphans> orphans_;
 };
-
-// Lets prof itself open as many files as the system allows it. Commands still get the limit that prof was given.
-void raise_open_file_limit();
 
 }  // namespace prof::platform

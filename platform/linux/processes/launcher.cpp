@@ -7,11 +7,11 @@ namespace {
 
 class ForkLauncher final : public Launcher {
  public:
-  explicit ForkLauncher(EventQueue& events) : events_(events) {}
+  ForkLauncher(EventQueue& events, bool will_terminate) : events_(events), will_terminate_(will_terminate) {}
 
   std::unique_ptr<LaunchedCommand> launch(const std::vector<std::string>& command,
                                           const std::function<void(Pid)>& before_start) override {
-    auto child = std::make_unique<ChildCommand>(command, before_start);
+    auto child = std::make_unique<ChildCommand>(command, before_start, will_terminate_);
     if (sudo_user()) {
       events_.push({{},
                     Noted{"the command runs as root, as prof does; to run it as yourself, use "
@@ -22,10 +22,13 @@ class ForkLauncher final : public Launcher {
 
  private:
   EventQueue& events_;
+  bool will_terminate_;
 };
 
 }  // namespace
 
-std::unique_ptr<Launcher> make_launcher(EventQueue& events) { return std::make_unique<ForkLauncher>(events); }
+std::unique_ptr<Launcher> make_launcher(EventQueue& events, bool will_terminate) {
+  return std::make_unique<ForkLauncher>(events, will_terminate);
+}
 
 }  // namespace prof::platform

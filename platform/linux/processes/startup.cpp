@@ -4,13 +4,12 @@
 #include <unistd.h>
 
 #include "platform/doctor.h"
-#include "platform/linux/processes/signal_mask.h"
+#include "platform/linux/processes/given_state.h"
 
 namespace prof::platform {
 
 std::vector<std::string> start_up(int argc, char** argv) {
-  const sigset_t write_failures = signal_set({SIGPIPE, SIGXFSZ});
-  pthread_sigmask(SIG_BLOCK, &write_failures, nullptr);
+  take_over_process();
   // File capabilities make a process undumpable, which hides its /proc/PID/fd even from its own helpers, and they read
   // the modules that it holds there. Its memory stays closed to processes that lack those capabilities.
   if (getuid() == geteuid() && getgid() == getegid()) prctl(PR_SET_DUMPABLE, 1);

@@ -1,7 +1,7 @@
 #include "platform/make_sampler.h"
 
 #include "core/record/polling/polling_sampler.h"
-#include "platform/linux/processes/child_command.h"
+#include "platform/linux/processes/given_state.h"
 #include "platform/linux/sampling/live_stacks.h"
 #include "platform/linux/sampling/perf/perf_event.h"
 #include "platform/linux/sampling/perf/perf_sampler.h"

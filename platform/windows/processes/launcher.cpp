@@ -26,6 +26,8 @@ class JobLauncher final : public Launcher {
 
 }  // namespace
 
-std::unique_ptr<Launcher> make_launcher(EventQueue& events) { return std::make_unique<JobLauncher>(events); }
+std::unique_ptr<Launcher> make_launcher(EventQueue& events, bool /*will_terminate*/) {
+  return std::make_unique<JobLauncher>(events);
+}
 
 }  // namespace prof::platform

@@ -3,6 +3,7 @@
 #include "core/base/text/command_line.h"
 #include "core/base/text/function_name.h"
 #include "core/base/text/letters.h"
+#include "core/base/text/printable.h"
 #include "core/query/name_match.h"
 
 namespace prof {
@@ -100,6 +101,22 @@ TEST_CASE("text is cut to a width between letters") {
 TEST_CASE("arguments are quoted as Windows expects") {
   CHECK(windows_command_line({R"(C:\a b\x.exe)", "", R"(plain\)", R"(say "hi")", R"(end \)", R"(a\"b)"}) ==
         R"("C:\a b\x.exe" "" plain\ "say \"hi\"" "end \\" "a\\\"b")");
+}
+
+TEST_CASE("a batch file's arguments are quoted for cmd.exe, and a program is sought as the shell seeks it") {
+  CHECK(batch_command_line({"x.bat", "plain", "a&b", "", R"(say "hi)", "%PATH%", R"(a b\)"}) ==
+        R"(/e:on /v:off /s /c ""x.bat" plain "a&b" "" "say ""hi" "%%cd:~,%PATH%%cd:~,%" "a b\\"")");
+  using Paths = std::vector<std::string>;
+  CHECK(windows_program_candidates("npm", R"(.;;"C:\a b")", ".EXE;.CMD") ==
+        Paths{R"(.\npm.EXE)", R"(.\npm.CMD)", R"(C:\a b\npm.EXE)", R"(C:\a b\npm.CMD)"});
+  CHECK(windows_program_candidates(R"(bin\python3.12)", "C:", ".EXE") ==
+        Paths{R"(bin\python3.12)", R"(bin\python3.12.EXE)"});
+}
+
+TEST_CASE("characters that change the direction of text are escaped") {
+  CHECK(printable("a\xE2\x80\xAE"
+                  "b") == R"(a\xe2\x80\xaeb)");  // NOLINT(misc-misleading-bidirectional)
+  CHECK(printable("\xD7\x90") == "\xD7\x90");
 }
 
 }  // namespace prof

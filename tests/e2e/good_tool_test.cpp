@@ -1,0 +1,111 @@
+// What a launched command inherits and leaves behind, and what can happen to a recording's file.
+
+#include <csignal>
+#include <filesystem>
+
+#include "core/base/text/replace.h"
+#include "core/export/gzip.h"
+#include "tests/support/profiles.h"
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+using Catch::Matchers::Contains;
+
+TEST_CASE("a command inherits the signals, limits and streams that prof did, and its status comes back") {
+  need_tools({"grep", "ls"});
+  const Workbench bench;
+  const Arguments given{"env", "--ignore-signal=CHLD,PIPE", "--block-signal=INT,USR1", "prlimit", "--nofile=200:"};
+  const Arguments record = bench.prof({"record", "--sampler", GENERATE("perf", "ptrace"), "--"});
+  const Arguments show{"grep", "-hE", "^Sig(Blk|Ign)|^Umask|open files", "/proc/self/status", "/proc/self/limits"};
+  CHECK(output_of(given + record + show, bench.path()) == output_of(given + show));
+  CHECK(run(given + record + bench.host({"exit", "7"}), bench.path()).status == 7);
+
+  const Arguments closed{"bash", "-c", R"(exec "$@" <&- >&- 2>&-)", "bash"};
+  const Arguments is_closed{"test", "!", "-e", "/proc/self/fd/0", "-a", "!", "-e", "/proc/self/fd/2"};
+  CHECK(run(closed + record + is_closed, bench.path()).status == 0);
+  CHECK(
+      run(closed + record + bench.host({"say", "hello", "load", bench.plugin(), "run", "0.1"}), bench.path()).status ==
+      0);
+  CHECK_THAT(read_text(bench / "prof.data"), !Contains("prof: ") && !Contains("warning"));
+  CHECK_THAT(bench.run_prof({"report"}).err, !Contains("prof.data"));
+  CHECK(run(closed + bench.prof({"report"}), bench.path()).status == 1);
+}
+
+TEST_CASE("--kill ends orphans too, but not the children that prof was started with") {
+  need_tools({"setsid", "sleep"});
+  const Workbench bench;
+  // Sampling stops when the orphan exists. The first sleep becomes prof's child by the exec.
+  const char* script = R"(sleep 60 & echo $! >bystander
+    exec "$0" record --sampler "$1" -d 60 --kill -- sh -c '(setsid sleep 60 & echo $! >orphan); "$0" control stop & sleep 60' "$0")";
+  run({"sh", "-c", script, build_path("prof"), GENERATE("perf", "ptrace")}, bench.path());
+  const auto is_alive = [&](const char* name) {
+    const std::string pid = std::to_string(std::stoi(read_text(bench / name)));
+    return run({"grep", "-qs", "^State:.[SR]", "/proc/" + pid + "/status"}).status == 0;
+  };
+  CHECK(!is_alive("orphan"));
+  REQUIRE(is_alive("bystander"));
+  kill(std::stoi(read_text(bench / "bystander")), SIGKILL);
+}
+
+ON_BOTH_SYSTEMS("a recording that is being written is not replaced") {
+  write_text(bench / "other.data", recording_of(profile_of({{"main", 1}})));
+  Program recorder(bench.prof(Arguments{"record", "--"} + bench.host_for_prof({"load", bench.plugin(), "run", "0.2",
+                                                                               "say", "ran", "await", "end"})),
+                   bench.path());
+  bench.await_recording();
+  recorder.wait_for_output("ran");
+  for (const Arguments& command :
+       {Arguments{"symbols", "--update"}, Arguments{"merge", "other.data", "-o", "prof.data"},
+        Arguments{"record", "--"} + bench.host_for_prof({"exit", "0"})}) {
+    CAPTURE(command);
+    const Outcome outcome = bench.run_prof(command);
+    CHECK(outcome.status != 0);
+    CHECK_THAT(outcome.err, Contains("is being written") && Contains("prof control stop"));
+  }
+  // The recorder still waits for its command, but has let go of the file.
+  bench.output({"control", "stop"});
+  bench.output({"symbols", "--update"});
+  bench.touch("end");
+  CHECK(recorder.wait().status == 0);
+  CHECK(bench.report().has("::six"));
+  CHECK(!std::filesystem::exists(bench / "prof.data.old"));
+}
+
+TEST_CASE("a command is found by PATHEXT, and a batch file's arguments stay text", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  write_text(bench / "show.cmd", "@echo [%1] [%2]\r\n@exit /b 7\r\n");
+  const Outcome outcome = bench.run_prof({"record", "--", "show", "a&ver", "plain"});
+  CHECK(outcome.status == 7);
+  CHECK_THAT(outcome.out, Contains("[\"a&ver\"] [plain]") && !Contains("Windows"));
+  CHECK_THAT(bench.run_prof({"record", "--", "show", "a\nver"}).err, Contains("line break"));
+  write_text(bench / "text.exe", "MZ and no more");
+  CHECK_THAT(bench.run_prof({"record", "--", "text"}).err, Contains("cannot run") && !Contains("%1"));
+}
+
+ON_BOTH_SYSTEMS("a recording that was compressed or sent as text is known for that") {
+  const std::string bytes = recording_of(profile_of({{"main", 1}}));
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {gzip(bytes), "gzip"},
+      {"PK\3\4" + bytes, "zip"},
+      {replaced(bytes, "\n", "\r\n"), "as text"},
+      {replaced(bytes, "\r\n", "\n"), "as text"},
+      {std::string("\xff\xfe?\0P\0R\0O\0F\0\r\0\n\0", 16), "as text"},
+      {read_text(bench.plugin()), "prof symbols"}};
+  for (const auto& [content, cause] : cases) {
+    write_text(bench / "prof.data", content);
+    CHECK_THAT(bench.run_prof({"report"}).err, Contains(cause));
+  }
+}
+
+ON_BOTH_SYSTEMS("a report says why calls that were asked for were not counted") {
+  bench.record({"load", bench.plugin(), "run", "0.2"}, {"--time-calls", "absent"});
+  for (const Arguments& options :
+       {Arguments{"--view", "calls"}, Arguments{"--view", "slow"}, Arguments{"--sort", "calls"}})
+    CHECK_THAT(bench.run_prof(Arguments{"report"} + options).err,
+               Contains("had absent loaded") && !Contains("record with"));
+}
+
+}  // namespace
+}  // namespace prof::test
