@@ -8,7 +8,8 @@
 
 namespace prof::cli {
 
-// The selection is of the file `recording`. Without source options, the page has no source. `path` is as below.
+// The selection is of the file `recording`, whose permissions the page gets. Without source options, the page has no
+// source. `path` is as below.
 void write_page(const Selection& selection, const std::string& recording, const std::optional<SourceOptions>& source,
                 const std::string& path);
 

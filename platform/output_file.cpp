@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text/file_name.h"
 #include "core/base/text/path.h"
+#include "platform/file_status.h"
 #include "platform/planted_links.h"
 
 namespace prof::platform {
@@ -63,6 +64,10 @@ void OutputFile::write(std::string_view bytes) {
   } catch (const std::system_error& failure) {
     throw write_error(path_, failure.code());
   }
+}
+
+void OutputFile::take_permissions_of(const std::string& other) {
+  if (!temporary_path_.empty()) copy_permissions(other, temporary_path_);
 }
 
 void OutputFile::restore(const std::string& contents) {

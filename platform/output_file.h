@@ -17,6 +17,8 @@ class OutputFile final : public ByteSink {
   ~OutputFile() override;
 
   void write(std::string_view bytes) override;
+  // Before it is published: lets those read and write it who can that other file. A device is left alone.
+  void take_permissions_of(const std::string& other);
   // Gives the file its name. Writing may go on afterwards.
   void publish();
 

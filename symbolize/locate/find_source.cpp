@@ -1,30 +1,22 @@
 #include "symbolize/locate/find_source.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MD5.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/SHA1.h>
 #include <llvm/Support/SHA256.h>
 
 #include <algorithm>
 
-#include "core/base/text/split.h"
+#include "core/base/text/line_ends.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/locate/search.h"
-#include "symbolize/locate/source_encoding.h"
 
 namespace prof {
 namespace {
 
 constexpr std::size_t largest_source = 256 << 20;
-
-std::string with_line_ends(std::string_view text, std::string_view end) {
-  std::string result;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("\r\n")) continue;
-    result += text[at] == '\r' || text[at] == '\n' ? end : text.substr(at, 1);
-  }
-  return result;
-}
 
 std::string checksum_of(std::string_view text, ChecksumKind kind) {
   const llvm::ArrayRef<std::uint8_t> bytes = llvm::arrayRefFromStringRef(text);
@@ -47,15 +39,31 @@ std::string doubt_about(const SourceFile& file, const std::string& path, std::st
   return "its checksum is not that of the file that was compiled";
 }
 
-std::vector<std::string> candidates(std::string recorded, const std::vector<std::string>& folders) {
-  std::ranges::replace(recorded, '\\', '/');
+std::string with_slashes(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+// Empty if there is no such file.
+std::string real_path(const std::string& path) {
+  llvm::SmallString<256> real;
+  if (llvm::sys::fs::real_path(path, real)) return {};
+  return llvm::sys::path::convert_to_slash(real);
+}
+
+bool is_visible_in(const std::string& folder, const std::string& path) {
+  std::string root = real_path(with_slashes(folder));
+  if (root.empty()) return false;
+  if (!root.ends_with('/')) root += '/';
+  const std::string file = real_path(path);
+  return file.starts_with(root) && file.find("/.", root.size() - 1) == std::string::npos;
+}
+
+std::vector<std::string> candidates(const std::string& recorded, const std::vector<std::string>& folders) {
   std::vector<std::string> paths;
   for (std::size_t start = 0; start < recorded.size();
        start = std::min(recorded.find('/', start), recorded.size()) + 1) {
-    for (std::string folder : folders) {
-      std::ranges::replace(folder, '\\', '/');
-      paths.push_back(folder.append("/").append(recorded, start));
-    }
+    for (const std::string& folder : folders) paths.push_back(with_slashes(folder) + '/' + recorded.substr(start));
   }
   if (!is_network_path(recorded)) paths.push_back(recorded);
   return paths;
@@ -63,22 +71,17 @@ std::vector<std::string> candidates(std::string recorded, const std::vector<std:
 
 }  // namespace
 
-std::vector<std::string> source_lines(std::string_view bytes) {
-  std::string text = with_line_ends(source_as_utf8(bytes), "\n");
-  if (text.ends_with('\n')) text.pop_back();
-  const std::vector<std::string_view> lines = split(text, '\n');
-  return {lines.begin(), lines.end()};
-}
-
-std::optional<SourceText> find_source(const SourceFile& file, const std::vector<std::string>& folders,
-                                      std::int64_t built_unix_seconds) {
-  std::optional<SourceText> first;
-  for (const std::string& path : candidates(file.path, folders)) {
+std::optional<FoundSource> find_source(const SourceFile& file, const std::vector<std::string>& folders,
+                                       std::int64_t built_unix_seconds) {
+  std::optional<FoundSource> first;
+  for (const std::string& path : candidates(with_slashes(file.path), folders)) {
     try {
       const std::unique_ptr<llvm::MemoryBuffer> bytes = map_file(path);
       if (bytes->getBufferSize() > largest_source) continue;
-      SourceText found{path, source_lines(bytes->getBuffer()),
-                       doubt_about(file, path, bytes->getBuffer(), built_unix_seconds)};
+      FoundSource found{path, bytes->getBuffer().str(), doubt_about(file, path, bytes->getBuffer(), built_unix_seconds)};
+      found.matches_checksum = file.checksum_kind != ChecksumKind::None && found.doubt.empty();
+      found.is_in_source_path =
+          std::ranges::any_of(folders, [&](const std::string& folder) { return is_visible_in(folder, path); });
       if (found.doubt.empty() || file.checksum_kind == ChecksumKind::None) return found;
       if (!first) first = std::move(found);
     } catch (const Error&) {

@@ -3,26 +3,25 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/profile/symbols.h"
 
 namespace prof {
 
-struct SourceText {
+struct FoundSource {
   std::string path;
-  std::vector<std::string> lines;  // UTF-8, without their ends
-  std::string doubt;               // why it may not be what was compiled; empty if there is no sign of that
+  std::string bytes;
+  std::string doubt;  // why it may not be what was compiled; empty if there is no sign of that
+  bool matches_checksum = false;
+  // It is inside one of the user's folders once links and ".." are resolved, and is not hidden there, as .git and .env are.
+  bool is_in_source_path = false;
 };
 
 // Seeks a source file in the user's folders, by ever shorter ends of its recorded path, and then at that path.
 // A file with the right checksum wins over one that is found earlier. Without a checksum, its date is compared with
 // the binary's, if that is not 0.
-std::optional<SourceText> find_source(const SourceFile& file, const std::vector<std::string>& folders,
-                                      std::int64_t built_unix_seconds);
-
-// From UTF-8, UTF-16 or Latin-1, with any kind of line end.
-std::vector<std::string> source_lines(std::string_view bytes);
+std::optional<FoundSource> find_source(const SourceFile& file, const std::vector<std::string>& folders,
+                                       std::int64_t built_unix_seconds);
 
 }  // namespace prof

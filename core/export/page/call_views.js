@@ -18,10 +18,7 @@ function markedCalls({ recording, query, state }) {
   return selected.length > 0 ? selected : shown;
 }
 
-/**
- * @param {Context} context
- * @returns {(Node | string)[]}
- */
+/** @param {Context} context */
 function marksLegend(context) {
   const calls = markedCalls(context);
   if (calls.length === 0) return [];
@@ -29,7 +26,7 @@ function marksLegend(context) {
   const whose = functions.size === 1 ? describe(context, calls[0].func).label : `${functions.size} functions`;
   const which = context.recording.hasSlowerThan ? "" : ", each over twice the median";
   const [longest, shortest] = [calls[0], calls[calls.length - 1]].map((call) => microsecondsText(call.microseconds));
-  return [swatch(""), `${calls.length} of the slowest calls of ${whose}${which}: ${shortest} to ${longest} µs`];
+  return [legendKey(slowColour, `${calls.length} of the slowest calls of ${whose}${which}: ${shortest} to ${longest} µs`)];
 }
 
 /**
@@ -66,15 +63,14 @@ function latencyView({ recording, change }, func) {
   const rows = calls.map(({ thread, start, end, microseconds }) => {
     const row = element(
       "tr",
-      { tabIndex: 0, title: "Show only this call's samples" },
+      { tabIndex: -1, title: "Show only this call's samples" },
       element("td", {}, `${microsecondsText(microseconds)} µs`),
       element("td", {}, `at ${start.toFixed(6)} s`),
       element("td", { className: "name" }, recording.threads[thread]?.name ?? ""),
     );
     if (thread >= 0) row.onclick = () => change({ thread: String(thread), from: start.toFixed(6), to: end.toFixed(6) });
-    row.onkeydown = (event) => void (event.key === "Enter" && row.click());
     return row;
   });
-  const slowest = rows.length > 0 ? [element("h3", {}, "Slow calls"), element("table", { className: "slow" }, ...rows)] : [];
+  const slowest = rows.length > 0 ? [element("h3", {}, "Slow calls"), grid("slow", [], rows)] : [];
   return [...histogramView(recording.functions[func]), ...slowest];
 }

@@ -3,17 +3,20 @@
 
 /**
  * @typedef {{count: number, mean: number, p50: number, p99: number, max: number}} Latency
- * @typedef {{name: string, label: string, module: number, calls: ?number, calls_complete: ?boolean,
+ * @typedef {{name: string, label: string, module: number, isUnnamed?: boolean, calls: ?number, calls_complete: ?boolean,
  *   latency_us: ?Latency, not_timed: ?string, histogram?: {from: number, to: number, calls: number}[]}} Func
  * A call's start and end are in seconds. Its thread is -1 if that was never sampled.
  * @typedef {{func: number, thread: number, start: number, end: number, microseconds: number}} SlowCall
  * @typedef {{name: string, colour: string, chosen: boolean, excluded: boolean, kernel: boolean, unseen: boolean,
- *   status: string, advice: string}} Module
- * @typedef {{title: string, filter: string, hasModuleFilter: boolean, hasWaiting: boolean, duration: number,
- *   hasSlowerThan: boolean, slowCalls: SlowCall[], wholeSeconds: number, health: string[], modules: Module[],
- *   functions: Func[], places: {function: number, file: string, line: number}[],
- *   threads: {name: string, process: number}[], processes: string[],
- *   source: {file: string, line: number, text: string}[]}} Description
+ *   status: string, whyUnnamed: string, advice: string}} Module
+ * @typedef {{file: string, doubt: string, lines: {line: number, text: string}[]}} Source
+ * `filter` and `time` are what the page was exported with. `hasWaiting` means waiting time beside running time.
+ * `kernelEntry` is the function that stands for any entry into the kernel.
+ * @typedef {{title: string, filter: string, time: string, hasModuleFilter: boolean, hidesFrames: boolean,
+ *   hasWaiting: boolean, hasSlowerThan: boolean, whyNoCalls: string, slowCalls: SlowCall[], duration: number,
+ *   wholeSeconds: number, wholeWaitingSeconds: number, health: string[], symbolWarning: string, modules: Module[],
+ *   functions: Func[], kernelEntry: number, places: {function: number, file: string, line: number}[],
+ *   threads: {name: string, process: number}[], processes: string[], sources: Source[]}} Description
  *
  * Node 0 is the root of whole stacks and node 1 that of cut ones; a parent comes before its children.
  * A sample's time is in microseconds and its weight in nanoseconds. Its thread is doubled, plus 1 if it was waiting.

@@ -1,113 +1,151 @@
-// Keeps the state in the URL, and redraws what a change of it touches.
+// Connects the controls to the state, and redraws what a change of that touches.
 "use strict";
 
-/** @type {Record<string, [string, (context: Context) => Node[]]>} */
+/** @type {Record<string, {title: string, draw: (context: Context) => Node[]}>} */
 const views = {
-  "": ["Flame graph", flameView],
-  "top-down": ["Top-down", topDownView],
-  "bottom-up": ["Bottom-up", bottomUpView],
-  functions: ["Functions", functionsView],
-  health: ["Health", healthView],
+  "": { title: "Flame graph", draw: flameView },
+  "top-down": { title: "Top-down", draw: topDownView },
+  "bottom-up": { title: "Bottom-up", draw: bottomUpView },
+  functions: { title: "Functions", draw: functionsView },
+  health: { title: "Health", draw: healthView },
 };
-const filters = /** @type {const} */ (["module", "process", "thread", "time", "from", "to"]);
-const controls = /** @type {const} */ ([...filters, "search", "theme"]);
+const controlKeys = /** @type {const} */ ([...filterKeys, "search", "theme"]);
 
-/** @returns {State} */
-function stateInUrl() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const keys = [...controls, "view", "zoom", "select", "sort"];
-  return /** @type {State} */ (Object.fromEntries(keys.map((key) => [key, given.get(key) ?? ""])));
+/** @param {State} state */
+function viewName(state) {
+  return Object.hasOwn(views, state.view) ? state.view : "";
 }
 
-/** @param {Recording} recording */
-function fillControls(recording) {
-  /** @type {(id: string, all: string, names: (?string)[]) => void} */
-  const fill = (id, all, names) => {
-    const options = names.flatMap((name, index) => (name === null ? [] : [new Option(name, String(index))]));
-    byId(id).append(new Option(all, ""), ...options.sort((left, right) => left.text.localeCompare(right.text)));
-  };
-  const modules = recording.modules.map((module) => (module.chosen && !module.excluded ? module.name : null));
-  fill("module", recording.hasModuleFilter ? "as exported" : "all", modules);
-  fill("process", "all", recording.processes);
-  fill("thread", "all", recording.threads.map((thread) => thread.name));
-  byId("time-label").hidden = !recording.hasWaiting;
-  document.title = byId("title").textContent = byId("title").title = recording.title;
+/**
+ * What to say if the filters leave none of the time that is measured.
+ * @param {Context} context
+ */
+function emptyRemark({ query, change }) {
+  const { time, otherTime, root } = query;
+  if (root.other === 0) return element("p", {}, "These filters leave no sample.");
+  const show = linkButton(`Show ${otherTime} time`, () => change({ time: otherTime === "waiting" ? "waiting" : "" }));
+  return element("p", {}, `There is no ${time} time here, but there is ${seconds(root.other)} s of ${otherTime} time. `, show);
+}
+
+/** @param {Context} context */
+function drawView(context) {
+  const name = viewName(context.state);
+  Object.keys(views).forEach((other, index) => (byId("tabs").children[index].ariaCurrent = String(other === name)));
+  const isEmpty = context.query.root.total === 0 && name !== "health";
+  // The tables can still have rows, for the other kind of time or for counted calls.
+  const contents = isEmpty && name === "" ? [] : views[name].draw(context);
+  replaceKeepingFocus(byId("view"), isEmpty ? [emptyRemark(context), ...contents] : contents);
+}
+
+/** @param {Context} context */
+function drawDetails(context) {
+  const func = +context.state.select;
+  const hasSelection = isSelectable(context.recording, func);
+  const details = byId("details");
+  const hadFocus = details.contains(document.activeElement);
+  details.hidden = !hasSelection;
+  replaceKeepingFocus(details, hasSelection ? detailsView(context, func) : []);
+  details.scrollTop = 0;
+  const tabStop = byId("view").querySelector("[tabindex='0']");
+  if (hadFocus && !hasSelection && tabStop instanceof HTMLElement) tabStop.focus({ preventScroll: true });
+  for (const row of byId("view").querySelectorAll("tr")) {
+    if (row.dataset.func) row.ariaSelected = String(row.dataset.func === context.state.select);
+  }
+}
+
+/** @param {Context} context */
+function drawTimeline(context) {
+  byId("timeline").replaceChildren(...timelineView(context));
+  byId("marks").replaceChildren(...timelineLegend(context));
+  showRange(context.recording, context.state);
+}
+
+/**
+ * @param {Context} context whose query and search are up to date
+ * @param {Set<keyof State>} changed
+ */
+function redraw(context, changed) {
+  const { recording, state } = context;
+  const has = (/** @type {(keyof State)[]} */ ...keys) => keys.some((key) => changed.has(key));
+  document.documentElement.dataset.theme = state.theme;
+  if (has("time", "process")) fillTaskLists(context);
+  for (const key of controlKeys) {
+    const control = /** @type {HTMLInputElement} */ (byId(key));
+    if (control.value !== state[key]) control.value = state[key];
+  }
+  if (has(...filterKeys)) {
+    byId("totals").textContent = totalsText(context.query);
+    byId("notices").replaceChildren(...notices(context));
+  }
+  if (has(...filterKeys) || (has("select") && recording.slowCalls.length > 0)) drawTimeline(context);
+  // The details come first, as they take some of the view's width.
+  if (has(...filterKeys, "select")) drawDetails(context);
+  if (has(...filterKeys, "view", "search", "zoom", "sort", "treeSort") || (has("select") && viewName(state) === "")) drawView(context);
+  // In a narrow window, the details can open over what was clicked.
+  if (has("select", "zoom") && byId("view").contains(document.activeElement)) document.activeElement?.scrollIntoView({ block: "nearest" });
 }
 
 /**
  * @param {Context} context
- * @param {Set<string>} changed
+ * @param {KeyboardEvent} event
  */
-function redraw(context, changed) {
-  const { recording, state } = context;
-  document.documentElement.dataset.theme = state.theme;
-  for (const key of controls) {
-    const control = /** @type {HTMLInputElement} */ (byId(key));
-    if (control.value !== state[key]) control.value = state[key];
+function onKey(context, event) {
+  const { state, change } = context;
+  const isInSearch = event.target === byId("search");
+  if (hasModifier(event)) return;
+  if (event.key === "Escape") {
+    event.preventDefault();
+    if (isInSearch && state.search !== "") change({ search: "" });
+    else if (viewName(state) !== "" || !undoZoom(context)) change({ select: "" });
+  } else if (event.key === "Enter" && isInSearch) {
+    event.preventDefault();
+    const first = byId("view").querySelector(".found") ?? byId("view").querySelector("tbody tr");
+    if (first instanceof HTMLElement) first.focus();
+  } else if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {
+    event.preventDefault();
+    byId("search").focus();
   }
-  if (filters.some((key) => changed.has(key))) context.query = new Query(recording, state);
-  if (filters.some((key) => changed.has(key)) || changed.has("all")) {
-    const { root, samples, waiting } = context.query;
-    const share = `, ${((100 * root.total) / 1e9 / recording.wholeSeconds).toFixed(1)}% of the recording`;
-    const exported = recording.filter && `; exported with ${recording.filter}`;
-    byId("totals").textContent = `${seconds(root.total)} s ${waiting ? "waiting" : `in ${samples} samples${share}`}${exported}`;
-  }
-  if ([...filters, "all"].some((key) => changed.has(key)) || (changed.has("select") && recording.slowCalls.length > 0)) {
-    byId("timeline").replaceChildren(...timelineView(context));
-    byId("marks").replaceChildren(...marksLegend(context));
-  }
-  const current = Object.hasOwn(views, state.view) ? state.view : "";
-  Object.keys(views).forEach((name, index) => (byId("tabs").children[index].ariaCurrent = String(name === current)));
+}
 
-  const hasSelection = +state.select > 0 && +state.select < recording.functions.length;
-  byId("details").hidden = !hasSelection;
-  byId("details").replaceChildren(...(hasSelection ? detailsView(context, +state.select) : []));
-  // A tree that was redrawn would forget what is open.
-  if (changed.size === 1 && changed.has("select") && current !== "") {
-    for (const row of byId("view").querySelectorAll("tr[tabindex]")) row.ariaSelected = String(row.matches(":focus"));
-    return;
+/** @param {Context} context */
+function connectControls(context) {
+  const { recording, state, change } = context;
+  document.title = byId("title").textContent = byId("title").title = recording.title;
+  byId("time-label").hidden = !recording.hasWaiting;
+  fillModuleList(recording);
+  for (const key of controlKeys) {
+    const control = /** @type {HTMLInputElement} */ (byId(key));
+    // The chosen thread may not be of the new process.
+    const dependent = key === "process" ? { thread: "" } : {};
+    control.addEventListener(key === "search" ? "input" : "change", () => change({ ...dependent, [key]: control.value }));
   }
-  const hadFocus = byId("view").contains(document.activeElement);
-  const isEmpty = context.query.root.total === 0 && current !== "health";
-  byId("view").replaceChildren(...(isEmpty ? [element("p", {}, "These filters leave no sample.")] : views[current][1](context)));
-  if (hadFocus) /** @type {?HTMLElement} */ (byId("view").querySelector("[aria-sort] button, [tabindex='0']"))?.focus();
+  for (const [view, { title }] of Object.entries(views)) {
+    byId("tabs").append(element("button", { onclick: () => change({ view }) }, title));
+  }
+  byId("reset").onclick = () => change(Object.fromEntries([...filterKeys, "search", "zoom", "select"].map((key) => [key, ""])));
+  byId("filters").onsubmit = (event) => event.preventDefault();
+  addEventListener("keydown", (event) => onKey(context, event));
+  addEventListener("resize", () => {
+    drawTimeline(context);
+    if (viewName(state) === "") drawView(context);
+  });
 }
 
 async function main() {
   const recording = await readRecording(byId("data").textContent ?? "");
-  const state = stateInUrl();
-  /** @param {Partial<State>} changes */
-  const change = (changes) => {
-    const entries = /** @type {[keyof State, string][]} */ (Object.entries(changes));
-    const changed = new Set(entries.filter(([key, value]) => state[key] !== value).map(([key]) => key));
-    if (changed.size === 0) return;
-    Object.assign(state, changes);
-    history.replaceState(null, "", `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value !== ""))}`);
+  const states = new StateHistory((changed) => {
+    const isFiltered = filterKeys.some((key) => changed.has(key));
+    if (isFiltered) context.query = new Query(recording, state);
+    if (isFiltered || changed.has("search")) context.search = new Search(context.query, state.search);
     redraw(context, changed);
-  };
-  /** @type {Context} */
-  const context = { recording, state, query: new Query(recording, state), change };
-
-  fillControls(recording);
-  for (const key of controls) {
-    const control = /** @type {HTMLInputElement} */ (byId(key));
-    control.addEventListener(key === "search" ? "input" : "change", () => change({ [key]: control.value }));
-  }
-  for (const [view, [title]] of Object.entries(views)) {
-    byId("tabs").append(element("button", { onclick: () => change({ view }) }, title));
-  }
-  const cleared = Object.fromEntries([...filters, "search", "zoom", "select"].map((key) => [key, ""]));
-  byId("reset").onclick = () => change(cleared);
-  byId("filters").onsubmit = (event) => event.preventDefault();
-  addEventListener("hashchange", () => change(stateInUrl()));
-  addEventListener("resize", () => state.view === "" && redraw(context, new Set()));
-  addEventListener("keydown", (event) => {
-    if (event.key === "Escape") change({ zoom: "", select: "" });
-    if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
-    event.preventDefault();
-    byId("search").focus();
   });
-  redraw(context, new Set(["all"]));
+  const { state } = states;
+  const query = new Query(recording, state);
+  const search = new Search(query, state.search);
+  /** @type {Context} */
+  const context = { recording, state, query, search, folds: new Map(), change: (changes) => states.change(changes) };
+  connectControls(context);
+  redraw(context, new Set(stateKeys));
 }
 
 main().catch((error) => (byId("totals").textContent = `This page could not be shown: ${error}`));

@@ -2,8 +2,9 @@
 "use strict";
 
 /**
- * What a view is given.
- * @typedef {{recording: Recording, query: Query, state: State, change: (changes: Partial<State>) => void}} Context
+ * What a view is given. `folds` has which rows of each tree are open: see tree_views.js.
+ * @typedef {{recording: Recording, query: Query, search: Search, state: State, folds: Map<string, Fold>,
+ *   change: (changes: Partial<State>) => void}} Context
  */
 
 /**
@@ -23,6 +24,22 @@ function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/**
+ * Replaces a container's contents. If the focus was inside, it goes to the new element with the same `data-key`, or else
+ * to the first Tab stop.
+ * @param {HTMLElement} container
+ * @param {Node[]} contents
+ */
+function replaceKeepingFocus(container, contents) {
+  const focused = document.activeElement;
+  const hadFocus = focused instanceof HTMLElement && container.contains(focused);
+  container.replaceChildren(...contents);
+  if (!hadFocus) return;
+  const key = CSS.escape(focused.dataset.key ?? "");
+  const heir = container.querySelector(`[data-key="${key}"]`) ?? container.querySelector("[tabindex='0']");
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+}
+
 /** @param {number} nanoseconds */
 function seconds(nanoseconds) {
   return (nanoseconds / 1e9).toFixed(3);
@@ -37,24 +54,47 @@ function percent({ query }, nanoseconds) {
 }
 
 /**
- * @param {Context} context
- * @param {number} nanoseconds
+ * "1 sample", "2 samples".
+ * @param {number} count
+ * @param {string} noun
  */
-function timeCell(context, nanoseconds) {
-  if (nanoseconds === 0) return element("td");
-  return element("td", {}, seconds(nanoseconds), element("small", {}, percent(context, nanoseconds)));
+function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} text */
+function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/**
+ * What the measured time is called in a sentence.
+ * @param {Query} query
+ */
+function timeName({ recording, time }) {
+  return recording.time || recording.hasWaiting ? `${time} time` : "time";
 }
 
 /**
  * @param {Context} context
  * @param {number} func
  */
-function describe({ recording, state }, func) {
-  const standIn = func === allCalls ? "all" : func === cutCallers ? "[truncated]" : "[kernel]";
-  const { name, label, module } = recording.functions[func] ?? { name: standIn, label: standIn, module: -1 };
+function describe({ recording }, func) {
+  const standIn = func === allCalls ? "all" : cutCallersLabel;
+  const { name, label, module, isUnnamed } = recording.functions[func] ?? { name: standIn, label: standIn, module: -1 };
   const owner = recording.modules[module] ?? { name: "", colour: "#d5d8dc" };
-  const isFound = state.search !== "" && name.toLowerCase().includes(state.search.toLowerCase());
-  return { name, label, module: owner.name, colour: owner.colour, isFound };
+  const advice = owner.advice ? ` ${capitalised(owner.advice)}.` : "";
+  const whyUnnamed = isUnnamed ? `No name: ${owner.whyUnnamed}.${advice}` : "";
+  return { name, label, module: owner.name, colour: owner.colour, whyUnnamed };
+}
+
+/**
+ * Whether that function has details to show, as the stand-ins do not.
+ * @param {Recording} recording
+ * @param {number} func
+ */
+function isSelectable(recording, func) {
+  return func > excludedCode && func in recording.functions && func !== recording.kernelEntry;
 }
 
 /** @param {string} colour */
@@ -65,36 +105,31 @@ function swatch(colour) {
 }
 
 /**
- * A table row that ends with a function, and selects it when it is clicked or Enter is pressed.
- * @param {Context} context
- * @param {number} func
- * @param {Node[]} cells
+ * @param {string} colour
+ * @param {string} meaning
  */
-function functionRow(context, func, cells, prefix = "") {
-  const about = describe(context, func);
-  const row = element(
-    "tr",
-    { tabIndex: 0, ariaSelected: String(context.state.select === String(func)) },
-    ...cells,
-    element("td", { className: "name", title: about.name }, prefix + about.label),
-    element("td", { className: "words" }, ...(about.module ? [swatch(about.colour), about.module] : [])),
-  );
-  row.addEventListener("click", () => func > 0 && context.change({ select: String(func) }));
-  row.addEventListener("keydown", (event) => {
-    const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
-    if (next instanceof HTMLElement) next.focus();
-    if (event.key === "Enter") row.click();
-    if (next) event.preventDefault();
-  });
-  return row;
+function legendKey(colour, meaning) {
+  return element("span", {}, swatch(colour), meaning);
 }
 
 /**
- * @param {(string | Node)[]} titles of the columns before the function's
- * @param {Node[]} rows
+ * A button that reads as part of a sentence.
+ * @param {string} text
+ * @param {() => void} onclick
  */
-function functionTable(titles, rows) {
-  const head = titles.map((title) => (title instanceof Node ? title : element("th", {}, title)));
-  head.push(element("th", { className: "name" }, "Function"), element("th", { className: "words" }, "Module"));
-  return element("table", {}, element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...rows));
+function linkButton(text, onclick) {
+  return element("button", { className: "link", onclick }, text);
+}
+
+/** @param {Context} context */
+function searchSummary(context) {
+  return `Found in ${percent(context, context.search.total)} of the ${timeName(context.query)}.`;
+}
+
+/**
+ * Such keys are the browser's: Alt and the left arrow is Back.
+ * @param {KeyboardEvent} event
+ */
+function hasModifier(event) {
+  return event.altKey || event.ctrlKey || event.metaKey;
 }

@@ -1,53 +1,72 @@
-// The filters and sums of core/query, for a page on which the reader changes the filters. Tests hold the two together.
+// The filters and sums of core/query, for a page on which the reader changes the filters. A test holds the two together
+// on random profiles.
 "use strict";
 
 /**
- * What is in the URL. An empty string is no choice.
- * @typedef {{view: string, module: string, process: string, thread: string, time: string, from: string, to: string,
- *   search: string, theme: string, zoom: string, select: string, sort: string}} State
+ * An empty string is no choice. Modules, processes and threads are given by number, and the range in seconds.
+ * @typedef {{module: string, process: string, thread: string, time: string, from: string, to: string}} Filters
  *
- * A function at one place in the merged tree. Times are in nanoseconds, of the kind chosen; `other` is of the other kind.
- * @typedef {{func: number, parent: ?Call, children: Map<number, Call>, isCallee: boolean, total: number, self: number,
- *   external: number, other: number}} Call
- * @typedef {{func: number, self: number, external: number, total: number, other: number}} Row
+ * In nanoseconds, of the kind chosen. `other` is the total of the kind that is shown beside it.
+ * @typedef {{total: number, self: number, external: number, other: number}} Times
+ * @typedef {Times & {func: number}} Row
+ * A function at one place in the merged tree. A callee is hidden code in which External time was spent.
+ * @typedef {Row & {parent: ?Call, children: Map<number, Call>, isCallee: boolean, isRecursive: boolean}} Call
+ * The time of the samples that have one stack, as it is shown.
+ * @typedef {Times & {link: Link}} Leaf
  */
 
 // Stand-ins among the functions. The first function of every recording is "[excluded]".
 const allCalls = -1;
 const cutCallers = -2;
-const kernelEntry = -3;
 const excludedCode = 0;
+const cutCallersLabel = "[truncated]";
+
+const cutRoot = 1;
+const firstNode = 2;
 
 class Query {
   /**
    * @param {Recording} recording
-   * @param {State} state
+   * @param {Filters} filters
    */
-  constructor(recording, state) {
+  constructor(recording, filters) {
     this.recording = recording;
-    this.hasModuleFilter = recording.hasModuleFilter || state.module !== "";
-    this.chosen = recording.modules.map((module, id) => (state.module === "" ? module.chosen : id === +state.module));
+    this.hasModuleFilter = recording.hasModuleFilter || filters.module !== "";
+    this.hidesFrames = recording.hidesFrames || filters.module !== "";
+    this.chosen = recording.modules.map((module, id) => module.chosen && (filters.module === "" || id === +filters.module));
     this.threads = recording.threads.map(
       (thread, id) =>
-        (state.thread === "" || id === +state.thread) && (state.process === "" || thread.process === +state.process),
+        (filters.thread === "" || id === +filters.thread) && (filters.process === "" || thread.process === +filters.process),
     );
-    this.waiting = state.time === "waiting" ? 1 : 0;
+    /** "running", "waiting", or "wall" for their sum. */
+    this.time = recording.time || (recording.hasWaiting && filters.time) || "running";
+    /** The kind of time that is shown beside that, if any. */
+    this.otherTime = !recording.hasWaiting || this.time === "wall" ? "" : this.time === "running" ? "waiting" : "running";
 
     const { parents } = recording;
     /** Whether each node's stack passes through a chosen module. */
     this.passes = new Uint8Array(parents.length);
-    for (let node = 2; node < parents.length; node++) {
+    for (let node = firstNode; node < parents.length; node++) {
       this.passes[node] = this.passes[parents[node]] | Number(this.chosen[this.moduleAt(node)]);
     }
+
+    this.samples = 0;
+    /** The part of the measured time that no sample saw. */
+    this.unseen = 0;
+    /** The waiting time of each thread that has any. @type {Map<number, number>} */
+    this.waits = new Map();
     this.own = new Float64Array(parents.length);
     this.ownOther = new Float64Array(parents.length);
-    this.samples = this.addSamples(state);
+    this.addSamples(filters);
     this.below = this.own.slice();
     this.belowOther = this.ownOther.slice();
-    for (let node = parents.length - 1; node >= 2; node--) {
+    for (let node = parents.length - 1; node >= firstNode; node--) {
       this.below[parents[node]] += this.below[node];
       this.belowOther[parents[node]] += this.belowOther[node];
     }
+
+    /** @type {Leaf[]} */
+    this.leaves = [];
     this.root = this.mergeCalls();
     this.rows = this.sumFunctions();
   }
@@ -62,72 +81,79 @@ class Query {
     return this.recording.functions[this.functionAt(node)].module;
   }
 
-  /** @param {State} state */
-  addSamples(state) {
-    const { times, weights, sampleThreads, sampleNodes } = this.recording;
-    const from = Math.round(+state.from * 1e6);
-    const to = state.to === "" ? Infinity : Math.round(+state.to * 1e6);
-    let count = 0;
+  /** @param {number} module */
+  shows(module) {
+    return this.chosen[module] && !this.recording.modules[module].excluded;
+  }
+
+  /** @param {boolean} isWait */
+  measures(isWait) {
+    return this.time === "wall" || isWait === (this.time === "waiting");
+  }
+
+  /** @param {Filters} filters */
+  addSamples(filters) {
+    const { times, weights, sampleThreads, sampleNodes, modules } = this.recording;
+    const from = filters.from === "" ? -Infinity : Math.round(+filters.from * 1e6);
+    const to = filters.to === "" ? Infinity : Math.round(+filters.to * 1e6);
     for (let index = 0; index < times.length; index++) {
       const node = sampleNodes[index];
+      const thread = sampleThreads[index] >> 1;
+      if (!this.passes[node] || !this.threads[thread]) continue;
       const isWait = (sampleThreads[index] & 1) === 1;
       let weight = weights[index];
       if (isWait) {
         // A wait ends at its time, and is clipped to the range.
-        if (state.from !== "") weight = Math.min(weight, 1000 * (times[index] - from));
-        weight -= 1000 * Math.max(0, times[index] - to);
-        if (weight <= 0) continue;
+        weight = Math.min(weight, 1000 * (times[index] - from)) - 1000 * Math.max(0, times[index] - to);
+        if (weight <= 0 && (filters.from !== "" || filters.to !== "")) continue;
+        this.waits.set(thread, (this.waits.get(thread) ?? 0) + weight);
       } else if (times[index] < from || times[index] >= to) {
         continue;
       }
-      if (!this.passes[node] || !this.threads[sampleThreads[index] >> 1]) continue;
-      const isChosenKind = Number(isWait) === this.waiting;
-      (isChosenKind ? this.own : this.ownOther)[node] += weight;
-      count += Number(isChosenKind && (isWait || !this.recording.modules[this.moduleAt(node)].unseen));
+      if (!this.measures(isWait)) {
+        this.ownOther[node] += weight;
+        continue;
+      }
+      this.own[node] += weight;
+      if (!isWait && modules[this.moduleAt(node)].unseen) this.unseen += weight;
+      else this.samples++;
     }
-    return count;
-  }
-
-  /**
-   * @param {?Call} parent
-   * @param {number} func
-   * @returns {Call}
-   */
-  static enter(parent, func, isCallee = false) {
-    let call = parent?.children.get(func);
-    if (!call) {
-      call = { func, parent, children: new Map(), isCallee, total: 0, self: 0, external: 0, other: 0 };
-      parent?.children.set(func, call);
-    }
-    return call;
   }
 
   mergeCalls() {
-    const { parents, modules } = this.recording;
-    const root = Query.enter(null, allCalls);
-    const isCut = !this.hasModuleFilter && this.below[1] + this.belowOther[1] > 0;
-    /** For each node: its innermost shown call, and the function that this called if the node itself is hidden. */
-    const calls = [root, isCut ? Query.enter(root, cutCallers) : root];
-    const callees = new Int32Array(parents.length);
-    for (let node = 2; node < parents.length; node++) {
-      calls.push(calls[parents[node]]);
+    const { parents, modules, kernelEntry } = this.recording;
+    const root = enterCall(null, allCalls);
+    /** The shown part of each node's stack. */
+    const links = [makeLink(null, allCalls), makeLink(null, cutCallers)];
+    links[0].call = root;
+    // With a module filter, the tree starts at the module's entry points, and lacks nothing if their callers were cut.
+    if (this.hasModuleFilter) links[cutRoot].call = root;
+    // For a hidden node, two nodes since the last shown one: the first, and the entry to the innermost module. 0 is none.
+    const firstHidden = new Uint32Array(parents.length);
+    const lastEntry = new Uint32Array(parents.length);
+
+    for (let node = firstNode; node < parents.length; node++) {
+      const parent = parents[node];
+      links.push(links[parent]);
       if (this.below[node] + this.belowOther[node] === 0) continue;
       const module = this.moduleAt(node);
-      const isShown = this.chosen[module] && !modules[module].excluded;
+      const isShown = this.shows(module);
       if (isShown) {
-        calls[node] = Query.enter(calls[node], this.functionAt(node));
-      } else if (callees[parents[node]] !== 0 || modules[module].excluded) {
-        callees[node] = callees[parents[node]];
+        links[node] = pushFolding(links[parent], this.functionAt(node));
       } else {
-        callees[node] = modules[module].kernel ? kernelEntry : this.functionAt(node);
+        const staysInside = lastEntry[parent] !== 0 && this.moduleAt(lastEntry[parent]) === module;
+        lastEntry[node] = staysInside || modules[module].excluded ? lastEntry[parent] : node;
+        firstHidden[node] = firstHidden[parent] || lastEntry[node];
       }
-      if (this.own[node] + this.ownOther[node] === 0) continue;
+      const [total, other] = [this.own[node], this.ownOther[node]];
+      if (total + other === 0) continue;
 
-      let call = calls[node].func < 0 ? Query.enter(calls[node], excludedCode) : calls[node];
-      call[isShown ? "self" : "external"] += this.own[node];
-      if (callees[node] !== 0) call = Query.enter(call, callees[node], true);
-      call.total += this.own[node];
-      call.other += this.ownOther[node];
+      const link = links[node].caller ? links[node] : makeLink(links[node], excludedCode);
+      const leaf = { link, total, other, self: isShown ? total : 0, external: isShown ? 0 : total };
+      this.leaves.push(leaf);
+      const hidden = [firstHidden[node], lastEntry[node]].filter((entry) => entry !== 0);
+      const callees = hidden.map((entry) => (modules[this.moduleAt(entry)].kernel ? kernelEntry : this.functionAt(entry)));
+      addLeaf(root, leaf, new Set(callees));
     }
     walk(root, undefined, (call) => {
       if (!call.parent) return;
@@ -142,7 +168,7 @@ class Query {
     const rows = new Map();
     const enter = (/** @type {Call} */ call) => {
       if (call.func < 0 || call.isCallee) return;
-      const row = rows.get(call.func) ?? { func: call.func, self: 0, external: 0, total: 0, other: 0, depth: 0 };
+      const row = rows.get(call.func) ?? { ...emptyRow(call.func), depth: 0 };
       rows.set(call.func, row);
       row.self += call.self;
       row.external += call.external;
@@ -158,48 +184,105 @@ class Query {
   }
 
   /**
-   * The time of a function's calls by caller and by callee, each sample counting once for each.
-   * @param {number} func
+   * Adds up the time below the nodes by their keys, largest first. A sample counts once for each key on its stack.
+   * @template Key
+   * @param {(node: number) => Key | undefined} keyOf
    */
-  relatives(func) {
-    /** @type {Map<number, number>[]} */
-    const sums = [new Map(), new Map()];
-    /** @type {Map<string, number>} */
-    const open = new Map();
-    const visit = (/** @type {number} */ step) => (/** @type {Call} */ call) => {
-      if (!call.parent) return;
-      [[call.func, call.parent.func], [call.parent.func, call.func]].forEach(([own, other], side) => {
-        if (own !== func || other === allCalls) return;
-        const depth = open.get(`${side} ${other}`) ?? 0;
-        if (depth === 0) sums[side].set(other, (sums[side].get(other) ?? 0) + call.total);
-        open.set(`${side} ${other}`, depth + step);
-      });
-    };
-    walk(this.root, visit(1), visit(-1));
-    return sums.map((sum) => [...sum].filter((entry) => entry[1] > 0).sort((left, right) => right[1] - left[1]));
+  sumByKey(keyOf) {
+    const { parents } = this.recording;
+    /** @type {(Key | undefined)[]} */
+    const keys = new Array(parents.length);
+    /** @type {Map<Key, number>} */
+    const sums = new Map();
+    for (let node = firstNode; node < parents.length; node++) {
+      const key = (keys[node] = this.below[node] > 0 ? keyOf(node) : undefined);
+      if (key === undefined) continue;
+      let above = parents[node];
+      while (above >= firstNode && keys[above] !== key) above = parents[above];
+      if (above < firstNode) sums.set(key, (sums.get(key) ?? 0) + this.below[node]);
+    }
+    return [...sums].sort((left, right) => right[1] - left[1]);
   }
 
   /**
-   * A function's Self and Total by file and line.
+   * The time of a function's calls by caller and by callee, in every module that is not excluded.
+   * @param {number} func
+   */
+  relatives(func) {
+    const { parents, modules } = this.recording;
+    const isExcluded = (/** @type {number} */ node) => modules[this.moduleAt(node)].excluded;
+    /** @param {number} node */
+    const callerOf = (node) => {
+      let above = parents[node];
+      while (above >= firstNode && isExcluded(above)) above = parents[above];
+      return above >= firstNode ? this.functionAt(above) : above === cutRoot ? cutCallers : undefined;
+    };
+    return {
+      callers: this.sumByKey((node) => (this.functionAt(node) === func ? callerOf(node) : undefined)),
+      callees: this.sumByKey((node) => (!isExcluded(node) && callerOf(node) === func ? this.functionAt(node) : undefined)),
+    };
+  }
+
+  /**
+   * A function's Total by file and line.
    * @param {number} func
    */
   lines(func) {
-    const { parents, nodePlaces, places } = this.recording;
-    /** @type {Map<string, Map<number, {self: number, total: number}>>} */
+    const { nodePlaces, places } = this.recording;
+    /** @type {Map<string, Map<number, number>>} */
     const files = new Map();
-    for (let node = 2; node < parents.length; node++) {
-      const place = places[nodePlaces[node]];
-      if (place.function !== func || this.below[node] === 0 || place.line === 0) continue;
-      const lines = files.get(place.file) ?? new Map();
-      const line = lines.get(place.line) ?? { self: 0, total: 0 };
-      files.set(place.file, lines.set(place.line, line));
-      let above = parents[node];
-      while (above >= 2 && nodePlaces[above] !== nodePlaces[node]) above = parents[above];
-      line.self += this.own[node];
-      if (above < 2) line.total += this.below[node];
+    for (const [place, total] of this.sumByKey((node) => (this.functionAt(node) === func ? nodePlaces[node] : undefined))) {
+      const { file, line } = places[place];
+      if (line > 0) files.set(file, (files.get(file) ?? new Map()).set(line, total));
     }
     return files;
   }
+}
+
+/**
+ * @param {number} func
+ * @returns {Row}
+ */
+function emptyRow(func) {
+  return { func, total: 0, self: 0, external: 0, other: 0 };
+}
+
+/**
+ * The parent's child for that function, which is made if it is new.
+ * @param {?Call} parent
+ * @param {number} func
+ * @returns {Call}
+ */
+function enterCall(parent, func, isCallee = false) {
+  let call = parent?.children.get(func);
+  if (!call) {
+    call = { func, total: 0, self: 0, external: 0, other: 0, parent, children: new Map(), isCallee, isRecursive: false };
+    parent?.children.set(func, call);
+  }
+  return call;
+}
+
+/**
+ * Adds a stack's time to the end of its path in the tree. The totals of the calls above are summed later.
+ * @param {Call} root
+ * @param {Leaf} leaf
+ * @param {Set<number>} callees
+ */
+function addLeaf(root, leaf, callees) {
+  const unplaced = [];
+  /** @type {?Link} */
+  let link = leaf.link;
+  for (; link && !link.call; link = link.caller) unplaced.push(link);
+  let call = link?.call ?? root;
+  for (const next of unplaced.reverse()) {
+    call = next.call = enterCall(call, next.func);
+    call.isRecursive ||= next.isRecursive;
+  }
+  call.self += leaf.self;
+  call.external += leaf.external;
+  for (const callee of callees) call = enterCall(call, callee, true);
+  call.total += leaf.total;
+  call.other += leaf.other;
 }
 
 /**

@@ -1,73 +1,159 @@
+// A lane for each of the busiest threads, under an axis. Dragging on a lane selects a range, and a click clears it.
 "use strict";
 
+const timelineBins = 400;
+const laneHeight = 20;
+// These read on both themes.
+const runningColour = "#f08a3c";
+const waitingColour = "#6f9bd166";
+const slowColour = "#d0246c";
+
 /**
- * A lane for each of the busiest threads. Dragging on one selects a range, and a click clears it. Slow calls are marked
- * along its top, the slowest deepest.
+ * The share of each bin for which a thread ran and waited. `measured` is all its time of the kind chosen.
+ * @typedef {{thread: number, running: Float64Array, waiting: Float64Array, measured: number}} Lane
+ */
+
+/**
+ * Busiest first. They cover the whole recording, whatever range is chosen.
+ * @param {Query} query
+ */
+function timelineLanes(query) {
+  const { times, weights, sampleThreads, sampleNodes, duration } = query.recording;
+  const binLength = (duration * 1e6) / timelineBins || 1;
+  /** @type {Map<number, Lane>} */
+  const lanes = new Map();
+  for (let index = 0; index < times.length; index++) {
+    const thread = sampleThreads[index] >> 1;
+    if (!query.threads[thread] || !query.passes[sampleNodes[index]]) continue;
+    let lane = lanes.get(thread);
+    if (!lane) {
+      lane = { thread, running: new Float64Array(timelineBins), waiting: new Float64Array(timelineBins), measured: 0 };
+      lanes.set(thread, lane);
+    }
+    const isWait = (sampleThreads[index] & 1) === 1;
+    if (query.measures(isWait)) lane.measured += weights[index];
+    // A sample stands for the time just before it, which can be longer than a bin.
+    const end = times[index] / binLength;
+    const start = Math.max(0, end - weights[index] / 1000 / binLength);
+    for (let bin = Math.floor(start); bin < Math.min(end, timelineBins); bin++) {
+      (isWait ? lane.waiting : lane.running)[bin] += Math.min(end, bin + 1) - Math.max(start, bin);
+    }
+  }
+  return [...lanes.values()].sort((left, right) => right.measured - left.measured);
+}
+
+/**
+ * Waiting is stacked on running. Slow calls hang from the top, the slowest deepest.
+ * @param {Lane} lane
+ * @param {SlowCall[]} marked of all threads, slowest first
+ * @param {number} duration
+ */
+function laneCanvas(lane, marked, duration) {
+  const canvas = element("canvas", { width: timelineBins, height: laneHeight });
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  for (let bin = 0; bin < timelineBins; bin++) {
+    pen.fillStyle = waitingColour;
+    pen.fillRect(bin, laneHeight, 1, -Math.ceil(laneHeight * Math.min(lane.running[bin] + lane.waiting[bin], 1)));
+    pen.fillStyle = runningColour;
+    pen.fillRect(bin, laneHeight, 1, -Math.ceil(laneHeight * Math.min(lane.running[bin], 1)));
+  }
+  pen.fillStyle = slowColour;
+  for (const { start, end, microseconds } of marked.filter((call) => call.thread === lane.thread)) {
+    const width = Math.max(1, ((end - start) / duration) * timelineBins);
+    const depth = Math.ceil((0.7 * laneHeight * microseconds) / marked[0].microseconds);
+    pen.fillRect(Math.floor((start / duration) * timelineBins), 0, width, depth);
+  }
+  return canvas;
+}
+
+/**
+ * Ticks at 1, 2 or 5 times a power of ten.
+ * @param {number} duration
+ */
+function axisTicks(duration) {
+  const pixelsPerTick = 110;
+  const leastStep = duration / Math.max(2, byId("timeline").clientWidth / pixelsPerTick);
+  const power = 10 ** Math.floor(Math.log10(leastStep));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= leastStep) ?? 10);
+  const digits = Math.max(0, -Math.floor(Math.log10(step)));
+  const ticks = [];
+  for (let index = 0; index * step < duration; index++) {
+    const tick = element("span", { className: "tick" }, `${(index * step).toFixed(digits)} s`);
+    tick.style.left = `${(100 * index * step) / duration}%`;
+    ticks.push(tick);
+  }
+  return ticks;
+}
+
+/**
+ * Draws a range over the axis and every lane. It is in seconds, as in the state.
+ * @param {Recording} recording
+ * @param {{from: string, to: string}} range
+ */
+function showRange({ duration }, { from, to }) {
+  const position = (/** @type {number} */ time) => `${100 * Math.min(Math.max(time / duration, 0), 1)}%`;
+  const timeline = byId("timeline");
+  timeline.classList.toggle("has-range", from !== "" || to !== "");
+  timeline.style.setProperty("--from", position(+from));
+  timeline.style.setProperty("--to", position(to === "" ? duration : +to));
+}
+
+/**
+ * @param {Context} context
+ * @param {HTMLElement} track
+ */
+function selectByDragging({ recording, state, change }, track) {
+  const { duration } = recording;
+  const digits = duration < 1 ? 6 : 3;
+  /** @param {PointerEvent} event */
+  const timeAt = (event) => {
+    const { left, width } = track.getBoundingClientRect();
+    return Math.min(Math.max((event.clientX - left) / width, 0), 1) * duration;
+  };
+  track.onpointerdown = (down) => {
+    if (down.button !== 0) return;
+    down.preventDefault(); // or the drag would select text
+    /** @param {PointerEvent} event */
+    const rangeTo = (event) => {
+      const [from, to] = [timeAt(down), timeAt(event)].sort((left, right) => left - right);
+      return to - from < duration / timelineBins ? { from: "", to: "" } : { from: from.toFixed(digits), to: to.toFixed(digits) };
+    };
+    track.setPointerCapture(down.pointerId);
+    track.onpointermove = (move) => showRange(recording, rangeTo(move));
+    track.onpointerup = track.onpointercancel = (end) => {
+      track.onpointermove = track.onpointerup = track.onpointercancel = null;
+      if (end.type === "pointerup") change(rangeTo(end));
+      showRange(recording, state);
+    };
+  };
+}
+
+/**
  * @param {Context} context
  * @returns {Node[]}
  */
 function timelineView(context) {
-  const { recording, query, state, change } = context;
-  const bins = 400;
+  const { recording, query } = context;
   const mostLanes = 40;
-  const { times, weights, sampleThreads, sampleNodes, duration } = recording;
-  const binLength = (duration * 1e6) / bins || 1;
-
-  /** @type {Map<number, {heights: Float64Array, sum: number}>} */
-  const lanes = new Map();
-  for (let index = 0; index < times.length; index++) {
-    const thread = sampleThreads[index] >> 1;
-    if ((sampleThreads[index] & 1) !== query.waiting || !query.threads[thread] || !query.passes[sampleNodes[index]]) continue;
-    let lane = lanes.get(thread);
-    if (!lane) lanes.set(thread, (lane = { heights: new Float64Array(bins), sum: 0 }));
-    lane.sum += weights[index];
-    // A sample stands for the time just before it, which can be longer than a bin.
-    const end = times[index] / binLength;
-    const start = Math.max(0, end - weights[index] / 1000 / binLength);
-    for (let bin = Math.floor(start); bin < Math.min(end, bins); bin++) {
-      lane.heights[bin] += Math.min(end, bin + 1) - Math.max(start, bin);
-    }
-  }
-
-  /** @type {((from: number, to: number) => void)[]} */
-  const painters = [];
-  const busiest = [...lanes].sort((left, right) => right[1].sum - left[1].sum);
+  /** @type {(className: string, name: string, contents: Node[]) => HTMLElement} */
+  const row = (className, name, contents) => {
+    const track = element("div", { className: "track" }, ...contents, element("div", { className: "range" }));
+    selectByDragging(context, track);
+    return element("div", { className }, element("span", { title: name }, name), track);
+  };
   const marked = markedCalls(context);
-  const rows = busiest.slice(0, mostLanes).map(([thread, { heights }]) => {
-    const calls = marked.filter((call) => call.thread === thread);
-    const canvas = element("canvas", { width: bins, height: 20 });
-    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    painters.push((from, to) => {
-      pen.clearRect(0, 0, bins, 20);
-      heights.forEach((height, bin) => {
-        const time = ((bin + 0.5) / bins) * duration;
-        pen.fillStyle = time >= from && time < to ? "#f08a3c" : "#8a94a066";
-        pen.fillRect(bin, 20, 1, -Math.ceil(20 * Math.min(height, 1)));
-      });
-      pen.fillStyle = getComputedStyle(document.documentElement).getPropertyValue("--slow");
-      for (const { start, end, microseconds } of calls) {
-        const width = Math.max(1, ((end - start) / duration) * bins);
-        pen.fillRect(Math.floor((start / duration) * bins), 0, width, Math.ceil((14 * microseconds) / marked[0].microseconds));
-      }
-    });
-    /** @param {PointerEvent} event */
-    const timeAt = (event) => Math.min(Math.max(event.offsetX / canvas.clientWidth, 0), 1) * duration;
-    canvas.onpointerdown = (down) => {
-      const anchor = timeAt(down);
-      const rangeTo = (/** @type {PointerEvent} */ event) => [anchor, timeAt(event)].sort((left, right) => left - right);
-      canvas.setPointerCapture(down.pointerId);
-      canvas.onpointermove = (move) => painters.forEach((paint) => paint(rangeTo(move)[0], rangeTo(move)[1]));
-      canvas.onpointerup = (up) => {
-        const [from, to] = rangeTo(up);
-        canvas.onpointermove = canvas.onpointerup = null;
-        change(to - from < duration / bins ? { from: "", to: "" } : { from: from.toFixed(3), to: to.toFixed(3) });
-        painters.forEach((paint) => paint(+state.from, state.to === "" ? Infinity : +state.to));
-      };
-    };
-    const { name } = recording.threads[thread];
-    return element("div", { className: "lane" }, element("span", { title: name }, name), canvas);
-  });
-  painters.forEach((paint) => paint(+state.from, state.to === "" ? Infinity : +state.to));
-  const rest = busiest.length - rows.length;
-  return rest > 0 ? [...rows, element("p", {}, `${rest} more threads; choose one above to see it.`)] : rows;
+  const lanes = timelineLanes(query);
+  const rows = lanes
+    .slice(0, mostLanes)
+    .map((lane) => row("lane", recording.threads[lane.thread].name, [laneCanvas(lane, marked, recording.duration)]));
+  const rest = lanes.length > mostLanes ? [element("p", {}, `${lanes.length - mostLanes} more threads; choose one above to see it.`)] : [];
+  return [row("axis", "Drag to select", axisTicks(recording.duration)), ...rows, ...rest];
+}
+
+/** @param {Context} context */
+function timelineLegend(context) {
+  const { hasWaiting, time } = context.recording;
+  const running = hasWaiting || time === "wall" ? [legendKey(runningColour, "running")] : [];
+  const waiting = running.length > 0 || time === "waiting" ? [legendKey(waitingColour, "waiting")] : [];
+  return [...running, ...waiting, ...marksLegend(context)];
 }

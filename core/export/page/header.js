@@ -1,0 +1,87 @@
+// The totals, the notices and the filters' lists.
+"use strict";
+
+/**
+ * In the words of a report's first line.
+ * @param {Query} query
+ */
+function totalsText({ recording, root, samples, unseen, time, otherTime, waits }) {
+  const sampled = root.total - unseen;
+  const kind = !recording.time && !recording.hasWaiting ? "" : time === "wall" ? " running and waiting" : ` ${time}`;
+  const { wholeSeconds, wholeWaitingSeconds } = recording;
+  const whole = recording.hasWaiting && time === "waiting" ? wholeWaitingSeconds : wholeSeconds + (time === "wall" ? wholeWaitingSeconds : 0);
+  const share = whole > 0 ? `, ${((100 * sampled) / 1e9 / whole).toFixed(1)}% of the recording` : "";
+  const options = [recording.filter, recording.time && `--time ${recording.time}`].filter(Boolean).join(" ");
+  return [
+    `${seconds(sampled)} s${kind} in ${counted(samples, "sample")}${share}`,
+    unseen > 0 && `${seconds(unseen)} s unseen`,
+    otherTime && `${seconds(root.other)} s ${otherTime}`,
+    waits.size > 1 && `waits are summed over ${waits.size} threads`,
+    options && `exported with ${options}`,
+  ].filter(Boolean).join("; ");
+}
+
+/**
+ * Whether a thread seems to have waited for clearly longer than the chosen range lasts.
+ * @param {Context} context
+ */
+function hasExcessWaiting({ recording, query, state }) {
+  if (state.from === "" && state.to === "") return false;
+  const length = 1e9 * ((state.to === "" ? recording.duration : +state.to) - +state.from);
+  return [...query.waits.values()].some((waiting) => waiting > 1.01 * length);
+}
+
+/** @param {Context} context */
+function notices(context) {
+  const { recording, query, change } = context;
+  /** @type {(Node | string)[][]} */
+  const all = [];
+  if (query.otherTime === "waiting" && query.root.other > 0) {
+    const show = linkButton("Show waiting time", () => change({ time: "waiting" }));
+    all.push(["The views measure running time, and this recording also has waiting time. ", show]);
+  }
+  if (hasExcessWaiting(context)) {
+    all.push(["A thread has more waiting than this range is long, as one sample can stand for several short waits nearby. Widen the range."]);
+  }
+  if (recording.symbolWarning) all.push([`${recording.symbolWarning}. `, linkButton("Why", () => change({ view: "health" }))]);
+  return all.map((parts) => element("p", {}, ...parts));
+}
+
+/** @param {Recording} recording */
+function fillModuleList(recording) {
+  const options = recording.modules.flatMap((module, id) => (module.chosen && !module.excluded ? [new Option(module.name, String(id))] : []));
+  options.sort((left, right) => left.text.localeCompare(right.text));
+  byId("module").replaceChildren(new Option(recording.hidesFrames ? "as exported" : "all", ""), ...options);
+}
+
+/**
+ * Lists the processes, and the chosen one's threads, by falling time of the kind that is measured. The other filters play
+ * no part, so that a list keeps its order while the reader goes through it.
+ * @param {Context} context
+ */
+function fillTaskLists({ recording, query, state }) {
+  const { sampleThreads, weights } = recording;
+  /** @type {Map<number, number>} */
+  const threadTimes = new Map();
+  for (let index = 0; index < weights.length; index++) {
+    const thread = sampleThreads[index] >> 1;
+    threadTimes.set(thread, (threadTimes.get(thread) ?? 0) + (query.measures((sampleThreads[index] & 1) === 1) ? weights[index] : 0));
+  }
+  /** @type {Map<number, number>} */
+  const processTimes = new Map();
+  for (const [thread, time] of threadTimes) {
+    const { process } = recording.threads[thread];
+    processTimes.set(process, (processTimes.get(process) ?? 0) + time);
+    if (state.process !== "" && process !== +state.process) threadTimes.delete(thread);
+  }
+
+  /** @type {(id: string, times: Map<number, number>, nameOf: (index: number) => string) => void} */
+  const fill = (id, times, nameOf) => {
+    byId(id).replaceChildren(new Option("all", ""));
+    for (const [index, time] of [...times].sort((left, right) => right[1] - left[1])) {
+      byId(id).append(new Option(`${nameOf(index)} (${seconds(time)} s)`, String(index)));
+    }
+  };
+  fill("process", processTimes, (process) => recording.processes[process]);
+  fill("thread", threadTimes, (thread) => recording.threads[thread].name);
+}
