@@ -11,7 +11,7 @@ async function checkFigures(page, filters) {
   assert.equal(Number(totals.match(/in (\d+) samples/)[1]), report.samples, totals);
   const fields = ["self_seconds", ...(filters.includes("--module") ? ["external_seconds"] : []), "total_seconds"];
   const shown = await page.$$eval("#view tbody tr", (rows) =>
-    rows.map((row) => [row.querySelector(".name").title, ...[...row.cells].map((cell) => Number(cell.firstChild?.textContent ?? 0))]),
+    rows.map((row) => [row.querySelector(".name").title.split("\n")[0], ...[...row.cells].map((cell) => Number(cell.firstChild?.textContent ?? 0))]),
   );
   assert.equal(shown.length, Math.min(report.rows.length, 500));
   for (const [name, ...times] of shown) {
@@ -34,7 +34,9 @@ withPage(file, async (page) => {
   assert.equal((await box.boundingBox()).width, before);
   await page.keyboard.press("/");
   await page.keyboard.type("dsp::six");
-  assert.match(await page.textContent("#view p"), /Found in (5|6)\d\.\d%/);
+  const all = JSON.parse(execFileSync(prof, ["report", recording, "--format", "json"]));
+  const six = all.rows.find((row) => row.function.startsWith("dsp::six")).total_seconds / (all.seconds + all.unseen_seconds);
+  assert.ok(Math.abs((await page.textContent("#view p")).match(/Found in ([\d.]+)%/)[1] - 100 * six) < 0.051);
   await page.click("#reset");
 
   for (const view of ["Top-down", "Bottom-up"]) {
@@ -42,26 +44,27 @@ withPage(file, async (page) => {
     assert.match(await page.textContent("#view"), view === "Top-down" ? /plugin_round.*dsp::six/s : /dsp::six.*plugin_round/s);
   }
   await page.click("nav >> text=Health");
-  assert.match(await page.textContent("#view"), /0 samples lost.*libplugin.so: full/s);
+  assert.match(await page.textContent("#view"), /0 samples lost.*plugin.cpp: \d+ lines.*plugin.(so|dll): full/s);
 
   await page.click("nav >> text=Functions");
   await checkFigures(page, []);
-  await page.selectOption("#module", { label: "libplugin.so" });
-  await checkFigures(page, ["--module", "libplugin.so"]);
+  const plugin = await page.locator("#module option", { hasText: "plugin" }).textContent();
+  await page.selectOption("#module", { label: plugin });
+  await checkFigures(page, ["--module", plugin]);
 
-  const lane = await page.locator(".lane canvas").first().boundingBox();
+  const lane = await page.locator(".lane .track").first().boundingBox();
   await page.mouse.move(lane.x + lane.width * 0.1, lane.y + 5);
   await page.mouse.down();
   await page.mouse.move(lane.x + lane.width * 0.9, lane.y + 5, { steps: 3 });
   await page.mouse.up();
   const range = ["--from", await page.inputValue("#from"), "--to", await page.inputValue("#to")];
-  await checkFigures(page, ["--module", "libplugin.so", ...range]);
+  await checkFigures(page, ["--module", plugin, ...range]);
 
   const worker = await page.locator("#thread option", { hasText: "worker" }).first().textContent();
   await page.selectOption("#thread", { label: worker });
   await page.selectOption("#theme", "dark");
   await page.reload();
   await page.waitForSelector("#view tbody tr");
-  await checkFigures(page, ["--module", "libplugin.so", "--thread", worker.split(" ")[1], ...range]);
+  await checkFigures(page, ["--module", plugin, "--thread", worker.split(" ")[1], ...range]);
   assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(20, 23, 27)");
 });

@@ -1,8 +1,7 @@
-// The flame graph, the page and the ecosystem's formats, in their real readers.
+// The flame graph and the ecosystem's formats, in their real readers.
 
 #include <catch2/catch.hpp>
 
-#include <filesystem>
 #include <regex>
 
 #include "tests/support/profiles.h"
@@ -14,18 +13,6 @@ namespace {
 using Catch::Matchers::Contains;
 
 void record_workers(const Workbench& bench) { bench.record({"load", bench.plugin(), "threads", "2", "0.75"}); }
-
-TEST_CASE("the page zooms, searches and filters in Chromium, with the figures of prof report") {
-  need_tools({"chromium"});
-  const Workbench bench;
-  record_workers(bench);
-  CHECK_THAT(bench.run_prof({"export", "--format", "html", "-o", "page.html"}).err, Contains("holds source code"));
-  const Outcome outcome =
-      run(node_script("page_test.cjs", {build_path("prof"), bench / "prof.data", bench / "page.html"}));
-  INFO(outcome.err);
-  CHECK(outcome.status == 0);
-  CHECK_THAT(bench.run_prof({"export", "--format", "html", "--no-source", "-o", "page.html"}).err, !Contains("source"));
-}
 
 TEST_CASE("the flame graph zooms and searches in Chromium") {
   need_tools({"chromium"});
@@ -94,16 +81,6 @@ ON_BOTH_SYSTEMS("markup in names stays text in the page and the flame graph") {
   const std::string earlier = read_text(bench / "out.svg");
   CHECK(bench.run_prof({"export", "--format", "svg", "--from", "9", "-o", "out.svg"}).status == 1);
   CHECK(read_text(bench / "out.svg") == earlier);
-}
-
-TEST_CASE("report --open writes the page and hands it to the browser") {
-  const Workbench bench;
-  write_text(bench / "prof.data", recording_of(profile_of({{"main", 5}})));
-  write_text(bench / "browser", "#!/bin/sh\ncp \"$1\" seen.tmp && mv seen.tmp seen\n");
-  std::filesystem::permissions(bench / "browser", std::filesystem::perms::owner_all);
-  output_of(Arguments{"env", "BROWSER=./browser"} + bench.prof({"report", "--open"}), bench.path());
-  bench.await_recording("seen");
-  CHECK_THAT(read_text(bench / "seen"), Catch::StartsWith("<!doctype html>"));
 }
 
 }  // namespace

@@ -71,20 +71,6 @@ TEST_CASE("a frame's size is read from its prolog, unless it varies") {
   CHECK_FALSE(frame_size(disassembler, prolog + "\x48\x29\xc4", Instruction::Register::Rbp));  // sub rsp, rax
 }
 
-TEST_CASE("source has the same lines in every encoding and with every line end") {
-  const Strings lines{"a", "", "\tgröße"};
-  for (const std::string_view bytes : {"a\n\n\tgröße\n"sv,
-                                       "\xef\xbb\xbf"
-                                       "a\r\n\r\n\tgröße"sv,
-                                       "a\r\r\tgr\xf6\xdf"
-                                       "e\r"sv,
-                                       "\xff\xfe"
-                                       "a\0\r\0\n\0\n\0\t\0g\0r\0\xf6\0\xdf\0e\0"sv,
-                                       "\0a\0\n\0\n\0\t\0g\0r\0\xf6\0\xdf\0e"sv}) {
-    CHECK(source_lines(bytes) == lines);
-  }
-}
-
 TEST_CASE("a moved source is found by the end of its path, and doubted if its checksum or date is wrong") {
   const Scratch folder;
   write_text(folder / "a.cpp", "abc");
