@@ -8,7 +8,8 @@ namespace prof::cli {
 
 std::vector<Option> SourceOptions::options() {
   return {{"--source-path", "DIR", "Also look for the source in this tree", &folders},
-          {"--source-encoding", "NAME", "Of source with no byte order mark, such as windows-1252 (default UTF-8)", &encoding}};
+          {"--source-encoding", "NAME", "Of source with no byte order mark, such as windows-1252 (default UTF-8)",
+           &encoding}};
 }
 
 SourceCache::SourceCache(const Profile& profile, SourceOptions options)
@@ -24,8 +25,8 @@ const std::vector<std::string>* SourceCache::read(const SourceFile& file, Module
   if (!was_reported && !found.doubt.empty())
     print_warning(fmt::format("{} may not be the source that was compiled: {}", found.path, found.doubt));
   if (!was_reported && text.first_bad_line != 0) {
-    print_note(fmt::format("{} has bytes that are not {} text, first on line {}; they are shown as \\xNN. {}", found.path,
-                           text.encoding, text.first_bad_line,
+    print_note(fmt::format("{} has bytes that are not {} text, first on line {}; they are shown as \\xNN. {}",
+                           found.path, text.encoding, text.first_bad_line,
                            text.has_byte_order_mark
                                ? "Its byte order mark names that encoding, and overrides --source-encoding"
                                : "Name its encoding with --source-encoding, such as windows-1252 or utf-16le"));

@@ -11,7 +11,9 @@
 namespace prof::cli {
 
 TrustedSources::TrustedSources(const Profile& profile, const std::string& recording, SourceOptions options)
-    : profile_(profile), cache_(profile, std::move(options)), trust_(profile, platform::file_status(recording), *this) {}
+    : profile_(profile),
+      cache_(profile, std::move(options)),
+      trust_(profile, platform::file_status(recording), *this) {}
 
 PageSource TrustedSources::read(const SourceFile& file, ModuleId module) {
   const SourceCache::File* source = cache_.find(file, module);

@@ -11,8 +11,8 @@ function(embed name)
 endfunction()
 embed(page_html page.html)
 embed(page_style page.css)
-embed(page_script data.js folding.js query.js search.js branches.js state.js parts.js tables.js header.js timeline.js
-      flame_view.js tree_views.js functions_view.js health_view.js call_views.js details_view.js main.js)
+embed(page_script data.js folding.js paths.js query.js search.js branches.js state.js parts.js tables.js header.js
+      timeline.js flame_view.js tree_views.js functions_view.js health_view.js call_views.js details_view.js main.js)
 embed(flame_script flame.js)
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/assets.next" "${assets}")
 file(COPY_FILE "${CMAKE_CURRENT_BINARY_DIR}/assets.next" "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp" ONLY_IF_DIFFERENT)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/base/text/printable.h"
 #include "core/export/markup.h"
@@ -104,15 +105,53 @@ std::vector<Record> slow_call_records(const Selection& selection) {
   return records;
 }
 
-std::vector<Record> function_records(const Selection& selection, const Labels& labels) {
+// What each of the kernel's places says of why the thread is in the kernel.
+using KernelEntries = std::map<PlaceId, Functions::KernelStandIn>;
+
+KernelEntries kernel_entries_of(const Functions& functions) {
+  const Profile& profile = functions.profile();
+  KernelEntries entries;
+  for (const FrameId frame : profile.frames.ids()) {
+    if (profile.modules[profile.frames[frame].module].kind() == ModuleKind::Kernel)
+      entries[functions.places_of(frame).front()] = functions.kernel_stand_in(frame);
+  }
+  return entries;
+}
+
+std::vector<Record> place_records(const Selection& selection, const KernelEntries& kernel_entries) {
   const Functions& functions = selection.functions();
+  std::vector<Record> records;
+  for (const PlaceId id : functions.place_ids()) {
+    Record record{{"function", count_value(number(functions[id].function))},
+                  {"file", std::string(functions[id].path())},
+                  {"line", count_value(functions[id].line)}};
+    if (selection.hides(id)) record.push_back({"isLibrary", true});
+    if (const auto entry = kernel_entries.find(id); entry != kernel_entries.end()) {
+      const auto& [clue, stand_in] = entry->second;
+      record.push_back({"kernelEntry", Record{{"func", count_value(number(functions[stand_in].function))},
+                                              {"clue", count_value(number(clue))}}});
+    }
+    records.push_back(std::move(record));
+  }
+  return records;
+}
+
+std::vector<Record> function_records(const Selection& selection, const Labels& labels,
+                                     const KernelEntries& kernel_entries) {
+  const Functions& functions = selection.functions();
+  std::set<FunctionId> stand_ins{functions[functions.excluded()].function};
+  for (const auto& [place, entry] : kernel_entries) stand_ins.insert(functions[entry.place].function);
   std::vector<Record> records;
   for (const FunctionId id : functions.ids()) {
     const std::optional<ModuleId> module = functions[id].module;
     Record record{{"name", printable(functions[id].name)},
                   {"label", printable(labels.function(id))},
                   {"module", module ? count_value(number(*module)) : Value(std::int64_t{-1})}};
-    if (module && !functions[id].is_named()) record.push_back({"isUnnamed", true});
+    if (stand_ins.contains(id)) {
+      record.push_back({"isStandIn", true});
+    } else if (!functions[id].is_named()) {
+      record.push_back({"isUnnamed", true});
+    }
     add_call_fields(record, selection.calls(), id, Format::Json);
     if (std::vector<Record> bars = histogram_records(selection, id); !bars.empty())
       record.push_back({"histogram", std::move(bars)});
@@ -142,14 +181,8 @@ std::vector<std::string> health_lines(const Selection& selection) {
 
 Record page_description(const Selection& selection) {
   const Profile& profile = selection.profile();
-  const Functions& functions = selection.functions();
   const Labels labels(selection, false);
-  std::vector<Record> places;
-  for (const PlaceId id : functions.place_ids()) {
-    places.push_back({{"function", count_value(number(functions[id].function))},
-                      {"file", std::string(functions[id].path())},
-                      {"line", count_value(functions[id].line)}});
-  }
+  const KernelEntries kernel_entries = kernel_entries_of(selection.functions());
   std::vector<Record> threads;
   for (const ThreadId id : profile.threads.ids())
     threads.push_back(
@@ -157,12 +190,11 @@ Record page_description(const Selection& selection) {
   std::vector<std::string> processes;
   for (const ProcessId id : profile.processes.ids()) processes.push_back(printable(labels.process(id)));
 
-  const std::optional<PlaceId> kernel_entry = functions.kernel_entry();
   const Cost& whole = selection.whole_recording();
   return {{"title", printable(target_of(profile))},
           {"filter", printable(selection.filter().text())},
           {"time", time_name(selection.filter().measure)},
-          {"hasModuleFilter", !selection.filter().modules.empty()},
+          {"hasModuleFilter", selection.hides_other_modules()},
           {"hidesFrames", selection.hides_frames()},
           {"hasWaiting", selection.has_waiting()},
           {"hasSlowerThan", selection.filter().slower_than.has_value()},
@@ -172,11 +204,11 @@ Record page_description(const Selection& selection) {
           {"wholeSeconds", whole.sampled_seconds()},
           {"wholeWaitingSeconds", to_seconds(whole.waiting_beside)},
           {"health", health_lines(selection)},
+          {"libraryNote", library_code_note(selection).value_or("")},
           {"symbolWarning", printable(symbol_warning(selection).value_or(""))},
           {"modules", module_records(selection, labels)},
-          {"functions", function_records(selection, labels)},
-          {"kernelEntry", count_value(kernel_entry ? number(functions[*kernel_entry].function) : 0)},
-          {"places", std::move(places)},
+          {"functions", function_records(selection, labels, kernel_entries)},
+          {"places", place_records(selection, kernel_entries)},
           {"threads", std::move(threads)},
           {"processes", processes}};
 }

@@ -10,7 +10,8 @@ namespace {
 // The kept samples, and the tree of their stacks with a node for each function, inlined or not.
 class SampleColumns {
  public:
-  explicit SampleColumns(const Selection& selection) : selection_(selection), node_of_(selection.profile().stacks.size()) {
+  explicit SampleColumns(const Selection& selection)
+      : selection_(selection), node_of_(selection.profile().stacks.size()) {
     node_of_[truncated_root] = 1;
     std::int64_t last_time = 0;
     std::int64_t last_weight = 0;
@@ -48,8 +49,7 @@ class SampleColumns {
       chain.push_back(stack);
     std::uint32_t node = stack_total.cut_after == 0 ? node_of_[stack] : 1;
     for (const StackId link : std::views::reverse(chain)) {
-      const std::span<const PlaceId> places = selection_.functions().places_of(profile.stacks[link].frame);
-      for (const PlaceId place : places.first(selection_.filter().keeps_inlined ? places.size() : 1)) {
+      for (const PlaceId place : selection_.places_of(profile.stacks[link].frame)) {
         tree_.varint(nodes_ - node);
         tree_.varint(number(place));
         node = nodes_++;

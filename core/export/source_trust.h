@@ -16,7 +16,8 @@ namespace prof {
 
 struct FileStatus {
   bool is_users = false;  // it belongs to the user who runs prof
-  // When it was last written, renamed or had its attributes set. Unlike the modification time, an archive cannot set it.
+  // When it was last written, renamed or had its attributes set. Unlike the modification time, an archive cannot set
+  // it.
   std::int64_t changed_unix_seconds = 0;
 };
 

@@ -78,7 +78,8 @@ std::optional<FoundSource> find_source(const SourceFile& file, const std::vector
     try {
       const std::unique_ptr<llvm::MemoryBuffer> bytes = map_file(path);
       if (bytes->getBufferSize() > largest_source) continue;
-      FoundSource found{path, bytes->getBuffer().str(), doubt_about(file, path, bytes->getBuffer(), built_unix_seconds)};
+      FoundSource found{path, bytes->getBuffer().str(),
+                        doubt_about(file, path, bytes->getBuffer(), built_unix_seconds)};
       found.matches_checksum = file.checksum_kind != ChecksumKind::None && found.doubt.empty();
       found.is_in_source_path =
           std::ranges::any_of(folders, [&](const std::string& folder) { return is_visible_in(folder, path); });

@@ -14,7 +14,8 @@ struct FoundSource {
   std::string bytes;
   std::string doubt;  // why it may not be what was compiled; empty if there is no sign of that
   bool matches_checksum = false;
-  // It is inside one of the user's folders once links and ".." are resolved, and is not hidden there, as .git and .env are.
+  // It is inside one of the user's folders once links and ".." are resolved, and is not hidden there, as .git and .env
+  // are.
   bool is_in_source_path = false;
 };
 

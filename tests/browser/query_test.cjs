@@ -3,7 +3,7 @@
 const assert = require("node:assert/strict");
 const { readFileSync } = require("node:fs");
 
-const scripts = ["data", "folding", "query", "branches"].map((name) => readFileSync(`${__dirname}/../../core/export/page/${name}.js`));
+const scripts = ["data", "folding", "paths", "query", "branches"].map((name) => readFileSync(`${__dirname}/../../core/export/page/${name}.js`));
 const names = "{ readRecording, Query, topDownBranches, bottomUpBranches }";
 const { readRecording, Query, topDownBranches, bottomUpBranches } = new Function(`${scripts.join("\n")}; return ${names};`)();
 
@@ -21,7 +21,9 @@ function flatten(branches, prefix = "", rows = {}) {
 
 function figuresOf(query) {
   const lines = query.rows.flatMap(({ func }) =>
-    [...query.lines(func).values()].flatMap((times) => [...times].map(([line, total]) => [`${func}:${line}`, total])),
+    [...query.lines(func)]
+      .filter(([file]) => !file.startsWith("/usr/include/"))
+      .flatMap(([, times]) => [...times].map(([line, total]) => [`${func}:${line}`, total])),
   );
   return {
     totals: [query.samples, query.root.total, query.unseen, query.root.other],

@@ -1,9 +1,9 @@
 // The page repeats the logic of core/query in JavaScript. This holds the two together on random profiles and filters.
 
+#include <catch2/catch.hpp>
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
-
+#include <array>
 #include <random>
 #include <set>
 
@@ -19,6 +19,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* library_header = "/usr/include/c++/12/vector";
+
 class Dice {
  public:
   explicit Dice(unsigned seed) : engine_(seed) {}
@@ -31,7 +33,22 @@ class Dice {
   std::mt19937 engine_;
 };
 
-// Besides what random_stacks has: kernel frames, long recursions, unseen time, waits, joins and a second process.
+// Moves some of each module's functions into a system header.
+void add_library_code(Profile& profile) {
+  for (auto& [module, symbols] : profile.symbols) {
+    const SourceFileId header = symbols.files.add({library_header});
+    for (const SymbolId id : symbols.symbols.ids()) {
+      if (symbols.symbols[id].name.ends_with('1') || symbols.symbols[id].name.ends_with('3'))
+        symbols.symbols[id].file = header;
+    }
+    for (auto& [address, locations] : symbols.locations) {
+      for (Location& location : locations) location.file = symbols.symbols[location.symbol].file;
+    }
+  }
+}
+
+// Besides what random_stacks has: library code, kernel frames, long recursions, unseen time, waits, joins and a second
+// process.
 Profile random_profile(Dice& dice) {
   Stacks stacks = random_stacks(dice.engine());
   for (auto& [stack, samples] : stacks) {
@@ -40,10 +57,13 @@ Profile random_profile(Dice& dice) {
       for (unsigned left = 1 + dice.below(4); left > 0; --left) cycle += fmt::format(";libfoo.so!f{}", dice.below(3));
       for (unsigned left = 2 + dice.below(30); left > 0; --left) stack += cycle;
     }
-    if (dice.one_in(4)) stack += dice.one_in(2) ? ";vmlinux!do_syscall_64;vmlinux!__x64_sys_read" : ";vmlinux!asm_exc_page_fault";
+    constexpr std::array kernel{"do_syscall_64", "__x64_sys_read", "__x64_sys_write", "asm_exc_page_fault", "memcpy"};
+    for (unsigned left = dice.one_in(3) ? 1 + dice.below(3) : 0; left > 0; --left)
+      stack += fmt::format(";vmlinux!{}", kernel[dice.below(kernel.size())]);
   }
   stacks.emplace_back("t0@[unseen]![unseen]", 3);
   Profile profile = profile_of(stacks);
+  add_library_code(profile);
   for (const ModuleId id : profile.modules.ids()) {
     if (profile.modules[id].name() == "vmlinux") profile.modules[id].origin = KernelOrigin{};
     if (profile.modules[id].name() == "[unseen]") profile.modules[id] = unseen_module();
@@ -61,7 +81,8 @@ Profile random_profile(Dice& dice) {
 }
 
 Filter random_export_filter(Dice& dice, const Profile& profile) {
-  Filter filter{.keeps_inlined = !dice.one_in(4), .keeps_joins = !dice.one_in(4)};
+  Filter filter{
+      .keeps_library_code = !dice.one_in(3), .keeps_inlined = !dice.one_in(4), .keeps_joins = !dice.one_in(4)};
   if (dice.one_in(4)) filter.modules = {"libfoo.so", "libbar.so"};
   if (dice.one_in(4)) filter.excluded_modules = {dice.one_in(2) ? "host" : "libbar.so"};
   if (dice.one_in(6)) filter.functions = {"f0"};
@@ -137,7 +158,7 @@ Json figures_json(const Selection& selection) {
   for (const Hotspot& row : hotspots(selection))
     figures["functions"][std::to_string(number(*row.code.function))] = times_json(row.times);
   for (const Hotspot& row : hotspots(selection, {.function = true, .line = true})) {
-    if (row.code.line > 0 && row.times.total.value > 0)
+    if (row.code.line > 0 && row.code.file != library_header && row.times.total.value > 0)
       figures["lines"][fmt::format("{}:{}", number(*row.code.function), row.code.line)] = row.times.total.value;
   }
   return figures;
@@ -181,8 +202,8 @@ TEST_CASE("the page's queries give the figures of the C++, on random profiles an
       const std::unique_ptr<Selection> selection = try_to_select(profile, filter);
       if (!selection) continue;
       cases.push_back({{"page", page}, {"filters", state}, {"expected", figures_json(*selection)}});
-      // The page's callers and callees pass through the modules that --module hides, and a Path does not.
-      if (filter.modules.empty()) cases.back()["calls"] = calls_json(*selection);
+      // The page's callers and callees include code that these two filters hide from a Path.
+      if (filter.modules.empty() && filter.keeps_library_code) cases.back()["calls"] = calls_json(*selection);
     }
   }
   REQUIRE(cases.size() > 200);

@@ -32,9 +32,10 @@ ON_BOTH_SYSTEMS("the page of an awkward plugin is easy to find one's way in") {
   const std::string suffix = bench.is_wine() ? ".dll" : ".so";
   const std::string compile = bench.is_wine() ? "mingw" : "gnu";
   const std::string built = bench.is_wine() ? " p.dll " : " libp.so ";
-  build(bench, "source=\"-O2 -I$0 $0/tests/workloads/awkward_plugin.cpp\"\n" + compile + " -g; mv" + built + "awkward" + suffix +
-                   "\n" + compile + " -s; mv" + built + "stripped" + suffix);
-  const Arguments counted{"sleepers", "1", "load", "./awkward" + suffix, "run", "1", "use", "quick_calls", "rounds", "3"};
+  build(bench, "source=\"-O2 -I$0 $0/tests/workloads/awkward_plugin.cpp\"\n" + compile + " -g; mv" + built + "awkward" +
+                   suffix + "\n" + compile + " -s; mv" + built + "stripped" + suffix);
+  const Arguments counted{"sleepers",    "1",      "load", "./awkward" + suffix, "run", "1", "use",
+                          "quick_calls", "rounds", "3"};
   const Arguments child{"child", "load", "./stripped" + suffix, "run", "0.2", "end"};
   bench.output(Arguments{"record", "--wall", "--count-calls", "awkward", "--"} + bench.host_for_prof(counted + child));
 
@@ -51,7 +52,8 @@ ON_BOTH_SYSTEMS("the page of an awkward plugin is easy to find one's way in") {
 TEST_CASE("the page works in Firefox") {
   need_tools({"firefox-esr"});
   const Workbench bench;
-  write_text(bench / "prof.data", recording_of(profile_of({{"main;libfoo.so!mix;libfoo.so!mix", 7}, {"main;idle", 3}})));
+  write_text(bench / "prof.data",
+             recording_of(profile_of({{"main;libfoo.so!mix;libfoo.so!mix", 7}, {"main;idle", 3}})));
   write_text(bench / "page.html", bench.output({"export", "--format", "html"}) + "<script>" +
                                       read_text(source_path("tests/browser/firefox_tour.js")) + "</script>");
   std::filesystem::create_directory(bench / "profile");
@@ -61,8 +63,8 @@ user_pref("network.dns.disabled", true);
 user_pref("network.proxy.type", 0);
 user_pref("network.connectivity-service.enabled", false);
 )");
-  Program firefox({"env", "HOME=" + bench.path(), "firefox-esr", "--headless", "--offline", "--profile", bench / "profile",
-                   "file://" + bench / "page.html"});
+  Program firefox({"env", "HOME=" + bench.path(), "firefox-esr", "--headless", "--offline", "--profile",
+                   bench / "profile", "file://" + bench / "page.html"});
   firefox.wait_for_output("page: done");
   CHECK_THAT(firefox.out(), Contains(R"(page: 0.010 s in 10 samples, 100.0% of the recording
 page: zoomed to mix, with details of mix

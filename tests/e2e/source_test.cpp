@@ -1,8 +1,7 @@
 // Which source files go into a page, who can read the page, and source in other encodings.
 
-#include <unistd.h>
-
 #include <catch2/catch.hpp>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -78,12 +77,10 @@ ON_BOTH_SYSTEMS("a forged recording gets no file into the page") {
   const std::string secret = lines_of("a secret");
   for (const char* name : {"notes.txt", "src/.env"}) write_text(bench / name, secret);
   write_text(bench / "src/server.key", "-----BEGIN MADE-UP KEY-----\n" + secret);
-  std::vector<SourceFile> forgeries{{bench / "notes.txt"},
-                                    {bench / "notes.txt", ChecksumKind::Md5, std::string(32, '0')},
-                                    {"../notes.txt"},
-                                    {R"(C:\build\..\notes.txt)"},
-                                    {"/build/.env"},
-                                    {"/build/server.key"}};
+  std::vector<SourceFile> forgeries{
+      {bench / "notes.txt"}, {bench / "notes.txt", ChecksumKind::Md5, std::string(32, '0')},
+      {"../notes.txt"},      {R"(C:\build\..\notes.txt)"},
+      {"/build/.env"},       {"/build/server.key"}};
   // Wine hides a symbolic link from the program, which takes it for the file.
   if (!bench.is_wine()) {
     fs::create_symlink("../notes.txt", bench / "src/link.cpp");
@@ -124,7 +121,9 @@ ON_BOTH_SYSTEMS("the page gets the recording's file mode") {
 }
 
 ON_BOTH_SYSTEMS("source that is not UTF-8 is escaped until --source-encoding names its encoding") {
-  record_copy(bench, "\x93""caf\xe9\x94 \x80");
+  record_copy(bench,
+              "\x93"
+              "caf\xe9\x94 \x80");
   const std::string line = std::to_string(line_with("tests/workloads/plugin.cpp", "the line of six"));
   const Outcome unnamed = bench.run_prof({"annotate", "six"});
   CHECK_THAT(unnamed.out, Contains(line + R"(    BURN(SIX * unit);  // \x93caf\xe9\x94 \x80)"));

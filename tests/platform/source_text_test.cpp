@@ -18,7 +18,8 @@ std::string utf16(std::string_view latin1, bool is_big_endian = false) {
   return bytes;
 }
 
-void check_decodes(const std::string& bytes, const std::string& encoding, const Lines& lines, std::size_t bad_line = 0) {
+void check_decodes(const std::string& bytes, const std::string& encoding, const Lines& lines,
+                   std::size_t bad_line = 0) {
   CAPTURE(encoding);
   const platform::SourceText text = decode_source(bytes, encoding);
   CHECK(text.lines == lines);
@@ -46,7 +47,8 @@ TEST_CASE("source is decoded by the name of its encoding") {
   check_decodes("\xc7\xd1", "cp949", {"한"});
   check_decodes(utf16("a\n") + "\x3d\xd8\x00\xde"s, "utf-16le", {"a", "😀"});
   CHECK(decode_source(std::string(10000, '\xe9'), "latin1").lines.front().size() == 20000);
-  for (const char* name : {"klingon", "cp", "cp99999", "windows-1252x"}) CHECK_THROWS_AS(decode_source("a", name), Error);
+  for (const char* name : {"klingon", "cp", "cp99999", "windows-1252x"})
+    CHECK_THROWS_AS(decode_source("a", name), Error);
 }
 
 TEST_CASE("bytes that do not decode are escaped, and stay on their lines") {
@@ -54,7 +56,8 @@ TEST_CASE("bytes that do not decode are escaped, and stay on their lines") {
   check_decodes("\xc0\x80\xed\xa0\x80", "UTF-8", {R"(\xc0\x80\xed\xa0\x80)"}, 1);
   check_decodes("a\x95\nb", "shift_jis", {R"(a\x95)", "b"}, 1);
   // Half of a surrogate pair, and half of a unit.
-  check_decodes("\xff\xfe" + utf16("a\n") + "\x3d\xd8" + utf16("\nb") + 'c', "UTF-8", {"a", R"(\x3d\xd8)", R"(b\x63)"}, 2);
+  check_decodes("\xff\xfe" + utf16("a\n") + "\x3d\xd8" + utf16("\nb") + 'c', "UTF-8", {"a", R"(\x3d\xd8)", R"(b\x63)"},
+                2);
 }
 
 TEST_CASE("UTF-16 with no byte order mark is not guessed, but is noticed") {

@@ -1,4 +1,5 @@
-// A plugin with what is hard to show on the page: a recursion, a deep stack, a long line, and calls too quick to sample.
+// A plugin with what is hard to show on the page: a recursion, a deep stack, a long line, and calls too quick to
+// sample.
 
 #include "tests/workloads/burn.h"
 

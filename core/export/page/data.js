@@ -1,21 +1,24 @@
-// Reads what html.cpp wrote: a JSON description, the tree of stacks, then four columns of samples.
+// Reads what html.cpp writes: a JSON description, the tree of stacks, then four columns of samples.
 "use strict";
 
 /**
  * @typedef {{count: number, mean: number, p50: number, p99: number, max: number}} Latency
- * @typedef {{name: string, label: string, module: number, isUnnamed?: boolean, calls: ?number, calls_complete: ?boolean,
- *   latency_us: ?Latency, not_timed: ?string, histogram?: {from: number, to: number, calls: number}[]}} Func
+ * @typedef {{name: string, label: string, module: number, isStandIn?: boolean, isUnnamed?: boolean,
+ *   calls: ?number, calls_complete: ?boolean, latency_us: ?Latency, not_timed: ?string,
+ *   histogram?: {from: number, to: number, calls: number}[]}} Func
  * A call's start and end are in seconds. Its thread is -1 if that was never sampled.
  * @typedef {{func: number, thread: number, start: number, end: number, microseconds: number}} SlowCall
  * @typedef {{name: string, colour: string, chosen: boolean, excluded: boolean, kernel: boolean, unseen: boolean,
  *   status: string, whyUnnamed: string, advice: string}} Module
  * @typedef {{file: string, doubt: string, lines: {line: number, text: string}[]}} Source
+ * A line in a function. `isLibrary` is set if --just-my-code hides it. For `kernelEntry`, see core/query/kernel_entry.h.
+ * @typedef {{function: number, file: string, line: number, isLibrary?: boolean,
+ *   kernelEntry?: {func: number, clue: number}}} Place
  * `filter` and `time` are what the page was exported with. `hasWaiting` means waiting time beside running time.
- * `kernelEntry` is the function that stands for any entry into the kernel.
  * @typedef {{title: string, filter: string, time: string, hasModuleFilter: boolean, hidesFrames: boolean,
  *   hasWaiting: boolean, hasSlowerThan: boolean, whyNoCalls: string, slowCalls: SlowCall[], duration: number,
- *   wholeSeconds: number, wholeWaitingSeconds: number, health: string[], symbolWarning: string, modules: Module[],
- *   functions: Func[], kernelEntry: number, places: {function: number, file: string, line: number}[],
+ *   wholeSeconds: number, wholeWaitingSeconds: number, health: string[], libraryNote: string, symbolWarning: string,
+ *   modules: Module[], functions: Func[], places: Place[],
  *   threads: {name: string, process: number}[], processes: string[], sources: Source[]}} Description
  *
  * Node 0 is the root of whole stacks and node 1 that of cut ones; a parent comes before its children.

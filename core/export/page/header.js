@@ -43,6 +43,7 @@ function notices(context) {
   if (hasExcessWaiting(context)) {
     all.push(["A thread has more waiting than this range is long, as one sample can stand for several short waits nearby. Widen the range."]);
   }
+  if (recording.libraryNote) all.push([`${capitalised(recording.libraryNote)}.`]);
   if (recording.symbolWarning) all.push([`${recording.symbolWarning}. `, linkButton("Why", () => change({ view: "health" }))]);
   return all.map((parts) => element("p", {}, ...parts));
 }

@@ -94,7 +94,7 @@ function describe({ recording }, func) {
  * @param {number} func
  */
 function isSelectable(recording, func) {
-  return func > excludedCode && func in recording.functions && func !== recording.kernelEntry;
+  return func in recording.functions && !recording.functions[func].isStandIn;
 }
 
 /** @param {string} colour */

@@ -21,6 +21,7 @@ const cutCallers = -2;
 const excludedCode = 0;
 const cutCallersLabel = "[truncated]";
 
+const wholeRoot = 0;
 const cutRoot = 1;
 const firstNode = 2;
 
@@ -72,8 +73,13 @@ class Query {
   }
 
   /** @param {number} node */
+  placeAt(node) {
+    return this.recording.places[this.recording.nodePlaces[node]];
+  }
+
+  /** @param {number} node */
   functionAt(node) {
-    return this.recording.places[this.recording.nodePlaces[node]].function;
+    return this.placeAt(node).function;
   }
 
   /** @param {number} node */
@@ -121,39 +127,20 @@ class Query {
   }
 
   mergeCalls() {
-    const { parents, modules, kernelEntry } = this.recording;
     const root = enterCall(null, allCalls);
-    /** The shown part of each node's stack. */
-    const links = [makeLink(null, allCalls), makeLink(null, cutCallers)];
-    links[0].call = root;
+    const paths = new ShownPaths(this);
+    paths.links[wholeRoot].call = root;
     // With a module filter, the tree starts at the module's entry points, and lacks nothing if their callers were cut.
-    if (this.hasModuleFilter) links[cutRoot].call = root;
-    // For a hidden node, two nodes since the last shown one: the first, and the entry to the innermost module. 0 is none.
-    const firstHidden = new Uint32Array(parents.length);
-    const lastEntry = new Uint32Array(parents.length);
+    if (this.hasModuleFilter) paths.links[cutRoot].call = root;
 
-    for (let node = firstNode; node < parents.length; node++) {
-      const parent = parents[node];
-      links.push(links[parent]);
-      if (this.below[node] + this.belowOther[node] === 0) continue;
-      const module = this.moduleAt(node);
-      const isShown = this.shows(module);
-      if (isShown) {
-        links[node] = pushFolding(links[parent], this.functionAt(node));
-      } else {
-        const staysInside = lastEntry[parent] !== 0 && this.moduleAt(lastEntry[parent]) === module;
-        lastEntry[node] = staysInside || modules[module].excluded ? lastEntry[parent] : node;
-        firstHidden[node] = firstHidden[parent] || lastEntry[node];
-      }
+    for (let node = firstNode; node < this.own.length; node++) {
       const [total, other] = [this.own[node], this.ownOther[node]];
       if (total + other === 0) continue;
-
-      const link = links[node].caller ? links[node] : makeLink(links[node], excludedCode);
+      const isShown = this.shows(this.moduleAt(node));
+      const link = paths.links[node].caller ? paths.links[node] : makeLink(paths.links[node], excludedCode);
       const leaf = { link, total, other, self: isShown ? total : 0, external: isShown ? 0 : total };
       this.leaves.push(leaf);
-      const hidden = [firstHidden[node], lastEntry[node]].filter((entry) => entry !== 0);
-      const callees = hidden.map((entry) => (modules[this.moduleAt(entry)].kernel ? kernelEntry : this.functionAt(entry)));
-      addLeaf(root, leaf, new Set(callees));
+      addLeaf(root, leaf, paths.calleesAt(node));
     }
     walk(root, undefined, (call) => {
       if (!call.parent) return;
@@ -205,21 +192,30 @@ class Query {
   }
 
   /**
-   * The time of a function's calls by caller and by callee, in every module that is not excluded.
+   * Whether the details pass over a node: it is excluded, or is library code past the entry to its module.
+   * @param {number} node
+   */
+  isPassedOver(node) {
+    const parent = this.recording.parents[node];
+    if (this.recording.modules[this.moduleAt(node)].excluded) return true;
+    return this.placeAt(node).isLibrary === true && parent >= firstNode && this.moduleAt(parent) === this.moduleAt(node);
+  }
+
+  /**
+   * The time of a function's calls by caller and by callee, also in the modules that the module filter hides.
    * @param {number} func
    */
   relatives(func) {
-    const { parents, modules } = this.recording;
-    const isExcluded = (/** @type {number} */ node) => modules[this.moduleAt(node)].excluded;
+    const { parents } = this.recording;
     /** @param {number} node */
     const callerOf = (node) => {
       let above = parents[node];
-      while (above >= firstNode && isExcluded(above)) above = parents[above];
+      while (above >= firstNode && this.isPassedOver(above)) above = parents[above];
       return above >= firstNode ? this.functionAt(above) : above === cutRoot ? cutCallers : undefined;
     };
     return {
       callers: this.sumByKey((node) => (this.functionAt(node) === func ? callerOf(node) : undefined)),
-      callees: this.sumByKey((node) => (!isExcluded(node) && callerOf(node) === func ? this.functionAt(node) : undefined)),
+      callees: this.sumByKey((node) => (!this.isPassedOver(node) && callerOf(node) === func ? this.functionAt(node) : undefined)),
     };
   }
 
@@ -266,7 +262,7 @@ function enterCall(parent, func, isCallee = false) {
  * Adds a stack's time to the end of its path in the tree. The totals of the calls above are summed later.
  * @param {Call} root
  * @param {Leaf} leaf
- * @param {Set<number>} callees
+ * @param {number[]} callees
  */
 function addLeaf(root, leaf, callees) {
   const unplaced = [];

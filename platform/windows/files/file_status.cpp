@@ -19,8 +19,8 @@ Handle open_regular_file(const std::string& path, DWORD access) {
 class FileSecurity {
  public:
   explicit FileSecurity(const Handle& file) {
-    GetSecurityInfo(file.get(), SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION, &owner_, nullptr,
-                    &rules_, nullptr, &descriptor_);
+    GetSecurityInfo(file.get(), SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION, &owner_,
+                    nullptr, &rules_, nullptr, &descriptor_);
   }
   FileSecurity(const FileSecurity&) = delete;
   ~FileSecurity() { LocalFree(descriptor_); }
@@ -37,7 +37,8 @@ class FileSecurity {
 // What a user makes while elevated belongs to the administrators.
 bool is_this_user(PSID owner) {
   std::optional<ProcessRights> rights = rights_of(GetCurrentProcess());
-  return owner && rights && (EqualSid(owner, rights->user.data()) || IsWellKnownSid(owner, WinBuiltinAdministratorsSid));
+  return owner && rights &&
+         (EqualSid(owner, rights->user.data()) || IsWellKnownSid(owner, WinBuiltinAdministratorsSid));
 }
 
 }  // namespace

@@ -19,11 +19,24 @@ constexpr UINT utf16_big_endian = 1201;
 std::optional<UINT> code_page_named(const std::string& encoding) {
   std::string name = lower_case(encoding);
   std::erase_if(name, [](char letter) { return letter == '-' || letter == '_'; });
-  const std::map<std::string_view, UINT> named{
-      {"utf8", CP_UTF8}, {"utf16", utf16_little_endian}, {"utf16le", utf16_little_endian}, {"utf16be", utf16_big_endian},
-      {"latin1", 28591}, {"latin2", 28592}, {"latin9", 28605}, {"koi8r", 20866}, {"koi8u", 21866}, {"macintosh", 10000},
-      {"shiftjis", 932}, {"sjis", 932}, {"eucjp", 20932}, {"gbk", 936}, {"gb2312", 936}, {"gb18030", 54936},
-      {"euckr", 949}, {"big5", 950}};
+  const std::map<std::string_view, UINT> named{{"utf8", CP_UTF8},
+                                               {"utf16", utf16_little_endian},
+                                               {"utf16le", utf16_little_endian},
+                                               {"utf16be", utf16_big_endian},
+                                               {"latin1", 28591},
+                                               {"latin2", 28592},
+                                               {"latin9", 28605},
+                                               {"koi8r", 20866},
+                                               {"koi8u", 21866},
+                                               {"macintosh", 10000},
+                                               {"shiftjis", 932},
+                                               {"sjis", 932},
+                                               {"eucjp", 20932},
+                                               {"gbk", 936},
+                                               {"gb2312", 936},
+                                               {"gb18030", 54936},
+                                               {"euckr", 949},
+                                               {"big5", 950}};
   if (const auto found = named.find(name); found != named.end()) return found->second;
 
   // Each prefix is followed by a number, which is added to the base.
