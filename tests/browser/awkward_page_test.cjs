@@ -9,7 +9,7 @@ const checks = ["history", "functions", "time", "trees", "search", "layout"].fla
 
 withPage(`${folder}/page.html`, async (page) => {
   const tools = {
-    report: (...options) => JSON.parse(execFileSync(prof, ["report", `${folder}/prof.data`, "--format", "json", ...options])),
+    report: (...options) => JSON.parse(execFileSync(prof, ["report", `${folder}/prof.data`, "--format", "json", ...options], { stdio: "pipe" })),
     async open(name, state = {}) {
       await page.goto("about:blank");
       await page.goto(`${pathToFileURL(`${folder}/${name}.html`)}#${new URLSearchParams(state)}`);

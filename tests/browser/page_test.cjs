@@ -21,7 +21,7 @@ async function checkFigures(page, filters) {
 }
 
 withPage(file, async (page) => {
-  const box = page.locator(".flame button", { hasText: "dsp::three" }).first();
+  const box = page.locator(".flame button", { hasText: "::three" }).first();
   const before = (await box.boundingBox()).width;
   await box.click();
   const root = page.locator(".flame button", { hasText: "plugin_round" }).first();
@@ -33,15 +33,15 @@ withPage(file, async (page) => {
   await page.keyboard.press("Escape");
   assert.equal((await box.boundingBox()).width, before);
   await page.keyboard.press("/");
-  await page.keyboard.type("dsp::six");
+  await page.keyboard.type("::six");
   const all = JSON.parse(execFileSync(prof, ["report", recording, "--format", "json"]));
-  const six = all.rows.find((row) => row.function.startsWith("dsp::six")).total_seconds / (all.seconds + all.unseen_seconds);
+  const six = all.rows.find((row) => row.function.includes("::six")).total_seconds / (all.seconds + all.unseen_seconds);
   assert.ok(Math.abs((await page.textContent("#view p")).match(/Found in ([\d.]+)%/)[1] - 100 * six) < 0.051);
   await page.click("#reset");
 
   for (const view of ["Top-down", "Bottom-up"]) {
     await page.click(`nav >> text=${view}`);
-    assert.match(await page.textContent("#view"), view === "Top-down" ? /plugin_round.*dsp::six/s : /dsp::six.*plugin_round/s);
+    assert.match(await page.textContent("#view"), view === "Top-down" ? /plugin_round.*::six/s : /::six.*plugin_round/s);
   }
   await page.click("nav >> text=Health");
   assert.match(await page.textContent("#view"), /0 samples lost.*plugin.cpp: \d+ lines.*plugin.(so|dll): full/s);

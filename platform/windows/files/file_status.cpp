@@ -2,8 +2,6 @@
 
 #include <aclapi.h>
 
-#include <memory>
-
 #include "platform/windows/processes/security.h"
 
 namespace prof::platform {
@@ -15,22 +13,21 @@ Handle open_regular_file(const std::string& path, DWORD access) {
   return file && GetFileType(file.get()) == FILE_TYPE_DISK ? std::move(file) : Handle();
 }
 
-// A file's owner and access control list. Each is null if it has none, or could not be read.
+// A file's owner and access control list. Both are null if they could not be read.
 class FileSecurity {
  public:
   explicit FileSecurity(const Handle& file) {
     GetSecurityInfo(file.get(), SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION, &owner_,
-                    nullptr, &rules_, nullptr, &descriptor_);
+                    nullptr, nullptr, nullptr, &descriptor_);
   }
   FileSecurity(const FileSecurity&) = delete;
   ~FileSecurity() { LocalFree(descriptor_); }
 
   PSID owner() const { return owner_; }
-  PACL rules() const { return rules_; }
+  PSECURITY_DESCRIPTOR descriptor() const { return descriptor_; }
 
  private:
   PSID owner_ = nullptr;
-  PACL rules_ = nullptr;
   PSECURITY_DESCRIPTOR descriptor_ = nullptr;
 };
 
@@ -55,13 +52,13 @@ std::optional<FileStatus> file_status(const std::string& path) {
 
 void copy_permissions(const std::string& from, const std::string& to) {
   const Handle original = open_regular_file(from, READ_CONTROL);
-  const Handle file = open_regular_file(to, READ_CONTROL | WRITE_DAC);
-  if (!original || !file) return;
+  if (!original) return;
   const FileSecurity security(original);
-  if (!security.rules()) return;
-  // A protected list inherits nothing more from the new file's folder.
-  SetSecurityInfo(file.get(), SE_FILE_OBJECT, DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION, nullptr,
-                  nullptr, security.rules(), nullptr);
+  // The list is protected, so that it inherits nothing more from the new file's folder. Wine's SetSecurityInfo would
+  // add the folder's entries even so.
+  if (security.descriptor() &&
+      SetSecurityDescriptorControl(security.descriptor(), SE_DACL_PROTECTED, SE_DACL_PROTECTED))
+    SetFileSecurityW(widen(to).c_str(), DACL_SECURITY_INFORMATION, security.descriptor());
 }
 
 }  // namespace prof::platform

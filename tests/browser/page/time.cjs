@@ -74,7 +74,7 @@ module.exports = {
       for (const kind of ["process", "thread"]) {
         const listed = (await page.locator(`#${kind} option`).allTextContents()).slice(1);
         const { rows } = report("--group-by", kind, "--time", time);
-        assert.ok(rows.length > 1);
+        assert.ok(listed.length > 1);
         rows.forEach((row, index) => assertNear(Number(listed[index].match(/\(([\d.]+) s\)$/)[1]), row.total_seconds));
         assert.ok(listed[0].includes(` ${kind === "process" ? rows[0].pid : rows[0].tid} `));
       }
