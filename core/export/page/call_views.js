@@ -68,7 +68,8 @@ function latencyView({ recording, change }, func) {
       element("td", {}, `at ${start.toFixed(6)} s`),
       element("td", { className: "name" }, recording.threads[thread]?.name ?? ""),
     );
-    if (thread >= 0) row.onclick = () => change({ thread: String(thread), from: start.toFixed(6), to: end.toFixed(6) });
+    const filters = { process: "", thread: String(thread), from: start.toFixed(6), to: end.toFixed(6) };
+    if (thread >= 0) row.onclick = () => change(filters);
     return row;
   });
   const slowest = rows.length > 0 ? [element("h3", {}, "Slow calls"), grid("slow", [], rows)] : [];

@@ -15,7 +15,9 @@ function relativesView(context, title, relatives) {
   const mostRelatives = 12;
   if (relatives.length === 0) return [];
   const columns = [timeColumns(context, ["total"])[0], ...nameColumns(context)];
-  const rows = relatives.slice(0, mostRelatives).map(([func, total]) => functionRow(context, { ...emptyRow(func), total }, columns));
+  const rows = relatives
+    .slice(0, mostRelatives)
+    .map(([func, total]) => functionRow(context, { ...emptyRow(func), total }, columns));
   const rest = relatives.length > rows.length ? [element("p", {}, `${relatives.length - rows.length} more`)] : [];
   return [element("h3", {}, title), grid("", [], rows), ...rest];
 }

@@ -8,8 +8,10 @@
 function totalsText({ recording, root, samples, unseen, time, otherTime, waits }) {
   const sampled = root.total - unseen;
   const kind = !recording.time && !recording.hasWaiting ? "" : time === "wall" ? " running and waiting" : ` ${time}`;
-  const { wholeSeconds, wholeWaitingSeconds } = recording;
-  const whole = recording.hasWaiting && time === "waiting" ? wholeWaitingSeconds : wholeSeconds + (time === "wall" ? wholeWaitingSeconds : 0);
+  const { wholeSeconds, wholeWaitingSeconds, hasWaiting } = recording;
+  // With waiting time beside running time, the first of those two is the running time. Otherwise it is all that is measured.
+  let whole = wholeSeconds;
+  if (hasWaiting && time !== "running") whole = wholeWaitingSeconds + (time === "wall" ? wholeSeconds : 0);
   const share = whole > 0 ? `, ${((100 * sampled) / 1e9 / whole).toFixed(1)}% of the recording` : "";
   const options = [recording.filter, recording.time && `--time ${recording.time}`].filter(Boolean).join(" ");
   return [
@@ -33,7 +35,7 @@ function hasExcessWaiting({ recording, query, state }) {
 
 /** @param {Context} context */
 function notices(context) {
-  const { recording, query, change } = context;
+  const { recording, query, state, change } = context;
   /** @type {(Node | string)[][]} */
   const all = [];
   if (query.otherTime === "waiting" && query.root.other > 0) {
@@ -41,16 +43,20 @@ function notices(context) {
     all.push(["The views measure running time, and this recording also has waiting time. ", show]);
   }
   if (hasExcessWaiting(context)) {
-    all.push(["A thread has more waiting than this range is long, as one sample can stand for several short waits nearby. Widen the range."]);
+    const cause = "one sample can stand for several short waits nearby";
+    all.push([`A thread has more waiting than this range is long, as ${cause}. Widen the range.`]);
   }
-  if (recording.libraryNote) all.push([`${capitalised(recording.libraryNote)}.`]);
+  // Its figure is of all that was exported.
+  if (recording.libraryNote && filterKeys.every((key) => state[key] === "")) all.push([`${capitalised(recording.libraryNote)}.`]);
   if (recording.symbolWarning) all.push([`${recording.symbolWarning}. `, linkButton("Why", () => change({ view: "health" }))]);
   return all.map((parts) => element("p", {}, ...parts));
 }
 
 /** @param {Recording} recording */
 function fillModuleList(recording) {
-  const options = recording.modules.flatMap((module, id) => (module.chosen && !module.excluded ? [new Option(module.name, String(id))] : []));
+  const options = recording.modules.flatMap(({ name, chosen, excluded }, id) =>
+    chosen && !excluded ? [new Option(name, String(id))] : [],
+  );
   options.sort((left, right) => left.text.localeCompare(right.text));
   byId("module").replaceChildren(new Option(recording.hidesFrames ? "as exported" : "all", ""), ...options);
 }
@@ -62,11 +68,15 @@ function fillModuleList(recording) {
  */
 function fillTaskLists({ recording, query, state }) {
   const { sampleThreads, weights } = recording;
+  // By thread and kind, as in `sampleThreads`.
+  const sums = new Float64Array(2 * recording.threads.length);
+  for (let index = 0; index < weights.length; index++) sums[sampleThreads[index]] += weights[index];
   /** @type {Map<number, number>} */
   const threadTimes = new Map();
-  for (let index = 0; index < weights.length; index++) {
-    const thread = sampleThreads[index] >> 1;
-    threadTimes.set(thread, (threadTimes.get(thread) ?? 0) + (query.measures((sampleThreads[index] & 1) === 1) ? weights[index] : 0));
+  for (const thread of recording.threads.keys()) {
+    const [running, waiting] = sums.subarray(2 * thread, 2 * thread + 2);
+    const measured = (query.measures(false) ? running : 0) + (query.measures(true) ? waiting : 0);
+    if (running + waiting > 0) threadTimes.set(thread, measured);
   }
   /** @type {Map<number, number>} */
   const processTimes = new Map();

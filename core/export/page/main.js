@@ -80,9 +80,10 @@ function redraw(context, changed) {
   if (has(...filterKeys) || (has("select") && recording.slowCalls.length > 0)) drawTimeline(context);
   // The details come first, as they take some of the view's width.
   if (has(...filterKeys, "select")) drawDetails(context);
-  if (has(...filterKeys, "view", "search", "zoom", "sort", "treeSort") || (has("select") && viewName(state) === "")) drawView(context);
+  const isFlameResized = has("select") && viewName(state) === "";
+  if (isFlameResized || has(...filterKeys, "view", "search", "zoom", "sort", "treeSort")) drawView(context);
   // In a narrow window, the details can open over what was clicked.
-  if (has("select", "zoom") && byId("view").contains(document.activeElement)) document.activeElement?.scrollIntoView({ block: "nearest" });
+  if (has("select", "zoom")) byId("view").querySelector(":focus")?.scrollIntoView({ block: "nearest" });
 }
 
 /**

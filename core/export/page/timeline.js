@@ -146,7 +146,8 @@ function timelineView(context) {
   const rows = lanes
     .slice(0, mostLanes)
     .map((lane) => row("lane", recording.threads[lane.thread].name, [laneCanvas(lane, marked, recording.duration)]));
-  const rest = lanes.length > mostLanes ? [element("p", {}, `${lanes.length - mostLanes} more threads; choose one above to see it.`)] : [];
+  const omitted = lanes.length - rows.length;
+  const rest = omitted > 0 ? [element("p", {}, `${counted(omitted, "more thread")}; choose one above to see it.`)] : [];
   return [row("axis", "Drag to select", axisTicks(recording.duration)), ...rows, ...rest];
 }
 
