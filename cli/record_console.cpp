@@ -53,6 +53,7 @@ void RecordConsole::on_reading_symbols() {
 }
 
 void RecordConsole::on_finished(const FinishedRecording& recording) {
+  file_.close();
   printer_.finish();
   line_->clear();
   if (file_.was_restored())

@@ -20,6 +20,9 @@ Error write_error(const std::string& path, std::error_code code) {
   const char* hint = "name a file in a folder that you can write to, with -o";
   if (code == std::errc::no_space_on_device || code == std::errc::file_too_large) {
     hint = "free some space, or name a file on another disk with -o";
+  } else if (code == std::errc::no_such_device_or_address) {
+    return Error(fmt::format("cannot write '{}': it is a pipe that nothing reads", path),
+                 "start its reader first, or name a file with -o");
   } else if (code == std::errc::no_such_file_or_directory) {
     hint = "create its folder first, or name another file with -o";
   }
@@ -33,6 +36,14 @@ void refuse_folder(const std::string& path) {
   }
 }
 
+void refuse_live_file(const std::string& path) {
+  if (!is_being_written(path)) return;
+  throw Error(
+      fmt::format("'{}' is being written by another process", path),
+      fmt::format("if that is a recording, wait for its end or use `prof control stop {}`; or name another file",
+                  path));
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path, Access access, Earlier earlier)
@@ -42,6 +53,7 @@ OutputFile::OutputFile(std::string path, Access access, Earlier earlier)
   try {
     file_ = open_device(path_);
     if (file_) return;
+    refuse_live_file(path_);
     if (earlier_ == Earlier::KeepAsOld) refuse_folder(path_ + ".old");
     const std::string temporary_path = fmt::format("{}.prof-{:08x}.tmp", folder_of(path_), std::random_device()());
     file_ = create_file(temporary_path, access);
@@ -84,6 +96,7 @@ void OutputFile::restore(const std::string& contents) {
 
 void OutputFile::publish() {
   if (temporary_path_.empty()) return;
+  refuse_live_file(path_);
   try {
     if (earlier_ == Earlier::KeepAsOld) move_file(path_, path_ + ".old");
   } catch (const std::system_error& failure) {

@@ -22,6 +22,9 @@ class OutputFile final : public ByteSink {
   // Gives the file its name. Writing may go on afterwards.
   void publish();
 
+  // Nothing can be written after this. Until then, no other OutputFile replaces it.
+  void close() { file_.reset(); }
+
   // If it is deleted after that, the next write makes it again: at its path, or failing that in the temporary folder.
   bool was_restored() const { return was_restored_; }
   const std::string& path() const { return path_; }

@@ -21,6 +21,9 @@ class WritableFile : public ByteSink {
 // who typed that.
 std::unique_ptr<WritableFile> create_file(const std::string& path, Access access);
 
+// Whether a process still has the file open from create_file. On Windows, any other writer counts too.
+bool is_being_written(const std::string& path);
+
 // Replaces whatever file is at `to`, in one step.
 void move_file(const std::string& from, const std::string& to);
 

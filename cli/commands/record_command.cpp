@@ -10,8 +10,8 @@ namespace {
 int run(const RecordOptions& options) {
   const RecordPlan plan = options.plan();
   return with_launch_statuses("record", plan, [&] {
-    TerminalInput input(options.output, plan.command.empty());
     platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
+    TerminalInput input(options.output, plan.command.empty());
     store::Writer writer(file);
     RecordConsole console(file, input);
     return run_session(options, plan, input, &writer, console);

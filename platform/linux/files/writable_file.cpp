@@ -1,6 +1,7 @@
 #include "platform/writable_file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -41,8 +42,14 @@ std::unique_ptr<WritableFile> create_file(const std::string& path, Access access
   const mode_t mode = access == Access::OwnerOnly ? 0600 : 0666;
   const int fd = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   auto file = std::make_unique<File>(fd);
+  flock(fd, LOCK_EX | LOCK_NB);  // for is_being_written
   if (const std::optional<User> user = sudo_user()) std::ignore = fchown(fd, user->uid, user->gid);
   return file;
+}
+
+bool is_being_written(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  return file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 void move_file(const std::string& from, const std::string& to) {

@@ -44,6 +44,13 @@ std::unique_ptr<WritableFile> create_file(const std::string& path, Access access
                   access == Access::OwnerOnly ? rules.get() : nullptr, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr));
 }
 
+bool is_being_written(const std::string& path) {
+  const HANDLE opened = CreateFileW(widen(path).c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr,
+                                    OPEN_EXISTING, 0, nullptr);
+  const DWORD reason = GetLastError();
+  return !Handle(opened) && reason == ERROR_SHARING_VIOLATION;
+}
+
 void move_file(const std::string& from, const std::string& to) {
   if (!MoveFileExW(widen(from).c_str(), widen(to).c_str(), MOVEFILE_REPLACE_EXISTING)) throw_last_error();
 }
