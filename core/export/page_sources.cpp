@@ -73,6 +73,7 @@ std::vector<Record> page_sources(const Selection& selection, const ReadPageSourc
   std::vector<Record> records;
   for (const auto& [path, excerpt] : excerpts) {
     std::vector<Record> lines;
+    lines.reserve(excerpt.lines.size());
     for (const std::size_t line : excerpt.lines)
       lines.push_back({{"line", count_value(line)}, {"text", printable_with_tabs((*excerpt.source.lines)[line - 1])}});
     notes.push_back(fmt::format("  {} of {}", counted(lines.size(), "line"), excerpt.source.origin));

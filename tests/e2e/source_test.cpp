@@ -112,11 +112,12 @@ ON_BOTH_SYSTEMS("another user's recording vouches for no source") {
 
 ON_BOTH_SYSTEMS("the page gets the recording's file mode") {
   write_text(bench / "prof.data", recording_of(profile_of({{"main", 5}})));
-  // Wine makes an access control list from a mode, and back. It gives the group what everyone has.
-  for (const int mode : bench.is_wine() ? std::vector{0644, 0600} : std::vector{0664, 0640, 0600}) {
+  // Wine turns a mode into an access control list and back, and on the way gives the user's group what the user has.
+  const int kept_bits = bench.is_wine() ? 0606 : 0777;
+  for (const int mode : {0664, 0640, 0600}) {
     fs::permissions(bench / "prof.data", static_cast<fs::perms>(mode));
     export_page(bench, {"--no-source"});
-    CHECK((static_cast<int>(fs::status(bench / "page.html").permissions()) & 0666) == mode);
+    CHECK((static_cast<int>(fs::status(bench / "page.html").permissions()) & kept_bits) == (mode & kept_bits));
   }
 }
 

@@ -29,17 +29,23 @@ module.exports = {
     const busy = new Set(report("--group-by", "thread", "--module", "awkward").rows.map((row) => row.tid));
     const threads = report("--group-by", "thread", "--time", "waiting").rows;
     const sleeper = threads.find((row) => !busy.has(row.tid));
-    const from = sleeper.total_seconds * 0.75;
-    const range = { from: from.toFixed(3), to: (from + 0.04).toFixed(3) };
-    const expected = report("--thread", String(sleeper.tid), "--from", range.from, "--to", range.to).waiting_seconds;
-    // A polled wait is in pieces, whose ends are only as exact as the sampler was punctual.
-    assertNear(expected, 0.04, 0.03);
+    // A polled wait is recorded in pieces, and a late sampler leaves gaps between them. This finds a range in one piece.
+    const length = 0.02;
+    const ranges = Array.from({ length: 50 }, (_, index) => 0.2 + index * length).map((from) => ({
+      from: from.toFixed(3),
+      to: (from + length).toFixed(3),
+    }));
+    const range = ranges.find(({ from, to }) => {
+      const inside = report("--thread", String(sleeper.tid), "--from", from, "--to", to);
+      return inside.seconds + inside.unseen_seconds === 0 && Math.abs(inside.waiting_seconds - length) < 1e-6;
+    });
+    assert.ok(range, "the sleeper has no long wait");
 
     for (const name of ["waiting", "wall", "page"]) {
       await open(name, range);
-      const label = await page.locator("#thread option", { hasText: ` ${sleeper.tid} ` }).textContent();
+      const label = await page.locator("#thread option", { hasText: new RegExp(` ${sleeper.tid} \\(`) }).textContent();
       await page.selectOption("#thread", { label });
-      assertNear(await figure(page, /([\d.]+) s (running and )?waiting/), expected);
+      assertNear(await figure(page, /([\d.]+) s (running and )?waiting/), length);
       assert.doesNotMatch(await page.textContent("#view"), /no sample/);
     }
     await page.click("#view >> text=Show waiting time");
