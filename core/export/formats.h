@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,10 +22,6 @@ Export to_svg(const Selection& selection);
 
 // It also shows waiting time and timed calls. Throws Error if the selection has neither samples nor such calls.
 Export to_firefox(const Selection& selection);
-
-// A source file's lines, or null. Without such a function the page has no source. It also shows waiting time.
-using ReadModuleSource = std::function<const std::vector<std::string>*(const SourceFile&, ModuleId)>;
-Export to_html(const Selection& selection, const ReadModuleSource& read_source);
 
 // Throws Error unless the selection is of one binary. Arcs hold measured calls, or with `sample_arcs` sampled time.
 Export to_gmon(const Selection& selection, bool sample_arcs);

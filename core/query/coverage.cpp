@@ -102,6 +102,22 @@ std::optional<std::string> few_samples_note(const Selection& selection) {
                      100 / std::sqrt(static_cast<double>(samples)));
 }
 
+std::optional<std::string> excess_waiting_note(const Selection& selection) {
+  const Filter& filter = selection.filter();
+  if (!filter.from_seconds && !filter.to_seconds) return std::nullopt;
+  const double length =
+      filter.to_seconds.value_or(to_seconds(selection.profile().totals.duration)) - filter.from_seconds.value_or(0);
+  std::map<ThreadId, double> waited;
+  for (const auto& [thread, stack, cut_after, cost] : selection.stack_totals()) {
+    const bool measures_waiting = filter.measure.value_or(Measure::Running) != Measure::Running;
+    waited[thread] += measures_waiting ? cost.seconds() : to_seconds(cost.waiting_beside);
+    if (waited[thread] > 0 && waited[thread] > 1.01 * length && selection.profile().info.covers_waiting)
+      return "a thread has more time than this range is long, as one sample can stand for several short waits nearby; "
+             "widen the range";
+  }
+  return std::nullopt;
+}
+
 Error why_no_samples(const Profile& profile, const std::map<UnseenCause, Nanoseconds>& unseen) {
   const RecordingTotals& totals = profile.totals;
   if (totals.paused > totals.duration * 0.9)

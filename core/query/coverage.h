@@ -19,6 +19,9 @@ std::optional<std::string> unseen_note(const Selection& selection);
 // A sentence about the error of the percentages, if the samples are too few for them to mean much.
 std::optional<std::string> few_samples_note(const Selection& selection);
 
+// A sentence if a thread has more waiting than --from and --to leave room for. See WaitPools for why it can.
+std::optional<std::string> excess_waiting_note(const Selection& selection);
+
 // The cause and the next step, for a recording that has no samples. Its unseen time is given by cause.
 Error why_no_samples(const Profile& profile, const std::map<UnseenCause, Nanoseconds>& unseen);
 

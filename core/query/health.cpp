@@ -198,6 +198,7 @@ std::vector<std::string> health_notes(const Selection& selection) {
                                 selection.inferred_samples(), selection.total().samples));
   }
   if (std::optional<std::string> note = few_samples_note(selection)) notes.push_back(std::move(*note));
+  if (std::optional<std::string> note = excess_waiting_note(selection)) notes.push_back(std::move(*note));
   if (!selection.calls().doubt().empty()) notes.push_back(selection.calls().doubt());
   const std::vector<std::string>& caveats = profile.totals.caveats;
   std::copy_n(caveats.begin(), std::min(caveats.size(), most_caveats), std::back_inserter(notes));

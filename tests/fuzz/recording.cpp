@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/export/formats.h"
+#include "core/export/html.h"
 #include "core/query/earlier_code.h"
 #include "core/report/view.h"
 #include "core/store/chunk.h"

@@ -97,5 +97,16 @@ TEST_CASE("a recording with no samples has its real reason") {
   CHECK_THAT(why_no_samples(profile, {}).what(), Contains("paused throughout"));
 }
 
+TEST_CASE("a range that has more waiting than its length says why") {
+  Profile profile = profile_of({{"main", 100}});
+  profile.info.covers_waiting = true;
+  const Sample wait{std::chrono::milliseconds(100), 90'000'000, {}, profile.samples[0].stack, waiting_time};
+  const Filter range{.from_seconds = 0.02, .to_seconds = 0.04};
+  profile.samples.push_back(wait);
+  CHECK(!excess_waiting_note(Selection(profile, range)));
+  profile.samples.push_back(wait);
+  CHECK(excess_waiting_note(Selection(profile, range)));
+}
+
 }  // namespace
 }  // namespace prof::test
