@@ -1,12 +1,13 @@
 #include "cli/habits.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 #include <ranges>
 #include <span>
 
+#include "core/base/text/duration.h"
 #include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
 #include "core/base/text/split.h"
@@ -113,10 +114,23 @@ class Rewriter {
   Words::iterator position(std::size_t index) { return words_.begin() + static_cast<std::ptrdiff_t>(index); }
   void drop(std::size_t count) { words_.erase(position(at_), position(at_ + count)); }
 
+  // "-ag" becomes "-a -g".
+  void split_joined_flags() {
+    const std::string word = words_[at_];
+    const std::string first = word.substr(0, 2);
+    const Option* option = find_option(command_, first);
+    const bool is_flag = option ? option->value_name.empty() : first == "-g";
+    if (!is_flag || word.size() == first.size()) return;
+    words_[at_] = first;
+    words_.insert(position(at_ + 1), '-' + word.substr(first.size()));
+  }
+
   void take_option() {
+    split_joined_flags();
     const OptionWord word(words_[at_]);
     const Option* option = find_option(command_, word.name);
     if (!option) return take_foreign_option(word);
+    given_.push_back(option);
     const bool takes_next = !option->value_name.empty() && !word.value;
     if (takes_next && word.name == "-n" && !is_number(next_word()) && find_option(command_, "--show-samples")) {
       words_[at_++] = "--show-samples";  // what it means to perf
@@ -136,7 +150,7 @@ class Rewriter {
         known != std::end(foreign_options))
       throw Error(fmt::format("prof has no {}", word.name), std::string(known->hint), ErrorKind::Usage);
     // The commands that perf has these for are those that know modules.
-    const bool is_ignored = (word.name == "-g" && !word.value) || word.name == "--call-graph" || word.name == "--stdio";
+    const bool is_ignored = word.name == "-g" || word.name == "--call-graph" || word.name == "--stdio";
     if (!is_ignored || !find_option(command_, "--module")) {
       ++at_;  // the parser will refuse it
       return;
@@ -150,32 +164,67 @@ class Rewriter {
     drop(has_mode ? 2 : 1);
   }
 
-  // All that follows the program's name is its own, unless each option there is one that prof has always taken.
+  // Puts "--" before the program's name, so that the parser sees none of the program's words.
   void take_program() {
+    const Words typed(position(at_), words_.end());
+    words_.erase(position(at_), words_.end());
+    const Words program = command_.name == "record" ? without_late_options(typed) : typed;
+    at_ = words_.size();
+    words_.emplace_back("--");
+    words_.insert(words_.end(), program.begin(), program.end());
+  }
+
+  // All that follows the program's name is its own, unless each option there is one that `record` has always taken.
+  // Those are then added to prof's own words.
+  Words without_late_options(const Words& typed) {
+    const auto dashes = std::ranges::find(typed, "--");
+    Words program;
+    Words options;
     std::vector<std::string_view> taken;
-    for (std::size_t index = at_ + 1; index < words_.size() && words_[index] != "--"; ++index) {
+    for (auto next = typed.begin(); next != dashes; ++next) {
       // To the parser, a negative number is no option.
-      if (!is_option(words_[index]) || is_number(words_[index])) continue;
-      OptionWord word(words_[index]);
-      const Option* option = find_option(command_, word.name);
-      const bool is_late = command_.name == "record" && is_among(late_options, word.name);
-      if (is_late && !option->value_name.empty() && !word.value && index + 1 < words_.size())
-        word.value = words_[++index];
-      if (!is_late || !fits(*option, word.value)) {
-        words_.insert(position(at_), "--");
-        return;
+      if (!is_option(*next) || is_number(*next)) {
+        program.push_back(*next);
+        continue;
+      }
+      OptionWord word(*next);
+      const Option* option = is_among(late_options, word.name) ? find_option(command_, word.name) : nullptr;
+      options.push_back(*next);
+      if (option && !option->value_name.empty() && !word.value && next + 1 != dashes)
+        options.emplace_back(*(word.value = *++next));
+      if (!option || !fits(*option, word.value)) {
+        note_passed_options(typed);
+        return typed;
       }
       taken.push_back(word.name);
     }
-    if (taken.empty()) return;
-    notes_.push_back(fmt::format("prof takes {} for itself; to pass it to {}, put -- before that",
-                                 fmt::join(taken, " and "), words_[at_]));
+    if (dashes != typed.end()) {
+      taken.emplace_back("--");
+      program.insert(program.end(), dashes + 1, typed.end());
+    }
+    if (!taken.empty())
+      notes_.push_back(fmt::format("prof takes {} for itself; to pass it to {}, put -- before that",
+                                   fmt::join(taken, " and "), typed.front()));
+    words_.insert(words_.end(), options.begin(), options.end());
+    return program;
   }
 
-  static bool fits(const Option& option, std::optional<std::string_view> value) {
+  bool fits(const Option& option, std::optional<std::string_view> value) const {
     if (option.value_name.empty() || !value) return option.value_name.empty() && !value;
-    const bool is_text = std::holds_alternative<std::string*>(option.target) || option.is_list();
-    return is_text || is_number(*value);
+    if (!option.is_list() && std::ranges::count(given_, &option) > 0) return false;
+    if (is_number(*value)) return true;
+    if (std::holds_alternative<Seconds>(option.target)) return parse_duration(*value).has_value();
+    return (std::holds_alternative<std::string*>(option.target) || option.is_list()) && !value->starts_with("--");
+  }
+
+  // A short name could well be the program's own, but a long one was probably meant for prof.
+  void note_passed_options(const Words& typed) {
+    const auto passed = std::ranges::find_if(typed, [](const std::string& word) {
+      return word.starts_with("--") && is_among(late_options, OptionWord(word).name);
+    });
+    if (passed == typed.end()) return;
+    notes_.push_back(
+        fmt::format("{0} goes to {1}; prof's own options come before {1}", OptionWord(*passed).name, typed.front()));
   }
 
   // `--count-calls --module foo`. The module is also the target, unless there is another.
@@ -206,6 +255,7 @@ class Rewriter {
   Words words_;
   Words notes_;
   std::size_t at_ = 1;
+  std::vector<const Option*> given_;
   std::optional<std::string> bare_counting_;  // the option, if it was given no module
   std::vector<std::size_t> modules_;          // the positions of --module
 };

@@ -29,7 +29,7 @@ Profile open_recording(const std::string& path, const FilterOptions& filters) {
     throw Error(fmt::format("'{}' has no samples: {}", path, reason.what()), reason.hint());
   }
   if (filters.time == "wall" && !profile.info.covers_waiting)
-    print_warning(fmt::format("--time wall has no effect: '{}' has no waiting time; record with --wall", path));
+    print_note(fmt::format("--time wall has no effect: '{}' has no waiting time; record with --wall", path));
   std::ranges::copy(filters.typed.modules, std::back_inserter(profile.info.named_modules));
   ChildSymbolizer symbolizer(filters.is_offline);
   name_frames(profile, symbolizer,
@@ -79,8 +79,14 @@ bool is_recording(const std::string& path) {
 
 void refuse_to_overwrite(const std::string& output, const std::string& input) {
   std::error_code ignored;
-  if (output.empty() || !std::filesystem::equivalent(to_native_path(output), to_native_path(input), ignored)) return;
-  throw Error(fmt::format("-o {} would replace the recording itself", output), "name another file", ErrorKind::Usage);
+  if (output.empty()) return;
+  if (std::filesystem::equivalent(to_native_path(output), to_native_path(input), ignored))
+    throw Error(fmt::format("-o {} would replace the recording itself", output), "name another file", ErrorKind::Usage);
+  if (is_recording(output)) {
+    throw Error(fmt::format("-o {} would replace a recording", output),
+                fmt::format("name another file; to read that one, use `prof report{}`", file_argument(output)),
+                ErrorKind::Usage);
+  }
 }
 
 std::string file_argument(const std::string& path) {

@@ -25,7 +25,7 @@ void list_every_function(Profile& profile, const Filter& filter, const FilterOpt
 // Whether it is a file that starts as a recording does.
 bool is_recording(const std::string& path);
 
-// Throws Error if the output is the input, by any name.
+// Throws Error if the output is the input, by any name, or is another recording.
 void refuse_to_overwrite(const std::string& output, const std::string& input);
 
 // " FILE", to follow a command that the user is told to type; nothing for the default file.

@@ -50,6 +50,9 @@ void check_one_target(const RecordOptions& options) {
     if (is_given) given.push_back(name);
   }
   if (given.size() == 1) return;
+  if (options.command.size() == 2 && options.command.front() == "sleep")
+    refuse(fmt::format("both a command and {} were given", given[1]),
+           fmt::format("to sample for that long, use `-d {0}` in place of `sleep {0}`", options.command.back()));
   const bool means_report = !options.wanted.modules.empty() && !given.empty();
   refuse(given.empty() ? "nothing to record" : fmt::format("both {} and {} were given", given[0], given[1]),
          std::string("choose one target: -- COMMAND, -p PID, --name PROGRAM, --module NAME or -a") +

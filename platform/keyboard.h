@@ -11,7 +11,7 @@ class Keyboard {
   Keyboard();
   ~Keyboard();
 
-  // False if standard input is no terminal, or prof is in the background.
+  // False if standard input is no terminal, or prof has so far been in the background.
   bool is_present() const { return state_ != nullptr; }
   // Without waiting.
   std::optional<char> poll();

@@ -36,6 +36,8 @@ void refuse_folder(const std::string& path) {
   }
 }
 
+}  // namespace
+
 void refuse_live_file(const std::string& path) {
   if (!is_being_written(path)) return;
   throw Error(
@@ -43,8 +45,6 @@ void refuse_live_file(const std::string& path) {
       fmt::format("if that is a recording, wait for its end or use `prof control stop {}`; or name another file",
                   path));
 }
-
-}  // namespace
 
 OutputFile::OutputFile(std::string path, Access access, Earlier earlier)
     : path_(std::move(path)), access_(access), earlier_(earlier) {

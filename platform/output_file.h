@@ -7,6 +7,9 @@
 
 namespace prof::platform {
 
+// Throws Error if another process is still writing it.
+void refuse_live_file(const std::string& path);
+
 // A file that is written under a temporary name beside its own, so that whatever is at its path stays there until
 // it is published. If it never is, it is removed. A device or pipe is written in place. Failures throw Error.
 class OutputFile final : public ByteSink {

@@ -41,7 +41,8 @@ void annotate_file(const AnnotateOptions& options, const Selection& selection, c
 }
 
 void annotate_function(const AnnotateOptions& options, const Selection& selection,
-                       const std::vector<FunctionId>& functions, const ViewOptions& view) {
+                       const std::vector<FunctionId>& functions, const ViewOptions& view,
+                       const std::optional<SourceLine>& focus = std::nullopt) {
   const FunctionLines lines = function_lines(selection, functions);
 
   const bool has_lines =
@@ -54,7 +55,8 @@ void annotate_function(const AnnotateOptions& options, const Selection& selectio
   SourceCache sources(selection.profile(), options.source);
   const ModuleId module = *selection.functions()[functions.front()].module;
   print(annotate_view(
-      selection, functions, lines, listings, [&](const SourceFile& file) { return sources.read(file, module); }, view));
+      selection, functions, lines, listings, [&](const SourceFile& file) { return sources.read(file, module); }, view,
+      focus));
 
   if (!has_lines && !options.shows_assembly) {
     print_note(fmt::format("it has no line information: `prof symbols{}` says why, and --asm shows its instructions",
@@ -71,7 +73,9 @@ void annotate(const AnnotateOptions& options, const Selection& selection, const 
   } else if (const std::optional<SourceChoice> source = choose_source(selection, options.subject); !source) {
     annotate_function(options, selection, choose_function(selection, options.subject), view);
   } else if (options.shows_assembly) {
-    annotate_function(options, selection, with_other_copies(selection, hottest_function_in(selection, *source)), view);
+    const SourceLine focus{(*source->entries.begin())->path, source->line};
+    annotate_function(options, selection, with_other_copies(selection, hottest_function_in(selection, *source)), view,
+                      focus.line > 0 ? std::optional(focus) : std::nullopt);
   } else {
     annotate_file(options, selection, *source, view);
   }

@@ -123,10 +123,6 @@ void warn_of_unused_options(const ReportOptions& options) {
 
 void check_output_path(const ReportOptions& options) {
   refuse_to_overwrite(options.output_path, options.input);
-  if (is_recording(options.output_path)) {
-    throw Error("-o " + options.output_path + " would replace a recording",
-                "to read it, use `prof report" + file_argument(options.output_path) + '`', ErrorKind::Usage);
-  }
   const std::string name = lower_case(options.output_path);
   if (!options.open && (name.ends_with(".html") || name.ends_with(".svg")))
     throw Error("a report is text, CSV or JSON", "`prof export -o " + options.output_path + "` writes that file",

@@ -76,6 +76,7 @@ void store_names(const std::string& path, const std::string& bytes, const store:
 }
 
 void explain_recording(const SymbolsOptions& options, const ViewOptions& view) {
+  if (options.update) platform::refuse_live_file(options.input);
   const std::string bytes = store::read_bytes(options.input);
   if (!options.addresses.empty())
     throw Error("--address is for a binary, not a recording", "for example: prof symbols foo.dll --address 0x1a40",

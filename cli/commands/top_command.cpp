@@ -37,6 +37,7 @@ RecordPlan plan_of(const TopOptions& options, const Filter& filter) {
   target.symbol_paths = options.filters.symbol_paths;
   if (filter.to_seconds) {
     const double left = *filter.to_seconds - target.delay_seconds.value_or(0);
+    if (left <= 0) throw Error("--to leaves no time after --delay", "both count from the start", ErrorKind::Usage);
     target.duration_seconds = std::min(target.duration_seconds.value_or(left), left);
   }
   RecordPlan plan = target.plan();

@@ -89,15 +89,17 @@ void TopScreen::look_up_names() {
 }
 
 void TopScreen::show_tables() {
-  platform::Keyboard keyboard;
-  has_keyboard_ = keyboard.is_present();
+  // A pager that reads the tables needs the keys for itself.
+  std::optional<platform::Keyboard> keyboard;
+  if (platform::is_terminal(platform::Stream::Out)) keyboard.emplace();
   // With very many samples, a table takes long enough to slow the target.
   Chore refreshing({.shortest = settings_.interval, .max_share = 0.2});
   refreshing.done(Clock::now(), Clock::now());
   for (; !is_ending_; std::this_thread::sleep_for(poll_interval)) {
     const std::optional<ScreenSize> size = settings_.query.view.format == Format::Text ? screen_size() : std::nullopt;
     const bool was_resized = std::exchange(screen_, size) != size;
-    const bool was_changed = take_keys(keyboard);
+    const bool was_changed = keyboard && take_keys(*keyboard);
+    has_keyboard_ = keyboard && keyboard->is_present();
     const TimePoint start = Clock::now();
     const bool is_due = refreshing.is_due(start) && !is_paused_;
     if (is_due) shown_ = window_.snapshot();

@@ -1,6 +1,6 @@
 #include "core/calls/call_counter.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -164,6 +164,12 @@ bool CallCounter::adopt(Pid pid, const LoadedCode& code) {
 
 bool CallCounter::place(Pid pid, const LoadedCode& code, Found found) {
   if (start_of_counting_.load() == not_found) start_of_counting_ = preparing;
+  for (const std::string& typed : modules_) {
+    const bool matches_whole = match_module(typed, code.path) != Match::None;
+    for (const std::string& name : module_list(typed)) {
+      if (matches_whole || match_module(name, code.path) != Match::None) found_names_.insert(name);
+    }
+  }
   Placement placement{pid, code, found == Found::Held};
   try {
     try {
@@ -224,6 +230,16 @@ std::optional<TimePoint> CallCounter::start_of_counting() const {
   return start == preparing ? time_.now() : start;
 }
 
+std::vector<std::string> CallCounter::names_never_found() const {
+  std::vector<std::string> names;
+  for (const std::string& typed : modules_) {
+    for (std::string& name : module_list(typed)) {
+      if (!found_names_.contains(name)) names.push_back(std::move(name));
+    }
+  }
+  return names;
+}
+
 void CallCounter::finish() {
   const bool has_missed = tools_.watcher->has_missed();
   plans_.cancel();
@@ -231,11 +247,13 @@ void CallCounter::finish() {
   if (has_missed) placements_.set_from_first_call(false);
   remove_all();
   if (!placements_.is_from_first_call()) events_.push({{}, CallsMissed{}});
-  if (start_of_counting_.load() == not_found)
-    note(fmt::format("calls are not counted: no sampled process had {} loaded; `prof ps --module NAME` shows which do",
-                     fmt::join(modules_, " or ")));
-  if (start_of_counting_.load() == preparing)
+  if (start_of_counting_.load() == preparing) {
     note("calls are not counted: the recording ended while symbols were being read");
+  } else if (const std::vector<std::string> absent = names_never_found(); !absent.empty()) {
+    note(
+        fmt::format("{}calls are not counted: no sampled process had {} loaded; `prof ps --module NAME` shows which do",
+                    found_names_.empty() ? "" : "some ", fmt::join(absent, " or ")));
+  }
   if (std::optional<std::string> warning = placements_.cost_warning()) note(std::move(*warning));
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
@@ -69,6 +70,7 @@ class CallCounter {
   void place_by(Prober& prober, Placements::Placement& placement);
   void place_by_fallback(const Error& refusal, Placements::Placement& placement);
   void remove_all();
+  std::vector<std::string> names_never_found() const;
   void note(std::string text) { events_.push({{}, Noted{std::move(text)}}); }
 
   std::vector<std::string> modules_;
@@ -87,6 +89,7 @@ class CallCounter {
   Placements placements_;
   // Processes that may have a wanted module that lacks its probes, and since when.
   std::map<Pid, TimePoint> candidates_;
+  std::set<std::string> found_names_;  // of modules_, and of the names in its lists
   bool is_paused_ = false;
   TimePoint next_look_;
 };

@@ -1,6 +1,6 @@
 #include "core/calls/probe_overhead.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>

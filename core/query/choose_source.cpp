@@ -1,6 +1,6 @@
 #include "core/query/choose_source.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

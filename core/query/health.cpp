@@ -1,6 +1,6 @@
 #include "core/query/health.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

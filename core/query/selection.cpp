@@ -1,6 +1,6 @@
 #include "core/query/selection.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>
@@ -96,6 +96,7 @@ Selection::Selection(const Profile& profile, Filter filter)
     if (!is_root(id))
       stack_marks_[id] = stack_marks_[profile.stacks[id].caller] | frame_marks_[profile.stacks[id].frame];
   }
+  find_named_kernel_kinds();
 
   StackTotalIndex index(stack_totals_, profile.stacks.size());
   for (const Sample& sample : profile.samples) {
@@ -211,8 +212,35 @@ std::optional<Nanoseconds> Selection::ready() const {
   return sum;
 }
 
+void Selection::find_named_kernel_kinds() {
+  const auto stand_in_of = [&](FrameId frame) {
+    const bool is_kernel = profile_.modules[profile_.frames[frame].module].kind() == ModuleKind::Kernel;
+    return is_kernel ? &functions_.kernel_stand_in(frame) : nullptr;
+  };
+  if ((needed_marks_ & (in_function | in_callee)) == 0) return;
+  bool is_any_named = false;
+  for (const FrameId frame : profile_.frames.ids()) {
+    const Functions::KernelStandIn* stand_in = stand_in_of(frame);
+    if (!stand_in) continue;
+    const FunctionId kind = functions_[stand_in->place].function;
+    is_any_named = is_any_named || resolved_.functions[kind] || resolved_.callees[kind];
+  }
+  if (!is_any_named) return;
+  for (const StackId id : profile_.stacks.ids()) {
+    const Functions::KernelStandIn* own = is_root(id) ? nullptr : stand_in_of(profile_.stacks[id].frame);
+    const Functions::KernelStandIn* outer = own ? kernel_kinds_[profile_.stacks[id].caller] : nullptr;
+    kernel_kinds_.add(outer && outer->clue >= own->clue ? outer : own);
+  }
+}
+
+bool Selection::has_kernel_kind(StackId stack, const Table<FunctionId, bool>& kinds) const {
+  return !kernel_kinds_.empty() && kernel_kinds_[stack] && kinds[functions_[kernel_kinds_[stack]->place].function];
+}
+
 bool Selection::passes(StackId stack, std::uint32_t cut_after) const {
   std::uint8_t marks = cut_after == 0 ? stack_marks_[stack] : 0;
+  if (has_kernel_kind(stack, resolved_.functions)) marks |= in_function;
+  if (has_kernel_kind(stack, resolved_.callees)) marks |= in_callee;
   for (; cut_after > 0 && !is_root(stack); --cut_after, stack = profile_.stacks[stack].caller) {
     marks |= frame_marks_[profile_.stacks[stack].frame];
   }
@@ -230,10 +258,14 @@ void Selection::expand(const StackTotal& stack_total, Recursion recursion, Path&
   KernelEntry::Clue best_clue{};
   const Table<StackId, StackId>& callers = shortcuts(stack_total.cut_after == 0 ? recursion : Recursion::Whole);
   StackId stack = stack_total.stack;
+  // For the tree of a kind's callers, it stands in for the kernel's frames.
+  const bool folds_kernel = has_kernel_kind(stack, resolved_.callees);
+  if (folds_kernel) path.steps.push_back(step_at(kernel_kinds_[stack]->place, profile_.stacks[stack].frame));
   for (std::uint32_t depth = 0; !is_root(stack) && stack_total.counts(depth); ++depth) {
     const FrameId frame = profile_.stacks[stack].frame;
     stack = callers.empty() ? profile_.stacks[stack].caller : callers[stack];
     const ModuleId module = profile_.frames[frame].module;
+    if (folds_kernel && profile_.modules[module].kind() == ModuleKind::Kernel) continue;
     const std::span<const PlaceId> places = places_of(frame);
     if (shows(module)) {
       for (std::size_t index = places.size(); index-- > 0;) path.steps.push_back(step_at(places[index], frame));

@@ -127,6 +127,9 @@ class Selection {
  private:
   const Table<StackId, StackId>& shortcuts(Recursion recursion) const;
   void drop_library_steps(std::vector<Step>& steps) const;
+  void find_named_kernel_kinds();
+  // Whether the stack's time is of a kind in the kernel that is among these functions.
+  bool has_kernel_kind(StackId stack, const Table<FunctionId, bool>& kinds) const;
   bool passes(StackId stack, std::uint32_t cut_after) const;
   std::optional<Cost> cost_of(const Sample& sample) const;
   bool is_in_range(Nanoseconds time) const;
@@ -148,6 +151,8 @@ class Selection {
   Table<FrameId, std::uint8_t> frame_marks_;
   Table<StackId, std::uint8_t> stack_marks_;
   std::uint8_t needed_marks_ = 0;
+  // Empty unless a filter names a kind of time in the kernel. Null for a stack that does not end in the kernel.
+  Table<StackId, const Functions::KernelStandIn*> kernel_kinds_;
   mutable std::map<Recursion, Table<StackId, StackId>> shortcuts_;
 
   std::vector<StackTotal> stack_totals_;

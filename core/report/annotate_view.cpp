@@ -1,6 +1,6 @@
 #include "core/report/annotate_view.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -135,7 +135,7 @@ class Annotator {
 };
 
 void add_listings(Annotator& annotator, const std::vector<Listing>& listings, const FunctionLines& lines,
-                  const Labels& labels, const ViewOptions& options) {
+                  const Labels& labels, const ViewOptions& options, const std::optional<SourceLine>& focus) {
   constexpr std::size_t one_screen = 30;  // in instructions, which have source lines between them
   std::vector<Stretch> wholes;
   std::size_t instructions = 0;
@@ -146,8 +146,12 @@ void add_listings(Annotator& annotator, const std::vector<Listing>& listings, co
   const bool opens_at_hottest = options.format == Format::Text && instructions > one_screen;
   if (opens_at_hottest) {
     const char* rank = "The hottest";
-    for (const Stretch& stretch : hot_stretches(wholes, lines.whole)) {
-      annotator.add_title(fmt::format("{} instructions, in {}", std::exchange(rank, "More hot"),
+    std::vector<Stretch> stretches = hot_stretches(wholes, lines.whole, focus);
+    // A line that only calls inlined code has no instruction of its own.
+    const std::string of_line = focus && !stretches.empty() ? fmt::format(" of line {}", focus->line) : "";
+    if (stretches.empty()) stretches = hot_stretches(wholes, lines.whole, std::nullopt);
+    for (const Stretch& stretch : stretches) {
+      annotator.add_title(fmt::format("{} instructions{}, in {}", std::exchange(rank, "More hot"), of_line,
                                       labels.function(stretch.listing->function)));
       annotator.add_instructions(stretch);
     }
@@ -194,7 +198,8 @@ std::string hottest_lines(const FileLines& lines) {
 
 std::string annotate_view(const Selection& selection, const std::vector<FunctionId>& functions,
                           const FunctionLines& lines, const std::vector<Listing>& listings,
-                          const ReadSource& read_source, const ViewOptions& options) {
+                          const ReadSource& read_source, const ViewOptions& options,
+                          const std::optional<SourceLine>& focus) {
   const Labels labels(selection, options.style.full_names);
   const Function& function = selection.functions()[functions.front()];
   Annotator annotator(selection, lines.whole, read_source, listings.empty() ? "Line" : "Address",
@@ -209,7 +214,7 @@ std::string annotate_view(const Selection& selection, const std::vector<Function
     for (const FunctionLines::File& file : lines.inlined)
       annotator.add_file(file, lines_around_samples(file, annotator.text_of(file), true, 0), true);
   } else {
-    add_listings(annotator, listings, lines, labels, options);
+    add_listings(annotator, listings, lines, labels, options, focus);
   }
   if (options.format != Format::Text) {
     return data_of(selection, options.format, annotator.take_records(), 0,

@@ -55,14 +55,18 @@ std::vector<Line> costs_of(const Listing& listing, const FunctionLines& lines) {
   return costs;
 }
 
-std::vector<Stretch> hot_stretches(const std::vector<Stretch>& listings, const Line& whole) {
+std::vector<Stretch> hot_stretches(const std::vector<Stretch>& listings, const Line& whole,
+                                   const std::optional<SourceLine>& focus) {
   constexpr std::size_t most = 4;
   constexpr std::size_t context = 8;
   constexpr double least_share = 0.03;
   std::vector<std::tuple<std::int64_t, const Stretch*, std::size_t>> by_cost;
   for (const Stretch& listing : listings) {
-    for (std::size_t at = 0; at < listing.costs.size(); ++at)
-      by_cost.emplace_back(listing.costs[at].total.with_waiting(), &listing, at);
+    for (std::size_t at = 0; at < listing.costs.size(); ++at) {
+      const Listing::Instruction& instruction = listing.listing->instructions[at];
+      if (!focus || (instruction.line == focus->line && instruction.file.path == focus->path))
+        by_cost.emplace_back(listing.costs[at].total.with_waiting(), &listing, at);
+    }
   }
   std::ranges::stable_sort(by_cost, std::greater(), [](const auto& entry) { return std::get<0>(entry); });
 

@@ -30,6 +30,8 @@ struct Stretch {
 // Of each of its instructions.
 std::vector<FunctionLines::Line> costs_of(const Listing& listing, const FunctionLines& lines);
 // The surroundings of the hottest instructions of whole listings, the hottest first. No instruction is in two of them.
-std::vector<Stretch> hot_stretches(const std::vector<Stretch>& listings, const FunctionLines::Line& whole);
+// With a `focus`, only that line's instructions are ranked, and there is no stretch if it has none.
+std::vector<Stretch> hot_stretches(const std::vector<Stretch>& listings, const FunctionLines::Line& whole,
+                                   const std::optional<SourceLine>& focus);
 
 }  // namespace prof

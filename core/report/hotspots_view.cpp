@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -75,18 +75,23 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
     std::function<std::string(const Hotspot&)> cell;
   };
   const bool has_name = keys.function || keys.file || keys.line;
+  // With every column of times, a narrow terminal would have no room for the names.
+  constexpr std::size_t width_for_percentages = 100;
+  const bool is_crowded =
+      selection.has_waiting() && options.style.width.value_or(width_for_percentages) < width_for_percentages;
+  const auto part_cell = [&](const Cost& cost) {
+    return is_crowded ? seconds_cell(cost.duration()) : time_cell(cost.duration(), whole.duration());
+  };
   const auto calls_cell = [&](const Hotspot& row) {
     const std::optional<FunctionId> function = counted_function(row, keys);
     return function ? measured.calls_text(*function) : "";
   };
   std::vector<Column> columns{
       {options.shows_samples, {"Samples"}, [](const Hotspot& row) { return std::to_string(row.times.own().samples); }},
-      {keys.has_code(),
-       {"Self"},
-       [&](const Hotspot& row) { return time_cell(row.times.self.duration(), whole.duration()); }},
+      {keys.has_code(), {"Self"}, [&](const Hotspot& row) { return part_cell(row.times.self); }},
       {keys.has_code() && selection.hides_frames(),
        {"External"},
-       [&](const Hotspot& row) { return time_cell(row.times.external.duration(), whole.duration()); }},
+       [&](const Hotspot& row) { return part_cell(row.times.external); }},
       {true, {"Total"}, [&](const Hotspot& row) { return time_cell(row.times.total.duration(), whole.duration()); }},
       {selection.has_waiting() && keys.has_code(),
        {"Self wait"},

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/base/text/letters.h"
@@ -38,6 +39,14 @@ std::string table_of(Profile profile, const LiveQuery& query, const ViewOptions&
   return text;
 }
 
+// The heading ends in a blank line. On a low screen, it gives way to the table's titles and first rows.
+void shorten_heading(std::vector<std::string_view>& lines, std::size_t room) {
+  constexpr std::size_t least_table_lines = 3;
+  const auto blank = std::ranges::find(lines, "");
+  const auto most = static_cast<std::ptrdiff_t>(std::max(room, least_table_lines + 1) - least_table_lines);
+  if (blank != lines.end() && blank - lines.begin() >= most) lines.erase(lines.begin() + most, blank + 1);
+}
+
 }  // namespace
 
 LiveTable live_table(const LiveWindow::Snapshot& snapshot, const LiveQuery& query, std::optional<ScreenSize> screen,
@@ -66,7 +75,9 @@ std::string as_screen(const std::string& text, ScreenSize screen, const std::str
   if (!keys.empty()) footer.push_back(cut_to_width(keys, screen.columns));
   std::vector<std::string_view> lines = split(text, '\n');
   lines.pop_back();
-  lines.resize(std::min(lines.size(), screen.rows - std::min(screen.rows, footer.size())));
+  const std::size_t room = screen.rows - std::min(screen.rows, footer.size());
+  shorten_heading(lines, room);
+  lines.resize(std::min(lines.size(), room));
   lines.insert(lines.end(), footer.begin(), footer.end());
   lines.resize(std::min(lines.size(), screen.rows));
 

@@ -1,5 +1,5 @@
 #include <fmt/chrono.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/query/call_tree.h"
 #include "core/query/coverage.h"

@@ -1,6 +1,6 @@
 #include "core/report/view.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

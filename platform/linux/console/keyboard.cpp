@@ -9,6 +9,17 @@ namespace {
 // Touching the terminal from the background would stop prof.
 bool is_in_foreground() { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
 
+// The terminal's settings as they were; nothing if they are not prof's to change.
+std::optional<termios> ask_for_single_keys() {
+  termios found{};
+  if (!is_in_foreground() || tcgetattr(STDIN_FILENO, &found) != 0) return std::nullopt;
+  termios wanted = found;
+  wanted.c_lflag &= ~(ICANON | ECHO);
+  wanted.c_cc[VMIN] = wanted.c_cc[VTIME] = 0;
+  const bool is_set = wanted.c_lflag == found.c_lflag && found.c_cc[VMIN] == 0 && found.c_cc[VTIME] == 0;
+  return is_set || tcsetattr(STDIN_FILENO, TCSANOW, &wanted) == 0 ? std::optional(found) : std::nullopt;
+}
+
 }  // namespace
 
 struct Keyboard::State {
@@ -16,12 +27,7 @@ struct Keyboard::State {
 };
 
 Keyboard::Keyboard() {
-  termios settings{};
-  if (!is_in_foreground() || tcgetattr(STDIN_FILENO, &settings) != 0) return;
-  state_ = std::make_unique<State>(settings);
-  settings.c_lflag &= ~(ICANON | ECHO);
-  settings.c_cc[VMIN] = settings.c_cc[VTIME] = 0;
-  tcsetattr(STDIN_FILENO, TCSANOW, &settings);
+  if (const std::optional<termios> found = ask_for_single_keys()) state_ = std::make_unique<State>(*found);
 }
 
 Keyboard::~Keyboard() {
@@ -29,12 +35,15 @@ Keyboard::~Keyboard() {
 }
 
 std::optional<char> Keyboard::poll() {
-  // After Ctrl-Z and `fg` the shell has put its own settings back, with which a read would wait.
-  termios settings{};
-  if (!state_ || !is_in_foreground() || tcgetattr(STDIN_FILENO, &settings) != 0 || (settings.c_lflag & ICANON) != 0)
-    return std::nullopt;
+  // Each `fg` brings the shell's own settings back, with which a read would wait for a line.
+  const std::optional<termios> found = ask_for_single_keys();
+  if (!found) return std::nullopt;
+  if (!state_) state_ = std::make_unique<State>(*found);
   char key = 0;
-  return read(STDIN_FILENO, &key, 1) == 1 ? std::optional(key) : std::nullopt;
+  if (read(STDIN_FILENO, &key, 1) != 1) return std::nullopt;
+  // A function or arrow key goes on with letters that were never typed.
+  if (key == '\x1b') tcflush(STDIN_FILENO, TCIFLUSH);
+  return key;
 }
 
 }  // namespace prof::platform
