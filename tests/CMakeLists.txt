@@ -1,6 +1,8 @@
 # Tests spend their time in prof and its targets, so their own code is built for a short compile.
 function(prof_test_target target)
-  target_compile_options(${target} PRIVATE -O0 -g0)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -O0 -g0)
+  endif()
   target_compile_definitions(${target} PRIVATE CATCH_CONFIG_FAST_COMPILE)
 endfunction()
 
@@ -18,6 +20,9 @@ prof_sources(sources support)
 add_library(test_support STATIC ${sources})
 target_link_libraries(test_support PUBLIC prof_core prof_platform prof_symbolize Catch2::Catch2 nlohmann_json::nlohmann_json)
 prof_test_target(test_support)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_compile_definitions(test_support PUBLIC PROF_CATCH2_V3)
+endif()
 # The simulated machine is the exception: it runs hours of scripts.
 set_source_files_properties(support/simulated_scheduler.cpp support/simulated_target.cpp support/simulated_machine.cpp
   PROPERTIES COMPILE_OPTIONS -O1)

@@ -1,11 +1,10 @@
 // What counting and timing calls cost, beside an atomic add, uprobes and uftrace.
 
-#include <catch2/catch.hpp>
-
 #include <thread>
 
 #include "tests/bench/measure.h"
 #include "tests/e2e/counted_plugin.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
@@ -35,7 +34,7 @@ struct Calls {
     const Arguments uftrace{"uftrace", "record", "--no-libcall", "--force", "-P", function + "@libcounted"};
     const Arguments preloaded{"env", "LD_PRELOAD=" + counted(bench)};  // it patches only what is loaded at the start
     const std::string output = output_of(preloaded + uftrace + bench.host(words(function, count)), bench.path());
-    REQUIRE_THAT(output_of({"uftrace", "report"}, bench.path()), Catch::Contains(function));
+    REQUIRE_THAT(output_of({"uftrace", "report"}, bench.path()), Contains(function));
     return ns_in(output, count);
   }
 };

@@ -1,8 +1,7 @@
 // What reading a managed host costs.
 
-#include <catch2/catch.hpp>
-
 #include "tests/bench/measure.h"
+#include "tests/support/catch.h"
 #include "tests/support/managed_hosts.h"
 
 namespace prof::test {

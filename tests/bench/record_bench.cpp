@@ -1,13 +1,12 @@
 // What recording costs, beside perf.
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 #include <sstream>
 #include <thread>
 
 #include "core/base/text/split.h"
 #include "tests/bench/measure.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

@@ -1,12 +1,11 @@
 // What reading a recording and its symbols costs, beside perf and llvm-symbolizer.
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 
 #include "core/store/reader.h"
 #include "tests/bench/measure.h"
 #include "tests/support/addresses.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {

@@ -1,7 +1,5 @@
 // What recording costs with deep stacks and on many CPUs.
 
-#include <catch2/catch.hpp>
-
 #include <thread>
 
 #include "core/record/event_queue.h"
@@ -9,6 +7,7 @@
 #include "core/record/recorder.h"
 #include "symbolize/unwind/make_unwinder.h"
 #include "tests/bench/measure.h"
+#include "tests/support/catch.h"
 #include "tests/support/sampled_events.h"
 
 namespace prof::test {

@@ -1,8 +1,7 @@
 // Linux hosts that are right as they are, but easy to break or to miscount by patching them.
 
-#include <catch2/catch.hpp>
-
 #include "tests/e2e/counted_plugin.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
@@ -165,7 +164,7 @@ TEST_CASE("a function is left alone if a signal handler will return into its fir
   bench.touch("end");
   CHECK(host.wait().status == 0);
   CHECK_THAT(bench.output({"report", "--view", "calls", "--all-functions"}),
-             Catch::Contains("a thread stayed in its first bytes"));
+             Contains("a thread stayed in its first bytes"));
 }
 
 TEST_CASE("a computed goto in a program that is not position-independent keeps its result") {

@@ -1,19 +1,16 @@
 // Bursts, short threads and short processes, and the accounting of all their time.
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 #include <list>
 #include <set>
 #include <sstream>
 #include <thread>
 
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 // The built-in programs have the shapes of bursts that matter, and know their own answers.
 void check_verification(const Outcome& outcome, const std::set<std::string>& samplers, std::size_t checks) {

@@ -1,15 +1,13 @@
-#include <catch2/catch.hpp>
-
 #include <algorithm>
 #include <csignal>
 #include <thread>
 
 #include "tests/e2e/counted_plugin.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
 ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plugin that is loaded again") {

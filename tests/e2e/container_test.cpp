@@ -1,17 +1,14 @@
 // What containers and large hosts do to a recorder. Each test changes only a namespace or a process of its own.
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 #include <thread>
 
+#include "tests/support/catch.h"
 #include "tests/support/sampled_events.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 void need_namespaces(const Arguments& kinds) {
   need_root("to make namespaces in which perf events still work");

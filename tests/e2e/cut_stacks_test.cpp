@@ -1,13 +1,10 @@
 // Stacks that the kernel's copy cuts.
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 Arguments with_stacks(const Arguments& words) { return Arguments{"load", workload("libstacks.so")} + words; }
 

@@ -1,10 +1,10 @@
 // `prof diff` with several runs, and the flame graphs of it and of `prof export`.
 
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
 
 #include <filesystem>
 
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
@@ -12,8 +12,6 @@ namespace prof::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Catch::Matchers::Contains;
-using Catch::Matchers::StartsWith;
 
 // Three runs a side, in which `mix` goes from 0.4 to 0.8 s, `old` goes away and `steady` stays at 0.6 s.
 void write_runs(const Workbench& bench) {
@@ -135,7 +133,7 @@ TEST_CASE("diff refuses what it cannot do, and says what to do") {
       {diff_of_runs({"--work", "1,2,3"}), 2, "one for each of the 6 runs"},
       {diff_of_runs({"--limit", "3", "-o", "out.svg"}), 2, "--format html"},
       {diff_of_runs({"-o", "out.png"}), 2, "add --format"},
-      {diff_of_runs({"--format", "svg", "-o", "new3.data"}), 2, "replace the recording"}};
+      {diff_of_runs({"--format", "svg", "-o", "new3.data"}), 2, "would replace"}};
   for (const auto& [arguments, status, hint] : cases) {
     CAPTURE(arguments);
     const Outcome outcome = bench.run_prof(arguments);

@@ -1,16 +1,13 @@
 // How `prof export` chooses a format, and what it says of options and destinations.
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 void write_recording(const Workbench& bench) {
   write_text(bench / "prof.data", recording_of(profile_of({{"main;f", 5}})));
@@ -42,7 +39,8 @@ TEST_CASE("without --format, the output's name chooses it") {
   CHECK(output_of({"gzip", "-dc", "profile.json.gz"}, bench.path()) == read_text(bench / "f.firefox.json"));
 }
 
-ON_BOTH_SYSTEMS("--format wins over the output's name, and a name that does not tell is an error with the choices") {
+ON_BOTH_SYSTEMS(
+    "a given format wins over the output's name, and a name that does not tell is an error with the choices") {
   write_recording(bench);
   bench.output({"export", "-o", "f.svg"});
   CHECK_THAT(read_text(bench / "f.svg"), Contains("<svg "));

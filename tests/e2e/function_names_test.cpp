@@ -1,28 +1,25 @@
 // What functions and threads are called, in several languages, and that those names can be typed back.
 
-#include <catch2/catch.hpp>
-
 #include <set>
 
 #include "core/base/text/split.h"
 #include "tests/e2e/built_library.h"
+#include "tests/support/catch.h"
 #include "tests/support/tolerance.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
-
 // The Function column of a report of the library, for the rows with time of their own.
 std::vector<std::string> busy_labels(const Workbench& bench) {
   const std::string text = bench.output({"report", "--module", binary_in(bench)});
-  const std::string module = binary_in(bench) + ' ';
+  std::size_t column = std::string_view::npos;
   std::vector<std::string> labels;
   for (std::string_view line : split(text, '\n')) {
-    const std::size_t at = line.find(module);
-    if (at == std::string_view::npos || line[line.find_first_not_of(' ')] == '-') continue;
     if (line.ends_with('\r')) line.remove_suffix(1);
-    labels.emplace_back(line.substr(line.find_first_not_of(' ', at + module.size())));
+    if (line.ends_with("  Function")) column = line.rfind(' ') + 1;
+    if (line.size() > column && std::isdigit(line[line.find_first_not_of(' ')]))
+      labels.emplace_back(line.substr(column));
   }
   return labels;
 }

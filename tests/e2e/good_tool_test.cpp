@@ -11,8 +11,6 @@
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
-
 TEST_CASE("a command inherits the signals, limits and streams that prof did, and its status comes back") {
   need_tools({"grep", "ls"});
   const Workbench bench;
@@ -33,7 +31,7 @@ TEST_CASE("a command inherits the signals, limits and streams that prof did, and
   CHECK(run(closed + bench.prof({"report"}), bench.path()).status == 1);
 }
 
-TEST_CASE("--kill ends orphans too, but not the children that prof was started with") {
+TEST_CASE("record --kill ends orphans too, but not the children that prof was started with") {
   need_tools({"setsid", "sleep"});
   const Workbench bench;
   // Sampling stops when the orphan exists. The first sleep becomes prof's child by the exec.

@@ -8,8 +8,6 @@
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
-
 void write_recording(const Workbench& bench, const std::string& name) {
   write_text(
       bench / name,
@@ -41,7 +39,7 @@ ON_BOTH_SYSTEMS("report takes perf's spellings, units and lists") {
         bench.output({"export", "a.data", "--format", "folded"}));
 }
 
-ON_BOTH_SYSTEMS("--sort orders the rows before --limit cuts them, and one module is named once") {
+ON_BOTH_SYSTEMS("report --sort orders the rows before --limit cuts them, and one module is named once") {
   write_recording(bench, "prof.data");
   const auto first = [&](const char* order) {
     return bench.report({"--sort", order, "--limit", "1"}).json.at("rows").at(0).at("function");
@@ -68,6 +66,10 @@ ON_BOTH_SYSTEMS("a habit that cannot work gives the command that does") {
       {{"record", "-p", "1", "-d", "2 weeks"}, 2, "500ms"},
       {{"record", "-p", "1", "--timeout", "1"}, 2, "--name or --module"},
       {{"record", "--module", "absent", "--timeout", "200ms"}, 1, "within --timeout 200ms"},
+      {{"record", "-ag", "--", "sleep", "5"}, 2, "-d 5"},
+      {{"top", "-a", "--to", "1", "--delay", "2"}, 2, "no time after --delay"},
+      {{"export", "--format", "folded", "-o", "other.data"}, 2, "would replace a recording"},
+      {{"diff", "prof.data", "prof.data", "--format", "csv", "-o", "other.data"}, 2, "would replace a recording"},
       {{"flamegraph"}, 2, "prof export -o flame.svg"},
       {{"report", "--sort", "dso,symbol"}, 2, "--group-by module,function"},
       {{"report", "--sort", "calls"}, 1, "--count-calls"},
@@ -98,14 +100,20 @@ TEST_CASE("a command needs no --, and prof's options after it keep their meaning
   CHECK(echoed({"-m", "json.tool", "-g"}) == "x -m json.tool -g\n");
   CHECK(echoed({"-F", "text"}) == "x -F text\n");
   CHECK(echoed({"--", "-l"}) == "x -l\n");
+  CHECK(echoed({"[1,2]", "[]", "++"}) == "x [1,2] [] ++\n");
+  CHECK(echoed({"-d", "1m", "--kill"}) == "x\n");
+  CHECK(bench.output({"record", "-gF", "99", "-o", "a.data", "echo", "x", "-o", "a.out"}) == "x -o a.out\n");
+  CHECK_THAT(bench.run_prof({"record", "echo", "--count-calls", "--module", "m"}).err,
+             Contains("--count-calls goes to echo"));
   const Outcome late = bench.run_prof({"record", "echo", "x", "-o", "late.data"});
   CHECK(late.out == "x\n");
   CHECK_THAT(late.err, Contains("prof takes -o for itself") && Contains("wrote late.data"));
 }
 
-ON_BOTH_SYSTEMS("--count-calls takes its module from --module, and --sort calls has functions with no samples") {
-  bench.record({"load", bench.plugin(), "rounds", "50"},
-               {"-F", "1", "--count-calls", "--module", "absent," + bench.plugin_name()});
+ON_BOTH_SYSTEMS("a bare --count-calls takes its module from --module, and --sort calls has functions with no samples") {
+  const Outcome recorded = bench.record({"load", bench.plugin(), "rounds", "50"},
+                                        {"-F", "1", "--count-calls", "--module", "absent," + bench.plugin_name()});
+  CHECK_THAT(recorded.err, Contains("no sampled process had absent loaded"));
   CHECK(bench.report({"--sort", "calls"}).json.at("rows").at(0).at("calls") == 50);
 }
 

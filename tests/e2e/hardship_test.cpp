@@ -1,12 +1,11 @@
 // Whatever befalls the recorder, the target is unharmed and the samples so far can be read.
 
-#include <catch2/catch.hpp>
-
 #include <csignal>
 #include <filesystem>
 #include <thread>
 
 #include "core/store/chunk.h"
+#include "tests/support/catch.h"
 #include "tests/support/web_server.h"
 #include "tests/support/workbench.h"
 
@@ -14,7 +13,6 @@ namespace prof::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
 ON_BOTH_SYSTEMS("a recording that is deleted meanwhile is written again, whole") {

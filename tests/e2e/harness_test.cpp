@@ -1,14 +1,11 @@
 // The tests' own guards: that a skip is never taken for a pass, and that prof's report of a bug is never an answer.
 // Each runs one of the hidden cases below in a second copy of this program.
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 TEST_CASE("hidden: lacks a tool", "[.]") {
   run({"no-such-tool"});

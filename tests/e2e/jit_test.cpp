@@ -1,17 +1,16 @@
 // Code that a Linux process makes at run time.
 
-#include <catch2/catch.hpp>
 #include <unistd.h>
 
 #include <filesystem>
 
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Catch::Matchers::Contains;
 
 TEST_CASE("a hot function under Node is named on a whole stack, or the switch for that is") {
   need_tools({"node"});

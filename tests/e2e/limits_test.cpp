@@ -2,18 +2,15 @@
 
 #include "core/store/limits.h"
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 
 #include "core/store/chunk.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 Outcome run_capped(const Workbench& bench, const std::string& recording, const Arguments& arguments) {
   write_text(bench / "prof.data", recording);

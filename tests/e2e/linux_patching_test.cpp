@@ -1,15 +1,12 @@
 // What patching and holding must not do to a Linux process, and what happens where they are forbidden.
 
-#include <catch2/catch.hpp>
-
 #include <csignal>
 
 #include "tests/e2e/counted_plugin.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 Arguments watchful(const std::string& mode) { return {workload("watchful"), mode, workload("libcounted.so")}; }
 
@@ -70,7 +67,7 @@ TEST_CASE("a command that has not loaded the module yet is not traced, and its w
   check_rounds(bench.report({"--view", "calls"}), 1);
   CHECK_THAT(
       output_of(recording(bench, {"sh", "-c", "grep TracerPid /proc/$$/status /proc/self/status"}), bench.path()),
-      !Catch::Matchers::Matches(R"([^]*TracerPid:\s*[1-9][^]*)"));
+      !Matches(R"([^]*TracerPid:\s*[1-9][^]*)"));
 }
 
 TEST_CASE("a command goes on while prof is stopped, and its counts are then marked") {

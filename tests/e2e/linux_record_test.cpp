@@ -1,15 +1,11 @@
-
-#include <catch2/catch.hpp>
-
 #include <csignal>
 #include <filesystem>
 
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 TEST_CASE("hundreds of short threads that start after attaching are each counted once") {
   const Workbench bench;

@@ -1,6 +1,5 @@
 // Without perf events, in other namespaces, under sudo and under a JIT.
 
-#include <catch2/catch.hpp>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,12 +7,12 @@
 #include <filesystem>
 #include <thread>
 
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
 Arguments denied(const char* what, const Arguments& command) {
@@ -84,7 +83,7 @@ TEST_CASE("a target that is traced already points to its tracer and to prof doct
 }
 
 ON_BOTH_SYSTEMS("prof doctor tries the sampler for real") {
-  CHECK_THAT(bench.output({"doctor"}), Catch::Matches(R"([^]*works  [a-z ]*sampler: [1-9]\d* samples[^]*)"));
+  CHECK_THAT(bench.output({"doctor"}), Matches(R"([^]*works  [a-z ]*sampler: [1-9]\d* samples[^]*)"));
   CHECK(std::filesystem::is_empty(bench.path()));
 }
 

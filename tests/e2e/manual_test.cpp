@@ -1,19 +1,17 @@
 // The docs' commands, the man page and the shells' completion.
 
-#include <catch2/catch.hpp>
-
 #include <cstdlib>
 #include <filesystem>
 
 #include "core/base/text/replace.h"
 #include "core/base/text/split.h"
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Catch::Matchers::Contains;
 
 // A page's commands are the lines of its `sh` blocks, and those after "$ " in its `console` blocks.
 std::string commands_in(const std::string& page) {
@@ -30,8 +28,7 @@ std::string commands_in(const std::string& page) {
   return script;
 }
 
-// What the docs assume: a host that loads foo.dll, and a reader who presses Ctrl-C after a while. Nothing here cares
-// that foo.dll is an ELF file.
+// What the docs assume: the programs of examples/, and a reader who presses Ctrl-C after a while.
 constexpr const char* stage = R"(
 prof() {
   if [[ $1 =~ ^(record|top)$ && " $* " != *' -- '* && " $* " != *' -d '* ]]; then set -- "$@" -d 0.4; fi
@@ -55,14 +52,16 @@ std::size_t check_pages(bool that_count_calls) {
     if (script.empty() || counts_calls != that_count_calls) continue;
     size += script.size();
     const Workbench bench;
-    fs::copy_file(bench.plugin(), bench / "foo.dll");
+    fs::copy(source_path("examples"), bench / "examples");
+    fs::copy_file(build_path("examples/libreverb.so"), bench / "libreverb.so");
     fs::copy_file(source_path("tests/workloads/linux/lowpass.cpp"), bench / "lowpass.cpp");
     write_text(bench / "job.py",
                "import json\nfor n in range(3): json.loads(json.dumps([{'n': i} for i in range(99999)]))");
-    write_text(bench / "host", "#!/bin/sh\nexec " + workload("host") + " load ./foo.dll rounds 500\n");
-    fs::permissions(bench / "host", fs::perms::owner_all);
-    Program host(bench.host({"load", "./foo.dll", "pid", "bursts", "100000"}), bench.path());
-    bench.record({"load", "./foo.dll", "run", "0.1"});
+    const std::string player = build_path("examples/player");
+    write_text(bench / "player", "#!/bin/sh\nexec " + player + " 8000\n");
+    fs::permissions(bench / "player", fs::perms::owner_all);
+    Program host({"sh", "-c", "echo pid $$ .; exec \"$0\" 1000000000", player}, bench.path());
+    bench.output({"record", "--", "./player"});
     const Outcome outcome = run(
         {"env", "PROF=" + build_path("prof"), "bash", "-c", stage + replaced(script, "PID", Workbench::pid_of(host))},
         bench.path());

@@ -5,8 +5,6 @@
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
-
 constexpr const char* plugin_source = R"(#include <algorithm>
 #include <numeric>
 #include <vector>
@@ -32,18 +30,19 @@ void record_plugin(const Workbench& bench) {
   bench.record({"load", load_path(bench), "run", "1"});
 }
 
-ON_BOTH_SYSTEMS("--just-my-code, annotate and --callers lead from std::sort to the user's line and its callers") {
+ON_BOTH_SYSTEMS(
+    "report --just-my-code, annotate and --callers lead from std::sort to the user's line and its callers") {
   record_plugin(bench);
   const std::string module = binary_in(bench);
   CHECK_THAT(bench.output({"report", "-m", module}), Contains("--just-my-code") && Contains("std::"));
   const Report mine = bench.report({"-m", module, "--just-my-code", "--group-by", "line"});
-  for (const Json& row : mine.json.at("rows")) CHECK_THAT(row.at("file").get<std::string>(), Catch::EndsWith("a.cpp"));
+  for (const Json& row : mine.json.at("rows")) CHECK_THAT(row.at("file").get<std::string>(), EndsWith("a.cpp"));
   const Json& hottest = mine.json.at("rows").at(0);
   CHECK(hottest.at("line") == line_of_sort);
   CHECK(hottest.at("self_seconds").get<double>() > 0.5 * mine.seconds());
 
   CHECK_THAT(bench.output({"annotate", "-m", module, "--just-my-code"}),
-             Catch::StartsWith("order in ") && !Contains("inlined from"));
+             StartsWith("order in ") && !Contains("inlined from"));
   const Json lines = Json::parse(bench.output({"annotate", "a.cpp", "--just-my-code", "--format", "json"})).at("rows");
   REQUIRE(lines.size() == 15);
   CHECK(lines.at(line_of_sort - 1).at("self_seconds") == hottest.at("self_seconds"));
@@ -51,6 +50,8 @@ ON_BOTH_SYSTEMS("--just-my-code, annotate and --callers lead from std::sort to t
   CHECK_THAT(bench.output({"annotate", "a.cpp:13"}), Contains("> 13      BURN(500);"));
   CHECK_THAT(bench.run_prof({"annotate", "a.cpp:99"}).err, Contains("has only 15 lines"));
   CHECK_THAT(bench.output({"annotate", "a.cpp:13", "--asm"}), Contains("imul"));
+  const std::string at_line = bench.output({"annotate", "a.cpp:7", "--asm", "--just-my-code"});
+  CHECK_THAT(at_line.substr(0, at_line.find("All of")), Contains("instructions of line 7,") && Contains("a.cpp:7"));
 
   // The first stretch has the instruction that the whole listing gives most time.
   const Json instructions = Json::parse(bench.output({"annotate", "order", "--asm", "--format", "json"})).at("rows");
@@ -65,9 +66,9 @@ ON_BOTH_SYSTEMS("--just-my-code, annotate and --callers lead from std::sort to t
 
   const Report callers = bench.report({"-m", module, "--callers", "order", "--no-inline"});
   const Json& rows = callers.json.at("rows");
-  CHECK_THAT(rows.at(0).at("function").get<std::string>(), Catch::StartsWith("order"));
+  CHECK_THAT(rows.at(0).at("function").get<std::string>(), StartsWith("order"));
   CHECK(rows.at(1).at("function") == "plugin_round");
-  CHECK_THAT(rows.at(2).at("module").get<std::string>(), Catch::StartsWith("host"));
+  CHECK_THAT(rows.at(2).at("module").get<std::string>(), StartsWith("host"));
   CHECK(callers.has("main"));
 }
 

@@ -1,18 +1,15 @@
 // The user's module is theirs wherever it is, keeps its names whatever happens to its files, and stays private.
 
-#include <catch2/catch.hpp>
-
 #include <mutex>
 
 #include "platform/downloader.h"
 #include "symbolize/locate/open_binary.h"
 #include "tests/e2e/built_library.h"
+#include "tests/support/catch.h"
 #include "tests/support/web_server.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 // Runs a command with a folder of the workbench's in place of one of the system's, for that command alone.
 Arguments with_folder_as(const std::string& own, const std::string& system) {

@@ -1,6 +1,5 @@
 // The page repeats the logic of core/query in JavaScript. This holds the two together on random profiles and filters.
 
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
 
 #include <array>
@@ -11,6 +10,7 @@
 #include "core/export/html.h"
 #include "core/query/call_tree.h"
 #include "core/query/hotspots.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 

@@ -1,18 +1,15 @@
 // The page, in real browsers.
 
-#include <catch2/catch.hpp>
-
 #include <csignal>
 #include <filesystem>
 
 #include "tests/e2e/built_library.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 void check_in_chromium(const std::string& script, const Arguments& arguments) {
   const Outcome outcome = run(node_script(script, Arguments{build_path("prof")} + arguments));
@@ -84,7 +81,7 @@ TEST_CASE("report --open writes the page and hands it to the browser") {
   std::filesystem::permissions(bench / "browser", std::filesystem::perms::owner_all);
   output_of(Arguments{"env", "BROWSER=./browser"} + bench.prof({"report", "--open"}), bench.path());
   bench.await_recording("seen");
-  CHECK_THAT(read_text(bench / "seen"), Catch::StartsWith("<!doctype html>"));
+  CHECK_THAT(read_text(bench / "seen"), StartsWith("<!doctype html>"));
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 // Every function of real libraries, and of random ones, patched and held against a run without probes.
 
-#include <catch2/catch.hpp>
-
 #include <sstream>
 
 #include "tests/e2e/counted_plugin.h"
 #include "tests/e2e/random_library.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
@@ -103,7 +102,7 @@ TEST_CASE("with every function of a real library timed, its host's output is the
 }
 
 void check_random_library(const Workbench& bench, const std::string& compiler, const std::string& level) {
-  const auto seed = static_cast<unsigned>(compiler.size() * 256 + level.back() + Catch::rngSeed());
+  const auto seed = static_cast<unsigned>(compiler.size() * 256 + level.back() + random_seed());
   CAPTURE(compiler, level, seed);
   write_text(bench / "random.cpp", random_library(seed));
   Arguments build{compiler, level, "-w", "-shared", "-fPIC", "random.cpp", "-o", "random.dll"};

@@ -1,16 +1,13 @@
 // The flame graph and the ecosystem's formats, in their real readers.
 
-#include <catch2/catch.hpp>
-
 #include <regex>
 
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 void record_workers(const Workbench& bench) { bench.record({"load", bench.plugin(), "threads", "2", "0.75"}); }
 

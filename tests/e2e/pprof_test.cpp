@@ -1,19 +1,17 @@
 // The pprof export, against what Parca and Pyroscope demand of a profile. picture_test.cpp has Go's reader.
 
-#include <catch2/catch.hpp>
 #include <protozero/pbf_reader.hpp>
 
 #include <filesystem>
 #include <map>
 
 #include "core/base/text/printable.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 // A protobuf message, by the numbers of its fields.
 class Message {
@@ -95,7 +93,7 @@ void check_references(const Pprof& file) {
     REQUIRE(sample.packed(2).size() == file.sample_types.size());
     for (const std::uint64_t id : sample.packed(1)) REQUIRE(is_in(id, file.locations));
     for (const Message& label : sample.messages(3)) {
-      REQUIRE_THAT(file.strings.at(label.number(1)), Catch::Matches("[a-z]+"));
+      REQUIRE_THAT(file.strings.at(label.number(1)), Matches("[a-z]+"));
       REQUIRE_FALSE(file.strings.at(label.number(2)).empty());
     }
   }
@@ -113,7 +111,7 @@ ON_BOTH_SYSTEMS("a pprof export is valid for Parca and Pyroscope, and starts wit
   bench.record({"load", bench.plugin(), "run", "0.3"});
   for (const Arguments& filter : {Arguments{}, Arguments{"--module", bench.plugin_name()}}) {
     CAPTURE(filter);
-    CHECK_THAT(checked_export(bench, filter).main_program(), Catch::EndsWith(bench.is_wine() ? "host.exe" : "/host"));
+    CHECK_THAT(checked_export(bench, filter).main_program(), EndsWith(bench.is_wine() ? "host.exe" : "/host"));
   }
 }
 

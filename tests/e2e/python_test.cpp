@@ -1,15 +1,12 @@
 // Debian's Python. tests/peers has the other versions.
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 
+#include "tests/support/catch.h"
 #include "tests/support/managed_hosts.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 TEST_CASE("Python functions that call a library 3 : 1 are at their places among its frames") {
   const Workbench bench;

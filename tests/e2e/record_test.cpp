@@ -1,17 +1,15 @@
 // What recording promises on both systems.
 
-#include <catch2/catch.hpp>
-
 #include <csignal>
 #include <filesystem>
 #include <thread>
 
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
 double seconds_tolerance(const Workbench& bench) { return bench.is_wine() ? 0.15 : 0.05; }
@@ -145,7 +143,7 @@ ON_BOTH_SYSTEMS("paths and arguments with blanks, quotes and other letters work"
   const Outcome recording = bench.record({"say", R"(a "b" \)", "copy", bench.plugin(), "größe 名前/Plüg In.dll", "load",
                                           "./größe 名前/Plüg In.dll", "run", "0.3"},
                                          {"-o", "größe 名前/ü.data"});
-  CHECK_THAT(recording.out, Catch::StartsWith(R"(a "b" \)"));
+  CHECK_THAT(recording.out, StartsWith(R"(a "b" \)"));
   CHECK(bench.report({"größe 名前/ü.data", "--module", "PLÜG IN.DLL"}).has("::six"));
 }
 

@@ -1,18 +1,15 @@
 // Reports and exports of real recordings, and the real programs that read them.
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 #include <regex>
 
 #include "core/store/reader.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 // The number that the pattern's group matches on the line that names the function.
 double number_for(const std::string& text, const std::string& pattern, const std::string& function) {

@@ -1,15 +1,13 @@
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 
 #include "core/profile/latency.h"
 #include "tests/e2e/counted_plugin.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
 Arguments slower_than(const std::string& function, const std::string& threshold) {

@@ -1,19 +1,18 @@
 // Which source files go into a page, who can read the page, and source in other encodings.
 
-#include <catch2/catch.hpp>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "core/store/reader.h"
 #include "tests/e2e/built_library.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Catch::Matchers::Contains;
 
 // Builds and records a copy of the plugin, src/p.cpp, with this comment on its hottest line. GCC writes no checksums.
 void record_copy(const Workbench& bench, const std::string& comment = "the line of six") {

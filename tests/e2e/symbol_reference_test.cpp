@@ -1,7 +1,5 @@
 // prof's names, lines and inline chains beside those of other tools, on binaries that we did not build.
 
-#include <catch2/catch.hpp>
-
 #include <algorithm>
 #include <filesystem>
 #include <map>
@@ -15,6 +13,7 @@
 #include "symbolize/locate/open_binary.h"
 #include "symbolize/unwind/pdata/function_table.h"
 #include "tests/support/addresses.h"
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
@@ -288,7 +287,7 @@ TEST_CASE("a function that Microsoft's linker inlined from another object has it
       const std::vector<std::string_view> lines = split(source, '\n');
       std::size_t start = chain[depth].line - 1;
       while (lines.at(start).find("Buffer::") == std::string_view::npos || lines[start].starts_with(' ')) --start;
-      CHECK_THAT(std::string(lines[start]), Catch::Contains(chain[depth].function));
+      CHECK_THAT(std::string(lines[start]), Contains(chain[depth].function));
       ++checked;
     }
   }

@@ -1,20 +1,18 @@
 // Every way of finding symbols, and every verdict, on libraries that are built here.
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 #include <random>
 #include <thread>
 
 #include "symbolize/locate/open_binary.h"
 #include "tests/e2e/built_library.h"
+#include "tests/support/catch.h"
 #include "tests/support/web_server.h"
 
 namespace prof::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Catch::Matchers::Contains;
 
 std::string store_path(const Workbench& bench) {
   const PdbReference pdb = describe_binary(bench / "p.dll").pe().pdb;

@@ -1,6 +1,5 @@
 // Finding the target, pausing, the whole machine, and waiting.
 
-#include <catch2/catch.hpp>
 #include <sys/inotify.h>
 #include <unistd.h>
 
@@ -10,12 +9,12 @@
 #include <thread>
 
 #include "platform/linux/descriptor.h"
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
 // A name that no other test's processes have.

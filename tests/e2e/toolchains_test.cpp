@@ -1,9 +1,9 @@
 // Whole stacks and right shares, whichever compiler, linker, C library and kind of stack.
 
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
 
 #include "tests/e2e/built_library.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

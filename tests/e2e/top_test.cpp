@@ -5,8 +5,6 @@
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
-
 std::size_t count_of(const std::string& text, const std::string& part) {
   std::size_t count = 0;
   for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
@@ -54,9 +52,13 @@ TEST_CASE("on a terminal, top's keys sort, pause and quit, and it follows the si
                               " top -m plugin --interval 0.1 -p " + Workbench::pid_of(host) +
                               "; echo status $?; stty -a";
   Program top({"bash", "-c", R"(TERM=xterm exec script -qfec "$0" /dev/null <> keys)", command}, bench.path());
-  const auto press = [&](char key) { std::ofstream(bench / "keys") << key; };
+  const auto press = [&](const auto& key) { std::ofstream(bench / "keys") << key; };
   top.wait_for_output("dsp::three");
   top.wait_for_output("q quits");
+  press("t\x1bOQ");  // F2 ends in a Q
+  top.wait_for_output(", by total");
+  // What a shell does at Ctrl-Z.
+  output_of({"bash", "-c", "stty -F \"$(cat tty)\" icanon echo"}, bench.path());
   press('n');
   top.wait_for_output(", by name");
   press(' ');

@@ -1,15 +1,12 @@
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
-
 ON_BOTH_SYSTEMS("prof prints its version, and every command's help has examples") {
-  CHECK_THAT(bench.output({"--version"}), Catch::StartsWith("prof 0."));
+  CHECK_THAT(bench.output({"--version"}), StartsWith("prof 0."));
   for (const std::string command :
        {"record", "top", "report", "annotate", "diff", "export", "symbols", "merge", "control", "ps", "doctor"}) {
     CHECK_THAT(bench.output({"--help"}), Contains("  " + command + ' '));
@@ -45,7 +42,7 @@ ON_BOTH_SYSTEMS("bad input gets its cause, the next step and its exit status") {
     const Outcome outcome = bench.run_prof(arguments);
     CHECK(outcome.status == status);
     CHECK(outcome.out.empty());
-    CHECK_THAT(outcome.err, Catch::StartsWith("error: ") && Contains(hint));
+    CHECK_THAT(outcome.err, StartsWith("error: ") && Contains(hint));
   }
 }
 

@@ -1,16 +1,14 @@
-#include <catch2/catch.hpp>
-
 #include <csignal>
 #include <filesystem>
 #include <random>
 #include <thread>
 
+#include "tests/support/catch.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
 constexpr auto wine = Workbench::System::Wine;
@@ -49,7 +47,7 @@ TEST_CASE("a stripped host's PDB DLL and MinGW DLL are both named, and either sy
   bench.output({"export", "--format", "gmon", "--module", "gnu_plugin", "-o", "gmon.out"});
   CHECK_THAT(
       output_of({"x86_64-w64-mingw32-gprof", "-b", "-p", workload("pe/gnu_plugin.dll"), "gmon.out"}, bench.path()),
-      Catch::Matches(R"([^]*name *\n +[56]\d\.\d+ [^\n]*delta::six[^]*)"));
+      Matches(R"([^]*name *\n +[56]\d\.\d+ [^\n]*delta::six[^]*)"));
 }
 
 TEST_CASE("a relocated MinGW DLL has names and lines in every DWARF version", "[wine]") {

@@ -1,14 +1,11 @@
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 
+#include "tests/support/catch.h"
 #include "tests/support/managed_hosts.h"
 #include "tests/support/tolerance.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 Arguments app(const std::string& package, const Arguments& variables, const Arguments& words) {
   return dotnet_environment() + variables + Arguments{linux_dotnet(package), "App.dll"} + words;

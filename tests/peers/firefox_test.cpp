@@ -1,13 +1,12 @@
 // The Firefox export, in the Firefox Profiler's own loader and call tree.
 
-#include <catch2/catch.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <thread>
 
 #include "tests/e2e/counted_plugin.h"
+#include "tests/support/catch.h"
 #include "tests/support/web_server.h"
 
 namespace prof::test {
@@ -83,12 +82,12 @@ ON_BOTH_SYSTEMS("the Firefox Profiler finds the split, with prof's times, lines 
   };
   check_split(total(scope + "six"), total(scope + "three"), total(scope + "one"), report.samples(), 0.025);
   CHECK_THAT(viewer.ask({"thread", "samples-top-down", "--search", scope + "inlined"}).dump(),
-             Catch::Contains(R"("inlineStatus":"inlined")"));
+             Contains(R"("inlineStatus":"inlined")"));
 
   const Json six = viewer.function(scope + "six");
-  CHECK_THAT(six.at("library").get<std::string>(), Catch::Contains("plugin"));
+  CHECK_THAT(six.at("library").get<std::string>(), Contains("plugin"));
   const Json source = viewer.ask({"function", "annotate", six.at("functionHandle")}).at("srcAnnotation");
-  CHECK_THAT(source.at("filename").get<std::string>(), Catch::EndsWith("plugin.cpp"));
+  CHECK_THAT(source.at("filename").get<std::string>(), EndsWith("plugin.cpp"));
   double on_its_line = 0;
   for (const Json& line : source.at("lines")) {
     if (line.at("lineNumber") == line_with("tests/workloads/plugin.cpp", "the line of six"))

@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include <regex>
 
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 #include "tests/support/workbench.h"
 
@@ -27,8 +26,8 @@ TEST_CASE("gprof2dot reads cycles in the gprof-cc export") {
       recording_of(profile_of({{"main;even;odd;even;leaf", 60}, {"main;even;odd", 30}, {"main;self;self", 10}})));
   bench.output({"export", "--format", "gprof-cc", "-o", "cc.txt"});
   const Outcome graph = run({"gprof2dot", "-f", "axe", "cc.txt"}, bench.path());
-  CHECK_THAT(graph.err, !Catch::Contains("entry"));  // it always warns of its own edge weights
-  CHECK_THAT(graph.out, Catch::Contains(R"(even\n90.00%)") && Catch::Contains(R"(leaf\n60.00%)"));
+  CHECK_THAT(graph.err, !Contains("entry"));  // it always warns of its own edge weights
+  CHECK_THAT(graph.out, Contains(R"(even\n90.00%)") && Contains(R"(leaf\n60.00%)"));
 }
 
 }  // namespace prof::test

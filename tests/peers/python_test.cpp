@@ -1,15 +1,12 @@
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 #include <set>
 
 #include "core/store/reader.h"
+#include "tests/support/catch.h"
 #include "tests/support/managed_hosts.h"
 
 namespace prof::test {
 namespace {
-
-using Catch::Matchers::Contains;
 
 TEST_CASE("each version of Python has its 3 : 1 split and its lines", "[hosts]") {
   const Workbench bench;
@@ -92,8 +89,7 @@ TEST_CASE("a blocked program's Python frames are those of py-spy", "[hosts]") {
   bench.touch("end");
   CHECK(host.wait().status == 0);
   CHECK(theirs.size() == 2);
-  for (const std::string& stack : theirs)
-    CHECK_THAT(std::vector(ours.begin(), ours.end()), Catch::VectorContains(stack));
+  for (const std::string& stack : theirs) CHECK_THAT(std::vector(ours.begin(), ours.end()), VectorContains(stack));
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
-#include <catch2/catch.hpp>
-
 #include <csignal>
 #include <filesystem>
 #include <fstream>
 
+#include "tests/support/catch.h"
 #include "tests/support/managed_hosts.h"
 #include "tests/support/tolerance.h"
 
@@ -11,7 +10,6 @@ namespace prof::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Catch::Matchers::Contains;
 
 class DotnetBench : public Workbench {
  public:
@@ -29,7 +27,7 @@ class DotnetBench : public Workbench {
         run(dotnet_environment() + prof(Arguments{"record"} + options + Arguments{"--"} + app(words)), path());
     CAPTURE(outcome.err);
     REQUIRE(outcome.status == 0);
-    CHECK_THAT(outcome.out, Catch::Matches("pid \\d+ \\.\r\ndone\r\n"));
+    CHECK_THAT(outcome.out, Matches("pid \\d+ \\.\r\ndone\r\n"));
     return outcome.err;
   }
 

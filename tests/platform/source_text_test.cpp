@@ -1,8 +1,7 @@
 #include "platform/source_text.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/base/error.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

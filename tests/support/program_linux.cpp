@@ -1,4 +1,3 @@
-#include <catch2/catch.hpp>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -11,6 +10,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "tests/support/catch.h"
 #include "tests/support/locations.h"
 #include "tests/support/program.h"
 #include "tests/support/skip.h"

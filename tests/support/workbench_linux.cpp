@@ -1,4 +1,3 @@
-#include <catch2/catch.hpp>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <thread>
 
 #include "core/base/text/split.h"
+#include "tests/support/catch.h"
 #include "tests/support/tolerance.h"
 #include "tests/support/workbench.h"
 

@@ -1,8 +1,7 @@
-#include <catch2/catch.hpp>
-
 #include "symbolize/locate/advice.h"
 #include "symbolize/locate/debuginfod_servers.h"
 #include "symbolize/locate/search.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
@@ -31,7 +30,7 @@ TEST_CASE("Microsoft's DLLs get no advice on compiling, wherever they are and wh
   ModuleNames names{.status = GENERATE(SymbolStatus::NamesOnly, SymbolStatus::ExportsOnly),
                     .advice = "compile with /Zi"};
   const Search search(request, nullptr, names);
-  CHECK_THAT(pe_advice(search, names, nullptr), !Catch::Contains("/Zi") && !Catch::Equals(""));
+  CHECK_THAT(pe_advice(search, names, nullptr), !Contains("/Zi") && !Equals(""));
 }
 
 }  // namespace

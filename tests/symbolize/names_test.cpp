@@ -1,5 +1,3 @@
-#include <catch2/catch.hpp>
-
 #include <algorithm>
 
 #include "symbolize/code/frame_size.h"
@@ -11,6 +9,7 @@
 #include "symbolize/locate/open_binary.h"
 #include "symbolize/locate/search_path.h"
 #include "symbolize/resolve.h"
+#include "tests/support/catch.h"
 #include "tests/support/scratch.h"
 #include "tests/symbolize/unwind/pe_module.h"
 
@@ -80,8 +79,8 @@ TEST_CASE("a moved source is found by the end of its path, and doubted if its ch
         .value();
   };
   CHECK(find("900150983cd24fb0d6963f7d28e17f72", 1).doubt.empty());
-  CHECK_THAT(find(std::string(32, '0'), 0).doubt, Catch::Contains("checksum"));
-  CHECK_THAT(find("", 1).doubt, Catch::Contains("changed after"));
+  CHECK_THAT(find(std::string(32, '0'), 0).doubt, Contains("checksum"));
+  CHECK_THAT(find("", 1).doubt, Contains("changed after"));
 }
 
 TEST_CASE("DLLs of both toolchains give names and lines") {
@@ -109,7 +108,7 @@ TEST_CASE("in a stripped DLL an export does not name the code after it") {
   const ModuleSymbols symbols = Resolver().resolve({.module = describe_binary(path), .addresses = loops});
   CHECK(symbols.status == SymbolStatus::ExportsOnly);
   for (const Symbol& symbol : symbols.symbols)
-    CHECK_THAT(symbol.name, Catch::Matches(R"(hidden_\w+\.dll\+0x[0-9a-f]+\.\.0x[0-9a-f]+)"));
+    CHECK_THAT(symbol.name, Matches(R"(hidden_\w+\.dll\+0x[0-9a-f]+\.\.0x[0-9a-f]+)"));
 }
 
 }  // namespace

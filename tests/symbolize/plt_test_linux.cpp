@@ -1,9 +1,8 @@
-#include <catch2/catch.hpp>
-
 #include <map>
 
 #include "core/base/text/split.h"
 #include "symbolize/debug_info/elf_symbols.h"
+#include "tests/support/catch.h"
 #include "tests/support/program.h"
 
 namespace prof::test {

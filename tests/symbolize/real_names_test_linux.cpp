@@ -1,6 +1,5 @@
 // Names and labels, on the functions of binaries that we did not write.
 
-#include <catch2/catch.hpp>
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include "symbolize/debug_info/elf_symbols.h"
 #include "symbolize/locate/open_binary.h"
 #include "symbolize/resolve.h"
+#include "tests/support/catch.h"
 #include "tests/support/locations.h"
 #include "tests/support/skip.h"
 #include "tests/symbolize/unwind/pe_module.h"

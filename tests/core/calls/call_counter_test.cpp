@@ -1,9 +1,8 @@
 #include "core/calls/call_counter.h"
 
-#include <catch2/catch.hpp>
-
 #include <thread>
 
+#include "tests/support/catch.h"
 #include "tests/support/fake_prober.h"
 #include "tests/support/manual_time.h"
 
@@ -11,8 +10,6 @@ namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
-using Catch::Matchers::EndsWith;
 using Counts = std::vector<std::uint64_t>;
 using Notes = std::vector<std::string>;
 

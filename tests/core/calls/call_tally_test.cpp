@@ -1,11 +1,10 @@
 #include "core/calls/call_tally.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/calls/slowest_calls.h"
 #include "core/profile/latency.h"
 #include "core/store/reader.h"
 #include "core/store/writer.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {

@@ -1,11 +1,10 @@
 #include "core/calls/patching/patcher.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/base/byte_reader.h"
 #include "core/base/error.h"
 #include "core/calls/patching/allocate_near.h"
 #include "core/calls/patching/stopped_threads.h"
+#include "tests/support/catch.h"
 #include "tests/support/fake_target_memory.h"
 #include "tests/support/machine_code.h"
 #include "tests/support/manual_time.h"

@@ -1,10 +1,10 @@
 #include "core/calls/slowest_calls.h"
 
-#include <catch2/catch.hpp>
-
 #include <algorithm>
 #include <numeric>
 #include <random>
+
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

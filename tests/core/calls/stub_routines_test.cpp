@@ -1,7 +1,5 @@
 // The routines that run in a target, here run in the test's own process.
 
-#include <catch2/catch.hpp>
-
 #include <array>
 #include <thread>
 
@@ -9,6 +7,7 @@
 #include "core/calls/patching/mailbox.h"
 #include "core/calls/patching/probe_writer.h"
 #include "platform/probe_tools.h"
+#include "tests/support/catch.h"
 #include "tests/support/machine_code.h"
 
 namespace prof::test {

@@ -1,10 +1,9 @@
-#include <catch2/catch.hpp>
-
 #include <map>
 
 #include "core/base/text/file_name.h"
 #include "core/base/text/split.h"
 #include "core/export/formats.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
@@ -76,7 +75,7 @@ TEST_CASE("callgrind keeps a module's static namesakes apart, and a function fro
   twin.file = symbols.files.add({GENERATE("/src/other.cpp", "/src/other/host.cpp")});
   std::vector<long> times;
   for (const auto& [name, time] : read_export(profile).self) times.push_back(time);
-  CHECK_THAT(times, Catch::UnorderedEquals<long>({30, 10, 5}));
+  CHECK_THAT(times, UnorderedEquals<long>({30, 10, 5}));
 }
 
 TEST_CASE("callgrind keeps apart two modules of one name") {

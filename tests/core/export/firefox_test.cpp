@@ -1,6 +1,5 @@
 // What the export says of made-up profiles. tests/peers/firefox_test.cpp checks that the viewer reads it so.
 
-#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "core/base/text/split.h"
 #include "core/export/formats.h"
 #include "core/query/merge.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
@@ -165,8 +165,8 @@ TEST_CASE("a timed call is a marker, which says that others were not kept") {
   CHECK(file.get<double>("/threads/0/markers/startTime/0") == 3);
   CHECK(file.get<double>("/threads/0/markers/endTime/0") == 7);
   CHECK(file.get<double>("/threads/0/markers/data/0/latency") == 3.5);
-  CHECK_THAT(file.text(file.at("/threads/0/markers/data/0/kept")), Catch::Contains("slowest 1 of 10"));
-  CHECK_THAT(to_firefox(Selection(profile, {})).notes.at(0), Catch::Contains("slowest 1 of 10"));
+  CHECK_THAT(file.text(file.at("/threads/0/markers/data/0/kept")), Contains("slowest 1 of 10"));
+  CHECK_THAT(to_firefox(Selection(profile, {})).notes.at(0), Contains("slowest 1 of 10"));
 }
 
 TEST_CASE("a timed call of a thread that was never sampled gets a track of its own") {
@@ -216,7 +216,7 @@ TEST_CASE("names that are not UTF-8 are escaped in the Firefox export") {
 
 TEST_CASE("a Firefox export with nothing in it is an error") {
   const Profile profile = with_timed_call(Tid{100});
-  CHECK_THROWS_WITH(to_firefox(Selection(profile, {.from_seconds = 5})), Catch::Contains("no sample or timed call"));
+  CHECK_THROWS_WITH(to_firefox(Selection(profile, {.from_seconds = 5})), Contains("no sample or timed call"));
 }
 
 }  // namespace

@@ -1,13 +1,12 @@
 // The formats that count in whole sampling periods, given samples that are not worth whole periods.
 
-#include <catch2/catch.hpp>
-
 #include <map>
 
 #include "core/base/byte_reader.h"
 #include "core/base/text/split.h"
 #include "core/export/formats.h"
 #include "core/query/merge.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
@@ -52,7 +51,7 @@ TEST_CASE("folded keeps the time of each part of a merge of two rates") {
   const Export folded = to_folded(Selection(merged, {}));
   CHECK(periods_by_root(folded.bytes) == std::map<std::string, int>{{"fast", 100}, {"slow", 20}});
   REQUIRE(folded.notes.size() == 1);
-  CHECK_THAT(folded.notes[0], Catch::Contains("1/100 s") && Catch::Contains(std::to_string(fast_hz - 100) + " stacks"));
+  CHECK_THAT(folded.notes[0], Contains("1/100 s") && Contains(std::to_string(fast_hz - 100) + " stacks"));
 }
 
 TEST_CASE("folded keeps the time of samples that a slow sampler made heavier") {

@@ -1,7 +1,6 @@
 #include "core/export/source_trust.h"
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {

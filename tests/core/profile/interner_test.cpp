@@ -1,6 +1,6 @@
 #include "core/profile/interner.h"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

@@ -1,8 +1,8 @@
 #include "core/profile/latency.h"
 
-#include <catch2/catch.hpp>
-
 #include <random>
+
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

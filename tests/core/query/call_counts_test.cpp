@@ -1,6 +1,5 @@
 #include "core/query/call_counts.h"
 
-#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/export/formats.h"
@@ -8,13 +7,13 @@
 #include "core/query/per_call.h"
 #include "core/report/view.h"
 #include "core/store/reader.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
 
 // One second of samples in `mix`, each after the last, and a few in `pan`. Both are probed for all that time.
 Profile counted_profile() {
@@ -131,7 +130,7 @@ TEST_CASE("the callgrind and gmon exports name the functions whose counts are in
   profile.calls.functions[1].calls = 0;
   const Selection selection(profile, {.modules = {"foo"}});
   CHECK_THAT(to_callgrind(selection).bytes, Contains("pan [calls incomplete]\n") && Contains(" mix\n"));
-  CHECK_THAT(to_gmon(selection, false).notes.at(0), Contains("may be too low") && Catch::EndsWith("so for pan"));
+  CHECK_THAT(to_gmon(selection, false).notes.at(0), Contains("may be too low") && EndsWith("so for pan"));
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "core/query/change.h"
 
-#include <catch2/catch.hpp>
-
 #include <cmath>
 
+#include "tests/support/catch.h"
 #include "tests/support/made_up_runs.h"
 
 namespace prof::test {

@@ -1,9 +1,8 @@
 #include "core/query/cost.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/query/health.h"
 #include "core/query/selection.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {

@@ -1,6 +1,5 @@
 #include "core/query/coverage.h"
 
-#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/query/choose_function.h"
@@ -8,13 +7,13 @@
 #include "core/query/health.h"
 #include "core/query/lines.h"
 #include "core/report/view.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
 
 void add_unseen(Profile& profile, UnseenCause cause, Nanoseconds time) {
   const FrameId frame = profile.frames.add({profile.modules.add(unseen_module()), number(cause)});

@@ -1,12 +1,11 @@
 #include "core/query/diff.h"
 
-#include <catch2/catch.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "core/query/diff_tree.h"
+#include "tests/support/catch.h"
 #include "tests/support/made_up_runs.h"
 
 namespace prof::test {

@@ -1,7 +1,6 @@
 #include "core/query/earlier_code.h"
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {

@@ -1,7 +1,6 @@
 #include "core/query/main_program.h"
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {

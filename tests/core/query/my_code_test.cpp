@@ -1,19 +1,17 @@
 // --just-my-code, --callers, and the kinds of External time in the kernel.
 
-#include <catch2/catch.hpp>
-
 #include "core/query/call_tree.h"
 #include "core/query/choose_source.h"
 #include "core/query/health.h"
 #include "core/query/hotspots.h"
 #include "core/query/library_code.h"
 #include "core/query/lines.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using Counts = std::map<std::string, std::uint64_t>;
 
 // Puts the functions whose names start with the prefix, and their lines, into that file.
@@ -67,7 +65,7 @@ TEST_CASE("library sources are known by their paths, as each compiler spells the
   }
 }
 
-TEST_CASE("--just-my-code charges inlined and instantiated library code to the user's nearest function") {
+TEST_CASE("just my code charges inlined and instantiated library code to the user's nearest function") {
   const Profile profile = with_headers({{"main;libp.so!shape>std::tanh;libm.so!tanh", 40},
                                         {"main;libp.so!order;libp.so!std::sort>std::swap", 20},
                                         {"main;libp.so!order;libp.so!std::sort>compare", 10},
@@ -173,6 +171,15 @@ TEST_CASE("External time in the kernel is a named system call, a page fault or a
                           {"read[kernel: syscall entry or exit]", 8},
                           {"[kernel: page fault]", 16},
                           {"[kernel]", 32}});
+
+  CHECK(Selection(profile, {.functions = {"[kernel: page fault]"}}).total().samples == 16);
+  CHECK(Selection(profile, {.modules = {"libp"}, .functions = {"[kernel: syscall read]"}}).total().samples == 3);
+  const Selection interrupted(profile, {.callers_of = "[kernel: interrupt]"});
+  std::string chain;
+  interrupted.for_each_path(Recursion::Whole, [&](const StackTotal&, const Path& path) {
+    for (const Step& step : path.steps) chain += interrupted.functions()[step.function].name + ';';
+  });
+  CHECK(chain == "f;read;[kernel: interrupt];");
 }
 
 }  // namespace

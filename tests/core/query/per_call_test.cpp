@@ -1,11 +1,10 @@
 #include "core/query/per_call.h"
 
-#include <catch2/catch.hpp>
-
 #include <algorithm>
 
 #include "core/base/error.h"
 #include "core/query/diff.h"
+#include "tests/support/catch.h"
 #include "tests/support/made_up_runs.h"
 
 namespace prof::test {
@@ -79,13 +78,13 @@ TEST_CASE("calls to a function's clones are added up, and those to its split-off
 TEST_CASE("diff --per says how to count calls when the recording has no counts") {
   const Error error = refusal(profile_of({{"main;mix", 5}}), {}, "mix");
   CHECK(std::string(error.what()) == "'a.data' has no counted calls to mix");
-  CHECK_THAT(error.hint(), Catch::Contains("--count-calls"));
+  CHECK_THAT(error.hint(), Contains("--count-calls"));
 }
 
 TEST_CASE("diff --per refuses to divide part of the time by all of the calls") {
   Profile profile = profile_of({{"main;mix", 5}});
   count_calls(profile, "mix", 10);
-  CHECK_THAT(refusal(profile, {.from_seconds = 0.002}, "mix").hint(), Catch::Contains("not counted by time"));
+  CHECK_THAT(refusal(profile, {.from_seconds = 0.002}, "mix").hint(), Contains("not counted by time"));
 }
 
 }  // namespace

@@ -1,15 +1,13 @@
 #include "core/query/runs.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/query/diff.h"
 #include "core/query/run_checks.h"
+#include "tests/support/catch.h"
 #include "tests/support/made_up_runs.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using Sentences = std::vector<std::string>;
 
 Profile plain(int samples) { return profile_of({{"main", samples}}); }

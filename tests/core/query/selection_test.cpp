@@ -1,16 +1,14 @@
-#include <catch2/catch.hpp>
-
 #include "core/base/error.h"
 #include "core/query/call_tree.h"
 #include "core/query/health.h"
 #include "core/query/hotspots.h"
 #include "core/query/merge.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using Counts = std::map<std::string, std::array<std::uint64_t, 3>>;  // Self, External and Total
 
 Counts counts_of(const Profile& profile, const Filter& filter = {}) {

@@ -1,6 +1,5 @@
-#include <catch2/catch.hpp>
-
 #include "core/query/hotspots.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {

@@ -1,6 +1,5 @@
 #include "core/query/slow_calls.h"
 
-#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
@@ -9,13 +8,13 @@
 #include "core/query/merge.h"
 #include "core/report/view.h"
 #include "core/store/reader.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
 using Json = nlohmann::json;
 
 constexpr Tid main_tid{100};
@@ -175,9 +174,8 @@ TEST_CASE("the slow view lists the slowest first, and follows the filters") {
   CHECK(story.slow({.to_seconds = 0.05}).at("rows").size() == 1);
   CHECK(story.slow({.threads = {"other"}}).at("rows").empty());
   CHECK(story.slow(slower_than(5ms)).at("rows").size() == 1);
-  CHECK_THAT(
-      slow_view(Selection(story.profile, {}), {.format = Format::Csv, .limit = 1}),
-      Catch::StartsWith("function,module,tid,thread,start_seconds,duration_us,") && Contains("\nrun,libfoo.so,100,"));
+  CHECK_THAT(slow_view(Selection(story.profile, {}), {.format = Format::Csv, .limit = 1}),
+             StartsWith("function,module,tid,thread,start_seconds,duration_us,") && Contains("\nrun,libfoo.so,100,"));
 }
 
 TEST_CASE("the slow view gives only those parts of a call that the recording can tell") {

@@ -1,12 +1,11 @@
 // What the recorder keeps of threads, processes and libraries that have gone.
 
-#include <catch2/catch.hpp>
-
 #include "core/record/known_sources.h"
 #include "core/record/recorder.h"
 #include "core/store/reader.h"
 #include "core/store/writer.h"
 #include "symbolize/unwind/make_unwinder.h"
+#include "tests/support/catch.h"
 #include "tests/support/named_source.h"
 #include "tests/support/profiles.h"
 

@@ -1,9 +1,8 @@
-#include <catch2/catch.hpp>
-
 #include <cstring>
 #include <random>
 
 #include "core/record/recorder.h"
+#include "tests/support/catch.h"
 #include "tests/support/manual_time.h"
 
 namespace prof::test {

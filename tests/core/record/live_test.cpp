@@ -1,9 +1,8 @@
 // What `prof top` keeps and shows.
 
-#include <catch2/catch.hpp>
-
 #include "core/record/recorder.h"
 #include "core/report/live_view.h"
+#include "tests/support/catch.h"
 #include "tests/support/manual_time.h"
 #include "tests/support/named_source.h"
 #include "tests/support/profiles.h"
@@ -13,7 +12,6 @@ namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
 
 std::map<ModuleId, HeldFiles> no_files() { return {}; }
 
@@ -130,6 +128,12 @@ TEST_CASE("a screen has the table's first lines, then the note and the keys") {
   const std::string screen = as_screen("a\nb\nc\nd\n", {10, 4}, "n", "keys");
   CHECK_THAT(screen, Contains("\x1b[2H\x1b[Kb") && Contains("\x1b[3H\x1b[Knote: n") && Contains("\x1b[4H\x1b[Jkeys") &&
                          !Contains("c"));
+}
+
+TEST_CASE("on a low screen the heading gives way to the rows") {
+  const std::string text = "status\nheadline\ndoubt\n\ntitles\nfirst\nsecond\nthird\n";
+  CHECK_THAT(as_screen(text, {10, 6}, "", "keys"), Contains("headline") && Contains("second") && !Contains("doubt"));
+  CHECK_THAT(as_screen(text, {10, 8}, "", "keys"), Contains("doubt") && Contains("second"));
 }
 
 }  // namespace

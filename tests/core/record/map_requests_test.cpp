@@ -1,13 +1,11 @@
-#include <catch2/catch.hpp>
-
 #include "core/record/map_requests/dotnet_request.h"
 #include "core/record/map_requests/jvm_request.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
 
 using namespace std::string_literals;
-using Catch::Matchers::Contains;
 
 std::string counters_of(const std::string& capabilities, const std::string& version) {
   return "\0sun.rt.jvmCapabilities\0"s + capabilities + "\0\0java.property.java.vm.specification.version\0"s + version +

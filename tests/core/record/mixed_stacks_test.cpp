@@ -1,9 +1,8 @@
 #include "core/record/mixed_stacks.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/query/evaluator_frames.h"
 #include "core/query/functions.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
@@ -68,7 +67,7 @@ TEST_CASE("Python frames that do not fit the native stack are left out, and coun
   CHECK_FALSE(profile.add({"start", "a"}, {{{0x9000, {{"elsewhere"}}}}}));
   CHECK_FALSE(profile.add({"start", "a"}, {.is_half_built = true}));
   CHECK(profile.add({"start", "a"}, {{{0xf40, {{"f"}}}}}));
-  CHECK_THAT(profile.stacks.half_built_note().value_or(Noted{}).text, Catch::StartsWith("3 of the 4 samples"));
+  CHECK_THAT(profile.stacks.half_built_note().value_or(Noted{}).text, StartsWith("3 of the 4 samples"));
 }
 
 TEST_CASE("folding takes out the evaluator's frames, but gives none of their time to an extension") {

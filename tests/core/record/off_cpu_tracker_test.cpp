@@ -1,8 +1,7 @@
 #include "core/record/perf/off_cpu_tracker.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/record/recorder.h"
+#include "tests/support/catch.h"
 #include "tests/support/simulated_machine.h"
 
 namespace prof::test {

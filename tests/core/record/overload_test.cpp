@@ -1,10 +1,9 @@
-#include <catch2/catch.hpp>
-
 #include <array>
 
 #include "core/record/event_queue.h"
 #include "core/record/perf/stack_lender.h"
 #include "core/record/recorder.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
@@ -87,7 +86,7 @@ TEST_CASE("past capacity, deep and shallow stacks keep their shares and their to
 
   CHECK(sums[0] + sums[1] == Approx(pushes).epsilon(0.01));
   CHECK(sums[1] / (sums[0] + sums[1]) == Approx(0.5).margin(0.03));
-  CHECK_THAT(note, Catch::Matchers::Contains("could not keep up"));
+  CHECK_THAT(note, Contains("could not keep up"));
 }
 
 }  // namespace

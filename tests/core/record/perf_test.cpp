@@ -1,9 +1,8 @@
-#include <catch2/catch.hpp>
-
 #include "core/base/error.h"
 #include "core/record/perf/perf_abi.h"
 #include "core/record/perf/record_merger.h"
 #include "core/record/perf/task_tracker.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

@@ -1,8 +1,7 @@
 #include "core/record/recorder.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/record/event_queue.h"
+#include "tests/support/catch.h"
 #include "tests/support/named_source.h"
 #include "tests/support/simulated_machine.h"
 

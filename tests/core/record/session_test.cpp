@@ -1,10 +1,9 @@
 // The life of a recording, on the simulated machine.
 
-#include <catch2/catch.hpp>
-
 #include <csignal>
 
 #include "core/store/reader.h"
+#include "tests/support/catch.h"
 #include "tests/support/fake_prober.h"
 #include "tests/support/simulated_session.h"
 
@@ -102,7 +101,7 @@ TEST_CASE("record --module waits for a host, counts -d from the attach, and keep
   SimulatedSession session(linux_model(), {process});
   CHECK(session.run({.wanted = Wanted{.modules = {"plugin"}}, .schedule = {.duration = 1s}}) == 0);
   const std::string note = session.profile().totals.caveats.at(0);
-  CHECK_THAT(note, Catch::Matches("attached to host, process 100, up to 9. ms after it loaded the module; .*"));
+  CHECK_THAT(note, Matches("attached to host, process 100, up to 9. ms after it loaded the module; .*"));
   CHECK(session.heard == Lines{"waiting for processes that load plugin", "started", "note: " + note, "stopped",
                                "reading symbols", "finished"});
   CHECK(to_seconds(session.profile().totals.duration) == Approx(1).margin(0.002));
@@ -119,7 +118,7 @@ TEST_CASE("record --module goes on across a restart of a host that cannot be ope
   session.run({.wanted = Wanted{.modules = {"plugin"}}});
   const Lines notes = session.profile().totals.notes;
   REQUIRE(notes.size() == 2);
-  CHECK_THAT(notes[1], Catch::Matches("attached to host, process 200, up to 2.. ms .*"));
+  CHECK_THAT(notes[1], Matches("attached to host, process 200, up to 2.. ms .*"));
   CHECK(session.running().at("plugin!work") > 2 * (1 - 0.15 - 0.09 - 0.02));
 }
 
@@ -137,8 +136,7 @@ TEST_CASE("a child that is already running is recorded with --children, and othe
     CHECK(session.running().at("worker!query") == Approx(1).epsilon(0.05));
     CHECK(session.profile().totals.notes.empty());
   } else {
-    CHECK_THAT(session.profile().totals.obstacle,
-               Catch::Matches(".*such as worker, used (0.9|1.0).. s .*--children.*"));
+    CHECK_THAT(session.profile().totals.obstacle, Matches(".*such as worker, used (0.9|1.0).. s .*--children.*"));
   }
 }
 
@@ -152,17 +150,16 @@ TEST_CASE("a child that leaves the command's job is found all the same, with a n
   SimulatedSession session(windows_model(), {busy_host(2s), child});
   session.run(launch());
   CHECK(session.running().at("child!work") > 0.85);
-  CHECK_THAT(session.profile().totals.caveats.at(0),
-             Catch::Contains("child, process 200, is outside the command's job"));
+  CHECK_THAT(session.profile().totals.caveats.at(0), Contains("child, process 200, is outside the command's job"));
 }
 
-TEST_CASE("--timeout bounds the wait for a module, and not the recording") {
+TEST_CASE("a timeout bounds the wait for a module, and not the recording") {
   const ProcessScript process{.pid = host,
                               .threads = {{{waits("host!idle", 2s), runs("plugin!work", forever)}}},
                               .modules = {{"plugin", 0x10000000, 2s}}};
   RecordPlan plan{.wanted = Wanted{.modules = {"other,plugin"}}, .schedule = {.duration = 3s}, .timeout = 1s};
   SimulatedSession too_soon(windows_model(), {process});
-  CHECK_THROWS_WITH(too_soon.run(plan), Catch::Contains("within --timeout 1s"));
+  CHECK_THROWS_WITH(too_soon.run(plan), Contains("within --timeout 1s"));
   CHECK(uptime_of(too_soon) == Approx(1.03).margin(0.04));
   plan.timeout = 3s;
   SimulatedSession in_time(windows_model(), {process});
@@ -175,7 +172,7 @@ TEST_CASE("a wait that is stopped before any process is found starts no recordin
   denied.is_denied = true;
   SimulatedSession session(linux_model(), {denied});
   session.user = {{1s, ctrl_c}};
-  CHECK_THROWS_WITH(session.run({.wanted = Wanted{.modules = {"plugin"}}}), Catch::Contains("nothing was recorded"));
+  CHECK_THROWS_WITH(session.run({.wanted = Wanted{.modules = {"plugin"}}}), Contains("nothing was recorded"));
   CHECK(session.heard == Lines{"note: 1 process could not be inspected: ask an administrator",
                                "waiting for processes that load plugin"});
   CHECK(uptime_of(session) == Approx(1).margin(0.06));

@@ -1,6 +1,6 @@
 #include "core/record/joining/stack_joiner.h"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.h"
 
 namespace prof {
 namespace {

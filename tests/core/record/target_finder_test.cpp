@@ -1,15 +1,13 @@
 #include "core/record/target_finder.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/record/open_schedule.h"
+#include "tests/support/catch.h"
 #include "tests/support/manual_time.h"
 
 namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
 using Lines = std::vector<std::string>;
 
 constexpr Pid pid{42};

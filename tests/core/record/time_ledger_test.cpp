@@ -1,7 +1,8 @@
 #include "core/record/time_ledger.h"
 
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
+
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

@@ -1,6 +1,5 @@
 // Properties that hold for any profile, checked on seeded random ones through the views' own output.
 
-#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include <set>
@@ -8,6 +7,7 @@
 #include "core/base/text/split.h"
 #include "core/export/formats.h"
 #include "core/report/view.h"
+#include "tests/support/catch.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
@@ -113,8 +113,8 @@ TEST_CASE("all views and formats agree on every function of random profiles") {
     CHECK(cells.at(0) == hot[index].at("function").get<std::string>());
     CHECK(std::stod(std::string(cells.at(10))) == hot[index].at("total_seconds"));
     CHECK_THAT(std::string(text_lines.at(index + 1)),
-               Catch::Contains(std::string(cells.at(0))) &&
-                   Catch::Contains(seconds_cell(std::chrono::milliseconds(ms(hot[index], "total_seconds")))));
+               Contains(std::string(cells.at(0))) &&
+                   Contains(seconds_cell(std::chrono::milliseconds(ms(hot[index], "total_seconds")))));
   }
 
   long periods = 0;
@@ -136,14 +136,13 @@ TEST_CASE("hostile names stay text in every form") {
                                    to_callgrind(selection).bytes, to_speedscope(selection).bytes};
   for (const View view : {hotspots_view, top_down_view, bottom_up_view, gprof_view, summary_view}) {
     for (const Format format : {Format::Text, Format::Csv, Format::Json}) outputs.push_back(view(selection, {format}));
-    CHECK_THAT(Json::parse(outputs.back()).dump(), Catch::Contains(Json(names[1]).dump()));
+    CHECK_THAT(Json::parse(outputs.back()).dump(), Contains(Json(names[1]).dump()));
   }
   for (const std::string& output : outputs) {
     for (const char* raw : {"\x1b", "\r", "\xe9", "\xc2\x9b"}) CHECK(output.find(raw) == std::string::npos);
   }
   CHECK(split(outputs[0], ';').size() == 5);
-  CHECK_THAT(hotspots_view(selection, {Format::Csv}),
-             Catch::Contains("\n'=cmd") && Catch::Contains(R"("x,""y""\x0d\x0az")"));
+  CHECK_THAT(hotspots_view(selection, {Format::Csv}), Contains("\n'=cmd") && Contains(R"("x,""y""\x0d\x0az")"));
 }
 
 }  // namespace

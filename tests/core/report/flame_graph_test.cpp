@@ -1,6 +1,6 @@
 #include "core/export/flame_graph.h"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

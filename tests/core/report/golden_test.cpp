@@ -1,7 +1,5 @@
 // Whole reports, against the files in golden/. PROF_UPDATE_GOLDEN=1 rewrites those; read the change before keeping it.
 
-#include <catch2/catch.hpp>
-
 #include <cstdlib>
 
 #include "core/base/error.h"
@@ -11,6 +9,7 @@
 #include "core/query/choose_function.h"
 #include "core/report/annotate_view.h"
 #include "core/report/diff_view.h"
+#include "tests/support/catch.h"
 #include "tests/support/locations.h"
 #include "tests/support/profiles.h"
 #include "tests/support/scratch.h"
@@ -77,9 +76,9 @@ TEST_CASE("a 200-frame stack reads at 100 columns, and is never cut without a wi
 
   const std::string text = top_down_view(selection, {.style = {.width = 100}});
   for (const std::string_view line : split(text, '\n')) CHECK(display_width(line) <= 100);
-  CHECK_THAT(text, Catch::Contains("a_function_w") && Catch::Contains("frames ...") && Catch::Contains("hidden"));
-  CHECK_THAT(top_down_view(selection, {}), Catch::Contains(long_name) && !Catch::Contains("\x1b"));
-  CHECK_THAT(top_down_view(selection, {.min_percent = 0}), Catch::Contains("level155") && !Catch::Contains("hidden"));
+  CHECK_THAT(text, Contains("a_function_w") && Contains("frames ...") && Contains("hidden"));
+  CHECK_THAT(top_down_view(selection, {}), Contains(long_name) && !Contains("\x1b"));
+  CHECK_THAT(top_down_view(selection, {.min_percent = 0}), Contains("level155") && !Contains("hidden"));
 }
 
 // Stacks that share no function but the first.
@@ -126,9 +125,8 @@ TEST_CASE("builds of a module at one path get different labels, also if their co
     profile.modules[id] = {PeOrigin{.timestamp = ++timestamp, .code_hash = timestamp < 3 ? "11111111" : "22222222"},
                            "foo.dll"};
   }
-  CHECK_THAT(top_down_view(Selection(profile, {}), {}), Catch::Contains("foo.dll@111111-1 ") &&
-                                                            Catch::Contains("foo.dll@111111-2 ") &&
-                                                            Catch::Contains("foo.dll@222222 "));
+  CHECK_THAT(top_down_view(Selection(profile, {}), {}),
+             Contains("foo.dll@111111-1 ") && Contains("foo.dll@111111-2 ") && Contains("foo.dll@222222 "));
 }
 
 TEST_CASE("an ambiguous function lists the choices") {

@@ -1,6 +1,6 @@
 #include "core/report/text_table.h"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.h"
 
 namespace prof {
 namespace {

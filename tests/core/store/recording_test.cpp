@@ -1,16 +1,14 @@
-#include <catch2/catch.hpp>
-
 #include "core/base/error.h"
 #include "core/report/view.h"
 #include "core/store/reader.h"
 #include "core/store/writer.h"
+#include "tests/support/catch.h"
 #include "tests/support/locations.h"
 #include "tests/support/profiles.h"
 
 namespace prof::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using namespace std::chrono_literals;
 
 Profile rich_profile() {

@@ -1,6 +1,6 @@
 #include "platform/linux/processes/proc_files.h"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.h"
 
 namespace prof::platform {
 namespace {

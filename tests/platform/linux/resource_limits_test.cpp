@@ -1,10 +1,9 @@
 #include "platform/resource_limits.h"
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 #include <map>
 
+#include "tests/support/catch.h"
 #include "tests/support/scratch.h"
 
 namespace prof::test {

@@ -1,8 +1,7 @@
 #include "symbolize/code/disassembler.h"
 
-#include <catch2/catch.hpp>
-
 #include "symbolize/code/frame_size.h"
+#include "tests/support/catch.h"
 #include "tests/support/machine_code.h"
 
 namespace prof::test {

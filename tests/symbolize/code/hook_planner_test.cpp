@@ -1,9 +1,8 @@
 // Where the hooks of timed calls go.
 
-#include <catch2/catch.hpp>
-
 #include "symbolize/code/landing_pads.h"
 #include "symbolize/code/module_code.h"
+#include "tests/support/catch.h"
 #include "tests/symbolize/code/made_up_library.h"
 
 namespace prof::test {

@@ -1,8 +1,7 @@
 #include "symbolize/code/probe_planner.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/base/byte_writer.h"
+#include "tests/support/catch.h"
 #include "tests/symbolize/code/made_up_library.h"
 
 namespace prof::test {
@@ -198,7 +197,7 @@ TEST_CASE("a function is left alone if an indirect jump may lead into its first 
 TEST_CASE("MSVC's table of RVAs keeps a patch off the cases that it leads to") {
   Library library{{"f", "53 ff c0 90 90 ff e1 c3 07 10 00 00 01 10 00 00"}};
   library.base = 0x180000000;
-  CHECK_THAT(skip_reason(library, ProbeTechnique::Patch), Catch::Contains("jump table"));
+  CHECK_THAT(skip_reason(library, ProbeTechnique::Patch), Contains("jump table"));
 }
 
 TEST_CASE("bytes that cannot be reached from the entry are not patched") {

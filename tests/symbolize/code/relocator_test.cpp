@@ -1,8 +1,7 @@
 #include "symbolize/code/relocator.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/calls/patching/stub_linker.h"
+#include "tests/support/catch.h"
 #include "tests/symbolize/code/made_up_library.h"
 
 namespace prof::test {

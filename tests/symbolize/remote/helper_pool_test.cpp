@@ -1,8 +1,7 @@
 #include "symbolize/remote/helper_pool.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/store/symbol_records.h"
+#include "tests/support/catch.h"
 #include "tests/support/manual_time.h"
 
 namespace prof::remote {
@@ -160,13 +159,13 @@ TEST_CASE("after debug information has crashed its reader, the symbol table stil
   bench.crashes_on_debug_information = true;
   const ModuleSymbols symbols = bench.pool().resolve(request_for("/a")).value();
   CHECK(symbols.source == "helper 2");
-  CHECK_THAT(symbols.advice, Catch::Contains("crashed with signal 11"));
+  CHECK_THAT(symbols.advice, Contains("crashed with signal 11"));
 }
 
 TEST_CASE("an answer that cannot be decoded is reported in the result") {
   Bench bench;
   bench.on_resolve = {encode(MessageKind::Answer, "")};
-  CHECK_THAT(failure_of(bench.pool().resolve(request_for("/a"))), Catch::StartsWith("/a: "));
+  CHECK_THAT(failure_of(bench.pool().resolve(request_for("/a"))), StartsWith("/a: "));
 }
 
 TEST_CASE("a helper that cannot be started is reported in the result") {
@@ -175,7 +174,7 @@ TEST_CASE("a helper that cannot be started is reported in the result") {
   HelperPool pool = bench.pool();
   pool.prepare(request_for("/a"));
   CHECK(failure_of(pool.resolve(request_for("/a"))) == "/a: no more processes");
-  CHECK_THAT(pool.resolve(request_for("/a")).value().advice, !Catch::Contains("damaged"));
+  CHECK_THAT(pool.resolve(request_for("/a")).value().advice, !Contains("damaged"));
 }
 
 TEST_CASE("a helper that hangs is ended after ten minutes") {

@@ -1,11 +1,10 @@
 #include "symbolize/remote/serve_requests.h"
 
-#include <catch2/catch.hpp>
-
 #include <thread>
 
 #include "core/store/symbol_records.h"
 #include "symbolize/remote/messages.h"
+#include "tests/support/catch.h"
 
 namespace prof::remote {
 namespace {

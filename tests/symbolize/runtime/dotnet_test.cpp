@@ -1,11 +1,10 @@
-#include <catch2/catch.hpp>
-
 #include "core/base/byte_writer.h"
 #include "core/base/error.h"
 #include "core/base/text/function_name.h"
 #include "core/record/managed_runtime.h"
 #include "symbolize/runtime/dotnet/method_name.h"
 #include "symbolize/runtime/dotnet/portable_pdb.h"
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {

@@ -1,8 +1,8 @@
 #include "symbolize/runtime/jit/jit_catalog.h"
 
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
 
+#include "tests/support/catch.h"
 #include "tests/support/fake_jit_files.h"
 #include "tests/support/manual_time.h"
 #include "tests/workloads/jitdump_records.h"
@@ -11,7 +11,6 @@ namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
 
 const std::string code(0x80, '\x90');
 
@@ -105,7 +104,7 @@ TEST_CASE_METHOD(Process, "an address that was reused too often to remember has 
   FakeFile& file = new_jitdump(jitdump::header());
   for (int index = 1; index <= 300; ++index)
     file.bytes += jitdump::load(timestamp(index * 1ms), 0x100, code, fmt::format("f{}", index));
-  CHECK_THAT(finish({0x100}).at(0), Catch::StartsWith("[jit] [not listed] <129 f129 <130") && Catch::EndsWith("f300"));
+  CHECK_THAT(finish({0x100}).at(0), StartsWith("[jit] [not listed] <129 f129 <130") && EndsWith("f300"));
 }
 
 TEST_CASE_METHOD(Process, "a jitdump gives each function its own time and lines, however late it is written") {

@@ -1,8 +1,7 @@
 #include "symbolize/runtime/python/python_frames.h"
 
-#include <catch2/catch.hpp>
-
 #include "symbolize/runtime/python/line_table.h"
+#include "tests/support/catch.h"
 #include "tests/support/fake_memory.h"
 
 namespace prof::test {

@@ -1,10 +1,9 @@
-#include <catch2/catch.hpp>
-
 #include <algorithm>
 
 #include "platform/make_sampler.h"
 #include "symbolize/unwind/cfi/libunwind_cursor.h"
 #include "symbolize/unwind/make_unwinder.h"
+#include "tests/support/catch.h"
 #include "tests/support/locations.h"
 #include "tests/support/scratch.h"
 #include "tests/support/skip.h"

@@ -1,10 +1,9 @@
 #include "symbolize/unwind/generated/generated_stepper.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/record/generated_code.h"
 #include "symbolize/unwind/past_image_stepper.h"
 #include "symbolize/unwind/stack_walker.h"
+#include "tests/support/catch.h"
 #include "tests/support/fake_memory.h"
 #include "tests/support/manual_time.h"
 #include "tests/support/named_source.h"
@@ -125,7 +124,7 @@ TEST_CASE("one note names the runtime whose code has no names") {
   for (int sample = 0; sample < 100; ++sample) process.unwind(0, {in_main});
   const std::vector<std::string> notes = process.walker.take_caveats();
   REQUIRE(notes.size() == 1);
-  CHECK_THAT(notes.front(), Catch::Contains("Node.js") && Catch::Contains("--cpu-prof"));
+  CHECK_THAT(notes.front(), Contains("Node.js") && Contains("--cpu-prof"));
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 // Code analysis, held against the CFI of real libraries, and the code that is known by its bytes.
 
-#include <catch2/catch.hpp>
-
 #include "symbolize/debug_info/elf_symbols.h"
 #include "symbolize/unwind/cfi/cfi_module.h"
 #include "symbolize/unwind/cfi/known_code.h"
 #include "symbolize/unwind/inferred/frame_tracer.h"
+#include "tests/support/catch.h"
 #include "tests/support/named_source.h"
 #include "tests/support/skip.h"
 

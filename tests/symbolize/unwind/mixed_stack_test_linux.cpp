@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include "symbolize/debug_info/elf_symbols.h"
 #include "symbolize/unwind/make_unwinder.h"
+#include "tests/support/catch.h"
 #include "tests/symbolize/unwind/pe_module.h"
 
 namespace prof::test {

@@ -1,11 +1,10 @@
 #include "symbolize/unwind/pdata/pdata_stepper.h"
 
-#include <catch2/catch.hpp>
-
 #include <filesystem>
 #include <random>
 
 #include "core/base/text/path.h"
+#include "tests/support/catch.h"
 #include "tests/support/scratch.h"
 #include "tests/symbolize/unwind/pe_module.h"
 

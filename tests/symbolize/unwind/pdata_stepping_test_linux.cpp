@@ -1,6 +1,5 @@
 // Runs Windows DLLs in this process with the trap flag set, and unwinds at every instruction.
 
-#include <catch2/catch.hpp>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -9,6 +8,7 @@
 #include <cstring>
 #include <ranges>
 
+#include "tests/support/catch.h"
 #include "tests/symbolize/unwind/pe_module.h"
 
 namespace prof::test {

@@ -1,9 +1,8 @@
 // The shortcuts of unwinding, held against plain walks of a real program's samples.
 
-#include <catch2/catch.hpp>
-
 #include "core/record/recorder.h"
 #include "symbolize/unwind/make_unwinder.h"
+#include "tests/support/catch.h"
 #include "tests/support/sampled_events.h"
 
 namespace prof::test {

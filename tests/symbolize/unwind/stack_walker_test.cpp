@@ -1,9 +1,8 @@
 #include "symbolize/unwind/stack_walker.h"
 
-#include <catch2/catch.hpp>
-
 #include "symbolize/unwind/frame_pointer_stepper.h"
 #include "symbolize/unwind/walk.h"
+#include "tests/support/catch.h"
 #include "tests/symbolize/unwind/pe_module.h"
 
 namespace prof::test {

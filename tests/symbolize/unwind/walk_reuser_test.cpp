@@ -1,8 +1,7 @@
 #include "symbolize/unwind/walk_reuser.h"
 
-#include <catch2/catch.hpp>
-
 #include "symbolize/unwind/stack_walker.h"
+#include "tests/support/catch.h"
 #include "tests/support/named_source.h"
 
 namespace prof::test {

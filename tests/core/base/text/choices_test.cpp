@@ -1,8 +1,7 @@
 #include "core/base/text/choices.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/base/error.h"
+#include "tests/support/catch.h"
 
 namespace prof {
 

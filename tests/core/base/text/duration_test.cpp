@@ -1,6 +1,6 @@
 #include "core/base/text/duration.h"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
@@ -13,8 +13,9 @@ TEST_CASE("a duration takes a unit, and is otherwise in seconds") {
   CHECK(parse_duration("0.25ms") == 250us);
   CHECK(parse_duration("1.5") == 1500ms);
   CHECK(parse_duration("2m") == 120s);
+  CHECK(parse_duration("2min") == parse_duration("120sec"));
   CHECK(parse_duration("0") == 0s);
-  for (const char* text : {"", "ms", "-1ms", "5 ms", "5sec", "nan", "inf", "1e30s", "1,5s"}) {
+  for (const char* text : {"", "ms", "-1ms", "5 ms", "5secs", "nan", "inf", "1e30s", "1,5s"}) {
     CAPTURE(text);
     CHECK_FALSE(parse_duration(text).has_value());
   }

@@ -1,9 +1,8 @@
 #include "core/base/text/letters.h"
 
-#include <catch2/catch.hpp>
-
 #include "core/base/text/nearest.h"
 #include "core/query/name_match.h"
+#include "tests/support/catch.h"
 
 namespace prof {
 

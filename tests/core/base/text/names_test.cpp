@@ -1,10 +1,9 @@
-#include <catch2/catch.hpp>
-
 #include "core/base/text/command_line.h"
 #include "core/base/text/function_name.h"
 #include "core/base/text/letters.h"
 #include "core/base/text/printable.h"
 #include "core/query/name_match.h"
+#include "tests/support/catch.h"
 
 namespace prof {
 

@@ -1,6 +1,6 @@
 #include "core/base/text/printable.h"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.h"
 
 namespace prof {
 

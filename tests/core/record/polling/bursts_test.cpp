@@ -1,9 +1,8 @@
 // Code that runs in bursts, on the simulated machine, under every kind of clock.
 
-#include <catch2/catch.hpp>
-
 #include <random>
 
+#include "tests/support/catch.h"
 #include "tests/support/simulated_session.h"
 #include "tests/support/tolerance.h"
 

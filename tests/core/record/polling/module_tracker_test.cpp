@@ -1,10 +1,9 @@
 #include "core/record/polling/module_tracker.h"
 
-#include <catch2/catch.hpp>
-
 #include <deque>
 
 #include "core/record/polling/system_traits.h"
+#include "tests/support/catch.h"
 #include "tests/support/manual_time.h"
 #include "tests/support/named_source.h"
 

@@ -1,7 +1,6 @@
 // The polling sampler on the simulated machine. Each case compares a recording with what its script really did.
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.h"
 #include "tests/support/simulated_session.h"
 #include "tests/support/tolerance.h"
 
@@ -9,7 +8,6 @@ namespace prof::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
 
 constexpr Pid host{100};
 

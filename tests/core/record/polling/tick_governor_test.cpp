@@ -1,6 +1,6 @@
 #include "core/record/polling/tick_governor.h"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.h"
 
 namespace prof::test {
 namespace {
