@@ -1,6 +1,6 @@
 #include "cli/completion.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/text/replace.h"
 #include "core/base/text/split.h"

@@ -10,6 +10,7 @@
 #include "core/base/text/duration.h"
 #include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
+#include "core/base/text/shell_word.h"
 #include "core/base/text/split.h"
 
 namespace prof::cli {
@@ -296,11 +297,11 @@ Error unknown_command(const std::vector<Command>& commands, const std::string& n
       known != std::end(foreign_commands)) {
     hint = std::string(known->hint) + '\n';
   } else if (name.ends_with(".data")) {
-    hint = fmt::format("`prof report {}` reads a recording\n", name);
+    hint = fmt::format("`prof report {}` reads a recording\n", shell_word(name));
   } else if (const std::string for_target = hint_for_target("record", name); !for_target.empty()) {
     hint = for_target + '\n';
   } else if (name.find_first_of("./\\") != std::string::npos) {
-    hint = fmt::format("`prof record -- {}` runs a program and samples it\n", name);
+    hint = fmt::format("`prof record -- {}` runs a program and samples it\n", shell_word(name));
   }
   return Error(name.empty() ? "no command given" : "there is no command '" + name + "'",
                fmt::format("{}the commands are {}; see `prof --help`", hint, fmt::join(names, ", ")), ErrorKind::Usage);
@@ -313,7 +314,7 @@ std::string hint_for_target(const std::string& subcommand, const std::string& pr
   return fmt::format(
       "a library runs only inside a host: `prof {0} --module {1}` samples whichever processes load it, "
       "and `prof {0} -- HOST` starts one",
-      subcommand, file_name_of(program));
+      subcommand, shell_word(file_name_of(program)));
 }
 
 }  // namespace prof::cli

@@ -1,5 +1,6 @@
 #include <exception>
 #include <new>
+#include <system_error>
 
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -9,6 +10,7 @@
 
 int main(int argc, char** argv) {
   using namespace prof;
+  constexpr const char* bug_hint = "this is a bug in prof: please report it, with the command that you ran";
   const auto fail = [](const Error& error) {
     cli::print_error(error);
     return static_cast<int>(exit_status_of(error));
@@ -28,7 +30,11 @@ int main(int argc, char** argv) {
     return fail(error);
   } catch (const std::bad_alloc&) {
     return fail(Error("out of memory", "free some memory, or use a shorter recording"));
+  } catch (const std::system_error& failure) {
+    if (failure.code() != std::errc::resource_unavailable_try_again) return fail(Error(failure.what(), bug_hint));
+    return fail(Error("cannot start a thread: " + failure.code().message(),
+                      "raise the limit on processes: `ulimit -u`, or the container's"));
   } catch (const std::exception& failure) {
-    return fail(Error(failure.what(), "this is a bug in prof: please report it, with the command that you ran"));
+    return fail(Error(failure.what(), bug_hint));
   }
 }

@@ -9,6 +9,8 @@
 #include "cli/child_symbolizer.h"
 #include "cli/console.h"
 #include "core/base/text/path.h"
+#include "core/base/text/replace.h"
+#include "core/base/text/shell_word.h"
 #include "core/query/coverage.h"
 #include "core/query/earlier_code.h"
 #include "core/query/evaluator_frames.h"
@@ -25,6 +27,10 @@ Profile open_recording(const std::string& path, const FilterOptions& filters) {
   Profile& profile = recording.profile;
   if (std::map<UnseenCause, Nanoseconds> unseen;
       count_samples(profile, unseen) == 0 && profile.calls.functions.empty()) {
+    if (!recording.warnings.empty()) {
+      throw Error(fmt::format("what can be read of '{}' has no samples", path),
+                  "if prof is still recording, wait for its end; otherwise copy the file again, or record again");
+    }
     const Error reason = why_no_samples(profile, unseen);
     throw Error(fmt::format("'{}' has no samples: {}", path, reason.what()), reason.hint());
   }
@@ -64,7 +70,8 @@ void list_every_function(Profile& profile, const Filter& filter, const FilterOpt
       print_warning(fmt::format("only the sampled functions of {} are listed: the recording has no list, and {}",
                                 module.name(), reason));
     } else if (stored.status > SymbolStatus::NamesOnly) {
-      print_warning(fmt::format("only the exported functions of {} are known; `prof symbols` says why", module.name()));
+      print_warning(
+          fmt::format("only the exported functions of {} are known, as its symbols were not found", module.name()));
     }
   }
 }
@@ -89,9 +96,23 @@ void refuse_to_overwrite(const std::string& output, const std::string& input) {
   }
 }
 
-std::string file_argument(const std::string& path) {
-  if (path == default_recording) return {};
-  return path.find_first_of(" '&;()") == std::string::npos ? ' ' + path : " \"" + path + '"';
+std::string file_argument(const std::string& path) { return path == default_recording ? "" : ' ' + shell_word(path); }
+
+std::string naming_recording(std::string advice, const std::string& path) {
+  if (path == default_recording) return advice;
+  for (const std::string command : {"`prof report", "`prof symbols"}) {
+    for (const char* rest : {"`", " --"})
+      advice = replaced(advice, command + rest, command + file_argument(path) + rest);
+  }
+  return advice;
+}
+
+int with_hints_naming(const std::string& path, const std::function<int()>& command) {
+  try {
+    return command();
+  } catch (const Error& error) {
+    throw Error(error.what(), naming_recording(error.hint(), path), error.kind());
+  }
 }
 
 }  // namespace prof::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -30,5 +31,9 @@ void refuse_to_overwrite(const std::string& output, const std::string& input);
 
 // " FILE", to follow a command that the user is told to type; nothing for the default file.
 std::string file_argument(const std::string& path);
+// Advice is worded for the default recording, as in "`prof symbols` says why". This adds the file to such commands.
+std::string naming_recording(std::string advice, const std::string& path);
+// Runs a command that reads the recording, and does that to the hint of any Error.
+int with_hints_naming(const std::string& path, const std::function<int()>& command);
 
 }  // namespace prof::cli

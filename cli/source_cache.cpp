@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
+#include "core/base/text/path.h"
 
 namespace prof::cli {
 
@@ -16,6 +17,10 @@ SourceCache::SourceCache(const Profile& profile, SourceOptions options)
     : profile_(profile), options_(std::move(options)) {
   if (options_.encoding.empty()) options_.encoding = "UTF-8";
   platform::check_source_encoding(options_.encoding);
+  for (const std::string& folder : options_.folders) {
+    if (std::error_code ignored; !std::filesystem::is_directory(to_native_path(folder), ignored))
+      print_warning(fmt::format("--source-path {} is not a folder", folder));
+  }
 }
 
 const std::vector<std::string>* SourceCache::read(const SourceFile& file, ModuleId module) {

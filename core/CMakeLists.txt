@@ -20,7 +20,7 @@ file(COPY_FILE "${CMAKE_CURRENT_BINARY_DIR}/assets.next" "${CMAKE_CURRENT_BINARY
 # The routines that run in a target are one block of code for both systems. Linking it proves that it needs nothing.
 set(routines_source "${CMAKE_CURRENT_SOURCE_DIR}/calls/patching/stub_routines.c")
 add_custom_command(OUTPUT stub_routines.bin
-  COMMAND "${PROF_CLANG}" --target=x86_64-linux-gnu -O2 -Wall -Wextra -Werror -ffreestanding -fPIC -mgeneral-regs-only
+  COMMAND "${PROF_CLANG}" --target=x86_64-linux-gnu -O2 -Wall -Wextra ${werror} -ffreestanding -fPIC -mgeneral-regs-only
           -mno-red-zone -fno-jump-tables -fno-optimize-sibling-calls -fno-stack-protector -fcf-protection=none
           -fno-asynchronous-unwind-tables -nostdlib -static -Wl,--oformat=binary,-Ttext=0,--entry=0,--build-id=none
           "-I${PROJECT_SOURCE_DIR}" "${routines_source}" -o stub_routines.bin

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text/file_name.h"
 #include "core/base/text/path.h"
+#include "core/base/text/shell_word.h"
 #include "platform/file_status.h"
 #include "platform/planted_links.h"
 
@@ -43,7 +44,7 @@ void refuse_live_file(const std::string& path) {
   throw Error(
       fmt::format("'{}' is being written by another process", path),
       fmt::format("if that is a recording, wait for its end or use `prof control stop {}`; or name another file",
-                  path));
+                  shell_word(path)));
 }
 
 OutputFile::OutputFile(std::string path, Access access, Earlier earlier)

@@ -8,5 +8,5 @@ add_library(prof_symbolize STATIC ${sources})
 target_link_libraries(prof_symbolize PUBLIC prof_core prof_llvm)
 if(NOT WIN32)
   # libunwind would otherwise take over C++ exceptions, and it aborts when no descriptor is free.
-  target_link_libraries(prof_symbolize PUBLIC gcc_s PkgConfig::cfi)
+  target_link_libraries(prof_symbolize PUBLIC ${exceptions_library} PkgConfig::cfi)
 endif()

@@ -28,7 +28,7 @@ struct AnnotateOptions {
 
 void note_missing_source(SourceCache& sources, const SourceFile& file, ModuleId module) {
   if (!sources.read(file, module))
-    print_note(fmt::format("{} was not found: name its tree with --source-path", file.path));
+    print_note(fmt::format("{} was not found, or cannot be read: name its tree with --source-path", file.path));
 }
 
 void annotate_file(const AnnotateOptions& options, const Selection& selection, const SourceChoice& choice,
@@ -59,8 +59,9 @@ void annotate_function(const AnnotateOptions& options, const Selection& selectio
       focus));
 
   if (!has_lines && !options.shows_assembly) {
-    print_note(fmt::format("it has no line information: `prof symbols{}` says why, and --asm shows its instructions",
-                           file_argument(options.input)));
+    print_note(
+        fmt::format("it has no line information: `prof symbols{}` says why{}", file_argument(options.input),
+                    selection.profile().modules[module].has_binary() ? ", and --asm shows its instructions" : ""));
   } else if (has_lines && lines.own.front().source) {
     note_missing_source(sources, *lines.own.front().source, module);
   }
@@ -81,11 +82,15 @@ void annotate(const AnnotateOptions& options, const Selection& selection, const 
   }
 }
 
-int run(AnnotateOptions options) {
-  if (options.input.empty()) {
-    const bool names_recording = is_recording(options.subject) || options.subject == "perf.data";
-    options.input = names_recording ? std::exchange(options.subject, {}) : default_recording;
-  }
+// `prof annotate other.data` names no function. By its name, that is so also if the file is missing or unreadable.
+void find_recording(AnnotateOptions& options) {
+  if (!options.input.empty()) return;
+  const std::string& word = options.subject;
+  const bool names_recording = is_recording(word) || word.ends_with(".data") || word.ends_with(".data.old");
+  options.input = names_recording ? std::exchange(options.subject, {}) : default_recording;
+}
+
+int run(const AnnotateOptions& options) {
   const ViewOptions view = options.output.view_options();
   const Filter filter = options.filters.filter();
   const Profile profile = open_recording(options.input, options.filters);
@@ -117,7 +122,10 @@ Command annotate_command() {
               "  prof annotate plugin.cpp\n"
               "  prof annotate 'dsp::mix(float*, int)' --asm\n"
               "  prof annotate mix customer.data --source-path ~/src/plugin\n",
-          .run = [options] { return run(*options); }};
+          .run = [options] {
+            find_recording(*options);
+            return with_hints_naming(options->input, [&] { return run(*options); });
+          }};
 }
 
 }  // namespace prof::cli

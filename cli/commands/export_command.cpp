@@ -155,7 +155,7 @@ Command export_command() {
               "  prof export --format gmon --module foo -o gmon.out && gprof -p libfoo.so gmon.out\n"
               "  prof export --format gprof-cc | gprof2dot -f axe | dot -Tsvg -o graph.svg\n"
               "  prof export --format folded --thread audio\n",
-          .run = [options] { return run(*options); }};
+          .run = [options] { return with_hints_naming(options->input, [&] { return run(*options); }); }};
 }
 
 }  // namespace prof::cli

@@ -48,7 +48,9 @@ int run(const MergeOptions& options) {
     samples += std::exchange(merger.result().samples, {}).size();
     merger.result().ready_times.clear();
   }
+  const std::size_t earlier_notes = merger.result().totals.notes.size();
   merger.finish();
+  for (const std::string& note : std::span(merger.result().totals.notes).subspan(earlier_notes)) print_warning(note);
   writer.append(merger.result());
   writer.finish();
   file.publish();

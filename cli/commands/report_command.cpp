@@ -94,7 +94,9 @@ ViewOptions view_options(const ReportOptions& options, const View& view) {
   }
   if (shape.all_functions && (!view.takes_all_functions || !shape.keys.function || shape.keys.has_task())) {
     throw Error("--all-functions needs a view with one row for each function",
-                "use it with " + word_list(views_that(&View::takes_all_functions), "or"), ErrorKind::Usage);
+                view.takes_all_functions ? "leave out --group-by"
+                                         : "use it with " + word_list(views_that(&View::takes_all_functions), "or"),
+                ErrorKind::Usage);
   }
   return shape;
 }
@@ -125,8 +127,8 @@ void check_output_path(const ReportOptions& options) {
   refuse_to_overwrite(options.output_path, options.input);
   const std::string name = lower_case(options.output_path);
   if (!options.open && (name.ends_with(".html") || name.ends_with(".svg")))
-    throw Error("a report is text, CSV or JSON", "`prof export -o " + options.output_path + "` writes that file",
-                ErrorKind::Usage);
+    throw Error("a report is text, CSV or JSON",
+                "`prof export` writes that file, from the same recording, filters and -o", ErrorKind::Usage);
   if (options.open && !options.callers_of.empty())
     throw Error("--callers is a view in text", "leave out --open; in the page, select the function to see its callers",
                 ErrorKind::Usage);
@@ -155,7 +157,9 @@ int run(ReportOptions options) {
   }
   if (options.all_functions) list_every_function(profile, filter, options.filters);
   const Selection selection(profile, view.has_fixed_layout ? options.filters.filter_of_one_time(profile) : filter);
-  write_export({view.write(selection, shape)}, options.output_path);
+  std::string report = view.write(selection, shape);
+  if (shape.format == Format::Text) report = naming_recording(std::move(report), options.input);
+  write_export({std::move(report)}, options.output_path);
   warn_of_missing_symbols(selection, options.input);
   if (shape.format == Format::Text && !view.has_fixed_layout) return 0;
   // The other views say these in their text.
@@ -196,7 +200,7 @@ Command report_command() {
               "  prof report --function run --slower-than 500us    what those calls spent their time on\n"
               "  prof report --group-by thread,module\n"
               "  prof report run.data --from 2 --to 5 --format json\n",
-          .run = [options] { return run(*options); }};
+          .run = [options] { return with_hints_naming(options->input, [&] { return run(*options); }); }};
 }
 
 }  // namespace prof::cli

@@ -10,6 +10,8 @@
 #include "cli/open_recording.h"
 #include "cli/query_options.h"
 #include "core/base/text/path.h"
+#include "core/base/text/replace.h"
+#include "core/base/text/shell_word.h"
 #include "core/base/text/split.h"
 #include "core/query/health.h"
 #include "core/record/naming.h"
@@ -58,10 +60,12 @@ void explain_binary(const SymbolsOptions& options, const ViewOptions& view) {
       .module = describe_binary(path), .held = {path}, .symbol_paths = options.symbol_paths, .addresses = addresses};
   std::ranges::sort(request.addresses);
   request.addresses.erase(std::unique(request.addresses.begin(), request.addresses.end()), request.addresses.end());
-  const ModuleSymbols symbols = ChildSymbolizer(options.is_offline).resolve(request).value_or(ModuleSymbols{});
-  print(addresses.empty() ? symbols_view({{request.module, symbols}}, view) : addresses_view(symbols, addresses, view));
-  if (!addresses.empty() && !symbols.advice.empty())
-    print_note(fmt::format("{}: {}", request.module.name(), symbols.advice));
+  ModuleSymbols symbols = ChildSymbolizer(options.is_offline).resolve(request).value_or(ModuleSymbols{});
+  // Advice is worded for a recording, and a binary has nothing to update.
+  symbols.advice = replaced(symbols.advice, "prof symbols --update", "prof symbols " + shell_word(options.input));
+  if (addresses.empty()) return print(symbols_view({{request.module, symbols}}, view));
+  print(addresses_view(symbols, addresses, view));
+  if (!symbols.advice.empty()) print_note(fmt::format("{}: {}", request.module.name(), symbols.advice));
 }
 
 // The recording's own bytes stay as they are, so nothing that a newer prof wrote is lost.
@@ -89,6 +93,7 @@ void explain_recording(const SymbolsOptions& options, const ViewOptions& view) {
       name_frames(profile, symbolizer, {.symbol_paths = options.symbol_paths, .seeks_better = true});
   if (options.update && !improved.empty()) store_names(options.input, bytes, recording, improved);
 
+  for (auto& [module, symbols] : profile.symbols) symbols.advice = naming_recording(symbols.advice, options.input);
   std::vector<Verdict> verdicts;
   for (const ModuleShare& entry : module_shares(profile)) {
     if (!profile.symbols.contains(entry.module)) continue;

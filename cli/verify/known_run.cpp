@@ -95,13 +95,21 @@ Child start_recorder(Child& program, std::vector<std::string> options, const std
   return recorder;
 }
 
+constexpr const char* temporary_hint = "set TMPDIR, or TMP on Windows";
+
+std::filesystem::path temporary_folder() {
+  std::error_code failure;
+  std::filesystem::path folder = std::filesystem::temp_directory_path(failure);
+  if (failure) throw Error("there is no folder for temporary files: " + failure.message(), temporary_hint);
+  return folder;
+}
+
 }  // namespace
 
 KnownRecorder::KnownRecorder()
-    : folder_(std::filesystem::temp_directory_path() / fmt::format("prof-verify-{:08x}", std::random_device()())) {
+    : folder_(temporary_folder() / fmt::format("prof-verify-{:08x}", std::random_device()())) {
   if (std::error_code failure; !std::filesystem::create_directory(folder_, failure))
-    throw Error(fmt::format("cannot make the folder {}: {}", text_of(folder_), failure.message()),
-                "set TMPDIR, or TMP on Windows");
+    throw Error(fmt::format("cannot make the folder {}: {}", text_of(folder_), failure.message()), temporary_hint);
 }
 
 KnownRecorder::~KnownRecorder() {

@@ -128,8 +128,8 @@ class Results {
 // experiment that fails is run again, as far as that keeps the whole under a minute.
 void run(const Experiment& experiment, const std::vector<std::string>& options, Results& results) {
   constexpr int most_tries = 3;
+  KnownRecorder recorder;  // its failure is the machine's, and no failed check
   try {
-    KnownRecorder recorder;
     std::vector<Check> checks = experiment.run(recorder, options);
     int tries = 1;
     for (; tries < most_tries && !std::ranges::all_of(checks, &Check::has_passed) && results.take_retry(); ++tries)

@@ -97,6 +97,7 @@ void CallCounter::poll(const std::function<bool(Pid)>& is_sampled, bool is_pause
 }
 
 void CallCounter::look(const std::function<bool(Pid)>& is_sampled) {
+  has_looked_ = true;
   if (tools_.watcher->has_missed()) placements_.set_from_first_call(false);
   // A held child can have its probes before the sampler has heard of it.
   const auto has_left = [&](const Placement& placement) {
@@ -182,11 +183,13 @@ bool CallCounter::place(Pid pid, const LoadedCode& code, Found found) {
   } catch (const Error& error) {
     const bool has_only_ended = placement.plan && tools_.watcher->loaded(pid).empty();
     if (!has_only_ended) {
+      has_outcome_ = true;
       placements_.set_from_first_call(false);
       note(plans_.is_cancelled() ? "calls are not counted: the recording ended while symbols were being read"
                                  : "calls are not counted: " + text_of(error));
     }
   }
+  has_outcome_ = has_outcome_ || placement.probes;
   placement.since = time_.now();
   if (start_of_counting_.load() == preparing) start_of_counting_ = placement.since;
   placements_.add(std::move(placement));
@@ -249,9 +252,14 @@ void CallCounter::finish() {
   if (!placements_.is_from_first_call()) events_.push({{}, CallsMissed{}});
   if (start_of_counting_.load() == preparing) {
     note("calls are not counted: the recording ended while symbols were being read");
+  } else if (is_paused_ && !has_looked_ && found_names_.empty()) {
+    note("calls are not counted: the recording was paused throughout");
+  } else if (!found_names_.empty() && !has_outcome_) {
+    note("calls are not counted: the process ended before its probes were in place; record a longer run");
   } else if (const std::vector<std::string> absent = names_never_found(); !absent.empty()) {
     note(
-        fmt::format("{}calls are not counted: no sampled process had {} loaded; `prof ps --module NAME` shows which do",
+        fmt::format("{}calls are not counted: no sampled process had {} loaded, as far as prof could see; `prof ps "
+                    "--module NAME` shows which do",
                     found_names_.empty() ? "" : "some ", fmt::join(absent, " or ")));
   }
   if (std::optional<std::string> warning = placements_.cost_warning()) note(std::move(*warning));

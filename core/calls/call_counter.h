@@ -90,6 +90,8 @@ class CallCounter {
   // Processes that may have a wanted module that lacks its probes, and since when.
   std::map<Pid, TimePoint> candidates_;
   std::set<std::string> found_names_;  // of modules_, and of the names in its lists
+  bool has_outcome_ = false;           // probes have been placed somewhere, or a note has said why not
+  bool has_looked_ = false;
   bool is_paused_ = false;
   TimePoint next_look_;
 };

@@ -1,6 +1,6 @@
 #include "core/export/page_sources.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -67,8 +67,8 @@ std::vector<Record> page_sources(const Selection& selection, const ReadPageSourc
   if (!read_source) return {};
   const std::map<std::string_view, Excerpt> excerpts = find_excerpts(selection, read_source);
   if (!excerpts.empty()) {
-    notes.push_back(
-        fmt::format("the page holds source code from {}; --no-source leaves it out", counted(excerpts.size(), "file")));
+    notes.push_back(fmt::format("the page holds source code from {}; `prof export --no-source` leaves it out",
+                                counted(excerpts.size(), "file")));
   }
   std::vector<Record> records;
   for (const auto& [path, excerpt] : excerpts) {

@@ -94,8 +94,9 @@ std::optional<LatencySummary> MeasuredCalls::latency(FunctionId function) const 
 
 std::string how_to_get_counts(const Profile& profile, const std::string& advice) {
   // A recording keeps the reason only as a note.
-  const auto note = std::ranges::find_if(
-      profile.totals.notes, [](const std::string& text) { return text.starts_with("calls are not counted"); });
+  const auto note = std::ranges::find_if(profile.totals.notes, [](const std::string& text) {
+    return text.starts_with("calls are not counted") || text.starts_with("call counts were left out");
+  });
   return note == profile.totals.notes.end() || !profile.calls.functions.empty() ? advice : *note;
 }
 

@@ -102,6 +102,9 @@ std::vector<FunctionId> choose_function(const Selection& selection, const std::s
   const Functions& functions = selection.functions();
   Ids found = find_functions(typed, functions, selection.resolved().chosen_modules);
   std::erase_if(found, [is_sampled = sampled_functions(selection)](FunctionId id) { return !is_sampled[id]; });
+  if (const std::string filters = selection.filter().text(); found.empty() && !filters.empty())
+    throw Error(fmt::format("{} has no samples with {}", typed, filters),
+                "leave out a filter, or name another function");
   if (found.empty()) {
     throw Error(
         fmt::format("{} has no samples{}", typed, selection.filter().keeps_inlined ? "" : " in code of its own"),

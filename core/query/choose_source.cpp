@@ -94,7 +94,7 @@ class KnownFiles {
     return best;
   }
 
-  Error no_match(std::string_view typed) const {
+  Error no_match(std::string_view typed, const Filter& filter) const {
     std::set<std::string> distinct;
     for (const auto& [key, file] : files_) {
       if (file.is_sampled) distinct.emplace(file_name_of(file.path));
@@ -102,7 +102,8 @@ class KnownFiles {
     const std::vector<std::string> names(distinct.begin(), distinct.end());
     std::vector<std::string> similar;
     for (const std::size_t index : nearest(file_name_of(typed), names)) similar.push_back(names[index]);
-    return Error(fmt::format("no source file with samples matches '{}'", typed),
+    return Error(fmt::format("no source file with samples matches '{}'{}", typed,
+                             filter.text().empty() ? "" : " under " + filter.text()),
                  names.empty() ? "the recording has no line information there; `prof symbols` says why"
                                : fmt::format("the nearest are: {}", fmt::join(similar, ", ")));
   }
@@ -136,7 +137,7 @@ std::optional<SourceChoice> choose_source(const Selection& selection, const std:
   const KnownFiles known(selection);
   std::vector<const KnownFile*> files = known.best_for(place.path);
   if (files.empty()) {
-    if (place.line > 0 || has_source_extension(place.path)) throw known.no_match(place.path);
+    if (place.line > 0 || has_source_extension(place.path)) throw known.no_match(place.path, selection.filter());
     return std::nullopt;
   }
 

@@ -121,12 +121,19 @@ std::optional<std::string> excess_waiting_note(const Selection& selection) {
 Error why_no_samples(const Profile& profile, const std::map<UnseenCause, Nanoseconds>& unseen) {
   const RecordingTotals& totals = profile.totals;
   if (totals.paused > totals.duration * 0.9)
-    return Error("sampling was paused throughout", "resume it with `prof control resume`");
+    return Error("sampling was paused throughout",
+                 "record again with a shorter --delay or, with --paused, use `prof control resume` meanwhile");
   if (!totals.obstacle.empty()) return Error(totals.obstacle, "");
   // Less than a few periods can well go unsampled by chance.
   if (const Nanoseconds time = sum_of(unseen); time > 5 * profile.info.period()) {
     const Explanation why = explain(ranked(unseen).front().first, profile.info);
     return Error(fmt::format("the target used {:.3f} s of CPU time, but {}", to_seconds(time), why.cause), why.cure);
+  }
+  const Nanoseconds used = totals.cpu_clock ? totals.cpu_clock->total() : Nanoseconds{};
+  if (used > std::max<Nanoseconds>(totals.duration / 10, std::chrono::milliseconds(10))) {
+    return Error(fmt::format("the target used {:.3f} s of CPU time, too little for a sample at {} Hz", to_seconds(used),
+                             profile.info.rate_hz),
+                 "raise the rate with -F, or record for longer");
   }
   return Error(fmt::format("the target used next to no CPU time in the {:.3f} s recorded", to_seconds(totals.duration)),
                "record while it is busy, for longer, at a higher rate with -F, or with --wall to see where it waits");

@@ -71,7 +71,8 @@ void keep_threads(std::string_view what, const std::vector<std::string>& names, 
   for (const std::string& typed : names) {
     const auto found = best_matches(profile.threads.ids(), [&](ThreadId id) {
       const Identity own = identify(profile.threads[id]);
-      return typed == std::to_string(own.id) ? Match::Exact : match_program(typed, own.name);
+      const bool has_id = typed == std::to_string(own.id) || typed == fmt::format("{} {}", own.name, own.id);
+      return has_id ? Match::Exact : match_program(typed, own.name);
     });
     for (const ThreadId id : found) meant[id] = true;
     if (!found.empty()) continue;

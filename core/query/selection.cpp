@@ -60,7 +60,7 @@ Error empty_selection(const Profile& profile, const Filter& filter) {
   }
   const std::string options = filter.text();
   if (options.empty()) return Error("the recording has no samples of that kind", "choose another with --time");
-  return Error(fmt::format("no sample is left by {}", options),
+  return Error(fmt::format("no {}sample is left by {}", filter.measure == Measure::Waiting ? "waiting " : "", options),
                fmt::format("filters of different kinds must all hold, and the recording lasts {:.3f} s; `prof report "
                            "--view summary` shows what it has",
                            to_seconds(profile.totals.duration)));
@@ -111,7 +111,11 @@ Selection::Selection(const Profile& profile, Filter filter)
     if (sample.joined_after != 0 && filter_.keeps_joins) joined_samples_ += kept->cost.samples;
     if ((stack_marks_[sample.stack] & inferred) != 0) inferred_samples_ += kept->cost.samples;
   }
-  if (stack_totals_.empty() && profile.calls.functions.empty()) throw empty_selection(profile, filter_);
+  // Call counts are worth showing without samples, but not for a time that was never recorded.
+  const bool is_unrecorded = (filter_.measure == Measure::Waiting && !profile.info.covers_waiting) ||
+                             filter_.from_seconds.value_or(0) > to_seconds(profile.totals.duration);
+  if (stack_totals_.empty() && (profile.calls.functions.empty() || is_unrecorded))
+    throw empty_selection(profile, filter_);
 }
 
 Selection::~Selection() = default;

@@ -1,6 +1,6 @@
 #include "core/record/record_plan.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

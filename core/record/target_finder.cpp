@@ -65,9 +65,12 @@ void TargetFinder::on_failure(Pid pid, const Error& error, bool is_final) {
 
 Error TargetFinder::nothing_found() const {
   const char* advice = wanted_.modules.empty() ? "" : "\na very short load can be missed: record its host with --name";
+  const bool was_refused = std::ranges::any_of(
+      candidates_, [](const auto& entry) { return entry.second.state == Candidate::State::ToldOfRefusal; });
   return Error(
       fmt::format("nothing was recorded: prof attached to no {}", wanted_.is_everything() ? "process" : wanted_.text()),
-      seen_.hint(wanted_, directory_) + advice);
+      was_refused ? "it found one, but could not attach: see the note above"
+                  : seen_.hint(wanted_, directory_) + advice);
 }
 
 }  // namespace prof

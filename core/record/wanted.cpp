@@ -1,6 +1,6 @@
 #include "core/record/wanted.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -115,7 +115,8 @@ std::string text_of(const Selection& selection, const ViewOptions& options, std:
     text += paragraph(how_to_read(selection.profile(), breakdowns.period()), options.style) + '\n';
     text += calls_table(selection, labels, shown, breakdowns, options.style);
   } else if (slow.functions.empty()) {
-    text += paragraph("None of the chosen functions was timed; `--view calls` shows which were.", options.style);
+    text += paragraph("None of the chosen functions was timed; `--view calls` without filters shows which were.",
+                      options.style);
   } else {
     text += paragraph("The recording keeps no such call.", options.style);
   }

@@ -12,6 +12,7 @@
 #include "core/base/byte_reader.h"
 #include "core/base/error.h"
 #include "core/base/text/path.h"
+#include "core/base/text/shell_word.h"
 #include "core/store/limits.h"
 #include "core/store/profile_assembler.h"
 
@@ -38,13 +39,15 @@ Error what_it_is_instead(std::string_view bytes, const std::string& name) {
   }
   if (bytes.starts_with("\177ELF") || bytes.starts_with("MZ")) {
     return Error(fmt::format("'{}' is a program or library, not a prof recording", name),
-                 fmt::format("`prof symbols {}` checks its names; for a recording, {}", name, record_hint));
+                 fmt::format("`prof symbols {}` checks its names; for a recording, {}", shell_word(name), record_hint));
   }
   // The magic has a byte over 127 and both line ends, so that any conversion changes it.
   const std::string_view start = bytes.substr(0, 2 * magic.size());
   const bool has_letters =
       start.substr(1, 6).find("PROF") != std::string_view::npos || start.find("P\0R\0O\0F"sv) != std::string_view::npos;
-  if (has_letters && bytes.size() >= file_header_size) {
+  const bool is_plain_text = std::ranges::all_of(
+      start, [](char byte) { return (byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\r'; });
+  if (has_letters && !is_plain_text && bytes.size() >= file_header_size) {
     return Error(
         fmt::format("'{}' was a prof recording, but has been copied as text, which changed its line ends or encoding",
                     name),
@@ -56,7 +59,7 @@ Error what_it_is_instead(std::string_view bytes, const std::string& name) {
 void check_header(std::string_view bytes, const std::string& name) {
   if (bytes.starts_with("PERFILE2")) {
     throw Error(fmt::format("'{}' is a recording made by perf, not by prof", name),
-                fmt::format("read it with `perf report -i {}`, or {}", name, record_hint));
+                fmt::format("read it with `perf report -i {}`, or {}", shell_word(name), record_hint));
   }
   if (bytes.empty()) throw Error(fmt::format("'{}' is empty, not a prof recording", name), record_hint);
   if (bytes.size() < file_header_size || !bytes.starts_with(magic)) throw what_it_is_instead(bytes, name);
@@ -106,8 +109,8 @@ std::string read_bytes(const std::string& path) {
                   fmt::format("read that with `perf report`, or {}", record_hint));
     }
     throw Error(fmt::format("cannot open '{}': {}", path, std::strerror(reason)),
-                reason == EACCES ? "a recording is private to the user who made it: run as that user, or chown the file"
-                                 : fmt::format("name a recording, or {}", record_hint));
+                reason == EACCES ? "run as its owner, or chown the file: a recording is private to the user who made it"
+                                 : fmt::format("check the name, or {}", record_hint));
   }
 
   std::string bytes;

@@ -1,6 +1,6 @@
 #include "symbolize/code/probe_planner.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -82,12 +82,14 @@ std::map<std::uint64_t, const Symbol*> choose_some(const Module& module, const M
   }
   std::map<std::uint64_t, const Symbol*> functions = choose_functions(code.symbols(), choice);
   if (!functions.empty()) return functions;
-  if (!choice.excluded_functions.empty()) {
+  ProbeChoice without_exclusions = choice;
+  without_exclusions.excluded_functions.clear();
+  if (!choose_functions(code.symbols(), without_exclusions).empty()) {
     throw Error(fmt::format("no function of {} is left to count", module.name()),
                 "exclude fewer with --exclude-function", ErrorKind::Usage);
   }
   throw Error(fmt::format("no function of {} matches {}", module.name(), fmt::join(choice.functions, " or ")),
-              "`prof report --all-functions` lists them", ErrorKind::Usage);
+              "`prof report --all-functions` lists them; inlined ones cannot be counted", ErrorKind::Usage);
 }
 
 std::map<std::uint64_t, std::int64_t> file_offset_biases(const Image& image, std::vector<const Symbol*> symbols) {

@@ -108,7 +108,7 @@ std::vector<SymbolTable::Entry> PdbFile::public_functions() const {
   std::vector<SymbolTable::Entry> entries;
   if (!file_->hasPDBPublicsStream()) return entries;
   const auto headers = dbi_->getSectionHeaders();
-  const cv::CVSymbolArray& records = stream_or_throw(file_->getPDBSymbolStream()).getSymbolArray();
+  const cv::CVSymbolArray records = stream_or_throw(file_->getPDBSymbolStream()).getSymbolArray();
   // An incremental link leaves stale records behind; the address map has only the live ones.
   for (const std::uint32_t offset : stream_or_throw(file_->getPDBPublicsStream()).getAddressMap()) {
     const auto record = records.at(offset);

@@ -41,7 +41,8 @@ std::string gnu_advice(const Search& search, const ModuleNames& names, bool is_p
   }
   if (is_profiling_build) return profiling_build;
   if (names.status == SymbolStatus::NamesOnly)
-    return "it was built without -g: add -g, which does not slow it, for lines and inlined functions";
+    return "it was built without -g: add -g, which does not slow it, for lines and inlined functions. If strip -g "
+           "removed those, name the unstripped copy's folder with --symbol-path";
   return "it was stripped, by -s or strip: build with -g and without -s, or name the unstripped copy's folder with "
          "--symbol-path";
 }
@@ -75,7 +76,7 @@ std::string elf_advice(const Search& search, const ModuleNames& names, const Elf
   }
   if (binary && !binary->has_section_headers()) {
     return fmt::format(
-        "it has no section headers, or was read from memory as its file had gone: put a copy with debug "
+        "it has no section headers, is cut short, or was read from memory as its file had gone: put a copy with debug "
         "information in a folder, under any name, {}",
         update_hint);
   }

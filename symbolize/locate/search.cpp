@@ -1,6 +1,6 @@
 #include "symbolize/locate/search.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CRC.h>
 #include <llvm/Support/Chrono.h>

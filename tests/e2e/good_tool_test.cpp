@@ -82,6 +82,20 @@ TEST_CASE("a command is found by PATHEXT, and a batch file's arguments stay text
   CHECK_THAT(bench.run_prof({"record", "--", "text"}).err, Contains("cannot run") && !Contains("%1"));
 }
 
+TEST_CASE("prof.exe has its version, and a manifest for long paths", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  const std::string program = bench.prof({}).back();
+  CHECK_THAT(output_of({"llvm-readobj-19", "--coff-resources", program}),
+             Contains("VERSIONINFO") && Contains("MANIFEST"));
+  const std::string bytes = read_text(program);
+  CHECK(bytes.find(">true</longPathAware>") != std::string::npos);
+  const std::string printed = bench.output({"--version"});
+  const std::size_t start = printed.find(' ') + 1;
+  std::string wide_version;
+  for (const char letter : printed.substr(start, printed.find_first_of("\r\n") - start)) wide_version += {letter, '\0'};
+  CHECK(bytes.find(wide_version) != std::string::npos);
+}
+
 ON_BOTH_SYSTEMS("a recording that was compressed or sent as text is known for that") {
   const std::string bytes = recording_of(profile_of({{"main", 1}}));
   const std::vector<std::pair<std::string, std::string>> cases{

@@ -74,7 +74,7 @@ ON_BOTH_SYSTEMS("a habit that cannot work gives the command that does") {
       {{"report", "--sort", "dso,symbol"}, 2, "--group-by module,function"},
       {{"report", "--sort", "calls"}, 1, "--count-calls"},
       {{"report", "--sort", "name", "--view", "gprof"}, 2, "hotspots and calls"},
-      {{"report", "-o", "flame.svg"}, 2, "prof export -o flame.svg"},
+      {{"report", "-o", "flame.svg"}, 2, "`prof export` writes"},
       {{"report", "-o", "other.data"}, 2, "prof report other.data"},
       {{"report", "prof.data", "-i", "other.data"}, 2, "excludes"},
       {{"report", "-m", "a,absent"}, 1, "no module matches 'absent'"},

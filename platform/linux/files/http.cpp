@@ -80,8 +80,13 @@ void http_get(const std::string& url, std::chrono::seconds patience, const Recei
   };
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_USERAGENT, "prof");
-  set(CURLOPT_PROTOCOLS_STR, "http,https");
-  set(CURLOPT_REDIR_PROTOCOLS_STR, url.starts_with("https") ? "https" : "http,https");
+  // These options' successors came in curl 7.85, and the machine's libcurl may be older than its headers were here.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  constexpr long web_protocols = CURLPROTO_HTTP | CURLPROTO_HTTPS;
+  set(CURLOPT_PROTOCOLS, web_protocols);
+  set(CURLOPT_REDIR_PROTOCOLS, url.starts_with("https") ? long{CURLPROTO_HTTPS} : web_protocols);
+#pragma GCC diagnostic pop
   set(CURLOPT_FOLLOWLOCATION, 1L);
   set(CURLOPT_MAXREDIRS, long{most_redirects});
   set(CURLOPT_CONNECTTIMEOUT, long{patience.count()});
@@ -104,7 +109,8 @@ void http_get(const std::string& url, std::chrono::seconds patience, const Recei
 std::string debuginfod_find(const std::string& servers, const std::string& build_id, std::chrono::seconds patience,
                             const Progress& progress) {
   void* library = dlopen(debuginfod_library, RTLD_LAZY);
-  if (!library) return {};
+  // The newest of the functions that are used here came in elfutils 0.179.
+  if (!library || !PROF_IMPORT(library, debuginfod_get_url)) return {};
   // It takes its settings only from the environment. Its own would wait four and a half minutes for a stalled transfer.
   setenv("DEBUGINFOD_URLS", servers.c_str(), 1);
   setenv("DEBUGINFOD_TIMEOUT", std::to_string(patience.count()).c_str(), 0);

@@ -36,7 +36,8 @@ class JvmRequest final : public MapRequest {
 
   std::string_view runtime() const override { return "the JVM"; }
   std::string_view other_way() const override {
-    return "start it with -XX:+StartAttachListener, or with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+    return "start it with -XX:+StartAttachListener and without -XX:+DisableAttachMechanism; or with "
+           "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, and record until it exits";
   }
 
   bool keeps_own_map() const override { return false; }

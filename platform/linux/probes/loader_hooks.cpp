@@ -59,6 +59,8 @@ void LoaderHooks::hook_loader(Pid pid, TracedMemory& target) {
   for (const LoadedCode& code : read_loaded_code(pid, is_loader)) {
     if (hook(pid, target, code, {{"_dl_debug_state", stubs::LoadedCode}})) return;
   }
+  if (read_loaded_code(pid, [](const std::string&) { return true; }).empty())
+    throw Error("prof may not read its memory, as its program is unreadable or privileged");
   throw Error("it is statically linked, or its loader is not one that prof can hook");
 }
 

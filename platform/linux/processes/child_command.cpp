@@ -37,7 +37,8 @@ using namespace std::chrono_literals;
 Error exec_error(const std::string& program, int reason) {
   const std::string cause = fmt::format("cannot run '{}': {}", program, std::strerror(reason));
   if (reason != ENOENT) return Error(cause, "check that it is a program that you may run", ErrorKind::CommandCannotRun);
-  std::string hint = "check its spelling, or give its full path";
+  std::string hint =
+      "check its spelling, or give its full path; if it is on PATH, its interpreter or loader is missing";
   if (access(program.c_str(), F_OK) == 0) {
     hint = program.find('/') == std::string::npos ? fmt::format("it is not on PATH: write ./{}", program)
                                                   : "the file exists, so its interpreter or loader is missing";

@@ -33,14 +33,19 @@ std::string refusal_hint(Pid pid, std::string_view call, int reason) {
       return "a seccomp filter denies it; in Docker, allow it with --cap-add SYS_PTRACE; see `prof doctor`";
     }
     if (const std::uint64_t tracer = status_number(pid, "TracerPid")) {
-      return fmt::format("it is already traced by process {}: end that, or allow perf events; see `prof doctor`",
-                         tracer);
+      return fmt::format(
+          "it is already traced by process {}: end that, as only the perf sampler and uprobes work beside a tracer; "
+          "see `prof doctor`",
+          tracer);
     }
     if (read_setting("kernel/yama/ptrace_scope") > 0) {
       return "Yama allows tracing only one's own children: launch it with `prof record -- COMMAND`, or run\n"
              "sudo sysctl kernel.yama.ptrace_scope=0; see `prof doctor`";
     }
   }
+  if (geteuid() == 0)
+    return "prof is root, but lacks CAP_SYS_PTRACE or is denied by a security policy; in Docker, use --cap-add "
+           "SYS_PTRACE; see `prof doctor`";
   return "it has raised its privileges or forbidden inspection, or a seccomp filter denies this: try sudo; see `prof "
          "doctor`";
 }

@@ -84,7 +84,11 @@ void get(const std::string& url, int patience_ms, const ReceiveBody& receive, in
   std::string block(1 << 16, '\0');
   std::uint64_t done = 0;
   for (DWORD size = 1; size > 0; done += size) {
-    if (!read(request.get(), block.data(), static_cast<DWORD>(block.size()), &size)) throw_failure(GetLastError());
+    if (!read(request.get(), block.data(), static_cast<DWORD>(block.size()), &size)) {
+      const DWORD reason = GetLastError();
+      if (reason == ERROR_WINHTTP_TIMEOUT) throw_failure(reason);
+      throw Error("the download failed with error " + std::to_string(reason));
+    }
     if (size > 0) receive({block.data(), size}, whole);
   }
   if (whole && done != *whole) throw Error("the download was cut short");

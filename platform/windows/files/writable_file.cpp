@@ -1,5 +1,6 @@
 #include "platform/writable_file.h"
 
+#include <chrono>
 #include <system_error>
 
 #include "core/base/text/letters.h"
@@ -52,7 +53,19 @@ bool is_being_written(const std::string& path) {
 }
 
 void move_file(const std::string& from, const std::string& to) {
-  if (!MoveFileExW(widen(from).c_str(), widen(to).c_str(), MOVEFILE_REPLACE_EXISTING)) throw_last_error();
+  // A virus scanner or an indexer opens each new file for a moment, and meanwhile it can be neither moved nor replaced.
+  constexpr std::chrono::seconds longest_scan{3};
+  constexpr DWORD pause_ms = 20;
+  const auto deadline = std::chrono::steady_clock::now() + longest_scan;
+  const std::wstring wide_from = widen(from);
+  const std::wstring wide_to = widen(to);
+  while (!MoveFileExW(wide_from.c_str(), wide_to.c_str(), MOVEFILE_REPLACE_EXISTING)) {
+    const DWORD reason = GetLastError();
+    const bool may_be_held = reason == ERROR_SHARING_VIOLATION || reason == ERROR_ACCESS_DENIED;
+    if (!may_be_held || std::chrono::steady_clock::now() > deadline)
+      throw std::system_error(static_cast<int>(reason), std::system_category());
+    Sleep(pause_ms);
+  }
 }
 
 std::unique_ptr<WritableFile> open_device(const std::string& path) {

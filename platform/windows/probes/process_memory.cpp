@@ -90,7 +90,7 @@ Error memory_error(const std::string& cause) {
 
 Section::Section(std::size_t size)
     : handle_(CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, 0, static_cast<DWORD>(size), nullptr)),
-      view_(static_cast<char*>(MapViewOfFile(handle_.get(), FILE_MAP_WRITE, 0, 0, 0))) {
+      view_(handle_ ? static_cast<char*>(MapViewOfFile(handle_.get(), FILE_MAP_WRITE, 0, 0, 0)) : nullptr) {
   if (!view_) throw Error("cannot make shared memory: " + error_text(GetLastError()), "close other programs");
 }
 
@@ -137,8 +137,12 @@ std::size_t ProcessMemory::longest_rewritten_gap() const { return is_wine() ? 10
 std::unique_ptr<CodeMemory> ProcessMemory::allocate_at(std::uint64_t address, std::size_t size) {
   check_allows_code();
   if (!succeeded(VirtualAllocEx(process_.handle(), as_pointer(address), size, MEM_RESERVE | MEM_COMMIT,
-                                PAGE_READWRITE) != nullptr))
+                                PAGE_READWRITE) != nullptr)) {
+    // After these, no other address would do better.
+    if (last_error_ == ERROR_ACCESS_DENIED || last_error_ == ERROR_COMMITMENT_LIMIT)
+      throw memory_error("cannot allocate memory in the target: " + last_failure());
     return nullptr;
+  }
   return std::make_unique<AllocatedCode>(process_.pid(), address);
 }
 

@@ -30,15 +30,16 @@ struct Guardian::Ledger {
 
 Guardian::Guardian()
     : section_(CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, 0, sizeof(Ledger), nullptr)) {
-  ledger_ = static_cast<Ledger*>(MapViewOfFile(section_.get(), FILE_MAP_WRITE, 0, 0, 0));
+  const auto failure = [](const std::string& reason) {
+    return Error("cannot start the guardian process, without which a thread could stay suspended: " + reason,
+                 "allow prof.exe to start copies of itself");
+  };
+  ledger_ = section_ ? static_cast<Ledger*>(MapViewOfFile(section_.get(), FILE_MAP_WRITE, 0, 0, 0)) : nullptr;
+  if (!ledger_) throw failure(error_text(GetLastError()));
   const Handle self(OpenProcess(SYNCHRONIZE, FALSE, GetCurrentProcessId()));
   const Handle ready(CreateEventW(nullptr, TRUE, FALSE, nullptr));
-  if (ledger_ && spawn_stage("detach", {section_.get(), self.get(), ready.get()}) &&
-      WaitForSingleObject(ready.get(), 60'000) == WAIT_OBJECT_0)
-    return;
-  throw Error(
-      "cannot start the guardian process, without which a thread could stay suspended: " + error_text(GetLastError()),
-      "allow prof.exe to start copies of itself");
+  if (!spawn_stage("detach", {section_.get(), self.get(), ready.get()})) throw failure(error_text(GetLastError()));
+  if (WaitForSingleObject(ready.get(), 60'000) != WAIT_OBJECT_0) throw failure("it did not answer in a minute");
 }
 
 Guardian::~Guardian() { UnmapViewOfFile(ledger_); }

@@ -216,7 +216,8 @@ TEST_CASE("names that are not UTF-8 are escaped in the Firefox export") {
 
 TEST_CASE("a Firefox export with nothing in it is an error") {
   const Profile profile = with_timed_call(Tid{100});
-  CHECK_THROWS_WITH(to_firefox(Selection(profile, {.from_seconds = 5})), Contains("no sample or timed call"));
+  CHECK_THROWS_WITH(to_firefox(Selection(profile, {.from_seconds = 0.0081, .to_seconds = 0.0082})),
+                    Contains("no sample or timed call"));
 }
 
 }  // namespace

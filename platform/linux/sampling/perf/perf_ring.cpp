@@ -90,7 +90,7 @@ Rings open_rings(std::uint32_t rate_hz) {
     // What any user may lock is one ring of this size, which is worth more than a separate one for tasks.
     if (rings.cpus.empty() && size == 512 << 10) rings.cpus = try_rings(cpus, size, 0);
     if (!rings.cpus.empty()) return rings;
-    if (errno != EPERM && errno != ENOMEM) break;
+    if (errno != EPERM && errno != ENOMEM) throw perf_refusal(errno, rate_hz);
   }
   throw Error(fmt::format("cannot lock memory for the kernel's sample buffers: {}", std::strerror(errno)),
               "end other profilers of this user, or raise `ulimit -l` or kernel.perf_event_mlock_kb");

@@ -145,11 +145,12 @@ StopResult PtraceThread::stop(const StopRequest& request) {
   if (reason == 0) return StopRequested{};
   if (reason == ESRCH || was_only_held_by_prof(pid_, tid_)) return StopFailed{};
   const char* cause = read_setting("kernel/yama/ptrace_scope") > 0
-                          ? "Yama's kernel.yama.ptrace_scope allows only prof's own descendants, or it is traced by "
-                            "another or privileged"
-                          : "it was traced by another, or had raised its privileges";
-  return StopFailed{fmt::format("process {} could not always be stopped ({}): {}; run prof with sudo", number(pid_),
-                                std::strerror(reason), cause)};
+                          ? "Yama's kernel.yama.ptrace_scope allows only prof's own descendants, or it is privileged"
+                          : "it had raised its privileges";
+  return StopFailed{
+      fmt::format("process {} could not always be stopped ({}): {}; run prof with sudo. If a debugger or strace was "
+                  "tracing it, end that instead",
+                  number(pid_), std::strerror(reason), cause)};
 }
 
 Stop PtraceThread::copy_while_stopped(const Registers& registers, bool in_call) {

@@ -1,0 +1,85 @@
+// Messages that must name the true cause, and a next step that works as it is printed.
+
+#include <filesystem>
+
+#include "tests/support/profiles.h"
+#include "tests/support/workbench.h"
+
+namespace prof::test {
+namespace {
+
+std::string small_recording() { return recording_of(profile_of({{"main;liba.so!mix", 600}})); }
+
+ON_BOTH_SYSTEMS("a command in a hint names the recording that is being read") {
+  write_text(bench / "my run.data", small_recording());
+  CHECK_THAT(bench.run_prof({"report", "my run.data", "--from", "50"}).err,
+             Contains("`prof report \"my run.data\" --view summary`"));
+  CHECK_THAT(bench.run_prof({"my run.data"}).err, Contains("`prof report \"my run.data\"`"));
+  CHECK_THAT(bench.run_prof({"a$b.data"}).err, Contains("`prof report 'a$b.data'`"));
+  CHECK_THAT(bench.run_prof({"annotate", "absent.data"}).err, Contains("cannot open 'absent.data'"));
+}
+
+ON_BOTH_SYSTEMS("a file without samples is blamed on its real fault") {
+  write_text(bench / "prof.data", small_recording().substr(0, 60));
+  CHECK_THAT(bench.run_prof({"report"}).err, Contains("what can be read of") && !Contains("CPU time"));
+  write_text(bench / "prof.data", "# PROFILING notes, which are no recording\n");
+  CHECK_THAT(bench.run_prof({"report"}).err, Contains("is not a prof recording"));
+}
+
+TEST_CASE("a busy target that is too short for the rate is not called idle") {
+  const Workbench bench;
+  bench.output(Arguments{"record", "-F", "1", "--"} + bench.host({"load", bench.plugin(), "run", "0.2"}));
+  CHECK_THAT(bench.run_prof({"report"}).err, Contains("too little for a sample at 1 Hz"));
+}
+
+TEST_CASE("call counts do not hide that a time was never recorded, and a merge says when it drops them") {
+  const Workbench bench;
+  write_text(bench / "plain.data", small_recording());
+  bench.record({"load", bench.plugin(), "rounds", "300"}, {"--count-calls", "plugin", "--function", "six"});
+  CHECK_THAT(bench.run_prof({"report", "--time", "waiting"}).err, Contains("record with --wall"));
+  CHECK(bench.run_prof({"report", "--from", "500"}).status == 1);
+  CHECK_THAT(bench.run_prof({"diff", "prof.data", "prof.data", "--per", "three"}).err, Contains("--count-calls"));
+  CHECK_THAT(bench.run_prof({"merge", "prof.data", "plain.data", "-o", "both.data"}).err, Contains("were left out"));
+  CHECK_THAT(bench.run_prof({"report", "both.data", "--view", "calls"}).err, Contains("were left out"));
+}
+
+TEST_CASE("a note on calls that were not counted gives the true cause") {
+  const Workbench bench;
+  const auto notes = [&](const Arguments& options) {
+    return bench
+        .run_prof(Arguments{"record", "--count-calls", "plugin"} + options + Arguments{"--"} +
+                  bench.host({"load", bench.plugin(), "rounds", "20"}))
+        .err;
+  };
+  CHECK_THAT(notes({"--paused"}), Contains("calls are not counted: the recording was paused throughout"));
+  CHECK_THAT(notes({"--function", "absent", "--exclude-function", "other"}), Contains("matches absent"));
+}
+
+TEST_CASE("advice for a binary does not tell to update a recording") {
+  const Workbench bench;
+  std::filesystem::copy_file(bench.plugin(), bench / "libp.so");
+  output_of(
+      {"sh", "-c",
+       "objcopy --only-keep-debug libp.so p.debug && objcopy -g --add-gnu-debuglink=p.debug libp.so && rm p.debug"},
+      bench.path());
+  CHECK_THAT(bench.output({"symbols", "libp.so"}), Contains("prof symbols libp.so --symbol-path"));
+}
+
+TEST_CASE("a thread can be typed as an error lists it") {
+  const Workbench bench;
+  bench.record({"load", bench.plugin(), "run", "0.1"});
+  const Json thread = bench.report({"--group-by", "thread"}).json.at("rows").at(0);
+  const std::string listed = thread.at("thread").get<std::string>() + ' ' + thread.at("tid").dump();
+  CHECK_THAT(bench.run_prof({"report", "--thread", "absent"}).err, Contains(listed));
+  CHECK(bench.report({"--thread", listed}).has("::six"));
+}
+
+TEST_CASE("doctor --verify does not take a missing temporary folder for a fault of prof's") {
+  const Workbench bench;
+  const Outcome outcome = run(Arguments{"env", "TMPDIR=" + bench / "absent"} + bench.prof({"doctor", "--verify"}));
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Contains("set TMPDIR") && !Contains("report"));
+}
+
+}  // namespace
+}  // namespace prof::test
