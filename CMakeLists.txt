@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(prof VERSION 0.1.0 DESCRIPTION "A sampling profiler for the owner of one shared library" LANGUAGES C CXX)
 
 set(PROF_SANITIZE "" CACHE STRING "Sanitisers to build with, as for -fsanitize=")
+option(PROF_WERROR "Treat the compiler's warnings as errors, as the presets do" OFF)
 option(PROF_FUZZ "Build the fuzzers in place of the tests, with Clang" OFF)
 option(BUILD_TESTING "Build the tests, their workloads and the benchmarks" ON)
 
@@ -9,6 +10,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "An unoptimised prof cannot keep up with its samples" FORCE)
+endif()
 
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)

@@ -6,6 +6,7 @@
 set -euo pipefail
 
 readonly cache=${1:?usage: build_windows_llvm.sh CACHE_DIR}
+scripts=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 readonly native=/usr/lib/llvm-19
 readonly triple=x86_64-w64-mingw32
 
@@ -28,31 +29,13 @@ readonly flags=(
   -DLLVM_DISTRIBUTION_COMPONENTS="cmake-exports;llvm-headers$(printf ';LLVM%s' "${libraries[@]}")"
 )
 
-# Downloads the source package into the current folder. The deb-src list is derived from this machine's own apt
-# sources and lives here, so the system's apt state is left alone.
-download_source() {
-  mkdir -p apt/sources apt/lists/partial apt/cache
-  local list
-  for list in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
-    [[ -f $list ]] || continue
-    sed -E -e 's/^Types:.*/Types: deb-src/' -e '/^deb-src /d' -e 's/^deb /deb-src /' "$list" >"apt/sources/${list##*/}"
-  done
-  local options=(
-    -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$PWD/apt/sources"
-    -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Cache=$PWD/apt/cache" -o "APT::Sandbox::User=$(id -un)"
-  )
-  # A third-party source with no source packages fails here; the next command says whether Debian's worked.
-  apt-get "${options[@]}" -qq update || true
-  apt-get "${options[@]}" -qq source --download-only llvm-toolchain-19
-}
-
 build() {
   echo "Cross-building LLVM for Windows into $prefix. This is done once, and takes up to 20 minutes on two cores."
   local work=$prefix.work
   rm -rf "$work" "$prefix"
   mkdir -p "$work/source"
   cd "$work"
-  download_source
+  "$scripts/download_source.sh" llvm-toolchain-19
   tar -xf llvm-toolchain-19_*.orig.tar.xz -C source --strip-components=1 --wildcards --no-wildcards-match-slash \
     --exclude='*/llvm/test' '*/llvm' '*/cmake' '*/third-party'
   cmake -S source/llvm -B build -G Ninja -Wno-dev --log-level=WARNING "${flags[@]}" -DCMAKE_INSTALL_PREFIX="$prefix"

@@ -29,15 +29,22 @@ endfunction()
 
 add_library(prof_options INTERFACE)
 target_include_directories(prof_options INTERFACE "${PROJECT_SOURCE_DIR}")
-# Designated initialisers leave fields at their defaults on purpose.
-target_compile_options(prof_options INTERFACE
-  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
-  -Wnon-virtual-dtor -Werror)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 reports overlaps in std::string, and reads of unset members in std::variant, that are not there.
+if(PROF_WERROR)
+  set(werror -Werror)
+endif()
+if(MSVC)
+  target_compile_options(prof_options INTERFACE /utf-8 /permissive- /bigobj)
+else()
+  # Designated initialisers leave fields at their defaults on purpose.
+  target_compile_options(prof_options INTERFACE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+    -Wnon-virtual-dtor ${werror})
+  target_link_options(prof_options INTERFACE -Wl,--gc-sections)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC reports overlaps in std::string, and reads of unset members in std::variant, that are not there.
   target_compile_options(prof_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
 endif()
-target_link_options(prof_options INTERFACE -Wl,--gc-sections)
 if(PROF_SANITIZE)
   target_compile_options(prof_options INTERFACE -fsanitize=${PROF_SANITIZE} -fno-sanitize-recover=all)
   target_compile_definitions(prof_options INTERFACE _GLIBCXX_ASSERTIONS)
@@ -48,7 +55,11 @@ if(PROF_FUZZ)
 endif()
 if(WIN32)
   target_compile_definitions(prof_options INTERFACE _WIN32_WINNT=0x0A00 NOMINMAX WIN32_LEAN_AND_MEAN UNICODE)
-  target_link_options(prof_options INTERFACE -static -Wl,--stack,8388608)
+  if(MSVC)
+    target_link_options(prof_options INTERFACE /STACK:8388608 /MANIFEST:NO)
+  else()
+    target_link_options(prof_options INTERFACE -static -Wl,--stack,8388608)
+  endif()
 else()
   target_link_options(prof_options INTERFACE -Wl,--as-needed)
   # lld links the static LLVM libraries several times faster than GNU ld.
@@ -60,7 +71,7 @@ else()
 endif()
 
 find_program(PROF_CCACHE ccache)
-if(PROF_CCACHE)
+if(PROF_CCACHE AND CMAKE_HOST_UNIX)
   # With a base folder, every checkout shares the same cache entries.
   set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 "${PROF_CCACHE}")
 endif()

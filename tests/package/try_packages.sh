@@ -13,7 +13,7 @@ x86_64-w64-mingw32-g++-posix "${busy[@]}" -static -o "$scratch/busy.exe"
 g++ "${busy[@]}" -o "$scratch/busy"
 cd "$scratch"
 dpkg-deb --extract "$packages"/*.deb deb
-tar xf "$packages"/*.tar.gz
+tar xf "$packages"/prof-*-linux-x86_64.tar.gz
 unzip -q "$packages"/*.zip
 
 # try TARGET PROF...
@@ -29,5 +29,13 @@ for prefix in installed deb/usr prof-*-linux-x86_64; do
   ls "$prefix"/share/{man/man1/prof.1,bash-completion/completions/prof,zsh/vendor-completions/_prof} >/dev/null
   ls "$prefix"/share/doc/prof/{README.md,docs/guides.md,licences/{LLVM.txt,elfutils.txt,common/LGPL-3}} >/dev/null
 done
+
+# The tarball's prof needs nothing but glibc 2.28, and comes with what the LGPL asks for.
+objdump --private-headers prof-*-linux-x86_64/bin/prof >needs.txt
+if grep -E 'NEEDED|R(UN)?PATH' needs.txt | grep -vE ' (lib(c|m|dl|rt|pthread)|ld-linux-x86-64)\.so'; then exit 1; fi
+[[ $({ grep -o 'GLIBC_[0-9.]*' needs.txt && echo GLIBC_2.28; } | sort --version-sort | tail -n1) == GLIBC_2.28 ]]
+ls prof-*-linux-x86_64/share/doc/prof/licences/{relinking.txt,common/GPL-3} >/dev/null
+tar tf "$packages"/prof-*-sources.tar.gz --wildcards '*/prof/CMakeLists.txt' '*/elfutils/*.orig.tar.bz2' >/dev/null
+
 try busy.exe wine prof-*-windows-x86_64/prof.exe
 ls prof-*-windows-x86_64/{README.md,licences/{LLVM,MinGW-w64,GCC,zlib}.txt} >/dev/null

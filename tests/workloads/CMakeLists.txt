@@ -8,7 +8,7 @@ set(CMAKE_CXX_COMPILER_LAUNCHER "")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/workloads")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/workloads")
 include_directories("${PROJECT_SOURCE_DIR}")
-add_compile_options(-Wall -Wextra -Werror)
+add_compile_options(-Wall -Wextra ${werror})
 
 add_custom_target(workloads)
 if(WIN32)

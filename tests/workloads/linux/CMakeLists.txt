@@ -27,8 +27,16 @@ if(PROF_LLD)
   target_compile_options(stacks_lld PRIVATE -Wno-error)
 endif()
 
-add_custom_target(demo_workload)
-add_dependencies(demo_workload host plugin)
+# The host and plugin of `./dev demo` and of the manual, in <build>/examples.
+library(reverb "${PROJECT_SOURCE_DIR}/examples/reverb.cpp" -O2 -g)
+add_executable(player "${PROJECT_SOURCE_DIR}/examples/player.cpp")
+target_compile_options(player PRIVATE -O2 -g)
+target_link_libraries(player PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(player reverb PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples"
+                                               LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")
+add_dependencies(player reverb)
+add_dependencies(workloads player)
+
 foreach(program deny gaps sensitive watchful)
   add_executable(${program} ${program}.cpp)
   target_compile_options(${program} PRIVATE -O2)

@@ -2,7 +2,7 @@
 # relocation, so Linux can run their code too. All are built into <build>/workloads/pe.
 set(out "${PROJECT_BINARY_DIR}/workloads/pe")
 file(MAKE_DIRECTORY "${out}")
-set(freestanding -Wall -Wextra -Werror -fno-exceptions -fno-rtti -fno-stack-protector "-I${PROJECT_SOURCE_DIR}")
+set(freestanding -Wall -Wextra ${werror} -fno-exceptions -fno-rtti -fno-stack-protector "-I${PROJECT_SOURCE_DIR}")
 set(clang clang-19 --target=x86_64-pc-windows-msvc)
 set(headers ../burn.h)
 
