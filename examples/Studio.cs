@@ -5,7 +5,7 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
 
-public static class Player {
+public static class Studio {
   [DllImport("reverb")] static extern void process_block(float[] block, UIntPtr count);
 
   static readonly float[] noise = new float[512];
