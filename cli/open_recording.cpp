@@ -100,9 +100,11 @@ std::string file_argument(const std::string& path) { return path == default_reco
 
 std::string naming_recording(std::string advice, const std::string& path) {
   if (path == default_recording) return advice;
-  for (const std::string command : {"`prof report", "`prof symbols"}) {
-    for (const char* rest : {"`", " --"})
-      advice = replaced(advice, command + rest, command + file_argument(path) + rest);
+  for (const char* command : {"report", "symbols"}) {
+    for (const char* rest : {"`", " --"}) {
+      advice = replaced(advice, fmt::format("`prof {}{}", command, rest),
+                        fmt::format("`prof {}{}{}", command, file_argument(path), rest));
+    }
   }
   return advice;
 }

@@ -101,11 +101,14 @@ void check_options(const ExportOptions& options, const std::string& name, const 
   }
 }
 
-void check_binary_output(const std::string& name, const char* usual_file) {
+void refuse_terminal(const std::string& name, const char* usual_file) {
   if (platform::is_terminal(platform::Stream::Out)) {
     throw Error(fmt::format("{} is a binary format, which is not written to a terminal", name),
                 fmt::format("add -o {}", usual_file), ErrorKind::Usage);
   }
+}
+
+void warn_of_reencoding(const std::string& name, const char* usual_file) {
   if (platform::shells_may_reencode_output()) {
     print_warning(
         fmt::format("{} is a binary format, which PowerShell 5.1 corrupts in a pipe or a redirection; -o {} is safe",
@@ -118,7 +121,8 @@ int run(const ExportOptions& options) {
   const ExportFormat format = formats().parse(name);
   const std::string path = options.output_path();
   check_options(options, name, format);
-  if (format.binary_file && path.empty()) check_binary_output(name, format.binary_file);
+  const bool prints_binary = format.binary_file && path.empty();
+  if (prints_binary) refuse_terminal(name, format.binary_file);
   refuse_to_overwrite(options.output, options.input);
 
   const Profile profile = open_recording(options.input, options.filters);
@@ -129,6 +133,7 @@ int run(const ExportOptions& options) {
   } else {
     write_page(selection, options.input, options.no_source ? std::nullopt : std::optional(options.source), path);
   }
+  if (prints_binary) warn_of_reencoding(name, format.binary_file);
   for (const std::string& note : slower_than_notes(selection)) print_note(note);
   return 0;
 }

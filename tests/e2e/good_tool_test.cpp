@@ -104,7 +104,7 @@ ON_BOTH_SYSTEMS("a recording that was compressed or sent as text is known for th
       {replaced(bytes, "\n", "\r\n"), "as text"},
       {replaced(bytes, "\r\n", "\n"), "as text"},
       {std::string("\xff\xfe?\0P\0R\0O\0F\0\r\0\n\0", 16), "as text"},
-      {read_text(bench.plugin()), "prof symbols"}};
+      {read_text(workload("libplugin.so")), "prof symbols"}};
   for (const auto& [content, cause] : cases) {
     write_text(bench / "prof.data", content);
     CHECK_THAT(bench.run_prof({"report"}).err, Contains(cause));

@@ -69,7 +69,7 @@ ON_BOTH_SYSTEMS(
   CHECK_THAT(rows.at(0).at("function").get<std::string>(), StartsWith("order"));
   CHECK(rows.at(1).at("function") == "plugin_round");
   CHECK_THAT(rows.at(2).at("module").get<std::string>(), StartsWith("host"));
-  CHECK(callers.has("main"));
+  CHECK(callers.has(bench.is_wine() ? "BaseThreadInitThunk" : "main"));  // host.exe is stripped
 }
 
 TEST_CASE("a plugin's time in the kernel is told apart as system calls and page faults") {
