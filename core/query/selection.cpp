@@ -313,9 +313,9 @@ void Selection::drop_library_steps(std::vector<Step>& steps) const {
   steps.erase(kept, steps.end());
 }
 
-bool Selection::shows(FunctionId id) const {
-  const Function& function = functions_[id];
-  return function.module && shows(*function.module) && (filter_.keeps_library_code || !is_library_function(function));
+bool Selection::shows(FunctionId function) const {
+  const Function& shown = functions_[function];
+  return shown.module && shows(*shown.module) && (filter_.keeps_library_code || !is_library_function(shown));
 }
 
 std::set<std::string_view> Selection::chosen_module_names() const {
