@@ -4,6 +4,7 @@
 
 #include "cli/console.h"
 #include "core/base/text/path.h"
+#include "core/base/text/replace.h"
 
 namespace prof::cli {
 
@@ -18,7 +19,8 @@ SourceCache::SourceCache(const Profile& profile, SourceOptions options)
   if (options_.encoding.empty()) options_.encoding = "UTF-8";
   platform::check_source_encoding(options_.encoding);
   for (const std::string& folder : options_.folders) {
-    if (std::error_code ignored; !std::filesystem::is_directory(to_native_path(folder), ignored))
+    // The search takes either kind of slash on both systems.
+    if (std::error_code ignored; !std::filesystem::is_directory(to_native_path(replaced(folder, "\\", "/")), ignored))
       print_warning(fmt::format("--source-path {} is not a folder", folder));
   }
 }

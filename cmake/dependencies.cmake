@@ -23,7 +23,7 @@ else()
 endif()
 
 # LLVM's package accepts only its own version, so the range is checked here. -DLLVM_DIR chooses among several.
-set(oldest_llvm 16)
+set(oldest_llvm 19)
 if(CMAKE_CROSSCOMPILING)
   find_package(LLVM REQUIRED CONFIG PATHS "${PROF_WINDOWS_LLVM}" NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
 else()

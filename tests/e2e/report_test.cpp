@@ -109,6 +109,7 @@ TEST_CASE("annotate follows a moved tree, and warns of a changed source") {
   const Outcome found = bench.run_prof({"annotate", "six", "--source-path", ".\\new"});
   CHECK_THAT(found.out, Contains(line + "    BURN(SIX"));
   CHECK(found.err.empty());
+  CHECK_THAT(bench.run_prof({"annotate", "six", "--source-path", "mew"}).err, Contains("mew is not a folder"));
   write_text(bench / "new/src/p.cpp", "\n" + read_text(bench / "new/src/p.cpp"));
   CHECK_THAT(bench.run_prof({"annotate", "six", "--source-path", "new"}).err, Contains("checksum"));
 }
