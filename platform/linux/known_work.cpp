@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "platform/linux/newer_glibc.h"
 #include "platform/linux/processes/proc_files.h"
 #include "platform/linux/sampling/proc_thread.h"
 
@@ -32,7 +33,7 @@ void allow_siblings_to_attach() { prctl(PR_SET_PTRACER, getppid()); }
 Nanoseconds own_cpu_time() { return read_cpu_clock(own_pid()).value_or(Nanoseconds{}); }
 
 Nanoseconds own_blocked_time() {
-  const CpuClocks clocks = ProcThread(own_pid(), static_cast<Tid>(gettid())).clocks().value_or(CpuClocks{});
+  const CpuClocks clocks = ProcThread(own_pid(), static_cast<Tid>(own_tid())).clocks().value_or(CpuClocks{});
   timespec running{};  // unlike schedstat's, this one is up to date
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &running);
   return Clock::now().time_since_epoch() - std::chrono::seconds(running.tv_sec) - Nanoseconds(running.tv_nsec) -

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "core/base/text/split.h"
 #include "tests/e2e/built_library.h"
 #include "tests/support/catch.h"
 #include "tests/support/profiles.h"
@@ -63,7 +64,13 @@ user_pref("network.connectivity-service.enabled", false);
   Program firefox({"env", "HOME=" + bench.path(), "firefox-esr", "--headless", "--offline", "--profile",
                    bench / "profile", "file://" + bench / "page.html"});
   firefox.wait_for_output("page: done");
-  CHECK_THAT(firefox.out(), Contains(R"(page: 0.010 s in 10 samples, 100.0% of the recording
+  // Firefox's own messages come between the tour's.
+  const std::string printed = firefox.out();
+  std::string tour;
+  for (const std::string_view line : split(printed, '\n')) {
+    if (line.starts_with("page: ")) tour.append(line) += '\n';
+  }
+  CHECK_THAT(tour, Contains(R"(page: 0.010 s in 10 samples, 100.0% of the recording
 page: zoomed to mix, with details of mix
 page: Top-down: main mix idle
 page: Bottom-up: mix main idle

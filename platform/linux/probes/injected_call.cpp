@@ -83,8 +83,12 @@ class SequenceKeeper {
  public:
   SequenceKeeper(pid_t tid, const Memory& memory) : memory_(memory) {
     constexpr std::uint64_t descriptor_offset = 8;  // of rseq_cs in struct rseq
-    __ptrace_rseq_configuration area{};
-    if (ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tid, sizeof area, &area) <= 0 || area.rseq_abi_pointer == 0) return;
+    // PTRACE_GET_RSEQ_CONFIGURATION and the start of its answer, which the headers of older glibc lack.
+    constexpr auto get_rseq_configuration = static_cast<__ptrace_request>(0x420f);
+    struct {
+      std::uint64_t rseq_abi_pointer = 0;
+    } area;
+    if (ptrace(get_rseq_configuration, tid, sizeof area, &area) <= 0 || area.rseq_abi_pointer == 0) return;
     address_ = area.rseq_abi_pointer + descriptor_offset;
     descriptor_ = memory.read(address_, sizeof(std::uint64_t));
   }

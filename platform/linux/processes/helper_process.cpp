@@ -16,6 +16,7 @@
 
 #include "core/base/error.h"
 #include "platform/linux/descriptor.h"
+#include "platform/linux/newer_glibc.h"
 
 namespace prof::platform {
 namespace {
@@ -114,7 +115,7 @@ void lower_thread_priority(LowPriority priority) {
   constexpr int nice_for_small_share = 15;  // a weight of 36, beside the usual 1,024
   const sched_param no_priority{};
   sched_setscheduler(0, priority == LowPriority::Idle ? SCHED_IDLE : SCHED_BATCH, &no_priority);
-  setpriority(PRIO_PROCESS, gettid(), nice_for_small_share);
+  setpriority(PRIO_PROCESS, own_tid(), nice_for_small_share);
 }
 
 }  // namespace prof::platform

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "platform/linux/newer_glibc.h"
 #include "platform/linux/processes/proc_files.h"
 
 namespace prof::platform {
@@ -68,7 +69,7 @@ Error no_such_process(Pid pid) {
 
 Error attach_refusal(Pid pid, std::string_view call, int reason) {
   return Error(fmt::format("cannot attach to process {}: {}: {} ({})", number(pid), call, std::strerror(reason),
-                           strerrorname_np(reason)),
+                           errno_name(reason)),
                refusal_hint(pid, call, reason));
 }
 

@@ -15,6 +15,7 @@
 
 #include "core/base/text/split.h"
 #include "core/record/perf/perf_abi.h"
+#include "platform/linux/newer_glibc.h"
 #include "platform/linux/processes/proc_files.h"
 
 namespace prof::platform {
@@ -125,7 +126,7 @@ Nanoseconds record_clock_offset() {
 }
 
 Error perf_refusal(int reason, std::uint32_t rate_hz) {
-  const std::string failure = fmt::format("perf_event_open: {} ({})", std::strerror(reason), strerrorname_np(reason));
+  const std::string failure = fmt::format("perf_event_open: {} ({})", std::strerror(reason), errno_name(reason));
   const std::int64_t highest_rate = read_setting("kernel/perf_event_max_sample_rate").value_or(rate_hz);
   if (reason == EINVAL && rate_hz > highest_rate) {
     return Error(fmt::format("the kernel refuses {} Hz: {}", rate_hz, failure),

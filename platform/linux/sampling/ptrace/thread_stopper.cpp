@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "platform/linux/newer_glibc.h"
 #include "platform/linux/processes/interrupted_call.h"
 #include "platform/linux/processes/proc_files.h"
 #include "platform/linux/processes/signal_mask.h"
@@ -94,7 +95,7 @@ void ThreadStopper::serve_stopped(const Visit& visit) {
       serve(*next, visit);  // detaching ends the stop, so it need not be consumed
       if (pending_.empty()) return;
       if (!pending_.contains(Tid{number(id)})) continue;
-    } else if (is_trapped && read_tracer(id) != static_cast<Pid>(gettid())) {
+    } else if (is_trapped && read_tracer(id) != static_cast<Pid>(own_tid())) {
       return serve_pending(visit);
     }
     const std::optional<siginfo_t> stop = find_stop(P_PID, number(id));
