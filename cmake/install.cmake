@@ -36,6 +36,8 @@ else()
                      libbpf=libbpf-dev curl=libcurl4-openssl-dev GCC=libgcc-s1)
 endif()
 if(PROF_PORTABLE)
+  # conda-forge's GCC gives every program a search path into its own prefix.
+  install(CODE "file(RPATH_REMOVE FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${programs}/prof\")")
   install(FILES cmake/relinking.txt DESTINATION "${documents}/licences")
 endif()
 foreach(library ${linked})

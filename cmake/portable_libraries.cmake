@@ -19,7 +19,8 @@ target_link_libraries(PkgConfig::cfi INTERFACE "${PROF_ELFUTILS}/libdw.a" "${PRO
 add_library(PkgConfig::bpf INTERFACE IMPORTED)
 target_link_libraries(PkgConfig::bpf INTERFACE ${debian_libraries}/libbpf.a "${PROF_ELFUTILS}/libelf.a" ${ZLIB_LIBRARIES})
 set(exceptions_library gcc_eh)
-target_link_options(prof_options INTERFACE -static-libstdc++ -static-libgcc)
+# Debian's libunwind.a is not position-independent.
+target_link_options(prof_options INTERFACE -static-libstdc++ -static-libgcc -no-pie)
 target_link_libraries(prof_options INTERFACE ${CMAKE_DL_LIBS} rt)
 
 # LLVM's package asks for the shared zstd.
