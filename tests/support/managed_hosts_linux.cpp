@@ -43,8 +43,9 @@ void check_python_split(const Workbench& bench, const std::string& python) {
 
   // A builtin calls `heavy`, so there are native frames between the Python ones.
   const auto stacks = bench.folded({"--function", "plugin_round", "--module", "[python]", "--module", "_ctypes"});
-  CHECK(share_with(stacks, "<module>;split;heavy;") > 0.6);
-  CHECK(share_with(stacks, "<module>;split;Work.light;Work.light.<locals>.größe;") > 0.15);
+  CHECK(share_with(stacks, "<module>;split;heavy;") == Approx(heavy / report.seconds()).margin(0.02));
+  CHECK(share_with(stacks, "<module>;split;Work.light;Work.light.<locals>.größe;") ==
+        Approx(light / report.seconds()).margin(0.02));
   CHECK(share_with(bench.folded({"--function", "plugin_round"}), "_PyEval_EvalFrame") < 0.02);
   CHECK(share_with(bench.folded({"--function", "plugin_round", "--show-evaluator"}), "_PyEval_EvalFrame") > 0.98);
 

@@ -50,7 +50,7 @@ Diff diff_of(const Profile& before, const Profile& after, double work_after = 1)
   return diff(Selection(before, {}), Selection(after, {}), 1, work_after);
 }
 
-const FunctionChange& change_of(const Diff& result, const std::string& name) {
+const FunctionChange& change_of(const Diff& result, std::string_view name) {
   const auto found = std::ranges::find(result.functions, name, &FunctionChange::function);
   REQUIRE(found != result.functions.end());
   return *found;

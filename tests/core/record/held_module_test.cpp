@@ -1,5 +1,7 @@
 #include "core/record/held_module.h"
 
+#include <utility>
+
 #include "tests/support/catch.h"
 
 namespace prof::test {
