@@ -259,8 +259,11 @@ void CallCounter::finish() {
   } else if (const std::vector<std::string> absent = names_never_found(); !absent.empty()) {
     note(
         fmt::format("{}calls are not counted: no sampled process had {} loaded, as far as prof could see; `prof ps "
-                    "--module NAME` shows which do",
-                    found_names_.empty() ? "" : "some ", fmt::join(absent, " or ")));
+                    "--module NAME` shows which do{}",
+                    found_names_.empty() ? "" : "some ", fmt::join(absent, " or "),
+                    has_missed ? ". Not every load was watched, so it may have been in a program that ended too soon, "
+                                 "or that prof may not read"
+                               : ""));
   }
   if (std::optional<std::string> warning = placements_.cost_warning()) note(std::move(*warning));
 }

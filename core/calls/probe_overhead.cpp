@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/text/function_name.h"
+#include "core/base/text/shell_word.h"
 
 namespace prof {
 namespace {
@@ -30,14 +31,14 @@ std::optional<std::string> ProbeOverhead::warning(std::uint64_t cost_ns) const {
   using Function = std::pair<std::string_view, std::uint64_t>;
   std::vector<Function> most_called(calls_by_name_.begin(), calls_by_name_.end());
   std::ranges::stable_sort(most_called, std::greater(), &Function::second);
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   for (const auto& [name, calls] : most_called) {
     if (is_tolerable(calls_left) || names.size() == most_names) break;
-    names.push_back(name);
+    names.push_back(shell_word(name));
     calls_left -= calls;
   }
-  return fmt::format("probes took over {}% of the run, at about {} ns a call; to cut that, add --exclude-function '{}'",
-                     tolerable_percent, cost_ns, fmt::join(names, "' --exclude-function '"));
+  return fmt::format("probes took over {}% of the run, at about {} ns a call; to cut that, add --exclude-function {}",
+                     tolerable_percent, cost_ns, fmt::join(names, " --exclude-function "));
 }
 
 }  // namespace prof

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/base/text/function_name.h"
+#include "core/base/text/shell_word.h"
 #include "core/profile/latency.h"
 
 namespace prof {
@@ -58,8 +59,8 @@ std::string why_not_timed(const ProbedFunction& probed, const CallCounts& counts
   const FunctionId id = functions.host_of(probed.entry);
   if (std::ranges::any_of(probed.callers, [&](const auto& caller) { return functions.host_of(caller.first) == id; }))
     return "the probes of its recursive calls cost too much of its time";
-  return fmt::format("the probes inside it cost too much of its time; record with --time-calls {} --function '{}'",
-                     functions.module_name(id), base_name(functions[id].name));
+  return fmt::format("the probes inside it cost too much of its time; record with --time-calls {} --function {}",
+                     shell_word(functions.module_name(id)), shell_word(base_name(functions[id].name)));
 }
 
 std::uint64_t ends_not_seen(const ProbedFunction& probed) {

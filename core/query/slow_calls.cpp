@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text/duration.h"
 #include "core/base/text/function_name.h"
+#include "core/base/text/shell_word.h"
 #include "core/calls/slowest_calls.h"
 #include "core/profile/latency.h"
 #include "core/query/call_counts.h"
@@ -39,8 +40,8 @@ class CallFilter {
 };
 
 std::string how_to_time(const Functions& functions, FunctionId id) {
-  return fmt::format("record with --time-calls {} --function '{}'", functions.module_name(id),
-                     base_name(functions[id].name));
+  return fmt::format("record with --time-calls {} --function {}", shell_word(functions.module_name(id)),
+                     shell_word(base_name(functions[id].name)));
 }
 
 // Each typed name must mean some function that was timed.

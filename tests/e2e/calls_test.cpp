@@ -123,7 +123,7 @@ TEST_CASE("uprobes time the same calls, and their cost is shown apart") {
   const Workbench bench;
   const Outcome outcome = bench.record({"load", counted(bench), "parallel", "2", "4000"},
                                        {"--time-calls", "counted", "--probes", "uprobe"});
-  CHECK_THAT(outcome.err, Contains("--exclude-function 'fibonacci'"));
+  CHECK_THAT(outcome.err, Contains("--exclude-function fibonacci"));
   const Report report = bench.report({"--view", "calls"});
   check_rounds(report, 8000);
   CHECK(report.row("thrower").at("latency_us").at("count") == 6000);

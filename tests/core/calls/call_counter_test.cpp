@@ -389,6 +389,14 @@ TEST_CASE_METHOD(Counting, "a load that went on without prof spoils the claim th
   CHECK_FALSE(counted.at(0).is_from_first_call);
 }
 
+TEST_CASE_METHOD(Counting, "a module that was not seen may have been in a load that was missed") {
+  counter.hold_command(host, false);
+  system.has_missed = true;
+  finish();
+  REQUIRE(notes.size() == 1);
+  CHECK_THAT(notes[0], Contains("Not every load was watched"));
+}
+
 TEST_CASE_METHOD(Counting, "a command that cannot be held is counted by polling") {
   system.can_hold = false;
   counter.hold_command(host, false);
@@ -444,15 +452,15 @@ TEST_CASE("the cost warning names just enough of the most called functions, with
   overhead.add_calls("dsp::mix(float)", 150'000);
   overhead.add_calls("clamp", 200'000);
   CHECK(overhead.warning(1000) ==
-        "probes took over 10% of the run, at about 1000 ns a call; to cut that, add --exclude-function 'dsp::mix' "
-        "--exclude-function 'clamp'");
+        "probes took over 10% of the run, at about 1000 ns a call; to cut that, add --exclude-function dsp::mix "
+        "--exclude-function clamp");
 }
 
 TEST_CASE("the cost warning names at most five functions") {
   ProbeOverhead overhead;
   overhead.add_probed_time(1s);
   for (char name = 'a'; name <= 'z'; ++name) overhead.add_calls(std::string(1, name), 1'000'000);
-  CHECK_THAT(overhead.warning(1000).value_or(""), EndsWith("'d' --exclude-function 'e'"));
+  CHECK_THAT(overhead.warning(1000).value_or(""), EndsWith(" d --exclude-function e"));
 }
 
 }  // namespace

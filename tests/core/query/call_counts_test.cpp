@@ -103,7 +103,7 @@ TEST_CASE("a latency says which calls it lacks, and is withheld if the probes in
   latency.inner_probes_ns = 1'000'000;
   const nlohmann::json row = row_of(store::parse(recording_of(profile), "a").profile, "mix");
   CHECK(row.at("latency_us").is_null());
-  CHECK_THAT(row.at("not_timed").get<std::string>(), Contains("--time-calls libfoo.so --function 'mix'"));
+  CHECK_THAT(row.at("not_timed").get<std::string>(), Contains("--time-calls libfoo.so --function mix"));
 }
 
 TEST_CASE("dropped timings, ends that were not seen and unrecorded callers are each given apart") {

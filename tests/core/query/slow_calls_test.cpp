@@ -152,7 +152,7 @@ TEST_CASE("a threshold is refused if a call above it may not have been kept, and
 TEST_CASE("the filter for slow calls says what is missing from the command or the recording") {
   Story story = one_slow_call();
   CHECK_THAT(story.refusal({.slower_than = 1ms}), Contains("needs --function"));
-  CHECK_THAT(story.refusal(slower_than(1ms, "redesign")), Contains("--time-calls libfoo.so --function 'redesign'"));
+  CHECK_THAT(story.refusal(slower_than(1ms, "redesign")), Contains("--time-calls libfoo.so --function redesign"));
   story.run().latency->slowest.clear();
   CHECK_THAT(story.refusal(slower_than(1ms)), Contains("keeps no single call of run"));
   story.run().latency->inner_probes_ns = story.run().latency->total_ns;
