@@ -6,6 +6,7 @@
 #include "cli/open_recording.h"
 #include "core/query/coverage.h"
 #include "core/query/health.h"
+#include "platform/file_status.h"
 
 namespace prof::cli {
 
@@ -65,7 +66,10 @@ void RecordConsole::on_finished(const FinishedRecording& recording) {
 
   const Progress& totals = recording.totals;
   const std::string lost = totals.lost_samples > 0 ? fmt::format(", {} lost", totals.lost_samples) : "";
-  std::string next = "Next: prof report" + file_argument(path);
+  // To ask after a pipe of Windows' would connect to it again.
+  const bool is_file = !path.starts_with(R"(\\.\pipe\)") && platform::file_status(path);
+  std::string next =
+      is_file ? "Next: prof report" + file_argument(path) : "That is not a file, so prof cannot read it back";
   if (totals.samples == 0) {
     const Error reason = why_no_samples(recording.profile, recording.unseen);
     next = fmt::format("Nothing was sampled: {}{}{}", reason.what(), reason.hint().empty() ? "" : "; ", reason.hint());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <ctime>
+#include <filesystem>
 #include <memory>
 
 #include "cli/call_counting.h"
@@ -11,6 +12,9 @@
 #include "cli/habits.h"
 #include "cli/version.h"
 #include "core/base/exit_status.h"
+#include "core/base/text/letters.h"
+#include "core/base/text/path.h"
+#include "core/base/text/shell_word.h"
 #include "platform/make_sampler.h"
 #include "platform/process_directory.h"
 #include "platform/resource_limits.h"
@@ -18,6 +22,29 @@
 #include "symbolize/unwind/make_unwinder.h"
 
 namespace prof::cli {
+namespace {
+
+// The status of a process that Windows' loader gave up on. The loader itself prints nothing.
+constexpr auto dll_not_found = static_cast<int>(0xc0000135);
+
+// For mistakes that the system's own error does not tell apart.
+std::string hint_for_program(const std::string& subcommand, const std::string& program, const Error& error) {
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(to_native_path(program), ignored);
+  if (std::filesystem::is_directory(status)) return "it is a folder: name a program";
+  if (!std::filesystem::exists(status) && program.find(' ') != std::string::npos)
+    return error.hint() + "\nif that is a program and its arguments, leave out the quotes around them";
+  if (error.kind() != ErrorKind::CommandCannotRun || !std::filesystem::exists(status)) return error.hint();
+  for (const auto& [ending, interpreter] : {std::pair(".py", "python"), {".ps1", "powershell -File"}, {".sh", "sh"}}) {
+    if (lower_case(program).ends_with(ending)) {
+      return fmt::format("give a script with its interpreter, as in `prof {} -- {} {}`", subcommand, interpreter,
+                         shell_word(program));
+    }
+  }
+  return error.hint();
+}
+
+}  // namespace
 
 int run_session(const RecordOptions& options, const RecordPlan& plan, InputSource& input, Destination destination,
                 SessionObserver& observer) {
@@ -57,11 +84,19 @@ int with_launch_statuses(const std::string& subcommand, const RecordPlan& plan, 
     // Linux would start it, and it would crash at once.
     if (!hint.empty() && is_elf_library(program))
       throw Error(fmt::format("cannot run '{}': it is a shared library", program), "", ErrorKind::CommandCannotRun);
-    return record();
+    const int status = record();
+    if (status == dll_not_found) {
+      print_error(Error(
+          fmt::format("'{}' ended with status 0xc0000135: a DLL that it needs was not found", program),
+          "put that DLL beside the program, or its folder on PATH; `dumpbin /dependents` or `objdump -p` lists them"));
+    }
+    return status;
   } catch (const Error& error) {
     const bool could_not_start =
         error.kind() == ErrorKind::CommandNotFound || error.kind() == ErrorKind::CommandCannotRun;
-    print_error(could_not_start && !hint.empty() ? Error(error.what(), hint) : error);
+    print_error(could_not_start
+                    ? Error(error.what(), hint.empty() ? hint_for_program(subcommand, program, error) : hint)
+                    : error);
     // Status 1 could be the command's own.
     return static_cast<int>(exit_status_of(error, ExitStatus::RecorderFailure));
   }

@@ -47,7 +47,8 @@ std::string Downloader::debuginfod_cache_folder() const {
 }
 
 void Downloader::ask(const std::string& server, Patience patience, const std::function<void()>& request) {
-  constexpr const char* try_later = "check the address and the network, then run `prof symbols --update`";
+  const std::string ask_again = ", then run `prof symbols --update`, with any --symbol-path as before";
+  const std::string try_later = "check the address and the network" + ask_again;
   if (unreachable_.contains(server))
     throw Error("the server could not be reached a moment ago, so it was not asked again", try_later);
   try {
@@ -58,10 +59,11 @@ void Downloader::ask(const std::string& server, Patience patience, const std::fu
     const bool gets_another_try =
         error.kind() == ErrorKind::Timeout && patience == Patience::Usual && !unreachable_.contains(slow_once);
     observer_.on_unreachable(*unreachable_.insert(gets_another_try ? slow_once : server).first);
+    if (!error.hint().empty()) throw Error(error.what(), error.hint() + ask_again);
     throw Error(error.what(), patience == Patience::Little ? "`prof symbols --update` waits longer" : try_later);
   } catch (const std::system_error& failure) {
     throw Error("it could not be written to the cache: " + failure.code().message(),
-                "make room there, or name another cache with --symbol-path 'cache*DIR'");
+                fmt::format("make room there, or name another cache with --symbol-path \"srv*DIR*{}\"", server));
   }
 }
 

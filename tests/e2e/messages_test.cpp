@@ -2,7 +2,9 @@
 
 #include <filesystem>
 
+#include "tests/e2e/built_library.h"
 #include "tests/support/profiles.h"
+#include "tests/support/web_server.h"
 #include "tests/support/workbench.h"
 
 namespace prof::test {
@@ -79,6 +81,75 @@ TEST_CASE("doctor --verify does not take a missing temporary folder for a fault 
   const Outcome outcome = run(Arguments{"env", "TMPDIR=" + bench / "absent"} + bench.prof({"doctor", "--verify"}));
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.err, Contains("set TMPDIR") && !Contains("report"));
+}
+
+ON_BOTH_SYSTEMS("a command that cannot be run is told from a folder, a script and a quoted line") {
+  std::filesystem::create_directory(bench / "folder");
+  write_text(bench / "script.py", "print(1)\n");
+  CHECK_THAT(bench.run_prof({"record", "--", "./folder"}).err, Contains("it is a folder"));
+  CHECK_THAT(bench.run_prof({"record", "--", "./script.py"}).err, Contains("`prof record -- python ./script.py`"));
+  CHECK_THAT(bench.run_prof({"record", "--", "absent run 1"}).err, Contains("leave out the quotes"));
+}
+
+TEST_CASE("a script with Windows' line endings is not said to lack its interpreter") {
+  const Workbench bench;
+  write_text(bench / "script", "#!/bin/sh\r\n");
+  std::filesystem::permissions(bench / "script", std::filesystem::perms::owner_all);
+  CHECK_THAT(bench.run_prof({"record", "--", "./script"}).err, Contains("carriage return"));
+}
+
+TEST_CASE("a program that lacks a DLL is said to", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  build(bench,
+        "echo 'int f(void) { return 0; }' >f.c; echo 'int f(void); int main(void) { return f(); }' >main.c; "
+        "x86_64-w64-mingw32-gcc-posix -shared f.c -o elsewhere/needed.dll; "
+        "x86_64-w64-mingw32-gcc-posix main.c elsewhere/needed.dll -o needy.exe");
+  CHECK_THAT(bench.run_prof({"record", "--", "needy.exe"}).err, Contains("a DLL that it needs was not found"));
+  std::filesystem::copy_file(bench / "elsewhere/needed.dll", bench / "needed.dll");
+  CHECK(bench.run_prof({"record", "--", "needy.exe"}).status == 0);
+}
+
+ON_BOTH_SYSTEMS("a recording that went to a device is not offered for a report") {
+  const Outcome outcome = bench.run_prof(Arguments{"record", "-o", bench.is_wine() ? "nul" : "/dev/null", "--"} +
+                                         bench.host_for_prof({"load", bench.plugin(), "run", "0.2"}));
+  CHECK_THAT(outcome.err, Contains("wrote") && !Contains("prof report"));
+}
+
+TEST_CASE("a lack of open files is not blamed on another recorder") {
+  need_tools({"prlimit"});
+  const Workbench bench;
+  for (const char* limit : {"--nofile=4", "--nofile=5", "--nofile=6"}) {
+    CHECK_THAT(run(Arguments{"prlimit", limit} + bench.prof({"record", "--", "true"}), bench.path()).err,
+               !Contains("another prof"));
+  }
+}
+
+ON_BOTH_SYSTEMS("the advice for a cache that cannot be written works as it is printed") {
+  build(bench, "msvc -g; mv p.pdb served; touch file");
+  const std::string pdb = read_text(bench / "served");
+  const WebServer server(
+      [&](const std::string&, const WebServer::Send& send) { send(WebServer::reply("200 OK", pdb)); });
+  const Arguments unwritable{"--symbol-path", "srv*file*" + server.url()};
+  const std::string cure = "srv*DIR*" + server.url();
+  CHECK_THAT(verdict(bench, unwritable).at("advice").get<std::string>(), Contains("--symbol-path \"" + cure + '"'));
+  CHECK(verdict(bench, unwritable + Arguments{"--symbol-path", cure}).at("status") == "full");
+}
+
+TEST_CASE("a server that hangs up or redirects to half a URL is described so", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  build(bench, "msvc -g; rm p.pdb");
+  const WebServer server([](const std::string& path, const WebServer::Send& send) {
+    if (path.starts_with("/half")) send(WebServer::reply("302 Found", "", "Location: ../other\r\n"));
+  });
+  const auto reason = [&](const std::string& path) {
+    return verdict(bench, {"--symbol-path", "srv*store*" + server.url() + path})
+        .at("tried")
+        .back()
+        .at("reason")
+        .get<std::string>();
+  };
+  CHECK_THAT(reason("/half"), Contains("redirects to '../other'"));
+  CHECK_THAT(reason("/silent"), Contains("no HTTP answer"));
 }
 
 }  // namespace

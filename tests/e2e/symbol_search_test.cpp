@@ -213,7 +213,9 @@ TEST_CASE("a PDB is fetched over HTTPS, only from a server that is trusted") {
   Program server({"openssl", "s_server", "-WWW", "-accept", address, "-key", "../key", "-cert", "../certificate"},
                  bench / "elsewhere");
   server.wait_for_output("ACCEPT");
-  CHECK(verdict(bench, {"--symbol-path", "https://" + address}).at("status") == "exports-only");
+  const Json untrusted = verdict(bench, {"--symbol-path", "https://" + address});
+  CHECK(untrusted.at("status") == "exports-only");
+  CHECK_THAT(untrusted.at("advice").get<std::string>(), Contains("set SSL_CERT_FILE"));
   CHECK(verdict(bench, {"--symbol-path", "https://" + address}, {"SSL_CERT_FILE=certificate"}).at("status") == "full");
 }
 

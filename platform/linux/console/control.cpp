@@ -5,6 +5,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
+
 #include "platform/control_name.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/processes/invoking_user.h"
@@ -44,10 +47,15 @@ struct ControlListener::State {
 
 ControlListener::ControlListener(const std::string& recording_path)
     : state_(std::make_unique<State>(Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)))) {
+  const int socket_error = state_->listener ? 0 : errno;
   const sockaddr_un address = address_of(recording_path);
-  if (bind(state_->listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+  if (socket_error != 0 ||
+      bind(state_->listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(state_->listener.get(), 8) != 0) {
-    throw control_in_use(recording_path);
+    const int reason = socket_error != 0 ? socket_error : errno;
+    if (reason == EADDRINUSE) throw control_in_use(recording_path);
+    throw Error(std::string("`prof control` cannot reach this recording, which has no socket: ") +
+                std::strerror(reason));
   }
 }
 

@@ -101,6 +101,12 @@ void http_get(const std::string& url, std::chrono::seconds patience, const Recei
   const std::string reason = PROF_IMPORT(library, curl_easy_strerror)(result);
   if (result == CURLE_TOO_MANY_REDIRECTS) throw Error("the server redirects without end");
   if (result == CURLE_OPERATION_TIMEDOUT) throw silence();
+  if (result == CURLE_UNSUPPORTED_PROTOCOL && transfer.status() / 100 == 3 && url.starts_with("https"))
+    throw Error("the server redirects away from HTTPS");
+  if (result == CURLE_PEER_FAILED_VERIFICATION) {
+    throw Unreachable("the server's certificate is not trusted, or is for another name",
+                      "check the address, or set SSL_CERT_FILE to the certificate of its authority");
+  }
   if (result != CURLE_OK && transfer.status() == 0) throw Unreachable("the server could not be reached: " + reason);
   if (result != CURLE_OK) throw Error("the download failed: " + reason);
   if (transfer.status() != 200) throw http_refusal(transfer.status());

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <thread>
 
@@ -34,6 +35,13 @@ using namespace std::chrono_literals;
   _exit(static_cast<int>(ExitStatus::CommandCannotRun));
 }
 
+// The kernel takes the carriage return for a part of the interpreter's name.
+bool is_script_with_crlf(const std::string& path) {
+  std::string start(256, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start.starts_with("#!") && start.substr(0, start.find('\n')).ends_with('\r');
+}
+
 Error exec_error(const std::string& program, int reason) {
   const std::string cause = fmt::format("cannot run '{}': {}", program, std::strerror(reason));
   if (reason != ENOENT) return Error(cause, "check that it is a program that you may run", ErrorKind::CommandCannotRun);
@@ -41,6 +49,7 @@ Error exec_error(const std::string& program, int reason) {
       "check its spelling, or give its full path; if it is on PATH, its interpreter or loader is missing";
   if (access(program.c_str(), F_OK) == 0) {
     hint = program.find('/') == std::string::npos ? fmt::format("it is not on PATH: write ./{}", program)
+           : is_script_with_crlf(program)         ? "its #! line ends in a carriage return: give it Unix line endings"
                                                   : "the file exists, so its interpreter or loader is missing";
   }
   return Error(cause, hint, ErrorKind::CommandNotFound);

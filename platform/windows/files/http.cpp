@@ -30,13 +30,21 @@ std::optional<std::uint64_t> header_number(const Internet& request, DWORD header
   return std::wcstoull(text.data(), nullptr, 10);
 }
 
+// Wine passes on the socket's own error.
+bool is_timeout(DWORD reason) { return reason == ERROR_WINHTTP_TIMEOUT || reason == WSAETIMEDOUT; }
+
 [[noreturn]] void throw_failure(DWORD reason) {
-  const char* what = reason == ERROR_WINHTTP_TIMEOUT             ? "it timed out"
-                     : reason == ERROR_WINHTTP_SECURE_FAILURE    ? "its certificate is not trusted"
-                     : reason == ERROR_WINHTTP_NAME_NOT_RESOLVED ? "its name is not known"
-                                                                 : "no connection";
-  throw Unreachable(std::string("the server could not be reached: ") + what + " (error " + std::to_string(reason) + ")",
-                    "", reason == ERROR_WINHTTP_TIMEOUT ? ErrorKind::Timeout : ErrorKind::Other);
+  const std::string code = " (error " + std::to_string(reason) + ")";
+  if (reason == ERROR_WINHTTP_SECURE_FAILURE || reason == ERROR_WINHTTP_SECURE_CHANNEL_ERROR) {
+    throw Unreachable("no secure connection to the server could be made" + code,
+                      "check that it serves HTTPS, with a certificate that Windows trusts");
+  }
+  const char* what = is_timeout(reason)                                ? "it timed out"
+                     : reason == ERROR_WINHTTP_INVALID_SERVER_RESPONSE ? "it gave no HTTP answer"
+                     : reason == ERROR_WINHTTP_NAME_NOT_RESOLVED       ? "its name is not known"
+                                                                       : "no connection";
+  throw Unreachable(std::string("the server could not be reached: ") + what + code, "",
+                    is_timeout(reason) ? ErrorKind::Timeout : ErrorKind::Other);
 }
 
 void get(const std::string& url, int patience_ms, const ReceiveBody& receive, int redirects) {
@@ -44,7 +52,9 @@ void get(const std::string& url, int patience_ms, const ReceiveBody& receive, in
   const std::wstring address = widen(url);
   URL_COMPONENTS parts{sizeof parts};
   parts.dwHostNameLength = parts.dwUrlPathLength = static_cast<DWORD>(-1);
-  if (!PROF_WINHTTP(WinHttpCrackUrl)(address.c_str(), 0, 0, &parts)) throw Error("it is not a valid URL");
+  if (!PROF_WINHTTP(WinHttpCrackUrl)(address.c_str(), 0, 0, &parts))
+    throw Error(redirects == 0 ? "it is not a valid URL"
+                               : "the server redirects to '" + url + "', which is not a whole URL");
 
   const auto open = PROF_WINHTTP(WinHttpOpen);
   const Internet session = owned(open(L"prof", WINHTTP_ACCESS_TYPE_AUTOMATIC_PROXY, nullptr, nullptr, 0));
@@ -73,7 +83,7 @@ void get(const std::string& url, int patience_ms, const ReceiveBody& receive, in
     if (location.starts_with(L'/')) location.insert(0, address, 0, parts.lpszUrlPath - address.c_str());
     if (redirects == most_redirects) throw Error("the server redirects without end");
     if (url.starts_with("https") && !location.starts_with(L"https"))
-      throw Error("the server redirects from HTTPS to HTTP");
+      throw Error("the server redirects away from HTTPS");
     get(narrow(location), patience_ms, receive, redirects + 1);
     return;
   }
@@ -86,7 +96,7 @@ void get(const std::string& url, int patience_ms, const ReceiveBody& receive, in
   for (DWORD size = 1; size > 0; done += size) {
     if (!read(request.get(), block.data(), static_cast<DWORD>(block.size()), &size)) {
       const DWORD reason = GetLastError();
-      if (reason == ERROR_WINHTTP_TIMEOUT) throw_failure(reason);
+      if (is_timeout(reason)) throw_failure(reason);
       throw Error("the download failed with error " + std::to_string(reason));
     }
     if (size > 0) receive({block.data(), size}, whole);
