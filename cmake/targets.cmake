@@ -16,6 +16,7 @@ endfunction()
 
 # Code that runs outside prof, in a target or in the kernel, is compiled by clang whichever compiler builds the rest.
 find_program(PROF_CLANG NAMES clang-19 clang REQUIRED)
+find_program(PROF_OBJCOPY NAMES objcopy llvm-objcopy REQUIRED)
 
 # Sets OUT to a generated source that defines NAME, a span that HEADER declares, as the bytes of the built file INPUT.
 function(prof_embed out input header name)

@@ -18,18 +18,24 @@ file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/assets.next" "${assets}")
 file(COPY_FILE "${CMAKE_CURRENT_BINARY_DIR}/assets.next" "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp" ONLY_IF_DIFFERENT)
 
 # The routines that run in a target are one block of code for both systems. Linking it proves that it needs nothing.
-set(routines_source "${CMAKE_CURRENT_SOURCE_DIR}/calls/patching/stub_routines.c")
-add_custom_command(OUTPUT stub_routines.bin
-  COMMAND "${PROF_CLANG}" --target=x86_64-linux-gnu -O2 -Wall -Wextra ${werror} -ffreestanding -fPIC -mgeneral-regs-only
-          -mno-red-zone -fno-jump-tables -fno-optimize-sibling-calls -fno-stack-protector -fcf-protection=none
-          -fno-asynchronous-unwind-tables -nostdlib -static -Wl,--oformat=binary,-Ttext=0,--entry=0,--build-id=none
-          "-I${PROJECT_SOURCE_DIR}" "${routines_source}" -o stub_routines.bin
-  DEPENDS "${routines_source}" calls/patching/stub_layout.h
-  VERBATIM)
-prof_embed(routines stub_routines.bin core/calls/patching/stub_routines.h prof::stub_routines)
+function(build_routines name)
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/calls/patching/stub_routines.c")
+  add_custom_command(OUTPUT ${name}.bin
+    COMMAND "${PROF_CLANG}" ${ARGN} -O2 -Wall -Wextra ${werror} -ffreestanding -fPIC -mgeneral-regs-only
+            -fno-jump-tables -fno-optimize-sibling-calls -fno-stack-protector -fcf-protection=none
+            -fno-asynchronous-unwind-tables -nostdlib -static
+            -Wl,-Ttext=0,--entry=0,--build-id=none,-z,norelro "-I${PROJECT_SOURCE_DIR}" "${source}" -o ${name}.elf
+    COMMAND "${PROF_OBJCOPY}" --output-target=binary --remove-section=.got.plt ${name}.elf ${name}.bin
+    DEPENDS "${source}" calls/patching/stub_layout.h
+    VERBATIM)
+  prof_embed(embedded ${name}.bin core/calls/patching/stub_routines.h prof::${name})
+  set(routines ${routines} "${embedded}" PARENT_SCOPE)
+endfunction()
+build_routines(stub_routines --target=x86_64-linux-gnu -mno-red-zone)
+build_routines(stub_routines_32 --target=i686-linux-gnu -malign-double -mregparm=3)
 
 prof_sources(sources .)
-add_library(prof_core STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp" "${routines}")
+add_library(prof_core STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp" ${routines})
 # prof_unicode defines what base/text/unicode.h declares. It is built in symbolize/, which may include LLVM.
 target_link_libraries(prof_core PUBLIC prof_options fmt::fmt tsl::robin_map Threads::Threads
                                 PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json protozero::protozero prof_unicode)

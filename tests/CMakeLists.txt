@@ -34,10 +34,13 @@ prof_sources(sources core platform symbolize)
 prof_tests(unit_tests "${sources}")
 # The status with which a test program says that it skipped a case: see support/skip.h.
 set(may_skip PROPERTIES SKIP_RETURN_CODE 77)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  list(PREPEND may_skip SKIP_IS_FAILURE)  # or else its script puts a status of its own in that one's place
+endif()
 if(WIN32)
   # Wine is slow to start, so these run as one.
   add_test(NAME "unit: all, under Wine" COMMAND unit_tests)
-  set_tests_properties("unit: all, under Wine" ${may_skip})
+  set_tests_properties("unit: all, under Wine" PROPERTIES SKIP_RETURN_CODE 77)
   return()
 endif()
 include(Catch)

@@ -44,8 +44,14 @@ std::uint64_t bin_of(const Selection& selection, FrameId frame) {
   return address / bin_size;
 }
 
+// As gprof reads it from the binary: as wide as a pointer, and counted from a PE file's preferred base.
+void write_address(ByteWriter& out, const Module& module, std::uint64_t address) {
+  address += module.preferred_base();
+  module.is_32_bit() ? out.fixed(static_cast<std::uint32_t>(address)) : out.fixed(address);
+}
+
 // One record for each stretch of sampled code. gprof adds up records with the same range, for counts past 16 bits.
-void write_histogram(ByteWriter& out, std::map<std::uint64_t, std::uint64_t> counts, std::uint64_t base,
+void write_histogram(ByteWriter& out, std::map<std::uint64_t, std::uint64_t> counts, const Module& module,
                      std::uint32_t rate) {
   constexpr std::uint64_t longest_gap = 2048;
   for (auto first = counts.begin(); first != counts.end();) {
@@ -61,8 +67,8 @@ void write_histogram(ByteWriter& out, std::map<std::uint64_t, std::uint64_t> cou
         is_more = is_more || bin->second > 0;
       }
       out.fixed(std::uint8_t{0});
-      out.fixed(base + first->first * bin_size);
-      out.fixed(base + (first->first + bins) * bin_size);
+      write_address(out, module, first->first * bin_size);
+      write_address(out, module, (first->first + bins) * bin_size);
       out.fixed(static_cast<std::uint32_t>(bins));
       out.fixed(rate);
       out.bytes("seconds\0\0\0\0\0\0\0\0s"sv);
@@ -72,14 +78,14 @@ void write_histogram(ByteWriter& out, std::map<std::uint64_t, std::uint64_t> cou
   }
 }
 
-void write_arcs(ByteWriter& out, const Arcs& arcs, std::uint64_t base) {
+void write_arcs(ByteWriter& out, const Arcs& arcs, const Module& module) {
   for (auto [ends, count] : arcs) {
     while (count > 0) {
       const auto part =
           static_cast<std::uint32_t>(std::min<std::uint64_t>(count, std::numeric_limits<std::int32_t>::max()));
       out.fixed(std::uint8_t{1});
-      out.fixed(base + ends.first);
-      out.fixed(base + ends.second);
+      write_address(out, module, ends.first);
+      write_address(out, module, ends.second);
       out.fixed(part);
       count -= part;
     }
@@ -177,10 +183,9 @@ Export to_gmon(const Selection& selection, bool sample_arcs) {
     result.notes.emplace_back("its arcs hold sampling periods, which gprof will show as calls; they are not calls");
   ByteWriter out;
   out.bytes("gmon\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"sv);
-  const std::uint64_t base = profile.modules[module].preferred_base();
-  write_histogram(out, std::move(counts), base, profile.info.rate_hz);
+  write_histogram(out, std::move(counts), profile.modules[module], profile.info.rate_hz);
   const Arcs arcs = sample_arcs ? sampled_arcs(selection) : measured_arcs(selection, module, result.notes);
-  write_arcs(out, arcs, base);
+  write_arcs(out, arcs, profile.modules[module]);
   result.bytes = out.data();
   return result;
 }

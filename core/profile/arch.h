@@ -6,7 +6,7 @@
 namespace prof {
 
 // A register's number within its architecture. The names are x86-64's, in the processor's own numbering, which Windows
-// unwind codes use too.
+// unwind codes use too. In 32-bit code, they stand for their low halves.
 enum class Register : std::uint8_t {
   Rax,
   Rcx,
@@ -37,6 +37,7 @@ struct Arch {
   Register stack_pointer{};
   Register frame_pointer{};
 
+  constexpr bool is_32_bit() const { return word_size == sizeof(std::uint32_t); }
   bool operator==(const Arch&) const = default;
 };
 
@@ -46,6 +47,17 @@ inline constexpr Arch x86_64{.word_size = 8,
                              .instruction_pointer = Register::Rip,
                              .stack_pointer = Register::Rsp,
                              .frame_pointer = Register::Rbp};
+
+// It has no R8 to R15. Linux aligns its stack to 16 bytes by convention, but Windows and older code do not.
+inline constexpr Arch x86_32{.word_size = 4,
+                             .stack_alignment = 4,
+                             .register_count = 17,
+                             .instruction_pointer = Register::Rip,
+                             .stack_pointer = Register::Rsp,
+                             .frame_pointer = Register::Rbp};
+
+// The first address that 32-bit code cannot reach.
+inline constexpr std::uint64_t end_of_32_bit_addresses = std::uint64_t{1} << 32;
 
 inline constexpr std::size_t max_register_count = x86_64.register_count;
 

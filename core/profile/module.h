@@ -29,6 +29,7 @@ struct ElfOrigin {
   std::string build_id;
   std::string code_hash;  // of its executable segments; only when it has no build ID
   DebugLink debug_link;
+  bool is_32_bit = false;
 
   bool operator==(const ElfOrigin&) const = default;
 };
@@ -51,6 +52,7 @@ struct PeOrigin {
   std::string code_hash;  // of its executable sections; only when it has no PDB GUID
   DebugLink debug_link;
   bool is_from_microsoft = false;  // by its version resource; Wine's stand-ins count too
+  bool is_32_bit = false;
 
   bool operator==(const PeOrigin&) const = default;
 };
@@ -118,6 +120,7 @@ struct Module {
   // Whether its names are sought in files.
   bool can_have_names() const { return has_binary() || kind() == ModuleKind::Kernel || kind() == ModuleKind::Jit; }
   bool has_binary() const { return kind() == ModuleKind::Elf || kind() == ModuleKind::Pe; }
+  bool is_32_bit() const { return kind() == ModuleKind::Elf ? elf().is_32_bit : has_binary() && pe().is_32_bit; }
   bool is_python() const { return kind() == ModuleKind::Runtime && path == python_module_path; }
 
   // What its linker wrote to tell it from other builds: a build ID or a PDB GUID. Empty if it has neither.

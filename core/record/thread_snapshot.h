@@ -77,6 +77,12 @@ struct ThreadSnapshot {
   std::uint64_t instruction_pointer() const { return registers[arch.instruction_pointer]; }
   std::uint64_t stack_pointer() const { return registers[arch.stack_pointer]; }
 
+  // A 64-bit kernel gives 32-bit code's registers with whatever is in their upper halves.
+  void narrow_to_32_bit() {
+    arch = x86_32;
+    for (std::uint64_t& value : registers.values) value %= end_of_32_bit_addresses;
+  }
+
   StackReader stack_reader() const { return {stack.view(), stack_pointer(), arch.word_size}; }
   // The word at an address, if it was copied.
   std::optional<std::uint64_t> read(std::uint64_t address) const { return stack_reader().read(address); }

@@ -11,7 +11,7 @@ namespace prof::store {
 
 inline constexpr std::string_view magic = "\x89PROF\r\n\x1a";
 inline constexpr std::uint16_t major_version = 1;
-inline constexpr std::uint16_t minor_version = 6;
+inline constexpr std::uint16_t minor_version = 7;
 inline constexpr std::size_t file_header_size = magic.size() + 2 * sizeof(std::uint16_t);
 
 enum class ChunkType : std::uint32_t {

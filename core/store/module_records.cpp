@@ -15,7 +15,11 @@ struct ModuleFields {
   DebugLink debug_link;
   std::uint64_t preferred_base = 0;
   bool is_from_microsoft = false;
+  bool is_32_bit = false;
 };
+
+constexpr std::uint64_t microsoft_flag = 1;
+constexpr std::uint64_t flag_of_32_bit = 2;
 
 ModuleFields fields_of(const UnknownOrigin& /*origin*/) { return {}; }
 ModuleFields fields_of(const ProbesOrigin& /*origin*/) { return {}; }
@@ -26,7 +30,10 @@ ModuleFields fields_of(const JitOrigin& jit) {
   return {.other_identity = jit.process_key, .names_path = jit.perf_map_path};
 }
 ModuleFields fields_of(const ElfOrigin& elf) {
-  return {.build_id = elf.build_id, .other_identity = elf.code_hash, .debug_link = elf.debug_link};
+  return {.build_id = elf.build_id,
+          .other_identity = elf.code_hash,
+          .debug_link = elf.debug_link,
+          .is_32_bit = elf.is_32_bit};
 }
 ModuleFields fields_of(const PeOrigin& pe) {
   return {.pe_timestamp = pe.timestamp,
@@ -37,13 +44,14 @@ ModuleFields fields_of(const PeOrigin& pe) {
           .names_path = pe.pdb.path,
           .debug_link = pe.debug_link,
           .preferred_base = pe.preferred_base,
-          .is_from_microsoft = pe.is_from_microsoft};
+          .is_from_microsoft = pe.is_from_microsoft,
+          .is_32_bit = pe.is_32_bit};
 }
 
 ModuleOrigin origin_of(ModuleKind kind, const ModuleFields& fields) {
   switch (kind) {
     case ModuleKind::Elf:
-      return ElfOrigin{fields.build_id, fields.other_identity, fields.debug_link};
+      return ElfOrigin{fields.build_id, fields.other_identity, fields.debug_link, fields.is_32_bit};
     case ModuleKind::Pe:
       return PeOrigin{.timestamp = fields.pe_timestamp,
                       .image_size = fields.pe_image_size,
@@ -51,7 +59,8 @@ ModuleOrigin origin_of(ModuleKind kind, const ModuleFields& fields) {
                       .pdb = {fields.pdb_guid, fields.pdb_age, fields.names_path},
                       .code_hash = fields.other_identity,
                       .debug_link = fields.debug_link,
-                      .is_from_microsoft = fields.is_from_microsoft};
+                      .is_from_microsoft = fields.is_from_microsoft,
+                      .is_32_bit = fields.is_32_bit};
     case ModuleKind::Kernel:
       return KernelOrigin{fields.other_identity};
     case ModuleKind::Jit:
@@ -85,7 +94,7 @@ void encode(ByteWriter& out, const Module& module) {
   record.string(fields.debug_link.file_name);
   record.varint(fields.debug_link.crc);
   record.varint(fields.preferred_base);
-  record.varint(fields.is_from_microsoft ? 1 : 0);
+  record.varint((fields.is_from_microsoft ? microsoft_flag : 0) | (fields.is_32_bit ? flag_of_32_bit : 0));
   out.string(record.data());
 }
 
@@ -105,7 +114,10 @@ Module decode_module(ByteReader& in) {
   fields.debug_link.crc = record.varint32();
   fields.preferred_base = record.varint();
   // Before 1.6, the folder is all the evidence that there is.
-  fields.is_from_microsoft = record.at_end() ? is_in_system_folder(path) : (record.varint() & 1U) != 0;
+  const std::uint64_t flags_by_folder = is_in_system_folder(path) ? microsoft_flag : 0;
+  const std::uint64_t flags = record.at_end() ? flags_by_folder : record.varint();
+  fields.is_from_microsoft = (flags & microsoft_flag) != 0;
+  fields.is_32_bit = (flags & flag_of_32_bit) != 0;
   // A later version may add kinds.
   const bool is_known = kind < std::variant_size_v<ModuleOrigin>;
   return {origin_of(is_known ? static_cast<ModuleKind>(kind) : ModuleKind::Unknown, fields), std::move(path)};

@@ -1,6 +1,7 @@
 #include "symbolize/code/disassembler.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCContext.h>
@@ -19,27 +20,29 @@
 #include <array>
 
 #include "symbolize/code/register_effect.h"
+#include "symbolize/image/image.h"
 
 namespace prof {
 namespace {
 
 using Operation = Instruction::Operation;
 
-constexpr const char* triple = "x86_64-unknown-unknown";
 constexpr unsigned intel_syntax = 1;
 constexpr std::size_t most_prefixes = 4;  // one from each of x86's groups
 // In an MCInst, a memory operand is five: a base, a scale, an index, a displacement and a segment.
+constexpr std::ptrdiff_t index_after_base = 2;
 constexpr std::ptrdiff_t displacement_after_base = 3;
+constexpr std::ptrdiff_t segment_after_base = 4;
 
-const llvm::Target& x86_target() {
-  static const llvm::Target* const target = [] {
+const llvm::Target& x86_target(const char* triple) {
+  [[maybe_unused]] static const bool is_registered = [] {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86Disassembler();
-    std::string ignored;
-    return llvm::TargetRegistry::lookupTarget(triple, ignored);
+    return true;
   }();
-  return *target;
+  std::string ignored;
+  return *llvm::TargetRegistry::lookupTarget(triple, ignored);
 }
 
 // LLVM does not install the header that numbers its x86 opcodes, so they are known by their names in X86Instr*.td.
@@ -63,7 +66,23 @@ Operation operation_of(llvm::StringRef opcode) {
       .Cases("LOOP", "LOOPE", "LOOPNE", "JECXZ", "JRCXZ", Operation::JumpOnCount)
       .Cases("CALL64r", "CALL64m", "CALL64r_NT", "CALL64m_NT", Operation::CallIndirect)
       .Cases("INT3", "TRAP", "HLT", Operation::Trap)
+      .Case("RETI64", Operation::Return)
       .Default(Operation::Other);
+}
+
+// The name of the 64-bit instruction that does to addresses what this one does in 32-bit code.
+llvm::StringRef as_64_bit(llvm::StringRef opcode) {
+  static const llvm::StringMap<llvm::StringRef> names{
+      {"ENDBR32", "ENDBR64"},     {"PUSH32r", "PUSH64r"},     {"PUSH32i", "PUSH64i32"},   {"PUSH32i8", "PUSH64i8"},
+      {"PUSH32rmm", "PUSH64rmm"}, {"PUSH32rmr", "PUSH64rmr"}, {"PUSHF32", "PUSHF64"},     {"POP32r", "POP64r"},
+      {"POP32rmm", "POP64rmm"},   {"POP32rmr", "POP64rmr"},   {"POPF32", "POPF64"},       {"LEAVE", "LEAVE64"},
+      {"MOV32rr", "MOV64rr"},     {"MOV32rr_REV", "MOV64rr"}, {"MOV32mr", "MOV64mr"},     {"MOV32rm", "MOV64rm"},
+      {"LEA32r", "LEA64r"},       {"ADD32ri8", "ADD64ri8"},   {"ADD32ri", "ADD64ri32"},   {"SUB32ri8", "SUB64ri8"},
+      {"SUB32ri", "SUB64ri32"},   {"SUB32rr", "SUB64rr"},     {"SUB32rr_REV", "SUB64rr"}, {"AND32ri8", "AND64ri8"},
+      {"AND32ri", "AND64ri32"},   {"CALL32r", "CALL64r"},     {"CALL32m", "CALL64m"},     {"CALL32r_NT", "CALL64r"},
+      {"CALL32m_NT", "CALL64m"},  {"RETI32", "RETI64"},       {"JCXZ", "JECXZ"}};
+  const auto found = names.find(opcode);
+  return found == names.end() ? opcode : found->second;
 }
 
 Instruction::Flow flow_of(const llvm::MCInstrDesc& kind, Operation operation) {
@@ -79,19 +98,22 @@ Instruction::Flow flow_of(const llvm::MCInstrDesc& kind, Operation operation) {
 }  // namespace
 
 struct Disassembler::Llvm {
-  const llvm::Target& target = x86_target();
+  const bool is_32_bit;
+  const std::uint64_t image_base;
+  const char* const triple = is_32_bit ? "i386-unknown-linux" : "x86_64-unknown-linux";
+  const llvm::Target& target = x86_target(triple);
   std::unique_ptr<llvm::MCRegisterInfo> registers{target.createMCRegInfo(triple)};
   std::unique_ptr<llvm::MCAsmInfo> syntax{target.createMCAsmInfo(*registers, triple, llvm::MCTargetOptions())};
   std::unique_ptr<llvm::MCSubtargetInfo> processor{target.createMCSubtargetInfo(triple, "", "")};
   std::unique_ptr<llvm::MCInstrInfo> kinds{target.createMCInstrInfo()};
-  llvm::MCContext context{llvm::Triple("x86_64-unknown-linux"), syntax.get(), registers.get(), processor.get()};
+  llvm::MCContext context{llvm::Triple(triple), syntax.get(), registers.get(), processor.get()};
   std::unique_ptr<llvm::MCDisassembler> decoder{target.createMCDisassembler(*processor, context)};
   std::unique_ptr<llvm::MCInstrAnalysis> analysis{target.createMCInstrAnalysis(kinds.get())};
   std::unique_ptr<llvm::MCInstPrinter> printer{
       target.createMCInstPrinter(llvm::Triple(triple), intel_syntax, *syntax, *kinds, *registers)};
 
-  const llvm::MCRegister rsp = register_named("RSP");
-  const llvm::MCRegister rbp = register_named("RBP");
+  const llvm::MCRegister rsp = register_named(is_32_bit ? "ESP" : "RSP");
+  const llvm::MCRegister rbp = register_named(is_32_bit ? "EBP" : "RBP");
 
   // For each of LLVM's registers, the general register that it is, or is a part of.
   const std::vector<std::optional<Register>> general_registers = list_general_registers();
@@ -127,8 +149,6 @@ struct Disassembler::Llvm {
   // Nothing unless the memory operand is a base and a displacement alone.
   std::optional<RegisterEffect> memory_effect(RegisterEffect::Kind kind, const llvm::MCOperand& value,
                                               const llvm::MCOperand* memory) const {
-    constexpr std::ptrdiff_t index_after_base = 2;
-    constexpr std::ptrdiff_t segment_after_base = 4;
     const std::optional<Register> base = general_register(*memory);
     if (!base || !general_register(value) || memory[index_after_base].getReg() != 0 ||
         memory[segment_after_base].getReg() != 0)
@@ -191,7 +211,10 @@ struct Disassembler::Llvm {
     return decoded;
   }
 
-  llvm::StringRef opcode_of(const llvm::MCInst& inst) const { return kinds->getName(inst.getOpcode()); }
+  llvm::StringRef opcode_of(const llvm::MCInst& inst) const {
+    const llvm::StringRef name = kinds->getName(inst.getOpcode());
+    return is_32_bit ? as_64_bit(name) : name;
+  }
 
   Instruction::Register register_of(const llvm::MCOperand& operand) const {
     using enum Instruction::Register;
@@ -216,6 +239,9 @@ struct Disassembler::Llvm {
       case Operation::CallIndirect:
         instruction.source = register_of(inst.getOperand(0));
         break;
+      case Operation::Return:
+        instruction.immediate = static_cast<std::uint16_t>(inst.getOperand(0).getImm());
+        break;
       case Operation::JumpIf:
         instruction.condition = static_cast<std::uint8_t>(inst.getOperand(1).getImm());
         break;
@@ -231,9 +257,37 @@ struct Disassembler::Llvm {
     if (inst.end() - base <= displacement_after_base) return std::nullopt;
     return base[displacement_after_base].getImm();
   }
+
+  // Null if it has none of the usual five parts.
+  const llvm::MCOperand* memory_operand(const llvm::MCInst& inst) const {
+    const auto parts = kinds->get(inst.getOpcode()).operands();
+    const auto is_memory = [](const llvm::MCOperandInfo& part) {
+      return part.OperandType == llvm::MCOI::OPERAND_MEMORY;
+    };
+    const std::ptrdiff_t first = std::ranges::find_if(parts, is_memory) - parts.begin();
+    if (first + segment_after_base >= std::ssize(inst)) return nullptr;
+    const llvm::MCOperand* base = inst.begin() + first;
+    const bool is_usual = base->isReg() && base[index_after_base].isReg() && base[displacement_after_base].isImm() &&
+                          base[segment_after_base].isReg();
+    return is_usual ? base : nullptr;
+  }
+
+  void read_32_bit_memory(const llvm::MCInst& inst, Instruction& instruction) const {
+    const llvm::MCOperand* base = memory_operand(inst);
+    if (!base || base[segment_after_base].getReg() != 0) return;
+    const std::int64_t displacement = base[displacement_after_base].getImm();
+    if (base->getReg() != 0) {
+      instruction.displacement = static_cast<std::int32_t>(displacement);
+    } else if (base[index_after_base].getReg() == 0) {
+      instruction.data = static_cast<std::uint32_t>(displacement) - image_base;
+    }
+  }
 };
 
-Disassembler::Disassembler() : llvm_(std::make_unique<Llvm>()) {
+Disassembler::Disassembler(const Image& image) : Disassembler(image.arch(), image.dwarf_base()) {}
+
+Disassembler::Disassembler(const Arch& arch, std::uint64_t image_base)
+    : llvm_(new Llvm{arch.is_32_bit(), arch.is_32_bit() ? image_base : 0}) {
   llvm_->printer->setPrintBranchImmAsAddress(true);
   llvm_->printer->setPrintImmHex(true);
 }
@@ -244,17 +298,22 @@ std::optional<Instruction> Disassembler::decode(std::string_view code, std::uint
   const Llvm::Decoded decoded = llvm_->decode(code, address);
   if (decoded.size == 0) return std::nullopt;
   Instruction instruction{address, code.substr(0, decoded.size)};
+  instruction.is_32_bit = llvm_->is_32_bit;
   instruction.operation = operation_of(llvm_->opcode_of(decoded.inst));
   instruction.flow = flow_of(llvm_->kinds->get(decoded.inst.getOpcode()), instruction.operation);
   llvm_->read_operands(decoded.inst, instruction);
   if (std::uint64_t target = 0; llvm_->analysis->evaluateBranch(decoded.inst, address, decoded.size, target))
     instruction.target = target;
-  if (const std::optional<std::int64_t> displacement = llvm_->rip_displacement(decoded.inst))
+  if (instruction.is_32_bit) {
+    llvm_->read_32_bit_memory(decoded.inst, instruction);
+  } else if (const std::optional<std::int64_t> displacement = llvm_->rip_displacement(decoded.inst)) {
     instruction.data = instruction.end() + *displacement;
+  }
   constexpr std::int64_t lowest_address = 0x10000;  // Linux's vm.mmap_min_addr
   for (const llvm::MCOperand& operand : decoded.inst) {
-    if (!instruction.target && operand.isImm() && operand.getImm() >= lowest_address)
-      instruction.absolute = operand.getImm();
+    if (instruction.target || !operand.isImm()) continue;
+    const std::int64_t value = instruction.is_32_bit ? static_cast<std::uint32_t>(operand.getImm()) : operand.getImm();
+    if (value >= lowest_address) instruction.absolute = value - llvm_->image_base;
   }
   return instruction;
 }

@@ -7,16 +7,20 @@
 #include <string_view>
 #include <vector>
 
+#include "core/profile/arch.h"
 #include "symbolize/code/instruction.h"
 
 namespace prof {
 
+class Image;
 struct RegisterEffect;
 
-// Decodes x86-64 with LLVM. An instruction points into the code that it was decoded from.
+// Decodes x86 with LLVM. An instruction points into the code that it was decoded from.
 class Disassembler {
  public:
-  Disassembler();
+  // `image_base` is what a 32-bit PE file's code adds to a module address.
+  explicit Disassembler(const Arch& arch = x86_64, std::uint64_t image_base = 0);
+  explicit Disassembler(const Image& image);
   ~Disassembler();
 
   // Nothing if the code starts with no valid instruction.

@@ -6,7 +6,9 @@ namespace {
 using enum Instruction::Operation;
 using Register = Instruction::Register;
 
-constexpr std::int64_t push_size = 8;
+std::int64_t push_size_of(const Instruction& instruction) {
+  return (instruction.is_32_bit ? x86_32 : x86_64).word_size;
+}
 
 bool copies_rsp_to(Register base, const Instruction& instruction) {
   return instruction.operation == Move && instruction.destination == base && instruction.source == Register::Rsp;
@@ -15,6 +17,7 @@ bool copies_rsp_to(Register base, const Instruction& instruction) {
 // The most that it lowers rsp by, if it aligns the stack.
 std::optional<std::int64_t> padding_of(const Instruction& instruction) {
   const std::int64_t alignment = -std::int64_t{instruction.immediate.value_or(0)};
+  const std::int64_t push_size = push_size_of(instruction);
   const bool aligns = instruction.operation == And && instruction.destination == Register::Rsp;
   return aligns && alignment >= push_size && alignment <= std::int64_t{largest_stack_alignment}
              ? std::optional(alignment - push_size)
@@ -23,7 +26,7 @@ std::optional<std::int64_t> padding_of(const Instruction& instruction) {
 
 // Compilers write `add rsp, -128` for `sub rsp, 128`, as it is shorter.
 std::int64_t stack_allocated_by(const Instruction& instruction) {
-  if (instruction.operation == Push) return push_size;
+  if (instruction.operation == Push) return push_size_of(instruction);
   if (instruction.destination != Register::Rsp) return 0;
   const std::int64_t amount = instruction.immediate.value_or(0);
   return instruction.operation == Subtract ? amount : instruction.operation == Add ? -amount : 0;
@@ -38,7 +41,8 @@ bool moves_rsp_by_unknown_amount(const Instruction& instruction, Register base) 
 
 }  // namespace
 
-std::optional<FrameSize> frame_size(const Disassembler& disassembler, std::string_view code, Register base) {
+std::optional<FrameSize> frame_size(const Disassembler& disassembler, std::string_view code,
+                                    Instruction::Register base) {
   std::optional<FrameSize> size;
   bool is_in_prolog = true;
   for (const Instruction& instruction : disassembler.decode_all(code, 0)) {

@@ -1,6 +1,7 @@
 #include "symbolize/code/function_code.h"
 
 #include <algorithm>
+#include <array>
 
 #include "symbolize/code/prefixes.h"
 
@@ -27,6 +28,12 @@ bool is_computed_jump(const Instruction& instruction) {
 }
 
 bool is_filler(const Instruction& instruction) {
+  using namespace std::string_view_literals;
+  // The oldest 32-bit processors have no long nop, so assemblers copy a register to itself, mostly by lea.
+  constexpr std::array self_copies{"\x89\xf6"sv,         "\x8d\x76\0"sv,           "\x8d\x74\x26\0"sv,
+                                   "\x8d\xb6\0\0\0\0"sv, "\x8d\xb4\x26\0\0\0\0"sv, "\x8d\xbc\x27\0\0\0\0"sv};
+  const std::string_view past_cs = instruction.bytes.substr(instruction.bytes.starts_with('\x2e') ? 1 : 0);
+  if (instruction.is_32_bit && std::ranges::find(self_copies, past_cs) != self_copies.end()) return true;
   const std::string_view opcode = instruction.bytes.substr(prefixes_of(instruction.bytes).size);
   return instruction.bytes == "\xcc" || instruction.bytes == "\x90" || instruction.bytes == "\x66\x90" ||
          opcode.starts_with("\x0f\x1f");

@@ -102,10 +102,11 @@ class ModuleCode::Tracer {
     const std::uint64_t first_label = end_of_prolog(first_code);
     follow_pointers(first_label);
     if (module_.image_.dwarf_base() != 0) follow_rva_tables();
+    if (module_.global_offset_table_ != 0) follow_got_tables();
 
     bool takes_label_address = std::ranges::any_of(first_code, [&](const Instruction& instruction) {
       return instruction.absolute && module_.image_.has_fixed_addresses() && instruction.absolute != entry_ &&
-             code_.contains(*instruction.absolute);
+             code_.contains(*instruction.absolute) && *instruction.absolute < tables_start_;
     });
     while (!unread_data_.empty()) {
       const std::uint64_t data = unread_data_.back();
@@ -133,16 +134,17 @@ class ModuleCode::Tracer {
   }
 
   // MSVC keeps a switch's RVAs at the end of the function or just after it. No instruction takes their address, but one
-  // has the table's own RVA for a displacement.
+  // has the table's own RVA for a displacement. In 32-bit code, all those are whole addresses.
   void follow_rva_tables() {
     constexpr std::uint64_t size = sizeof(std::uint32_t);
+    const std::uint64_t base = module_.image_.arch().is_32_bit() ? module_.image_.dwarf_base() : 0;
     std::map<std::uint64_t, std::uint64_t> entries;  // by where they are
     for (const AddressRange& part : code_.parts) {
       const auto next = module_.starts_.lower_bound(part.end);
       const std::uint64_t end = next == module_.starts_.end() ? part.end : *next;
       const std::string_view bytes = module_.image_.bytes_at(part.start).substr(0, end - part.start);
       for (std::size_t offset = -part.start % size; offset + size <= bytes.size(); offset += size) {
-        if (const auto rva = word_at<std::uint32_t>(bytes, offset); swept_starts_.contains(rva))
+        if (const std::uint64_t rva = word_at<std::uint32_t>(bytes, offset) - base; swept_starts_.contains(rva))
           entries[part.start + offset] = rva;
       }
     }
@@ -152,9 +154,25 @@ class ModuleCode::Tracer {
     for (std::size_t known = 0; !entries.empty() && std::exchange(known, reached_.size()) != reached_.size();) {
       for (const Instruction& instruction : in_order()) {
         if (instruction.bytes.size() <= size) continue;
-        std::uint64_t place = word_at<std::uint32_t>(instruction.bytes, instruction.bytes.size() - size);
+        std::uint64_t place = word_at<std::uint32_t>(instruction.bytes, instruction.bytes.size() - size) - base;
         if (entries.contains(place)) tables_start_ = std::min(tables_start_, place);
         for (; const auto entry = entries.extract(place); place += size) add_target(entry.mapped(), true);
+      }
+    }
+  }
+
+  // In 32-bit position-independent code, both a switch's table and its entries count from the global offset table.
+  void follow_got_tables() {
+    const std::uint64_t origin = module_.global_offset_table_;
+    for (std::size_t known = 0; std::exchange(known, reached_.size()) != reached_.size();) {
+      for (const Instruction& instruction : in_order()) {
+        if (!instruction.displacement) continue;
+        for (ByteReader in(module_.image_.bytes_at(origin + *instruction.displacement));
+             in.remaining() >= sizeof(std::int32_t);) {
+          const std::uint64_t target = origin + in.fixed<std::int32_t>();
+          if (!swept_starts_.contains(target)) break;
+          add_target(target, true);
+        }
       }
     }
   }

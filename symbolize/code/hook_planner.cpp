@@ -22,7 +22,7 @@ ProbeSite::Probe HookPlanner::add_function(const FunctionCode& code, stubs::Rout
   const bool times_calls = routine == stubs::BeginCall;
   if (times_calls) find_exits(code, room);
 
-  Hook entry;
+  Hook entry = new_hook();
   add_probe(entry, routine, number, static_cast<std::uint32_t>(code.entry()));
   fill(entry, code, room, room.spans().front(), times_calls);
   if (!add(std::move(entry))) return SkippedSite{"its first bytes are also another function's"};
@@ -37,7 +37,7 @@ void HookPlanner::find_exits(const FunctionCode& code, HookRoom& room) {
 }
 
 void HookPlanner::add_exit_hook(const FunctionCode& code, HookRoom& room, const HookSpan& span) {
-  Hook hook;
+  Hook hook = new_hook();
   fill(hook, code, room, span, true);
   if (hook.written_size != short_jump_size) {
     add(std::move(hook));
@@ -45,7 +45,7 @@ void HookPlanner::add_exit_hook(const FunctionCode& code, HookRoom& room, const 
   }
   ShortHook& short_hook = short_hooks_.emplace_back(ShortHook{std::move(hook)});
   if (const std::optional<HookSpan> spare = room.take_room_for_island(short_hook.hook.address))
-    fill(short_hook.moved_code.emplace(), code, room, *spare, false);
+    fill(short_hook.moved_code.emplace(new_hook()), code, room, *spare, false);
 }
 
 std::uint32_t HookPlanner::callee_of(const Instruction& jump) {
@@ -62,6 +62,7 @@ void HookPlanner::fill(Hook& hook, const FunctionCode& code, const HookRoom& roo
   hook.written_size = span.written_size;
   for (std::size_t index = span.first; index <= span.last; ++index) {
     const Instruction& instruction = code.instructions[index];
+    const std::size_t stub_start = hook.stub.size();
     if (probes_exits && code.is_tail_jump(index)) {
       relocate_tail_jump(hook, instruction, function, callee_of(instruction));
     } else if (const Instruction* ret = room.return_reached_by(instruction)) {
@@ -70,6 +71,8 @@ void HookPlanner::fill(Hook& hook, const FunctionCode& code, const HookRoom& roo
       if (probes_exits && instruction.flow == Flow::Return) add_probe(hook, stubs::EndCall, 0, function);
       relocate(hook, instruction);
     }
+    for (const std::uint64_t field : module_.relocations_in(instruction))
+      add_relocation(hook, instruction, field - instruction.address, module_.image().dwarf_base(), stub_start);
   }
   const Flow last = code.instructions[span.last].flow;
   if (last == Flow::Next || last == Flow::Branch) add_jump_back(hook);
@@ -96,7 +99,9 @@ std::optional<Hook> HookPlanner::padding_for_island(const Hook& short_hook) cons
     for (auto [end, start] = std::pair(padding->first, padding->second); end >= start + jump_size; end -= jump_size) {
       const AddressRange island{end - jump_size, end};
       if (is_in_short_reach(from, island.start) && !island.overlaps(range_of(short_hook)) && is_free(island))
-        return Hook{island.start, std::string(module_.image().bytes_at(island.start).substr(0, jump_size))};
+        return Hook{.address = island.start,
+                    .original = std::string(module_.image().bytes_at(island.start).substr(0, jump_size)),
+                    .is_32_bit = short_hook.is_32_bit};
     }
   }
   return std::nullopt;

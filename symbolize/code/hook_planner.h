@@ -31,6 +31,7 @@ class HookPlanner {
     std::optional<Hook> moved_code;  // to make room for the island, if no padding has any
   };
 
+  Hook new_hook() const { return {.is_32_bit = module_.image().arch().is_32_bit()}; }
   void find_exits(const FunctionCode& code, HookRoom& room);
   void add_exit_hook(const FunctionCode& code, HookRoom& room, const HookSpan& span);
   // Adds the span's instructions to the hook.

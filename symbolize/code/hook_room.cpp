@@ -21,7 +21,7 @@ bool makes_frame(const Instruction& instruction) {
 
 // A branch can lead into the middle of an instruction, as one does that skips a lock prefix. Those bytes are then part
 // of two instructions, and cannot be overwritten for one.
-bool can_move(const FunctionCode& code, std::size_t index) {
+bool can_move(const ModuleCode& module, const FunctionCode& code, std::size_t index) {
   constexpr std::size_t longest_instruction = 15;
   const Instruction& own = code.instructions[index];
   const std::size_t end = std::min(index + 2, code.instructions.size());
@@ -29,7 +29,10 @@ bool can_move(const FunctionCode& code, std::size_t index) {
     const Instruction& neighbour = code.instructions[other];
     if (other != index && neighbour.address < own.end() && own.address < neighbour.end()) return false;
   }
-  return can_relocate(own);
+  const std::span relocations = module.relocations_in(own);
+  const bool has_whole_addresses =
+      relocations.empty() || (!own.target && relocations.back() + sizeof(std::uint32_t) <= own.end());
+  return has_whole_addresses && !module.is_relocated_late(own) && can_relocate(own);
 }
 
 }  // namespace
@@ -75,7 +78,7 @@ std::string_view HookRoom::add_entry() {
 
   for (std::size_t index = 0; index <= last; ++index) {
     const bool returns_into_jump = at(index).flow == Flow::Call && size_up_to(index) < jump_size;
-    if (returns_into_jump || !can_move(code_, index)) return "its first instructions cannot be moved";
+    if (returns_into_jump || !can_move(module_, code_, index)) return "its first instructions cannot be moved";
   }
   const std::size_t lacking = jump_size - std::min<std::size_t>(size_up_to(last), jump_size);
   const std::string_view padding = padding_after(last).substr(0, lacking);
@@ -159,7 +162,7 @@ bool HookRoom::add_exit(std::size_t index) {
 
 bool HookRoom::add_exit_span(std::size_t index, bool is_short) {
   const std::string_view padding = padding_after(index);
-  for (std::size_t first = index; can_move(code_, first); --first) {
+  for (std::size_t first = index; can_move(module_, code_, first); --first) {
     const std::size_t size = at(index).end() - at(first).address;
     std::size_t needed = jump_size_at(first, index);
     if (is_short && needed == jump_size) needed = short_jump_size;
@@ -182,7 +185,7 @@ std::optional<HookSpan> HookRoom::take_room_for_island(std::uint64_t short_jump)
   if (has_pe_frame_) return std::nullopt;
   const auto is_spare = [&](std::size_t index) {
     const auto has_it = [&](const HookSpan& span) { return span.first <= index && index <= span.last; };
-    return index < code_.instructions.size() && at(index).flow == Flow::Next && can_move(code_, index) &&
+    return index < code_.instructions.size() && at(index).flow == Flow::Next && can_move(module_, code_, index) &&
            !is_entered({at(index).address + 1, at(index).end()}) && std::ranges::none_of(spans_, has_it) &&
            std::ranges::none_of(island_spans_, has_it);
   };

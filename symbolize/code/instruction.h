@@ -6,7 +6,7 @@
 
 namespace prof {
 
-// One x86-64 instruction, with as much of its meaning as prof's analyses of code ask about.
+// One x86 instruction, with as much of its meaning as prof's analyses of code ask about.
 struct Instruction {
   enum class Flow : std::uint8_t {
     Next,
@@ -17,11 +17,12 @@ struct Instruction {
     Trap,
   };
 
-  // Those with operands are only the 64-bit forms. Every other form, and every other instruction, is Other.
+  // Those with operands are only the forms as wide as an address. Every other form, and every other instruction, is
+  // Other.
   enum class Operation : std::uint8_t {
     Other,
     Nop,        // 0x90, not the long ones
-    EndBranch,  // endbr64
+    EndBranch,  // endbr64 or endbr32
     Push,       // of a register
     Pop,        // into a register
     Leave,
@@ -34,6 +35,7 @@ struct Instruction {
     JumpOnCount,   // loop or jrcxz, which have only an 8-bit displacement
     CallIndirect,  // a near call through `source`, or through memory with `source` as the base
     Trap,          // int3, ud2 or hlt
+    Return,        // which pops `immediate` bytes of arguments, if it has that
   };
 
   enum class Register : std::uint8_t { None, Rsp, Rbp, Other };
@@ -41,6 +43,7 @@ struct Instruction {
   std::uint64_t address = 0;
   std::string_view bytes;
   Flow flow = Flow::Next;
+  bool is_32_bit = false;
 
   // The operands are set only where the operation's comment names them.
   Operation operation = Operation::Other;
@@ -49,8 +52,9 @@ struct Instruction {
   std::uint8_t condition = 0;  // as x86 encodes it in the low four bits of the opcode
   std::optional<std::int32_t> immediate;
 
-  std::optional<std::uint64_t> target;  // of a direct call, jump or branch
-  std::optional<std::uint64_t> data;    // what a rip-relative operand refers to
+  std::optional<std::uint64_t> target;       // of a direct call, jump or branch
+  std::optional<std::uint64_t> data;         // what a rip-relative operand refers to; in 32-bit code, an absolute one
+  std::optional<std::int32_t> displacement;  // in 32-bit code, of a memory operand that has a base register
   // Its last immediate or displacement that is large enough to be an address, in code that is not position-independent.
   std::optional<std::uint64_t> absolute;
 

@@ -5,8 +5,9 @@
 
 namespace prof {
 
-std::vector<std::uint64_t> landing_pads(std::string_view table, std::uint64_t address, std::uint64_t function) {
-  const llvm::DWARFDataExtractor in(table, true, sizeof(std::uint64_t));
+std::vector<std::uint64_t> landing_pads(std::string_view table, std::uint64_t address, std::uint64_t function,
+                                        const Arch& arch) {
+  const llvm::DWARFDataExtractor in(table, true, arch.word_size);
   std::uint64_t offset = 0;
   const auto read = [&](std::uint8_t encoding) { return in.getEncodedPointer(&offset, encoding, address + offset); };
 

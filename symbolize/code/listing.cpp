@@ -99,13 +99,13 @@ const Location& shown_location(const std::vector<Location>& chain, const ModuleS
 
 std::vector<Listing> make_listings(const Selection& selection, const FunctionLines& lines, Symbolizer& symbolizer,
                                    const ListingOptions& options) {
-  const Disassembler disassembler;
   const Table<ModuleId, SymbolRequest> requests = symbol_requests(selection.profile(), {options.symbol_paths});
   std::vector<Listing> listings;
   for (const auto& [id, samples] : lines.instructions) {
     const Function& function = selection.functions()[id];
     SymbolRequest request = requests[*function.module];
     const std::shared_ptr<const Image> binary = find_binary(request);
+    const Disassembler disassembler(*binary);
     const std::vector<Instruction> code = disassemble(disassembler, *binary, function, samples);
 
     request.function_list_limit = 0;

@@ -138,14 +138,17 @@ void ModuleCode::add_unnamed(const std::vector<UnwoundCode>& unwound, std::strin
 
 // Each format keeps a relocated address whole and aligned, either in place or in its table of relocations.
 void ModuleCode::find_pointers() {
+  const Arch& arch = image_.arch();
+  const std::size_t widest_stride = arch.is_32_bit() ? arch.word_size : relocation_size;
   for (const std::string_view section : image_.data_sections()) {
     std::optional<std::size_t> last_left;
     std::uint64_t last = 0;
-    for (ByteReader in(section); in.remaining() >= sizeof(std::uint64_t);) {
-      const std::uint64_t address = in.fixed<std::uint64_t>() - image_.dwarf_base();
+    for (ByteReader in(section); in.remaining() >= arch.word_size;) {
+      const std::uint64_t word = arch.is_32_bit() ? in.fixed<std::uint32_t>() : in.fixed<std::uint64_t>();
+      const std::uint64_t address = word - image_.dwarf_base();
       if (!extent_.contains(address)) continue;
       pointers_.insert(address);
-      if (last_left && *last_left - in.remaining() <= relocation_size)
+      if (last_left && *last_left - in.remaining() <= widest_stride)
         neighbours_.insert({{address, last}, {last, address}});
       last_left = in.remaining();
       last = address;
@@ -160,6 +163,16 @@ std::vector<Instruction> ModuleCode::sweep(AddressRange range) const {
 const Symbol* ModuleCode::function_at(std::uint64_t address) const {
   const auto function = functions_.find(address);
   return function == functions_.end() ? nullptr : function->second;
+}
+
+std::span<const std::uint64_t> ModuleCode::relocations_in(const Instruction& instruction) const {
+  return {std::ranges::lower_bound(relocations_, instruction.address),
+          std::ranges::lower_bound(relocations_, instruction.end())};
+}
+
+bool ModuleCode::is_relocated_late(const Instruction& instruction) const {
+  const auto first = std::ranges::lower_bound(late_relocations_, instruction.address);
+  return first != late_relocations_.end() && *first < instruction.end();
 }
 
 bool ModuleCode::refers_to(AddressRange range) const {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,11 @@ class ModuleCode {
   // there.
   std::string_view padding_at(std::uint64_t address) const;
 
+  // Where the loader rewrites four bytes of that instruction.
+  std::span<const std::uint64_t> relocations_in(const Instruction& instruction) const;
+  // Whether some of its bytes are rewritten after hooks have gone in.
+  bool is_relocated_late(const Instruction& instruction) const;
+
   FunctionCode code_of(const Symbol& function) const;
 
  private:
@@ -63,7 +69,10 @@ class ModuleCode {
 
   const Image& image_;
   const std::atomic<bool>* is_cancelled_;
-  Disassembler disassembler_;
+  Disassembler disassembler_{image_};
+  std::vector<std::uint64_t> relocations_ = image_.code_relocations();
+  std::vector<std::uint64_t> late_relocations_ = image_.late_code_relocations();
+  std::uint64_t global_offset_table_ = image_.global_offset_table();
   AddressRange extent_{~std::uint64_t{0}, 0};
   std::vector<const Symbol*> symbols_;
   std::deque<Symbol> unnamed_;

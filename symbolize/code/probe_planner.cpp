@@ -17,7 +17,10 @@
 namespace prof {
 namespace {
 
-bool is_linker_stub(const std::string& name) { return name.ends_with("[thunk]") || name.ends_with("[import stub]"); }
+bool is_linker_stub(const std::string& name) {
+  // The last is how 32-bit code reads its own address.
+  return name.ends_with("[thunk]") || name.ends_with("[import stub]") || name.starts_with("__x86.get_pc_thunk.");
+}
 
 // A pattern such as *mix* is also in the names of all the containers of a type Mixer. So it is held against the
 // functions' own names first, and against their template arguments and parameters only if that finds none.

@@ -10,7 +10,7 @@ namespace prof {
 
 inline constexpr std::size_t general_register_count = 16;
 
-// What one instruction does to the 64-bit general registers, as far as that can move or save a stack frame.
+// What one instruction does to the whole general registers, as far as that can move or save a stack frame.
 struct RegisterEffect {
   enum class Kind : std::uint8_t {
     Other,  // it only overwrites those in `overwritten`

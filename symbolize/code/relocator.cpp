@@ -1,5 +1,6 @@
 #include "symbolize/code/relocator.h"
 
+#include "core/base/byte_reader.h"
 #include "core/calls/patching/probe_writer.h"
 #include "symbolize/code/encoding.h"
 #include "symbolize/code/prefixes.h"
@@ -12,7 +13,7 @@ using Operation = Instruction::Operation;
 
 // Each of these is followed by 32 bits.
 constexpr std::string_view jump_opcode = "\xe9";                  // jmp rel32
-constexpr std::string_view push_opcode = "\x68";                  // push imm32, which takes 8 bytes of stack
+constexpr std::string_view push_opcode = "\x68";                  // push imm32, which takes a word of stack
 constexpr std::string_view store_high_half = "\xc7\x44\x24\x04";  // mov dword ptr [rsp + 4], imm32
 
 constexpr unsigned push_operation = 6;  // as ModRm::call and ModRm::jump
@@ -37,6 +38,8 @@ bool has_pushable_target(const Instruction& jump) {
          !is_16_bit;
 }
 
+bool is_rip_relative(const Instruction& instruction) { return instruction.data && !instruction.is_32_bit; }
+
 // LLVM gives a displacement's value but not its place. If those bytes occur twice, the place is in doubt.
 std::optional<std::size_t> displacement_offset(const Instruction& instruction) {
   const auto displacement = static_cast<std::int32_t>(*instruction.data - instruction.end());
@@ -49,7 +52,7 @@ std::optional<std::size_t> displacement_offset(const Instruction& instruction) {
 // Adds `bytes`, which have the same operands in the same places as the instruction.
 void copy(Hook& hook, const Instruction& instruction, std::string_view bytes) {
   const std::size_t start = hook.stub.size();
-  if (instruction.data) {
+  if (is_rip_relative(instruction)) {
     hook.fixups.push_back(
         {Fixup::Kind::Relative, start + *displacement_offset(instruction), start + bytes.size(), *instruction.data});
   }
@@ -57,11 +60,12 @@ void copy(Hook& hook, const Instruction& instruction, std::string_view bytes) {
 }
 
 // A stub has no unwind data, so a return address in one would stop exceptions and stack walks. A call therefore
-// becomes a push of its original return address, and a jump.
+// becomes a push of its original return address, and a jump. 32-bit code that calls to learn its own address needs that
+// too.
 void relocate_call(Hook& hook, const Instruction& call) {
   hook.emulates_call = true;
   hook.add_instruction(push_opcode, Fixup::Kind::LowHalf, call.end());
-  hook.add_instruction(store_high_half, Fixup::Kind::HighHalf, call.end());
+  if (!call.is_32_bit) hook.add_instruction(store_high_half, Fixup::Kind::HighHalf, call.end());
   if (call.target) {
     hook.add_instruction(jump_opcode, Fixup::Kind::Relative, *call.target);
   } else {
@@ -93,8 +97,9 @@ bool has_short_address(const Instruction& instruction) {
 
 bool can_relocate(const Instruction& instruction) {
   // A handler of a trap would be told an address in the stub, and a thread can stay in a system call for ever.
-  if (instruction.flow == Flow::Trap || instruction.bytes == "\x0f\x05" || may_hold_address(instruction)) return false;
-  if (instruction.data && !displacement_offset(instruction)) return false;
+  const bool is_system_call = instruction.bytes == "\x0f\x05" || instruction.bytes.starts_with('\xcd');  // or int
+  if (instruction.flow == Flow::Trap || is_system_call || may_hold_address(instruction)) return false;
+  if (is_rip_relative(instruction) && !displacement_offset(instruction)) return false;
   if (!instruction.target && has_short_address(instruction)) return false;
   // The push of the return address moves rsp, so an operand that uses it would then be wrong.
   if (instruction.flow == Flow::Call && !instruction.target)
@@ -136,6 +141,20 @@ void relocate_jump_to_return(Hook& hook, const Instruction& jump, const Instruct
     add_probe(hook, stubs::EndCall, 0, function);
     hook.stub += ret.bytes;
   });
+}
+
+void add_relocation(Hook& hook, const Instruction& instruction, std::size_t offset, std::uint64_t image_base,
+                    std::size_t stub_start) {
+  const std::uint64_t target = ByteReader(instruction.bytes.substr(offset)).fixed<std::uint32_t>() - image_base;
+  hook.relocations.push_back({Fixup::Kind::LowHalf, instruction.address + offset - hook.address, 0, target});
+  // A copy may have been made into a push or a jump, which changes only its ModRM byte.
+  std::vector<std::string> forms{std::string(instruction.bytes)};
+  if (instruction.flow == Flow::Call) forms = {with_operation(instruction, ModRm::jump)};
+  if (instruction.flow == Flow::Jump) forms.push_back(with_operation(instruction, push_operation));
+  for (const std::string& form : forms) {
+    if (const std::size_t copy = hook.stub.find(form, stub_start); copy != std::string::npos)
+      hook.fixups.push_back({Fixup::Kind::LowHalf, copy + offset, 0, target});
+  }
 }
 
 void add_jump_back(Hook& hook) {

@@ -21,6 +21,11 @@ void relocate_tail_jump(Hook& hook, const Instruction& jump, std::uint32_t funct
 // Likewise for a jump or branch to a return, which the stub then runs itself after a probe.
 void relocate_jump_to_return(Hook& hook, const Instruction& jump, const Instruction& ret, std::uint32_t function);
 
+// For an instruction that has just been added, in which the loader adjusts the address at that offset: makes the hook
+// expect that, and every copy in its stub from `stub_start` on have it.
+void add_relocation(Hook& hook, const Instruction& instruction, std::size_t offset, std::uint64_t image_base,
+                    std::size_t stub_start);
+
 // Ends the stub with a jump to what follows the original bytes.
 void add_jump_back(Hook& hook);
 

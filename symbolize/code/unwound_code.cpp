@@ -30,21 +30,26 @@ bool is_in_own_code(const ElfImage& image, AddressRange range) {
   });
 }
 
-std::vector<UnwoundCode> from_eh_frame(const ElfImage& image) {
-  const ElfImage::Section* section = image.section(".eh_frame");
-  if (!section) return {};
-  llvm::DWARFDebugFrame frames(llvm::Triple::x86_64, true, section->address);
-  llvm::consumeError(frames.parse(llvm::DWARFDataExtractor(section->bytes, true, sizeof(std::uint64_t))));
+bool is_in_own_code(const PeImage& image, AddressRange range) {
+  const PeImage::Section* section = image.section_at(range.start);
+  return section && section->is_code && range.start < range.end && range.end <= section->end();
+}
+
+template <class Kind>
+std::vector<UnwoundCode> from_eh_frame(const Kind& image, std::string_view bytes, std::uint64_t address) {
+  const std::uint64_t base = image.dwarf_base();
+  llvm::DWARFDebugFrame frames(llvm::Triple::x86_64, true, base + address);
+  llvm::consumeError(frames.parse(llvm::DWARFDataExtractor(bytes, true, image.arch().word_size)));
 
   std::vector<UnwoundCode> all;
   for (const llvm::dwarf::FrameEntry& frame : frames.entries()) {
     const auto* entry = llvm::dyn_cast<llvm::dwarf::FDE>(&frame);
     if (!entry) continue;
-    UnwoundCode code{.range = AddressRange::sized(entry->getInitialLocation(), entry->getAddressRange()),
+    UnwoundCode code{.range = AddressRange::sized(entry->getInitialLocation() - base, entry->getAddressRange()),
                      .starts_in_frame = starts_in_frame(*entry)};
     if (!is_in_own_code(image, code.range)) continue;
     if (const std::optional<std::uint64_t> table = entry->getLSDAAddress())
-      code.landing_pads = landing_pads(image.bytes_at(*table), *table, code.range.start);
+      code.landing_pads = landing_pads(image.bytes_at(*table - base), *table - base, code.range.start, image.arch());
     all.push_back(std::move(code));
   }
   return all;
@@ -67,8 +72,13 @@ std::vector<UnwoundCode> from_pdata(const PeImage& image) {
 }  // namespace
 
 std::vector<UnwoundCode> unwound_code(const Image& image) {
-  if (const auto* elf = dynamic_cast<const ElfImage*>(&image)) return from_eh_frame(*elf);
-  if (const auto* pe = dynamic_cast<const PeImage*>(&image)) return from_pdata(*pe);
+  if (const auto* elf = dynamic_cast<const ElfImage*>(&image)) {
+    if (const ElfImage::Section* section = elf->section(".eh_frame"))
+      return from_eh_frame(*elf, section->bytes, section->address);
+  } else if (const auto* pe = dynamic_cast<const PeImage*>(&image)) {
+    const PeImage::Section* section = pe->eh_frame();
+    return section ? from_eh_frame(*pe, section->bytes, section->start) : from_pdata(*pe);
+  }
   return {};
 }
 

@@ -14,7 +14,7 @@ struct UnwoundCode {
   AddressRange range;
   std::optional<std::uint64_t> part_of;     // the function's entry, where the tables say that this is a part
   bool starts_in_frame = false;             // it does not start as a call would leave the stack, so it is no function
-  std::vector<std::uint64_t> landing_pads;  // where exceptions lead; known only for ELF
+  std::vector<std::uint64_t> landing_pads;  // where exceptions lead; known only from .eh_frame
 };
 
 // From .eh_frame or .pdata, which stripping leaves. Whatever is damaged is left out.

@@ -58,7 +58,29 @@ std::string without_rust_escapes(std::string name) {
   return plain;
 }
 
+// A function that pops its own arguments has their size after its name, and before the suffix of a clone. Microsoft's
+// C++ names say that in another way.
+std::string without_argument_size(std::string_view name) {
+  const std::size_t at = name.rfind('@');
+  if (name.starts_with('?') || at == 0 || at == std::string_view::npos) return std::string(name);
+  const std::size_t end = std::min(name.find_first_not_of("0123456789", at + 1), name.size());
+  if (end == at + 1 || (end < name.size() && name[end] != '.')) return std::string(name);
+  return std::string(name.substr(0, name[at - 1] == '@' ? at - 1 : at)).append(name.substr(end));
+}
+
 }  // namespace
+
+std::string undecorated_symbol(std::string_view name) {
+  const std::string bare = without_argument_size(name);
+  const bool is_vectorcall = name.find("@@") != std::string_view::npos;
+  const bool has_prefix = !is_vectorcall && (name.starts_with('_') || (name.starts_with('@') && bare != name));
+  return bare.substr(has_prefix ? 1 : 0);
+}
+
+std::string undecorated_export(std::string_view name) {
+  const std::string bare = without_argument_size(name);
+  return bare == name || name.starts_with("_Z") ? bare : undecorated_symbol(name);
+}
 
 bool is_legacy_rust(std::string_view mangled) {
   constexpr std::size_t ending = std::string_view("17h0123456789abcdefE").size();

@@ -86,6 +86,12 @@ class DwarfNames final : public NameSource {
   }
 
  private:
+  std::string linkage_name_of(llvm::DWARFDie entry) const {
+    const std::string name = entries_.linkage_name(entry);
+    const bool is_decorated = base_ != 0 && entry.getDwarfUnit()->getAddressByteSize() == x86_32.word_size;
+    return is_decorated ? undecorated_export(name) : name;
+  }
+
   // Outermost first.
   std::vector<llvm::DWARFDie> inlined_calls_at(llvm::DWARFDie function, std::uint64_t address) {
     if (std::exchange(indexed_function_, function) != function) inlined_calls_ = index_inlined_calls(function);
@@ -105,7 +111,7 @@ class DwarfNames final : public NameSource {
     const std::uint64_t start = range->start - base_;
     FoundFunction function = own;
     if (symbol && (symbol->start == start || own.name.empty())) {
-      const std::string linkage_name = entries_.linkage_name(range->value);
+      const std::string linkage_name = linkage_name_of(range->value);
       function = symbols_->function_of(*symbol, linkage_name.empty() ? own.name : linkage_name);
       // A symbol is only the linker's name for it, unless it demangles in full. Some languages qualify it with dots.
       const std::string_view linked = without_clone_suffix(function.name);
@@ -128,7 +134,7 @@ class DwarfNames final : public NameSource {
     FoundFunction& function = known->second;
     if (!is_new) return function;
     // A C function's linkage name is only an assembler's alias, such as __GI_memcpy.
-    const std::string linkage_name = entries_.linkage_name(entry);
+    const std::string linkage_name = linkage_name_of(entry);
     function.name = demangle(linkage_name);
     if (function.name == linkage_name) {
       function.name = entries_.qualified_name(entry);

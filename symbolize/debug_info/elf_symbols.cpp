@@ -7,6 +7,7 @@
 
 #include "symbolize/code/disassembler.h"
 #include "symbolize/debug_info/local_labels.h"
+#include "symbolize/image/elf_records.h"
 #include "symbolize/image/slices.h"
 
 namespace prof {
@@ -43,16 +44,17 @@ bool is_in_code(const elf::Elf64_Sym& symbol, const ElfImage& image) {
 
 // The name of the function whose address is put into each slot of the GOT.
 std::map<std::uint64_t, std::string_view> imports_by_slot(const ElfImage& image) {
-  const std::string_view symbols = bytes_of(image, ".dynsym");
+  static_assert(int{elf::R_X86_64_JUMP_SLOT} == elf::R_386_JUMP_SLOT &&
+                int{elf::R_X86_64_GLOB_DAT} == elf::R_386_GLOB_DAT);
+  const std::vector<elf::Elf64_Sym> symbols = read_elf_symbols(bytes_of(image, ".dynsym"), image.arch());
   const std::string_view names = bytes_of(image, ".dynstr");
   std::map<std::uint64_t, std::string_view> imports;
-  for (const char* table : {".rela.plt", ".rela.dyn"}) {
-    for (ByteReader in(bytes_of(image, table)); in.remaining() >= sizeof(elf::Elf64_Rela);) {
-      const auto relocation = in.fixed<elf::Elf64_Rela>();
-      if (relocation.getType() != elf::R_X86_64_JUMP_SLOT && relocation.getType() != elf::R_X86_64_GLOB_DAT) continue;
-      ByteReader symbol(from(symbols, relocation.getSymbol() * sizeof(elf::Elf64_Sym)));
-      if (symbol.remaining() < sizeof(elf::Elf64_Sym)) continue;
-      imports[relocation.r_offset] = up_to_nul(from(names, symbol.fixed<elf::Elf64_Sym>().st_name));
+  const std::string prefix = image.arch().is_32_bit() ? ".rel" : ".rela";
+  for (const char* table : {".plt", ".dyn"}) {
+    for (const ElfRelocation& relocation : read_elf_relocations(bytes_of(image, prefix + table), image.arch())) {
+      const bool fills_slot = relocation.type == elf::R_X86_64_JUMP_SLOT || relocation.type == elf::R_X86_64_GLOB_DAT;
+      if (fills_slot && relocation.symbol < symbols.size())
+        imports[relocation.address] = up_to_nul(from(names, symbols[relocation.symbol].st_name));
     }
   }
   return imports;
@@ -65,10 +67,12 @@ std::size_t stub_size_in(const ElfImage::Section& plt, const Disassembler& disas
   return plt.name == ".plt.got" && !has_landing_pads ? 8 : 16;
 }
 
-// The entry of the global offset table through which a PLT stub jumps.
-std::optional<std::uint64_t> slot_of(std::string_view stub, std::uint64_t address, const Disassembler& disassembler) {
+// The entry of the global offset table through which a PLT stub jumps. A 32-bit library's counts from that table.
+std::optional<std::uint64_t> slot_of(std::string_view stub, std::uint64_t address, std::uint64_t table,
+                                     const Disassembler& disassembler) {
   for (const Instruction& instruction : disassembler.decode_all(stub, address)) {
-    if (instruction.flow == Instruction::Flow::Jump) return instruction.data;
+    if (instruction.flow != Instruction::Flow::Jump) continue;
+    return instruction.displacement ? table + *instruction.displacement : instruction.data;
   }
   return std::nullopt;
 }
@@ -81,8 +85,8 @@ std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable tabl
   std::vector<SymbolTable::Entry> entries;
   std::vector<std::uint64_t> bounds;
   ByteReader versions(is_static ? "" : bytes_of(image, ".gnu.version"));
-  for (ByteReader in(bytes_of(image, is_static ? ".symtab" : ".dynsym")); in.remaining() >= sizeof(elf::Elf64_Sym);) {
-    const auto symbol = in.fixed<elf::Elf64_Sym>();
+  for (const elf::Elf64_Sym& symbol :
+       read_elf_symbols(bytes_of(image, is_static ? ".symtab" : ".dynsym"), image.arch())) {
     const unsigned type = symbol.getType();
     const bool is_hidden_version =
         versions.remaining() >= 2 && (versions.fixed<std::uint16_t>() & elf::VERSYM_HIDDEN) != 0;
@@ -123,14 +127,16 @@ std::vector<SymbolTable::Entry> elf_symbols(const ElfImage& image, ElfTable tabl
 
 std::vector<SymbolTable::Entry> plt_symbols(const ElfImage& image) {
   const std::map<std::uint64_t, std::string_view> imports = imports_by_slot(image);
-  const Disassembler disassembler;
+  const Disassembler disassembler(image);
+  const std::uint64_t table = image.global_offset_table();
   std::vector<SymbolTable::Entry> entries;
   for (const ElfImage::Section& section : image.sections()) {
     if (!section.name.starts_with(".plt")) continue;
     const std::size_t stub_size = stub_size_in(section, disassembler);
     for (std::size_t offset = 0; offset + stub_size <= section.bytes.size(); offset += stub_size) {
       const std::uint64_t start = section.address + offset;
-      const std::optional<std::uint64_t> slot = slot_of(section.bytes.substr(offset, stub_size), start, disassembler);
+      const std::optional<std::uint64_t> slot =
+          slot_of(section.bytes.substr(offset, stub_size), start, table, disassembler);
       const auto import = slot ? imports.find(*slot) : imports.end();
       if (import != imports.end()) entries.push_back({std::string(import->second) + "@plt", start, stub_size});
     }

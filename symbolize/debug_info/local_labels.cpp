@@ -48,7 +48,7 @@ void drop_local_labels(std::vector<Entry>& entries, const Image* binary) {
                            [](const Entry& entry) { return std::pair(entry.start, entry.may_be_local_label); });
   if (!binary) return;
 
-  const Disassembler disassembler;
+  const Disassembler disassembler(*binary);
   std::vector<Entry> kept;
   std::optional<std::set<std::uint64_t>> entered;  // by the last that was kept
   auto next_function = entries.begin();

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/profile/arch.h"
 #include "symbolize/image/llvm_file.h"
 
 namespace prof {
@@ -47,7 +46,8 @@ std::unique_ptr<llvm::MemoryBuffer> contents_of(const Section& section) {
       throw Error("its debug information is compressed with zstd, which this build of prof cannot read",
                   "run `prof symbols --update` on Linux, or convert it with objcopy --compress-debug-sections=zlib");
     }
-    auto decompressor = value_or_none(llvm::object::Decompressor::create(name_of(section), bytes, true, true));
+    auto decompressor = value_or_none(
+        llvm::object::Decompressor::create(name_of(section), bytes, true, section.getObject()->is64Bit()));
     if (!decompressor) return nullptr;
     const std::uint64_t size = decompressor->getDecompressedSize();
     return filled(size, [&](std::uint8_t* out) { return decompressor->decompress({out, size}); });
@@ -78,7 +78,7 @@ std::shared_ptr<llvm::DWARFContext> open_dwarf(const Image& image) {
     const llvm::StringRef name = name_of(section).ltrim(".z");
     if (auto contents = is_needed(name) ? contents_of(section) : nullptr) dwarf->sections[name] = std::move(contents);
   }
-  dwarf->context = llvm::DWARFContext::create(dwarf->sections, x86_64.word_size, true, ignore, ignore);
+  dwarf->context = llvm::DWARFContext::create(dwarf->sections, image.arch().word_size, true, ignore, ignore);
   return {dwarf, dwarf->context.get()};
 }
 

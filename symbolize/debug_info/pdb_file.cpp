@@ -14,6 +14,7 @@
 #include <llvm/Object/COFF.h>
 #include <llvm/Support/BinaryByteStream.h>
 
+#include "symbolize/debug_info/demangle.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/image/pe_image.h"
 
@@ -99,6 +100,10 @@ bool PdbFile::has_lines() const {
   return false;
 }
 
+std::string PdbFile::plain_name(std::string_view name) const {
+  return dbi_->getMachineType() == pdb::PDB_Machine::x86 ? undecorated_symbol(name) : std::string(name);
+}
+
 std::uint64_t PdbFile::address_of(std::uint16_t section, std::uint32_t offset) const {
   const auto headers = dbi_->getSectionHeaders();
   return section == 0 || section > headers.size() ? 0 : std::uint64_t{headers[section - 1].VirtualAddress} + offset;
@@ -116,7 +121,7 @@ std::vector<SymbolTable::Entry> PdbFile::public_functions() const {
     const auto symbol = value_or_throw(cv::SymbolDeserializer::deserializeAs<cv::PublicSym32>(*record));
     const std::uint64_t address = address_of(symbol.Segment, symbol.Offset);
     if (address != 0 && (headers[symbol.Segment - 1].Characteristics & llvm::COFF::IMAGE_SCN_MEM_EXECUTE) != 0) {
-      entries.push_back({symbol.Name.str(), address});
+      entries.push_back({plain_name(symbol.Name), address});
     }
   }
   return entries;

@@ -32,6 +32,8 @@ class PdbFile {
   // The binary was reordered after linking, so the addresses here are not its own.
   bool is_remapped() const;
   bool has_lines() const;
+  // A symbol or a label, without the decoration of 32-bit code.
+  std::string plain_name(std::string_view name) const;
   std::uint32_t object_count() const;
 
   // 0 for a section that does not exist.

@@ -61,7 +61,7 @@ class ObjectReader {
       }
       case cv::S_LABEL32: {
         const auto label = decoded<cv::LabelSym>(symbol);
-        object_.labels.push_back({label.Name.str(), file_.address_of(label.Segment, label.CodeOffset)});
+        object_.labels.push_back({file_.plain_name(label.Name), file_.address_of(label.Segment, label.CodeOffset)});
         break;
       }
       case cv::S_SEPCODE:

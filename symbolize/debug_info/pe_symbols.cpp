@@ -10,6 +10,8 @@
 #include "core/base/address_range.h"
 #include "symbolize/code/padding.h"
 #include "symbolize/code/reachable.h"
+#include "symbolize/code/unwound_code.h"
+#include "symbolize/debug_info/demangle.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/unwind/pdata/function_table.h"
 
@@ -47,15 +49,10 @@ const FunctionEntry* entry_after_preamble(const Disassembler& disassembler, std:
                                                                                                               : nullptr;
 }
 
-std::multimap<std::uint64_t, FunctionEntry> parts_by_function(const FunctionTable& table) {
-  std::multimap<std::uint64_t, FunctionEntry> parts;
-  for (const FunctionEntry& entry : table.entries()) {
-    try {
-      parts.emplace(table.chain_of(entry).function_start, entry);
-    } catch (const Error&) {
-      parts.emplace(entry.begin, entry);
-    }
-  }
+std::multimap<std::uint64_t, AddressRange> parts_by_function(const PeImage& image) {
+  std::multimap<std::uint64_t, AddressRange> parts;
+  for (const UnwoundCode& code : unwound_code(image))
+    parts.emplace(code.part_of.value_or(code.range.start), code.range);
   return parts;
 }
 
@@ -73,7 +70,8 @@ SymbolEntries coff_symbols(const PeImage& image) {
     // The linker keeps its lists of constructors among the code.
     if ((!is_function && !symbol.isExternal()) || name.starts_with(".") || name.ends_with("TOR_LIST__")) continue;
     const int rank = is_function ? !symbol.isExternal() : SymbolTable::Entry::last_rank_of_own_code + 1;
-    entries.push_back({name.str(), image.sections()[index].start + symbol.getValue(), 0, rank});
+    entries.push_back({image.arch().is_32_bit() ? undecorated_symbol(name) : name.str(),
+                       image.sections()[index].start + symbol.getValue(), 0, rank});
   }
   return entries;
 }
@@ -81,14 +79,16 @@ SymbolEntries coff_symbols(const PeImage& image) {
 SymbolEntries export_symbols(const PeImage& image) {
   SymbolEntries entries;
   for (const PeImage::Export& function : image.exported_functions()) {
-    if (!function.name.empty()) entries.push_back({std::string(function.name), function.address});
+    if (function.name.empty()) continue;
+    entries.push_back(
+        {image.arch().is_32_bit() ? undecorated_export(function.name) : std::string(function.name), function.address});
   }
   return entries;
 }
 
 SymbolEntries bounded_by_code(SymbolEntries names, const PeImage& image) {
   const FunctionTable table(image);
-  const Disassembler disassembler;
+  const Disassembler disassembler(image);
   const AddressRange thunks = thunk_table(disassembler, image);
   for (std::size_t index = 0, count = names.size(); index < count; ++index) {
     const auto first = disassembler.decode(image.bytes_at(names[index].start), names[index].start);
@@ -99,11 +99,11 @@ SymbolEntries bounded_by_code(SymbolEntries names, const PeImage& image) {
     names[index].kind = "thunk";
   }
 
-  const std::multimap<std::uint64_t, FunctionEntry> parts = parts_by_function(table);
+  const std::multimap<std::uint64_t, AddressRange> parts = parts_by_function(image);
   std::set<std::uint64_t> starts;
   for (const SymbolTable::Entry& name : names) starts.insert(name.start);
   const std::set<std::uint64_t> named_starts = starts;
-  for (const FunctionEntry& entry : table.entries()) starts.insert(entry.begin);
+  for (const auto& [function, part] : parts) starts.insert(part.start);
 
   SymbolEntries bounded;
   for (SymbolTable::Entry& name : names) {
@@ -122,7 +122,7 @@ SymbolEntries bounded_by_code(SymbolEntries names, const PeImage& image) {
       add(name.start,
           late && !named_starts.contains(late->begin) ? late->end : reachable_end(disassembler, code, name.start));
     }
-    for (; part != end; ++part) add(part->second.begin, part->second.end);
+    for (; part != end; ++part) add(part->second.start, part->second.end);
   }
   return bounded;
 }
@@ -138,6 +138,7 @@ SymbolEntries bounded_by_next(SymbolEntries names, std::vector<std::uint64_t> bo
 }
 
 SymbolEntries gap_labels(const SymbolEntries& named, const PeImage& image, std::string_view module_name) {
+  if (image.arch().is_32_bit()) return {};
   std::vector<std::pair<std::uint64_t, std::uint64_t>> covered;
   for (const SymbolTable::Entry& name : named) covered.emplace_back(name.start, name.start + name.size);
   const FunctionTable table(image);

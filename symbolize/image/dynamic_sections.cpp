@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/byte_reader.h"
+#include "symbolize/image/elf_records.h"
 #include "symbolize/image/slices.h"
 
 namespace prof {
@@ -13,13 +14,13 @@ namespace {
 namespace elf = llvm::ELF;
 
 // The last chain of the table ends at the last symbol, and the low bit of a hash marks the end of a chain.
-std::uint64_t symbols_in_gnu_hash(std::string_view table) {
+std::uint64_t symbols_in_gnu_hash(std::string_view table, const Arch& arch) {
   struct Header {
     std::uint32_t buckets, first_hashed, filter_words, filter_shift;
   };
   ByteReader in(table);
   const auto header = in.fixed<Header>();
-  in.bytes(header.filter_words * sizeof(std::uint64_t));
+  in.bytes(std::size_t{header.filter_words} * arch.word_size);
   std::uint64_t last = 0;
   for (std::uint32_t left = header.buckets; left > 0; --left)
     last = std::max<std::uint64_t>(last, in.fixed<std::uint32_t>());
@@ -39,10 +40,9 @@ std::map<std::int64_t, std::uint64_t> dynamic_tags(const ElfImage& image) {
   std::map<std::int64_t, std::uint64_t> tags;
   for (const ElfImage::Segment& segment : image.segments()) {
     if (segment.type != elf::PT_DYNAMIC) continue;
-    ByteReader in(from(image.file_bytes(), segment.file_offset).substr(0, segment.file_size));
-    while (in.remaining() >= sizeof(elf::Elf64_Dyn) && !tags.contains(elf::DT_NULL)) {
-      const auto entry = in.fixed<elf::Elf64_Dyn>();
-      tags.emplace(entry.d_tag, entry.d_un.d_val);
+    const std::string_view table = from(image.file_bytes(), segment.file_offset).substr(0, segment.file_size);
+    for (const elf::Elf64_Dyn& entry : read_elf_dynamic(table, image.arch())) {
+      if (!tags.contains(elf::DT_NULL)) tags.emplace(entry.d_tag, entry.d_un.d_val);
     }
   }
   return tags;
@@ -58,8 +58,9 @@ std::vector<ElfImage::Section> dynamic_sections(const ElfImage& image) {
   try {
     const std::uint64_t symbols = tags.contains(elf::DT_HASH)
                                       ? symbols_in_hash(image.bytes_at(tags[elf::DT_HASH]))
-                                      : symbols_in_gnu_hash(image.bytes_at(tags[elf::DT_GNU_HASH]));
-    add(".dynsym", elf::DT_SYMTAB, symbols * sizeof(elf::Elf64_Sym));
+                                      : symbols_in_gnu_hash(image.bytes_at(tags[elf::DT_GNU_HASH]), image.arch());
+    add(".dynsym", elf::DT_SYMTAB,
+        symbols * (image.arch().is_32_bit() ? sizeof(elf::Elf32_Sym) : sizeof(elf::Elf64_Sym)));
     add(".gnu.version", elf::DT_VERSYM, symbols * sizeof(std::uint16_t));
     add(".dynstr", elf::DT_STRTAB, tags[elf::DT_STRSZ]);
     return sections;

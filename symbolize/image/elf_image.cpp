@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "symbolize/image/dynamic_sections.h"
+#include "symbolize/image/elf_records.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/image/slices.h"
 
@@ -17,13 +18,15 @@ namespace {
 
 namespace elf = llvm::ELF;
 
-template <class Header>
-std::vector<Header> read_table(std::string_view bytes, std::size_t count) {
-  std::vector<Header> table;
-  for (ByteReader in(bytes); table.size() < count && in.remaining() >= sizeof(Header);) {
-    table.push_back(in.fixed<Header>());
-  }
-  return table;
+Arch arch_of(std::string_view file) {
+  const auto header = ByteReader(file).fixed<elf::Elf32_Ehdr>();  // the classes agree up to the machine
+  const bool is_32_bit = header.getFileClass() == elf::ELFCLASS32;
+  if (header.e_machine == elf::EM_386 && is_32_bit) return x86_32;
+  if (header.e_machine == elf::EM_X86_64 && header.getFileClass() == elf::ELFCLASS64) return x86_64;
+  if (header.e_machine == elf::EM_X86_64 && is_32_bit) refuse_processor("the x32 ABI");
+  if (header.e_machine == elf::EM_AARCH64) refuse_processor("ARM64");
+  if (header.e_machine == elf::EM_ARM) refuse_processor("32-bit ARM");
+  refuse_processor(header.e_machine == elf::EM_RISCV ? "RISC-V" : "another processor");
 }
 
 std::string_view find_build_id(std::string_view notes) {
@@ -44,14 +47,12 @@ ElfImage::ElfImage(const std::string& path) : ElfImage(map_file(path)) {}
 ElfImage::ElfImage(std::unique_ptr<llvm::MemoryBuffer> file) : file_(std::move(file)) {
   const std::string_view bytes = file_bytes();
   if (!bytes.starts_with(elf::ElfMagic)) throw Error("it is not an ELF file");
-  const auto header = ByteReader(bytes).fixed<elf::Elf64_Ehdr>();
-  if (header.getFileClass() != elf::ELFCLASS64 || header.e_machine != elf::EM_X86_64) {
-    throw Error("it is not for x86-64, which alone is supported");
-  }
+  arch_ = arch_of(bytes);
+  const elf::Elf64_Ehdr header = read_elf_header(bytes, arch_);
   entry_point_ = header.e_entry;
   is_program_ = has_fixed_addresses_ = header.e_type == elf::ET_EXEC;
 
-  for (const auto& segment : read_table<elf::Elf64_Phdr>(from(bytes, header.e_phoff), header.e_phnum)) {
+  for (const auto& segment : read_elf_segments(from(bytes, header.e_phoff), header.e_phnum, arch_)) {
     segments_.push_back(
         {segment.p_type, (segment.p_flags & elf::PF_X) != 0, segment.p_vaddr, segment.p_offset, segment.p_filesz});
     is_program_ = is_program_ || segment.p_type == elf::PT_INTERP;
@@ -61,7 +62,7 @@ ElfImage::ElfImage(std::unique_ptr<llvm::MemoryBuffer> file) : file_(std::move(f
   is_program_ =
       is_program_ || (dynamic_tags(*this)[elf::DT_FLAGS_1] & elf::DF_1_PIE) != 0;  // a static PIE has no PT_INTERP
 
-  const auto sections = read_table<elf::Elf64_Shdr>(from(bytes, header.e_shoff), header.e_shnum);
+  const auto sections = read_elf_sections(from(bytes, header.e_shoff), header.e_shnum, arch_);
   has_section_headers_ = header.e_shstrndx < sections.size();
   if (!has_section_headers_) {
     sections_ = dynamic_sections(*this);
@@ -95,7 +96,7 @@ std::string ElfImage::build_id() const {
 }
 
 Module ElfImage::describe() const {
-  ElfOrigin origin{.build_id = build_id()};
+  ElfOrigin origin{.build_id = build_id(), .is_32_bit = arch_.is_32_bit()};
   if (const Section* link = section(".gnu_debuglink")) origin.debug_link = parse_debug_link(link->bytes);
   if (!origin.build_id.empty()) return {origin};
 
@@ -116,6 +117,23 @@ std::string_view ElfImage::bytes_at(std::uint64_t address) const {
     return from(from(file_bytes(), segment.file_offset).substr(0, segment.file_size), address - segment.address);
   }
   return {};
+}
+
+// A 32-bit library need not be position-independent.
+std::vector<std::uint64_t> ElfImage::late_code_relocations() const {
+  if (!arch_.is_32_bit()) return {};
+  std::map<std::int64_t, std::uint64_t> tags = dynamic_tags(*this);
+  if (!tags.contains(elf::DT_TEXTREL) && (tags[elf::DT_FLAGS] & elf::DF_TEXTREL) == 0) return {};
+  std::vector<std::uint64_t> addresses;
+  for (const ElfRelocation& relocation :
+       read_elf_relocations(bytes_at(tags[elf::DT_REL]).substr(0, tags[elf::DT_RELSZ]), arch_))
+    addresses.push_back(relocation.address);
+  std::ranges::sort(addresses);
+  return addresses;
+}
+
+std::uint64_t ElfImage::global_offset_table() const {
+  return arch_.is_32_bit() ? dynamic_tags(*this)[elf::DT_PLTGOT] : 0;
 }
 
 const llvm::object::ObjectFile& ElfImage::object() const {

@@ -15,7 +15,7 @@ class MemoryBuffer;
 
 namespace prof {
 
-// An x86-64 ELF program, library or debug file. The recorder opens these itself, so every read but object() is our
+// An x86 ELF program, library or debug file. The recorder opens these itself, so every read but object() is our
 // own, and checked. A file whose section headers are missing or damaged has only the sections of its exports.
 class ElfImage final : public Image {
  public:
@@ -47,6 +47,9 @@ class ElfImage final : public Image {
   std::uint64_t dwarf_base() const override { return 0; }
   std::string_view file_bytes() const override;
   bool has_fixed_addresses() const override { return has_fixed_addresses_; }
+  const Arch& arch() const override { return arch_; }
+  std::vector<std::uint64_t> late_code_relocations() const override;
+  std::uint64_t global_offset_table() const override;
 
   const std::vector<Segment>& segments() const { return segments_; }
   const std::vector<Section>& sections() const { return sections_; }
@@ -64,6 +67,7 @@ class ElfImage final : public Image {
   std::vector<Segment> segments_;
   std::vector<Section> sections_;
   std::vector<std::string_view> notes_;
+  Arch arch_;
   std::uint64_t entry_point_ = 0;
   bool is_program_ = false;
   bool has_section_headers_ = false;

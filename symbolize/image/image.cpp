@@ -1,6 +1,9 @@
 #include "symbolize/image/image.h"
 
+#include <fmt/core.h>
 #include <llvm/Object/ObjectFile.h>
+
+#include "core/base/error.h"
 
 namespace prof {
 
@@ -12,6 +15,10 @@ std::vector<std::string_view> Image::data_sections() const {
     if (const auto bytes = llvm::expectedToOptional(section.getContents())) all.push_back(*bytes);
   }
   return all;
+}
+
+void refuse_processor(std::string_view name) {
+  throw Error(fmt::format("it is for {}, and prof reads only x86-64 and 32-bit x86", name), "", ErrorKind::Unsuitable);
 }
 
 }  // namespace prof

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/profile/arch.h"
 #include "core/profile/module.h"
 
 namespace llvm::object {
@@ -14,7 +15,7 @@ class ObjectFile;
 
 namespace prof {
 
-// An x86-64 executable, library or separate debug file on disk. Addresses are module addresses: see ModuleOrigin.
+// An x86 executable, library or separate debug file on disk. Addresses are module addresses: see ModuleOrigin.
 class Image {
  public:
   virtual ~Image() = default;
@@ -27,12 +28,22 @@ class Image {
   virtual std::string_view file_bytes() const = 0;
   // The contents of each section that is loaded and is not code, tables of relocations included.
   virtual std::vector<std::string_view> data_sections() const;
-  // Whether it is loaded only at the addresses that it was linked for, so that its code can hold them as plain numbers.
+  virtual const Arch& arch() const { return x86_64; }
+  // Whether its code can hold addresses as plain numbers: it is loaded only where it was linked for, or is rebased.
   virtual bool has_fixed_addresses() const { return false; }
+  // Where four bytes of a 32-bit file's code are rewritten, ascending: as it is mapped, to follow its base, and after
+  // the loader has announced it, when hooks may be in.
+  virtual std::vector<std::uint64_t> code_relocations() const { return {}; }
+  virtual std::vector<std::uint64_t> late_code_relocations() const { return {}; }
+  // What 32-bit position-independent code counts its data from. 0 if it has none.
+  virtual std::uint64_t global_offset_table() const { return 0; }
 
   virtual const llvm::object::ObjectFile& object() const = 0;
   // Added to a module address, this gives the address that the file's DWARF uses: a PE file's preferred base.
   virtual std::uint64_t dwarf_base() const = 0;
 };
+
+// For a file whose processor is not x86.
+[[noreturn]] void refuse_processor(std::string_view name);
 
 }  // namespace prof

@@ -6,6 +6,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/byte_reader.h"
 #include "symbolize/image/llvm_file.h"
@@ -25,6 +26,17 @@ ByteReader skip_signatures(std::string_view file) {
   ByteReader in(from(file, dos.AddressOfNewExeHeader));
   if (in.bytes(4) != std::string_view("PE\0\0", 4)) throw Error("it is not a Windows DLL or program");
   return in;
+}
+
+Error assembly_error() { return Error("it is a .NET assembly", "", ErrorKind::ManagedCode); }
+
+Arch arch_of(std::uint16_t machine, std::string_view file) {
+  if (machine == coff::IMAGE_FILE_MACHINE_AMD64) return x86_64;
+  if (machine == coff::IMAGE_FILE_MACHINE_I386) return x86_32;
+  // One that was compiled ahead of time for Linux has a machine of its own.
+  if (file.find("BSJB") != std::string_view::npos) throw assembly_error();
+  if (coff::isAnyArm64(machine)) refuse_processor("ARM64");
+  refuse_processor(machine == coff::IMAGE_FILE_MACHINE_ARMNT ? "32-bit ARM" : "another processor");
 }
 
 // A name of over eight letters is "/N", where N is an offset into the strings after the COFF symbols.
@@ -53,31 +65,41 @@ PeImage::PeImage(const std::string& path) : file_(map_file(path)) { read_headers
 
 PeImage::~PeImage() = default;
 
+template <class Header>
+void PeImage::read_optional_header(std::string_view bytes) {
+  ByteReader in(bytes);
+  const auto header = in.fixed<Header>();
+  linker_version_ = header.MajorLinkerVersion;
+  image_size_ = header.SizeOfImage;
+  preferred_base_ = header.ImageBase;
+  while (directories_.size() < header.NumberOfRvaAndSize && in.remaining() >= sizeof(Directory))
+    directories_.push_back(in.fixed<Directory>());
+}
+
 void PeImage::read_headers() {
   const std::string_view file = file_->getBuffer();
   ByteReader in = skip_signatures(file);
   const auto header = in.fixed<coff_file_header>();
-  if (header.Machine != coff::IMAGE_FILE_MACHINE_AMD64) {
-    // An assembly for any processor is marked as 32-bit.
-    if (file.find("BSJB") != std::string_view::npos) throw Error("it is a .NET assembly", "", ErrorKind::ManagedCode);
-    throw Error("it is not for x86-64, which alone is supported");
-  }
+  arch_ = arch_of(header.Machine, file);
   timestamp_ = header.TimeDateStamp;
-
-  ByteReader optional(in.bytes(header.SizeOfOptionalHeader));
-  const auto pe = optional.fixed<llvm::object::pe32plus_header>();
-  linker_version_ = pe.MajorLinkerVersion;
-  image_size_ = pe.SizeOfImage;
-  preferred_base_ = pe.ImageBase;
-  while (directories_.size() < pe.NumberOfRvaAndSize && optional.remaining() >= sizeof(Directory)) {
-    directories_.push_back(optional.fixed<Directory>());
-  }
+  const std::string_view optional = in.bytes(header.SizeOfOptionalHeader);
+  arch_.is_32_bit() ? read_optional_header<llvm::object::pe32_header>(optional)
+                    : read_optional_header<llvm::object::pe32plus_header>(optional);
 
   const std::string_view strings =
       from(file, header.PointerToSymbolTable + std::uint64_t{header.NumberOfSymbols} * coff::Symbol16Size);
   while (sections_.size() < header.NumberOfSections) {
     sections_.push_back(read_section(in.bytes(sizeof(coff_section)), file, strings));
   }
+  // An assembly for any processor is marked as 32-bit.
+  if (arch_.is_32_bit() && has_only_managed_code()) throw assembly_error();
+}
+
+bool PeImage::has_only_managed_code() const {
+  constexpr std::size_t flags_offset = 16;  // in IMAGE_COR20_HEADER
+  constexpr std::uint32_t il_only = 1;
+  ByteReader flags(from(directory(coff::CLR_RUNTIME_HEADER), flags_offset));
+  return flags.remaining() >= sizeof il_only && (flags.fixed<std::uint32_t>() & il_only) != 0;
 }
 
 Module PeImage::describe() const {
@@ -86,6 +108,7 @@ Module PeImage::describe() const {
   if (link != sections_.end()) origin.debug_link = parse_debug_link(link->bytes);
   if (origin.pdb.guid.empty()) origin.code_hash = code_hash();
   origin.is_from_microsoft = is_from_microsoft();
+  origin.is_32_bit = arch_.is_32_bit();
   return {origin};
 }
 
@@ -169,7 +192,52 @@ std::string_view PeImage::directory(std::size_t index) const {
   return bytes_at(directories_[index].address).substr(0, directories_[index].size);
 }
 
-std::string_view PeImage::exception_table() const { return directory(coff::EXCEPTION_TABLE); }
+std::string_view PeImage::exception_table() const {
+  return arch_.is_32_bit() ? std::string_view() : directory(coff::EXCEPTION_TABLE);
+}
+
+// Stripping takes the table of long names, and cuts the name to eight letters.
+const PeImage::Section* PeImage::eh_frame() const {
+  const auto is_it = [](const Section& section) { return section.name.starts_with(".eh_fram"); };
+  const auto found = std::ranges::find_if(sections_, is_it);
+  return found == sections_.end() || !arch_.is_32_bit() ? nullptr : &*found;
+}
+
+// The table has a block for each page, in which an entry is a type and an offset.
+std::vector<std::uint64_t> PeImage::code_relocations() const {
+  constexpr unsigned offset_bits = 12;
+  std::vector<std::uint64_t> addresses;
+  ByteReader blocks(arch_.is_32_bit() ? directory(coff::BASE_RELOCATION_TABLE) : "");
+  for (Directory block; blocks.remaining() >= sizeof block;) {
+    block = blocks.fixed<Directory>();
+    ByteReader entries(blocks.bytes(std::min(block.size - sizeof block, blocks.remaining())));
+    while (entries.remaining() >= sizeof(std::uint16_t)) {
+      const unsigned entry = entries.fixed<std::uint16_t>();
+      const std::uint64_t address = std::uint64_t{block.address} + entry % (1U << offset_bits);
+      const Section* section = entry >> offset_bits == coff::IMAGE_REL_BASED_HIGHLOW ? section_at(address) : nullptr;
+      if (section && section->is_code) addresses.push_back(address);
+    }
+  }
+  std::ranges::sort(addresses);
+  return addresses;
+}
+
+// MinGW's start-up code writes the addresses of imported variables into the code that uses them. Its list has no name
+// in a stripped file, so the entries are recognised: an import's slot, the place, and the number of bits.
+std::vector<std::uint64_t> PeImage::late_code_relocations() const {
+  using Entry = std::array<std::uint32_t, 3>;
+  constexpr std::uint32_t bits = 32;
+  std::vector<std::uint64_t> addresses;
+  for (const Section& section : sections_) {
+    if (!arch_.is_32_bit() || !section.name.starts_with(".rdata")) continue;
+    for (std::size_t at = 0; at + sizeof(Entry) <= section.bytes.size(); at += sizeof bits) {
+      const auto [slot, place, size] = ByteReader(section.bytes.substr(at)).fixed<Entry>();
+      if (size == bits && is_import_slot(slot)) addresses.push_back(place);
+    }
+  }
+  std::ranges::sort(addresses);
+  return addresses;
+}
 
 bool PeImage::is_import_slot(std::uint64_t address) const {
   return directories_.size() > coff::IAT && address - directories_[coff::IAT].address < directories_[coff::IAT].size;
@@ -177,7 +245,7 @@ bool PeImage::is_import_slot(std::uint64_t address) const {
 
 bool PeImage::is_dotnet_assembly() const { return !directory(coff::CLR_RUNTIME_HEADER).empty(); }
 
-// It gives the version of binutils. Microsoft's linker has been past 6 for as long as there has been an x86-64.
+// It gives the version of binutils. Microsoft's linker has been past 6 since 1998.
 bool PeImage::is_from_gnu_linker() const { return linker_version_ < 6; }
 
 std::vector<PeImage::Export> PeImage::exported_functions() const {

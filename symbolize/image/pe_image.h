@@ -14,7 +14,7 @@ class MemoryBuffer;
 
 namespace prof {
 
-// An x86-64 DLL or program in file layout. Addresses are RVAs.
+// An x86 DLL or program in file layout. Addresses are RVAs.
 // The recorder opens these itself, so every read but object() is our own, and checked.
 class PeImage final : public Image {
  public:
@@ -43,9 +43,15 @@ class PeImage final : public Image {
   const llvm::object::ObjectFile& object() const override;
   std::uint64_t dwarf_base() const override { return preferred_base_; }
   std::string_view file_bytes() const override;
+  const Arch& arch() const override { return arch_; }
+  bool has_fixed_addresses() const override { return arch_.is_32_bit(); }
+  std::vector<std::uint64_t> code_relocations() const override;
+  std::vector<std::uint64_t> late_code_relocations() const override;
 
   const std::vector<Section>& sections() const { return sections_; }
   const Section* section_at(std::uint64_t address) const;
+  // MinGW's unwind tables in a 32-bit file. Null if it has none.
+  const Section* eh_frame() const;
 
   // The bytes of .pdata's entries.
   std::string_view exception_table() const;
@@ -65,6 +71,9 @@ class PeImage final : public Image {
   };
 
   void read_headers();
+  template <class Header>
+  void read_optional_header(std::string_view bytes);
+  bool has_only_managed_code() const;
   std::string_view directory(std::size_t index) const;
   PdbReference pdb_reference() const;
   std::string code_hash() const;
@@ -73,6 +82,7 @@ class PeImage final : public Image {
 
   std::unique_ptr<llvm::MemoryBuffer> file_;
   mutable std::unique_ptr<llvm::object::ObjectFile> object_;
+  Arch arch_;
   std::uint32_t timestamp_ = 0;
   unsigned linker_version_ = 0;
   std::uint32_t image_size_ = 0;

@@ -24,8 +24,7 @@ std::string general_advice(const Search& search, const ModuleNames& names) {
   if (names.binary || names.status == SymbolStatus::NamesOnly) return {};
   if (!search.request().held.advice.empty()) return search.request().held.advice;
   if (search.module().identity().empty()) {
-    return "its file was gone, unreadable or not for x86-64 while it was recorded: restart the program, and record "
-           "again";
+    return "its file was gone or unreadable while it was recorded: restart the program, and record again";
   }
   return fmt::format("{}: put the recorded build, or its debug file, in a folder{}, {}",
                      search.binary_was_replaced() ? "the binary has been replaced since the recording"

@@ -126,7 +126,13 @@ class ElfSearch {
       check_without_build_id(search_, *image);
       if (reads_dwarf()) image->object();
       if (has_section(image, ".symtab") && !symbol_file_) symbol_file_ = image;
-      if (!has_dwarf(image)) throw Error("it has no debug information", "", ErrorKind::Unsuitable);
+      if (!has_dwarf(image)) {
+        const bool is_linked = file_name_of(path) == search_.module().debug_link().file_name && search_.is_users_own();
+        throw Error(
+            "it has no debug information",
+            is_linked ? "make it with objcopy --only-keep-debug from a build with -g, before that is stripped" : "",
+            ErrorKind::Unsuitable);
+      }
       debug_ = std::move(image);
     };
     std::optional<std::string> path = search_.try_paths(debug_file_paths(search_), accept);

@@ -26,6 +26,26 @@ bool has_dwarf(const PePointer& image) {
 // See describe_binary.
 bool is_lone_pdb(const Module& module) { return module.identity().empty() && module.path == module.pe().pdb.path; }
 
+std::string store_key(const PdbReference& pdb) { return fmt::format("{}{:X}", pdb.guid, pdb.age); }
+
+std::vector<std::string> pdb_paths(const Search& search, const std::string& binary_path) {
+  const Module& module = search.module();
+  std::vector<std::string> paths = debug_paths_of_build(module);
+  if (is_lone_pdb(module)) return paths;
+  const std::string name(file_name_of(module.pe().pdb.path));
+  if (!binary_path.empty()) paths.push_back(std::string(folder_of(binary_path)) + name);
+  for (const std::string& folder : search.request().program_folders) paths.push_back(folder + name);
+  for (const std::string& folder : search.folders()) {
+    // In a store, the name is a folder. One with index2.txt sorts those by their first two letters.
+    const bool has_tiers = llvm::sys::fs::exists(folder + "/index2.txt");
+    const std::string tier = has_tiers ? name.substr(0, 2) + '/' : "";
+    paths.push_back(fmt::format("{}/{}{}/{}/{}", folder, tier, name, store_key(module.pe().pdb), name));
+    if (const std::string plain = fmt::format("{}/{}", folder, name); !llvm::sys::fs::is_directory(plain))
+      paths.push_back(plain);
+  }
+  return paths;
+}
+
 class PeSearch {
  public:
   PeSearch(const SymbolRequest& request, Fetcher* fetcher, ModuleNames& names)
@@ -100,23 +120,6 @@ class PeSearch {
     return bounded_by_next(std::move(entries), std::move(bounds));
   }
 
-  std::vector<std::string> pdb_paths(const std::string& name, const std::string& key) const {
-    const Module& module = search_.module();
-    std::vector<std::string> paths = debug_paths_of_build(module);
-    if (is_lone_pdb(module)) return paths;
-    if (binary_) paths.push_back(std::string(folder_of(binary_path_)) + name);
-    for (const std::string& folder : search_.request().program_folders) paths.push_back(folder + name);
-    for (const std::string& folder : search_.folders()) {
-      // In a store, the name is a folder. One with index2.txt sorts those by their first two letters.
-      const bool has_tiers = llvm::sys::fs::exists(folder + "/index2.txt");
-      const std::string tier = has_tiers ? name.substr(0, 2) + '/' : "";
-      paths.push_back(fmt::format("{}/{}{}/{}/{}", folder, tier, name, key, name));
-      if (const std::string plain = fmt::format("{}/{}", folder, name); !llvm::sys::fs::is_directory(plain))
-        paths.push_back(plain);
-    }
-    return paths;
-  }
-
   void find_pdb() {
     const PdbReference& wanted = search_.module().pe().pdb;
     std::shared_ptr<const PdbFile> pdb;
@@ -134,9 +137,8 @@ class PeSearch {
       pdb = std::move(file);
     };
     const std::string name(file_name_of(wanted.path));
-    const std::string key = fmt::format("{}{:X}", wanted.guid, wanted.age);
-    std::optional<std::string> path = search_.try_paths(pdb_paths(name, key), accept);
-    if (!path && !is_lone_pdb(search_.module())) path = search_.try_servers({name, key, name}, accept);
+    std::optional<std::string> path = search_.try_paths(pdb_paths(search_, binary_ ? binary_path_ : ""), accept);
+    if (!path && !is_lone_pdb(search_.module())) path = search_.try_servers({name, store_key(wanted), name}, accept);
     if (!path) return;
 
     std::vector<std::uint64_t> bounds;
@@ -203,6 +205,13 @@ ModuleNames find_pe_names(const SymbolRequest& request, Fetcher* fetcher) {
   ModuleNames names;
   PeSearch(request, fetcher, names).run();
   return names;
+}
+
+void try_pdb_paths(const SymbolRequest& request, const std::function<void(const std::string& path)>& accept) {
+  if (request.module.pe().pdb.path.empty()) return;
+  ModuleNames names;
+  Search search(request, nullptr, names);
+  search.try_paths(pdb_paths(search, ""), accept);
 }
 
 }  // namespace prof

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -35,5 +36,7 @@ ModuleNames find_jit_names(const SymbolRequest& request);
 // An ELF module's separate debug file, if one on this machine has unwind tables; otherwise empty. The recorder calls
 // this itself, so LLVM reads none of it.
 std::string find_debug_frame_file(const SymbolRequest& request);
+// Likewise offers `accept` each path on this machine at which a PE module's PDB may be, until it throws no Error.
+void try_pdb_paths(const SymbolRequest& request, const std::function<void(const std::string& path)>& accept);
 
 }  // namespace prof

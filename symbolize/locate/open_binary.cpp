@@ -46,7 +46,7 @@ Module describe_binary(const std::string& path) {
     if (error.kind() == ErrorKind::ManagedCode)
       return {PeOrigin{.code_hash = fmt::format("{:016x}", llvm::xxh3_64bits(map_file(path)->getBuffer()))}, path};
     throw Error(fmt::format("cannot read '{}': {}", path, error.what()),
-                "name a whole x86-64 program or library, or a recording");
+                error.kind() == ErrorKind::Unsuitable ? "" : "name a whole program or library, or a recording");
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace prof {
 
-std::string jit_advice(const AddressSpace& space) {
+std::string jit_advice(const AddressSpace& space, const Arch& arch) {
   struct Runtime {
     const char* module;
     const char* name;
@@ -23,6 +23,9 @@ std::string jit_advice(const AddressSpace& space) {
                                 Runtime{"lua51.dll", "LuaJIT", "luajit -jp"}};
   for (const Mapping& mapping : space.mappings()) {
     const std::string module = mapping.source ? lower_case(file_name_of(mapping.source->path())) : "";
+    if (arch.is_32_bit() && (module == "clr.dll" || module == "coreclr.dll" || module == "mscorwks.dll"))
+      return "[jit] is managed code, which is not named in 32-bit .NET; native frames are kept, and a 64-bit host "
+             "would have both";
     for (const Runtime& runtime : runtimes) {
       if (!matches_glob(module, runtime.module)) continue;
       return fmt::format("[jit] is code that {} made at run time. It gives no names for that on Windows; {} has them",

@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plugin that is loaded again") {
+IN_EVERY_HOST("counts are exact with threads, recursion, exceptions and a plugin that is loaded again") {
   const Arguments probes = each_kind_of_probe(bench);
   Program bystander(bench.host({"load", counted(bench), "pid", "bursts", "100000"}));
   Workbench::pid_of(bystander);
@@ -28,7 +28,7 @@ ON_BOTH_SYSTEMS("counts are exact with threads, recursion, exceptions and a plug
   CHECK_THAT(bench.output({"report", "--view", "calls", "--to", "100"}), Contains("left blank") && !Contains("13500"));
 }
 
-ON_BOTH_SYSTEMS("an attached host is counted for a stated interval, and then has its own code back") {
+IN_EVERY_HOST("an attached host is counted for a stated interval, and then has its own code back") {
   const Arguments probes = each_kind_of_probe(bench);
   Program host(bench.host({"load", counted(bench), "pid", "await", "go", "rounds", "300", "say", "counted", "threads",
                            "2", "600"}),
@@ -103,7 +103,7 @@ TEST_CASE("without the privilege for the uprobes that were asked for, the comman
   CHECK_THAT(outcome.err, Contains("CAP_BPF and CAP_PERFMON"));
 }
 
-ON_BOTH_SYSTEMS("timed calls are those that returned, and each caller has its own count") {
+IN_EVERY_HOST("timed calls are those that returned, and each caller has its own count") {
   need_tools({"gprof"});
   bench.record({"load", counted(bench), "parallel", "2", "4000"}, {"--time-calls", "*counted*"});
   const Report report = bench.report({"--view", "calls"});
@@ -113,7 +113,7 @@ ON_BOTH_SYSTEMS("timed calls are those that returned, and each caller has its ow
   CHECK(report.row("steady").at("latency_us").at("p50") > report.row("leaf").at("latency_us").at("p50"));
 
   bench.output({"export", "--format", "gmon", "--module", "*counted*", "-o", "gmon.out"});
-  const std::string binary = workload(bench.is_wine() ? "pe/counted_mingw.dll" : "libcounted.so");
+  const std::string binary = bench.own_workload(bench.is_wine() ? "pe/counted_mingw.dll" : "libcounted.so");
   CHECK_THAT(output_of({"gprof", "-b", "-q", binary, "gmon.out"}, bench.path()), Contains("8000+112000"));
 }
 
@@ -142,7 +142,7 @@ TEST_CASE("uprobes time the same calls, and their cost is shown apart") {
              Contains("for each call to steady") && Contains("8000 > 8000"));
 }
 
-ON_BOTH_SYSTEMS("a call is timed to its end, also through a tail jump or a catch") {
+IN_EVERY_HOST("a call is timed to its end, also through a tail jump or a catch") {
   const Arguments probes = each_kind_of_probe(bench);
   bench.record({"load", counted(bench), "use", "rarely_slow", "rounds", "400", "use", "plugin_round", "rounds", "100"},
                Arguments{"--time-calls", "*counted*", "--function", "rarely_slow", "--function", "catcher"} + probes);
@@ -161,7 +161,7 @@ TEST_CASE("a table of constants inside an assembly function is left as it is") {
   CHECK(bench.report({"--view", "calls"}).row("checks_own_table").at("latency_us").at("count") == 50);
 }
 
-ON_BOTH_SYSTEMS("a computed goto runs as it does alone, and an excluded function gets no probe") {
+IN_EVERY_HOST("a computed goto runs as it does alone, and an excluded function gets no probe") {
   bench.record({"load", counted(bench), "use", "interpret", "rounds", "100", "use", "plugin_round", "rounds", "10"},
                {"--count-calls", "*counted*", "--exclude-function", "fib*"});
   const Report report = bench.report({"--view", "calls"});
@@ -171,7 +171,7 @@ ON_BOTH_SYSTEMS("a computed goto runs as it does alone, and an excluded function
   CHECK(calls_to(report, "fibonacci") == -1);
 }
 
-ON_BOTH_SYSTEMS("a command's descendants are counted from their first calls, however short they are") {
+IN_EVERY_HOST("a command's descendants are counted from their first calls, however short they are") {
   const Arguments work{"load", counted(bench), "rounds", "10"};
   Arguments children;
   for (int child = 0; child < 6; ++child) children = children + Arguments{"child"} + work + Arguments{"end"};
@@ -206,7 +206,7 @@ ON_BOTH_SYSTEMS("an attached host is counted from the first call of each later l
   check_rounds(bench.report({"--view", "calls"}), 100);
 }
 
-ON_BOTH_SYSTEMS("a later prof counts a host that a killed one has left patched") {
+IN_EVERY_HOST("a later prof counts a host that a killed one has left patched") {
   Program host(bench.host({"load", counted(bench), "pid", "await", "go", "unload", "load", counted(bench), "rounds",
                            "30", "say", "done", "await", "end"}),
                bench.path());

@@ -11,7 +11,7 @@
 namespace prof::test {
 
 inline std::string counted(const Workbench& bench, const char* dll = "counted_mingw.dll") {
-  return bench.is_wine() ? "Z:" + workload(std::string("pe/") + dll) : workload("libcounted.so");
+  return bench.is_wine() ? "Z:" + bench.own_workload(std::string("pe/") + dll) : bench.own_workload("libcounted.so");
 }
 
 // The options for each kind of probe that the system has, one in each run of the test.
@@ -48,7 +48,7 @@ inline void check_rounds(const Report& report, int round_count) {
 class PluginCode {
  public:
   PluginCode(const Workbench& bench, const Program& host) : folder_("/proc/" + std::to_string(host.pid())) {
-    const std::string file = workload(bench.is_wine() ? "pe/counted_mingw.dll" : "libcounted.so");
+    const std::string file = bench.own_workload(bench.is_wine() ? "pe/counted_mingw.dll" : "libcounted.so");
     const std::string maps = read_text(folder_ + "/maps");
     const std::size_t first_mention = maps.find(std::filesystem::path(file).filename());
     REQUIRE(first_mention != std::string::npos);
@@ -56,12 +56,18 @@ class PluginCode {
     const AddressRange text = text_section(file);
     range_ = AddressRange::sized(base + text.start, text.size());
     original_ = read();
+    entry_offset_ = exported_address(file, "steady") - text.start;
   }
 
   bool has_probes() const { return read() != original_; }
 
+  // Islands go in before any entry's jump, so it watches an entry.
   void await_probes() const {
-    for (const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1); !has_probes();) {
+    constexpr std::size_t entry_size = 8;
+    const auto is_probed = [&] {
+      return read().substr(entry_offset_, entry_size) != original_.substr(entry_offset_, entry_size);
+    };
+    for (const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1); !is_probed();) {
       if (std::chrono::steady_clock::now() > deadline) FAIL("no probe was placed");
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
@@ -79,6 +85,7 @@ class PluginCode {
   std::string folder_;
   AddressRange range_;
   std::string original_;
+  std::size_t entry_offset_ = 0;
 };
 
 }  // namespace prof::test

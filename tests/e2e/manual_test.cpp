@@ -44,9 +44,11 @@ std::size_t check_pages(bool that_count_calls) {
   need_tools({"python3", "g++", "sox"});
   std::vector<fs::path> pages(fs::directory_iterator(source_path("docs")), {});
   pages.emplace_back(source_path("README.md"));
+  const bool is_json_built_in = run({"/usr/bin/python3", "-c", "import _json; _json.__file__"}).status != 0;
   std::size_t size = 0;
   for (const fs::path& page : pages) {
-    const std::string script = page.extension() == ".md" ? commands_in(read_text(page)) : "";
+    std::string script = page.extension() == ".md" ? commands_in(read_text(page)) : "";
+    if (is_json_built_in) script = replaced(script, "--module _json", "--module python3");
     const bool counts_calls =
         script.find("--count-calls") != std::string::npos || script.find("--time-calls") != std::string::npos;
     if (script.empty() || counts_calls != that_count_calls) continue;

@@ -107,6 +107,8 @@ void check_random_library(const Workbench& bench, const std::string& compiler, c
   write_text(bench / "random.cpp", random_library(seed));
   Arguments build{compiler, level, "-w", "-shared", "-fPIC", "random.cpp", "-o", "random.dll"};
   if (bench.is_wine()) build.emplace_back("-static");
+  if (bench.is_32_bit())
+    build = build + (bench.is_wine() ? Arguments{"-Wl,--image-base,0x400000", "-fno-ipa-cp"} : Arguments{"-m32"});
   if (!compiler.starts_with("clang")) build.emplace_back("-fno-ipa-cp-clone");  // a clone has a row of its own
   output_of(build, bench.path());
 
@@ -143,6 +145,14 @@ TEST_CASE("random functions from GCC and clang give the same results when patche
 TEST_CASE("random functions from MinGW give the same results when patched, and their own counts", "[wine]") {
   check_random_library(Workbench(Workbench::System::Wine), "x86_64-w64-mingw32-g++-posix",
                        GENERATE("-O0", "-O2", "-Os"));
+}
+
+IN_32_BIT_HOSTS("random functions give the same results when patched, and their own counts") {
+  const Arguments compilers =
+      bench.is_wine() ? Arguments{"i686-w64-mingw32-g++-posix"} : Arguments{"g++", "clang++-19"};
+  for (const std::string& compiler : compilers) {
+    for (const char* level : {"-O0", "-O2"}) check_random_library(bench, compiler, level);
+  }
 }
 
 }  // namespace

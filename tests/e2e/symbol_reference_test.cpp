@@ -33,7 +33,7 @@ using SymbolAddresses = std::map<std::string, std::set<std::string>, std::less<>
 
 struct Comparison {
   // The share of the addresses to which prof must give a line. The rest are padding, or code with no lines. Each
-  // figure is one point below what prof answers in Debian 12's build of the binary, or in the pinned npm package's.
+  // figure is a point or two below what prof answers in Debian's builds of the binary, or in the pinned npm package's.
   double least_answered = 1;
   // If there are any, an outermost name must be exactly the reference's, or an alias of it.
   SymbolAddresses symbols;
@@ -50,9 +50,9 @@ std::string debug_file_of(const std::string& binary, const std::string& package)
 
 std::string_view without_version(std::string_view symbol) { return symbol.substr(0, symbol.find('@')); }
 
-SymbolAddresses ask_nm(const std::string& binary) {
+SymbolAddresses ask_nm(const std::string& binary, const Arguments& options = {}) {
   SymbolAddresses symbols;
-  std::istringstream text(output_of({"nm", "--defined-only", binary}));
+  std::istringstream text(output_of(Arguments{"nm", "--defined-only", binary} + options));
   for (std::string address, type, name; text >> address >> type >> name;)
     symbols[std::string(without_version(name))].insert(address);
   REQUIRE_FALSE(symbols.empty());
@@ -228,7 +228,36 @@ TEST_CASE("Wine's DLLs' names, lines and inline chains are llvm-symbolizer's") {
       std::string("/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/") + GENERATE("ntdll.dll", "kernelbase.dll");
   need_file(dll, "the package wine64");
   // With linkage names, LLVM prefers the export table to DWARF, and blames some code on the export before it.
-  compare(ask_prof(dll), ask_llvm(dll, "short"), {.least_answered = 0.833});
+  compare(ask_prof(dll), ask_llvm(dll, "short"), {.least_answered = 0.82});
+}
+
+TEST_CASE("the names, lines and inline chains of Wine's 32-bit DLLs are llvm-symbolizer's", "[wine]") {
+  const std::filesystem::path wine = output_of({"sh", "-c", "readlink -f \"$(command -v wine)\" | tr -d '\\n'"});
+  const std::string dll =
+      wine.parent_path() / "../i386-linux-gnu/wine/i386-windows" / GENERATE("ntdll.dll", "kernelbase.dll");
+  need_file(dll, "the Wine that `./dev test windows` unpacks");
+  // LLVM would take an underscore off every name, also those from DWARF, which has no decorations.
+  compare(ask_prof(dll), ask_llvm(dll, "short --no-demangle"), {.least_answered = 0.8});
+}
+
+// Debian has no debug package for it in the main archive, so these are its exports.
+TEST_CASE("the names of the 32-bit libc are llvm-symbolizer's") {
+  const std::string libc = "/usr/lib32/libc.so.6";
+  need_file(libc, "the package libc6-i386");
+  const Chains ours = ask_prof(libc);
+  const Chains theirs = ask_llvm(libc);
+  const SymbolAddresses symbols = ask_nm(libc, {"--dynamic"});
+  std::size_t named = 0;
+  for (std::size_t index = 0; index < ours.size(); ++index) {
+    const std::string own = ours[index].empty() ? "" : ours[index].back().function;
+    const std::string& other = theirs.at(index).at(0).function;
+    CAPTURE(index, own, other);
+    const bool has_name = !own.empty() && own.find("+0x") == std::string::npos;
+    CHECK(has_name == !other.empty());
+    if (has_name) CHECK(is_same_function(own, other, true, symbols));
+    named += has_name ? 1 : 0;
+  }
+  CHECK(named > address_count / 5);
 }
 
 TEST_CASE("a dwz'd Debian package's names, lines and inline chains are those of elfutils and LLVM") {

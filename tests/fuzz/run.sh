@@ -10,9 +10,14 @@ shift 3
 (($# > 0)) || mapfile -t names < <(basename -s .cpp tests/fuzz/*.cpp)
 (($# == 0)) || names=("$@")
 
-mkdir -p "$corpus"/{recording,unwind_data,name_lists,jit_files,symbol_paths,source_text,portable_pdb} build/fuzz/findings
+mkdir -p "$corpus"/{recording,unwind_data,name_lists,jit_files,symbol_paths,source_text,portable_pdb,frame_data}
+mkdir -p build/fuzz/findings
 cp tests/fixtures/*.data "$corpus/recording/"
 cp build/linux/workloads/{libhidden.so,pe/{frames_*_O2,handwritten,hidden_msvc}.dll} "$corpus/unwind_data/"
+for file in build/linux/workloads/32/{libframes_O2.so,pe/frames_{mingw_O2,msvc_no_pdb}.dll}; do
+  cp "$file" "$corpus/unwind_data/32-${file##*/}"
+done
+cp build/linux/workloads/32/pe/frames_msvc_O2.pdb "$corpus/frame_data/"
 printf '1000 20 ns::f<int>(char) const\n1010 8 JS:*g a.js:1\n' >"$corpus/jit_files/map"
 (cd "$corpus/jit_files" && "$OLDPWD/build/linux/workloads/small_jit" dump >/dev/null)
 printf 'ffff1000 T read\nffff1200 t go\t[ext4]\n' >"$corpus/name_lists/seed"

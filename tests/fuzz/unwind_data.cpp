@@ -22,6 +22,7 @@ void unwind_everywhere(Unwinder& unwinder, const AddressSpace& space, std::uint6
   for (std::uint64_t offset = 0x1000; offset < 0x1600; offset += 7) {
     thread.registers[Register::Rip] = base + offset;
     thread.knows_all_registers = offset % 3 != 0;
+    thread.arch = unwinder.describe(*space.find(base)->source).is_32_bit() ? x86_32 : x86_64;
     frames.clear();
     unwinder.unwind(space, thread, frames);
   }
@@ -39,6 +40,8 @@ void try_input(std::string_view bytes) {
   unwind_everywhere(*make_unwinder(), space, base, bytes);
   if (bytes.starts_with("MZ")) {
     const PeImage image(path);
+    image.code_relocations();
+    image.late_code_relocations();
     image.exported_functions();
     unwound_code(image);
     return;
@@ -47,6 +50,7 @@ void try_input(std::string_view bytes) {
   for (const ElfTable table : {ElfTable::Static, ElfTable::Dynamic})
     SymbolTable(elf_symbols(image, table, &image)).function_addresses();
   plt_symbols(image);
+  image.late_code_relocations();
   unwound_code(image);
 }
 

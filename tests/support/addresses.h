@@ -12,6 +12,9 @@ namespace prof::test {
 // Where an ELF or PE file has its .text section.
 AddressRange text_section(const std::string& binary);
 
+// Throws unless the file exports that function.
+std::uint64_t exported_address(const std::string& binary, const std::string& function);
+
 // Spread evenly over a binary's .text section, in hex. `base` is added to each.
 Arguments code_addresses(const std::string& binary, std::size_t count, std::uint64_t base = 0);
 

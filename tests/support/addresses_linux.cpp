@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "symbolize/debug_info/elf_symbols.h"
+#include "symbolize/debug_info/pe_symbols.h"
 #include "symbolize/image/elf_image.h"
 #include "symbolize/image/pe_image.h"
 #include "symbolize/locate/open_binary.h"
@@ -17,6 +19,14 @@ AddressRange text_section(const std::string& binary) {
   const PeImage image(binary);
   const auto text = std::ranges::find(image.sections(), ".text", &PeImage::Section::name);
   return {text->start, text->end()};
+}
+
+std::uint64_t exported_address(const std::string& binary, const std::string& function) {
+  const SymbolEntries exports =
+      binary.ends_with(".dll") ? export_symbols(PeImage(binary)) : elf_symbols(ElfImage(binary), ElfTable::Dynamic);
+  const auto found = std::ranges::find(exports, function, &SymbolTable::Entry::name);
+  if (found == exports.end()) throw std::runtime_error(binary + " does not export " + function);
+  return found->start;
 }
 
 Arguments code_addresses(const std::string& binary, std::size_t count, std::uint64_t base) {

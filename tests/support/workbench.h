@@ -54,9 +54,14 @@ class Workbench : public Scratch {
  public:
   enum class System { Linux, Wine };
 
-  explicit Workbench(System system = System::Linux);
+  enum class Bits : std::uint8_t { SixtyFour, ThirtyTwo };  // of the host and its plugins
+
+  explicit Workbench(System system = System::Linux, Bits bits = Bits::SixtyFour);
 
   bool is_wine() const { return system_ == System::Wine; }
+  bool is_32_bit() const { return bits_ == Bits::ThirtyTwo; }
+  // The path of a workload's build for that word size.
+  std::string own_workload(const std::string& name) const { return workload((is_32_bit() ? "32/" : "") + name); }
   Arguments prof(const Arguments& arguments) const;
   // The host as prof is given it, and as this test starts it. See tests/workloads/host.cpp for the words.
   Arguments host_for_prof(const Arguments& words) const;
@@ -82,6 +87,7 @@ class Workbench : public Scratch {
 
  private:
   System system_;
+  Bits bits_;
 };
 
 // Defines one test for Linux and one for Wine, from a body that has a Workbench called `bench`.
@@ -91,6 +97,20 @@ class Workbench : public Scratch {
   TEST_CASE(name) { body(Workbench()); }                                                 \
   TEST_CASE(name ", on Windows", "[wine]") { body(Workbench(Workbench::System::Wine)); } \
   void body(const Workbench& bench)
+
+// The same for a 32-bit host, and for hosts of both sizes.
+#define IN_32_BIT_HOSTS(name) IN_32_BIT_HOSTS_AS(name, INTERNAL_CATCH_UNIQUE_NAME(in_32_bit_hosts_))
+#define IN_32_BIT_HOSTS_AS(name, body)                                                                      \
+  void body(const Workbench& bench);                                                                        \
+  TEST_CASE(name ", in 32 bits") { body(Workbench(Workbench::System::Linux, Workbench::Bits::ThirtyTwo)); } \
+  TEST_CASE(name ", in 32 bits, on Windows", "[wine]") {                                                    \
+    body(Workbench(Workbench::System::Wine, Workbench::Bits::ThirtyTwo));                                   \
+  }                                                                                                         \
+  void body(const Workbench& bench)
+#define IN_EVERY_HOST(name) IN_EVERY_HOST_AS(name, INTERNAL_CATCH_UNIQUE_NAME(in_every_host_))
+#define IN_EVERY_HOST_AS(name, body) \
+  ON_BOTH_SYSTEMS_AS(name, body);    \
+  IN_32_BIT_HOSTS_AS(name, body)
 
 // Runs prof, the host and the plugin as an ordinary user: as nobody, from copies in the folder, if the tests run as
 // root. A test of what such a user is told uses this, so that it expects the same whoever runs it.

@@ -58,7 +58,7 @@ bool Report::has(const std::string& function) const {
   return std::ranges::any_of(json.at("rows"), [&](const Json& row) { return is_about(row, function); });
 }
 
-Workbench::Workbench(System system) : system_(system) {
+Workbench::Workbench(System system, Bits bits) : system_(system), bits_(bits) {
   if (is_wine()) need_tools({"wine"});
 }
 
@@ -67,6 +67,7 @@ Arguments Workbench::prof(const Arguments& arguments) const {
 }
 
 Arguments Workbench::host_for_prof(const Arguments& words) const {
+  if (is_32_bit()) return Arguments{is_wine() ? "Z:" + own_workload("host.exe") : own_workload("host")} + words;
   return Arguments{is_wine() ? "Z:" + windows_build("workloads/host.exe") : workload("host")} + words;
 }
 
@@ -75,7 +76,7 @@ Arguments Workbench::host(const Arguments& words) const {
 }
 
 std::string Workbench::plugin() const {
-  return is_wine() ? "Z:" + workload("pe/gnu_plugin.dll") : workload("libplugin.so");
+  return is_wine() ? "Z:" + own_workload("pe/gnu_plugin.dll") : own_workload("libplugin.so");
 }
 
 Outcome Workbench::record(const Arguments& words, const Arguments& options) const {

@@ -3,6 +3,7 @@
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 #include <map>
 #include <set>
@@ -100,7 +101,7 @@ TEST_CASE("labels are unique within a module, and each selects exactly its own f
   check_labels(libraries + std::string("libstdc++.so.6"), 3000);
   check_labels(libraries + std::string("libc.so.6"), 3000);
   check_labels(libraries + std::string("wine/x86_64-windows/ntdll.dll"), 1500);
-  check_labels("/usr/bin/python3.11d", 5000);
+  check_labels(std::filesystem::canonical("/usr/bin/python3-dbg"), 5000);
   check_labels(workload("host"), 100);
   check_labels(pe_workload("pdb_plugin.dll"), 4);
 }

@@ -18,8 +18,8 @@
 // It is a macro so that its time belongs to the function, and the line, that uses it.
 #define BURN(rounds)                                                                         \
   do {                                                                                       \
-    unsigned long long value = 3;                                                            \
-    unsigned long long left = (rounds);                                                      \
+    __UINTPTR_TYPE__ value = 3;                                                              \
+    __UINTPTR_TYPE__ left = (rounds);                                                        \
     __asm__ volatile("1: imul %0, %0; imul %0, %0; imul %0, %0; imul %0, %0; dec %1; jnz 1b" \
                      : "+r"(value), "+r"(left)::"cc");                                       \
   } while (false)

@@ -37,6 +37,27 @@ EXPORTED void rarely_slow(unsigned number) {
 // A threaded interpreter. It has no prolog, so a label is within its first bytes. Only the table of pointers shows
 // that.
 extern "C" unsigned run_program(const unsigned char* program);
+#if defined(__i386__)
+#ifdef _WIN32
+#define FUNCTION_TYPE ".globl _run_program\n.def _run_program; .scl 2; .type 32; .endef\n_run_program:\n"
+#define FUNCTION_END ""
+#else
+#define FUNCTION_TYPE ".globl run_program\n.hidden run_program\n.type run_program, @function\nrun_program:\n"
+#define FUNCTION_END ".size run_program, . - run_program\n"
+#endif
+// Here it calls the next instruction to find its table, which the loader therefore need not write into the code.
+__asm__(".text\n" FUNCTION_TYPE
+        "1: xor %eax, %eax\n"
+        "2: inc %eax\n"
+        "   mov 4(%esp), %edx; movzbl (%edx), %edx; incl 4(%esp)\n"
+        "   call 5f\n"
+        "5: pop %ecx\n"
+        "   jmp *4f - 5b(%ecx, %edx, 4)\n"
+        "3: ret\n" FUNCTION_END
+        ".data\n.balign 4\n"
+        "4: .long 1b, 2b, 3b\n"
+        ".text\n");
+#else
 #ifdef _WIN32
 #define PROGRAM "%rcx"
 #define FUNCTION_TYPE \
@@ -60,6 +81,7 @@ __asm__(".text\n.globl run_program\n" FUNCTION_TYPE
         ".data\n.balign 8\n"
         "4: .quad 1b, 2b, 3b\n"
         ".text\n");
+#endif
 
 EXPORTED void interpret(unsigned /*number*/) {
   static const unsigned char restart_add_add_end[] = {0, 1, 1,
@@ -71,7 +93,7 @@ EXPORTED void interpret(unsigned /*number*/) {
 EXPORTED void cheap(unsigned number) { __asm__ volatile("" ::"r"(number * 2654435761U)); }
 
 EXPORTED void atomic_adds(unsigned /*number*/) {
-  static unsigned long long counter = 0;
+  static __UINTPTR_TYPE__ counter = 0;
   for (int left = 16; left > 0; --left) __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
 }
 

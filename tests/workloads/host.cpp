@@ -15,6 +15,7 @@
 //   through-jit             makes later calls from code in no file
 //   sleep SECONDS, await FILE, say TEXT, delete FILE, copy FROM TO, clock, pid, exit N, abort
 //   child WORDS... end      runs a second host
+//   start HOST WORDS... end runs another build of it
 //
 // `clock` prints the CPU seconds used since the last `clock`. If $HOST_CPU_LOG names a file, a host that comes to the
 // end of its words appends all its CPU seconds to that.
@@ -113,7 +114,8 @@ class Script {
         {"pid", [] { say("pid " + std::to_string(process_id()) + " ."); }},
         {"exit", [&] { std::exit(count()); }},
         {"abort", [] { std::abort(); }},
-        {"child", [&] { child(); }}};
+        {"child", [&] { run_host("", words_up_to_end()); }},
+        {"start", [&] { start(); }}};
     while (next_ < words_.size()) verbs.at(word())();
   }
 
@@ -183,10 +185,16 @@ class Script {
     last_clock_ = now;
   }
 
-  void child() {
+  std::vector<std::string> words_up_to_end() {
     std::vector<std::string> own;
-    while (word() != "end") own.push_back(words_[next_ - 1]);
-    run_again(own);
+    for (int open = 1; word() != "end" || --open > 0; own.push_back(words_[next_ - 1]))
+      open += words_[next_ - 1] == "start" ? 1 : 0;
+    return own;
+  }
+
+  void start() {
+    const std::string program = word();
+    run_host(program, words_up_to_end());
   }
 
   std::vector<std::string> words_;

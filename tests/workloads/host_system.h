@@ -21,7 +21,8 @@ void name_thread(const std::string& name);
 Round make_code_that_calls(Round round);
 
 // Runs this program again with other arguments, and waits for it.
-void run_again(const std::vector<std::string>& arguments);
+// An empty path means this program.
+void run_host(const std::string& path, const std::vector<std::string>& arguments);
 // As UTF-8.
 std::vector<std::string> arguments(int argc, char** argv);
 

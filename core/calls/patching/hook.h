@@ -14,7 +14,7 @@ struct Fixup {
   enum class Kind : std::uint8_t {
     Relative,  // the distance to the target from the end of the instruction
     Routine,   // likewise, and the target is a stubs::Routine
-    LowHalf,   // of the target's 64-bit address
+    LowHalf,   // of the target's 64-bit address, or the whole of a 32-bit one
     HighHalf,
   };
 
@@ -41,6 +41,9 @@ struct Hook {
   std::size_t written_size = jump_size;
   std::string stub;
   std::vector<Fixup> fixups;
+  // The addresses in `original` that the loader adjusts to where the module is. Their offsets count from its start.
+  std::vector<Fixup> relocations;
+  bool is_32_bit = false;      // it must be set before anything is added to the stub
   bool emulates_call = false;  // the stub pushes a return address itself, which a shadow stack forbids
 
   // Where there is no room for a whole jump, a short one leads to an island nearby, which is a jump to the stub.

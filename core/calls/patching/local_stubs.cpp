@@ -25,10 +25,11 @@ char* aligned(char* memory) { return memory + -reinterpret_cast<std::uintptr_t>(
 }  // namespace
 
 stubs::Settings basic_settings(const TickClock& clock, ThreadIdPlace thread_id) {
-  return {.is_windows = thread_id.is_in_gs,
+  return {.is_windows = thread_id.is_windows,
           .thread_id_offset = thread_id.offset,
           .ns_per_tick = static_cast<std::uint64_t>(std::ldexp(clock.ns_per_tick(), 32)),
-          .ticks_per_ms = static_cast<std::uint64_t>(1e6 / clock.ns_per_tick())};
+          .ticks_per_ms = static_cast<std::uint64_t>(1e6 / clock.ns_per_tick()),
+          .thread_id_where_zero = number(thread_id.where_zero)};
 }
 
 void LocalStubs::Free::operator()(char* memory) const { std::free(memory); }

@@ -13,7 +13,8 @@ void add_push(Hook& hook, std::uint32_t value) {
 
 void add_probe(Hook& hook, stubs::Routine routine, const std::function<void()>& push_arguments) {
   static_assert(stubs::RedZone == 128);
-  hook.stub += "\x48\x8d\x64\x24\x80";  // lea rsp, [rsp - 128]
+  if (!hook.is_32_bit) hook.stub += '\x48';  // REX.W
+  hook.stub += "\x8d\x64\x24\x80";           // lea rsp, [rsp - 128]
   push_arguments();
   hook.add_instruction("\xe8", Fixup::Kind::Routine, routine);  // call rel32, which returns with rsp as it was
 }

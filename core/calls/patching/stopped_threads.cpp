@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/base/byte_reader.h"
+#include "core/profile/arch.h"
 
 namespace prof {
 namespace {
@@ -11,12 +12,15 @@ void add_addresses_on_stack(TargetMemory& target, std::uint64_t stack_pointer, A
                             std::set<std::uint64_t>& addresses) {
   constexpr std::uint64_t page_size = 4096;
   constexpr int most_pages = 6;  // a handler's own frames; the interrupted address is just beyond them
+  // An address that fits in 32 bits is found in those whichever the size of the stack's words.
+  const bool is_low = code.end <= end_of_32_bit_addresses;
   std::uint64_t start = stack_pointer - stack_pointer % sizeof(std::uint64_t);
   for (int page = 0; page < most_pages; ++page) {
     const std::optional<std::string> bytes = target.read(start, page_size - start % page_size);
     if (!bytes) return;
     for (ByteReader in(*bytes); !in.at_end();) {
-      if (const auto word = in.fixed<std::uint64_t>(); code.contains(word)) addresses.insert(word);
+      const std::uint64_t word = is_low ? in.fixed<std::uint32_t>() : in.fixed<std::uint64_t>();
+      if (code.contains(word)) addresses.insert(word);
     }
     start += bytes->size();
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // What stub_routines.c, which runs in the target, shares with the C++ that sets it up and reads its results. Both
-// languages include this. Addresses are the target's.
+// languages include this. Addresses are the target's. Every structure is laid out alike in 32-bit code.
 // NOLINTBEGIN(modernize-avoid-c-arrays,modernize-deprecated-headers,performance-enum-size)
 
 #include <stdint.h>
@@ -56,7 +56,7 @@ struct Settings {
 
   uint64_t load_bias;  // what is added to the module's own addresses
   uint32_t is_windows;
-  uint32_t thread_id_offset;  // from gs on Windows, and otherwise from fs
+  uint32_t thread_id_offset;  // in the thread's own block
 
   uint64_t totals;      // Totals
   uint64_t functions;   // FunctionTotals, by number
@@ -71,6 +71,8 @@ struct Settings {
   uint64_t mailbox;  // Mailbox
   uint64_t ticks_per_ms;
   uint64_t delay_function;  // NtDelayExecution
+
+  uint64_t thread_id_where_zero;
 };
 
 struct Undo {

@@ -26,10 +26,22 @@ std::uint64_t value_of(const Fixup& fixup, std::uint64_t load_bias, std::uint64_
   return target;
 }
 
+void write_field(std::string& bytes, std::size_t offset, std::uint64_t value) {
+  const auto field = static_cast<std::uint32_t>(value);
+  std::memcpy(&bytes[offset], &field, sizeof field);
+}
+
 }  // namespace
 
+std::string loaded_original(const Hook& hook, std::uint64_t load_bias) {
+  std::string bytes = hook.original;
+  for (const Fixup& relocation : hook.relocations) write_field(bytes, relocation.offset, load_bias + relocation.target);
+  return bytes;
+}
+
 LinkedStubs link_stubs(std::span<const Hook> hooks, stubs::Settings settings, std::uint64_t address) {
-  LinkedStubs linked{{stub_routines.begin(), stub_routines.end()}};
+  const std::span routines = !hooks.empty() && hooks.front().is_32_bit ? stub_routines_32 : stub_routines;
+  LinkedStubs linked{{routines.begin(), routines.end()}};
   std::string& bytes = linked.bytes;
   ByteWriter undos;
   for (const Hook& hook : hooks) {
@@ -37,12 +49,11 @@ LinkedStubs link_stubs(std::span<const Hook> hooks, stubs::Settings settings, st
     const std::size_t start = bytes.size();
     linked.addresses.push_back(address + start);
     bytes += hook.stub;
-    for (const Fixup& fixup : hook.fixups) {
-      const auto value = static_cast<std::uint32_t>(value_of(fixup, settings.load_bias, address, address + start));
-      std::memcpy(&bytes[start + fixup.offset], &value, sizeof value);
-    }
+    for (const Fixup& fixup : hook.fixups)
+      write_field(bytes, start + fixup.offset, value_of(fixup, settings.load_bias, address, address + start));
     stubs::Undo undo{settings.load_bias + hook.address};
-    undo.size = static_cast<std::uint8_t>(hook.original.copy(undo.original, hook.written_size));
+    undo.size =
+        static_cast<std::uint8_t>(loaded_original(hook, settings.load_bias).copy(undo.original, hook.written_size));
     undo.is_island = hook.island_entry.has_value();
     undos.fixed(undo);
   }

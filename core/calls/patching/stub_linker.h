@@ -19,7 +19,10 @@ struct LinkedStubs {
   std::vector<std::uint64_t> addresses;  // of each hook's stub
 };
 
-// Its size does not depend on the address or the settings.
+// The hook's original bytes as a process has them that has loaded the module with that bias.
+std::string loaded_original(const Hook& hook, std::uint64_t load_bias);
+
+// Its size does not depend on the address or the settings. The hooks must be all 32-bit, or all 64-bit.
 LinkedStubs link_stubs(std::span<const Hook> hooks, stubs::Settings settings, std::uint64_t address);
 
 // The bytes that, written over the hook at `from`, jump to `to`. The two must be within 2 GB.

@@ -1,5 +1,6 @@
 // The code that stubs call in the target. It is built with no library and no data, so it runs wherever it is copied to,
-// and it needs nothing of prof. It leaves every register and flag as it was.
+// and it needs nothing of prof. It leaves every register and flag as it was. It is built twice: as 64-bit code, and as
+// 32-bit code that passes arguments in registers.
 //
 // The memory that it works in is shared with prof and with forked children. It trusts none of it: every index that is
 // read from there is masked or checked.
@@ -15,28 +16,35 @@
 __asm__(
     ".macro entry routine\n"
     "  .balign 32\n"
+#ifdef __i386__
+    "  push %eax; lahf; seto %al; push %eax; mov %esp, %eax\n"
+    "  call \\routine\n"
+    "  pop %eax; add $127, %al; sahf; pop %eax\n"
+    "  ret $136\n"
+#else
     "  push %rax; lahf; seto %al; push %rdi; mov %rsp, %rdi\n"
     "  call \\routine\n"
     "  pop %rdi; add $127, %al; sahf; pop %rax\n"
     "  ret $144\n"
+#endif
     ".endm\n"
     ".text\n"
     "settings: .zero 192\n"
     "entry count_call; entry begin_call; entry end_call; entry tail_jump; entry indirect_jump\n"
     "entry loaded_code; entry loaded_dll; entry begin_program; entry creates_process; entry resumes_thread\n");
 _Static_assert(sizeof(struct Settings) <= SettingsRoom && SettingsRoom == 192 && RoutineEntryRoom == 32 &&
-                   RedZone + 16 == 144,
+                   RedZone == 128,
                "the assembly above has these numbers");
 
 extern const struct Settings settings __attribute__((visibility("hidden")));
 
 // The stack as a routine finds it.
 struct Probe {
-  uint64_t saved[3];
-  uint64_t second;
-  uint64_t first;
+  uintptr_t saved[3];
+  uintptr_t second;
+  uintptr_t first;
   char red_zone[RedZone];
-  uint64_t return_address;  // if the probe is at an entry or an exit; it is where rsp pointed
+  uintptr_t return_address;  // if the probe is at an entry or an exit; it is where rsp pointed
 };
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
@@ -44,17 +52,29 @@ struct Probe {
 #define ADD(place, value) __atomic_add_fetch(&(place), value, __ATOMIC_RELAXED)
 #define REPLACE(place, old, new) __sync_bool_compare_and_swap(&(place), old, new)
 
+#define AT(type, address) ((type*)(uintptr_t)(address))
+
+#ifdef __i386__
+#define WINDOWS_THREAD __seg_fs
+#define LINUX_THREAD __seg_gs
+#define WINDOWS_CALL __attribute__((stdcall, regparm(0)))
+#else
+#define WINDOWS_THREAD __seg_gs
+#define LINUX_THREAD __seg_fs
+#define WINDOWS_CALL __attribute__((ms_abi))
+#endif
+
 INLINE uint32_t thread_id(void) {
-  const uintptr_t offset = settings.thread_id_offset;
-  if (settings.is_windows) return *(const volatile __seg_gs uint32_t*)offset;
-  return *(const volatile __seg_fs uint32_t*)offset;
+  if (settings.is_windows) return *AT(const volatile WINDOWS_THREAD uint32_t, settings.thread_id_offset);
+  const uint32_t id = *AT(const volatile LINUX_THREAD uint32_t, settings.thread_id_offset);
+  return id != 0 ? id : (uint32_t)settings.thread_id_where_zero;
 }
 
 // Threads that are made one after another get neighbouring numbers. Windows' IDs are multiples of four.
 INLINE uint32_t spread(uint32_t thread) { return settings.is_windows ? thread >> 2 : thread; }
 
 INLINE struct FunctionTotals* totals_of(uint32_t function) {
-  return (struct FunctionTotals*)settings.functions + function;
+  return AT(struct FunctionTotals, settings.functions) + function;
 }
 
 // Counting
@@ -72,10 +92,10 @@ __attribute__((noinline, no_caller_saved_registers)) static void add_cell(uint64
   for (uint64_t other = 0; other <= settings.shard_mask; ++other) {
     const uint64_t first = first_index(key, (shard + other) & settings.shard_mask);
     for (uint64_t index = first; index < first + CellTries; ++index) {
-      struct Cell* cell = (struct Cell*)settings.cells + (index & settings.cell_mask);
+      struct Cell* cell = AT(struct Cell, settings.cells) + (index & settings.cell_mask);
       if (LOAD(cell->key) == 0 && REPLACE(cell->key, 0, key)) {
-        const uint32_t place = ADD(((struct Totals*)settings.totals)->used_cell_count, 1) - 1;
-        STORE(((uint32_t*)settings.used_cells)[place & settings.cell_mask], (index & settings.cell_mask) + 1);
+        const uint32_t place = ADD(AT(struct Totals, settings.totals)->used_cell_count, 1) - 1;
+        STORE(AT(uint32_t, settings.used_cells)[place & settings.cell_mask], (index & settings.cell_mask) + 1);
       }
       if (LOAD(cell->key) == key) {
         *found = cell;
@@ -90,7 +110,7 @@ __attribute__((noinline, no_caller_saved_registers)) static void add_cell(uint64
 INLINE struct Cell* cell_of(uint64_t subject, uint32_t function, uint32_t thread) {
   const uint64_t key = subject << FunctionBits | function;
   const uint64_t shard = spread(thread) & settings.shard_mask;
-  struct Cell* cell = (struct Cell*)settings.cells + (first_index(key, shard) & settings.cell_mask);
+  struct Cell* cell = AT(struct Cell, settings.cells) + (first_index(key, shard) & settings.cell_mask);
   if (__builtin_expect(cell->key == key, 1)) return cell;
   struct Cell* found;
   add_cell(key, shard, &found);
@@ -100,7 +120,7 @@ INLINE struct Cell* cell_of(uint64_t subject, uint32_t function, uint32_t thread
 INLINE void count(const struct Probe* probe, uint32_t thread) {
   const uint32_t function = (uint32_t)probe->first;
   const int has_caller =
-      probe->return_address >= LowestReturnAddress && probe->return_address >> (64 - FunctionBits) == 0;
+      probe->return_address >= LowestReturnAddress && (uint64_t)probe->return_address >> (64 - FunctionBits) == 0;
   struct Cell* cell = has_caller ? cell_of(probe->return_address, function, thread) : 0;
   ADD(*(cell ? &cell->count : &totals_of(function)->calls_without_cell), 1);
 }
@@ -115,7 +135,7 @@ struct Thread {
   struct ThreadCalls* calls;  // null if it has none
 };
 
-INLINE struct Timing* timing(void) { return (struct Timing*)settings.timing; }
+INLINE struct Timing* timing(void) { return AT(struct Timing, settings.timing); }
 
 INLINE struct Thread find_thread(uint32_t thread) {
   const uint32_t set = spread(thread) % ThreadSets;
@@ -172,14 +192,14 @@ INLINE uint32_t depth_at(const struct ThreadCalls* calls, uint64_t stack_pointer
 // with the same stack pointer.
 INLINE int is_in_call(const struct ThreadCalls* calls, uint32_t depth, const struct Probe* probe) {
   const struct OpenCall* call = calls->calls + depth - 1;
-  return depth > 0 && call->stack_pointer == (uint64_t)&probe->return_address &&
+  return depth > 0 && call->stack_pointer == (uintptr_t)&probe->return_address &&
          call->return_address == probe->return_address && call->running_in == (uint32_t)probe->second;
 }
 
 ROUTINE begin_call(const struct Probe* probe) {
   const uint32_t id = thread_id();
   const uint32_t function = (uint32_t)probe->first;
-  const uint64_t stack_pointer = (uint64_t)&probe->return_address;
+  const uint64_t stack_pointer = (uintptr_t)&probe->return_address;
   count(probe, id);
 
   struct Thread thread = find_thread(id);
@@ -211,7 +231,12 @@ ROUTINE begin_call(const struct Probe* probe) {
   end_change(thread, depth + 1);
 }
 
-INLINE uint64_t to_ns(uint64_t ticks) { return (uint64_t)((unsigned __int128)ticks * settings.ns_per_tick >> 32); }
+// In halves, as 32-bit code has no wider product.
+INLINE uint64_t to_ns(uint64_t ticks) {
+  const uint64_t low = (uint32_t)ticks;
+  return (ticks >> 32) * settings.ns_per_tick + low * (settings.ns_per_tick >> 32) +
+         (low * (uint32_t)settings.ns_per_tick >> 32);
+}
 
 // A bucket is known by a time's six highest significant bits.
 INLINE uint64_t bucket_of(uint64_t ns) {
@@ -240,7 +265,7 @@ INLINE void report_slow_call(const struct SlowCall* call, uint64_t calls_like_it
 
 INLINE void add_to_histogram(const struct OpenCall* call, uint64_t now, uint32_t probes, uint32_t thread) {
   const uint32_t function = call->function;
-  if (function >= (settings.cells - settings.functions) / sizeof(struct FunctionTotals)) return;
+  if (function >= (uintptr_t)(settings.cells - settings.functions) / sizeof(struct FunctionTotals)) return;
   const uint64_t inner_ticks = (uint64_t)(probes - call->probes_before - 1) * settings.probe_cost_ticks;
   const int64_t ticks = (int64_t)(now - call->start_ticks - inner_ticks);
   const uint64_t ns = ticks < 0 ? 0 : to_ns((uint64_t)ticks);
@@ -264,7 +289,7 @@ INLINE void add_to_histogram(const struct OpenCall* call, uint64_t now, uint32_t
 ROUTINE end_call(const struct Probe* probe) {
   const uint64_t now = __builtin_ia32_rdtsc();  // first, likewise
   const uint32_t id = thread_id();
-  const uint64_t stack_pointer = (uint64_t)&probe->return_address;
+  const uint64_t stack_pointer = (uintptr_t)&probe->return_address;
   const struct Thread thread = find_thread(id);
   struct ThreadCalls* calls = thread.calls;
   if (!begin_change(calls, stack_pointer)) return;
@@ -278,7 +303,7 @@ ROUTINE end_call(const struct Probe* probe) {
 
 // The call goes on in another function, and only that one's return ends it.
 INLINE void jump(const struct Probe* probe, uint32_t target) {
-  const uint64_t stack_pointer = (uint64_t)&probe->return_address;
+  const uint64_t stack_pointer = (uintptr_t)&probe->return_address;
   const struct Thread thread = find_thread(thread_id());
   struct ThreadCalls* calls = thread.calls;
   if (!begin_change(calls, stack_pointer)) return;
@@ -306,23 +331,35 @@ enum {
   LongestCountedNapMs = 50,  // after a longer one the whole machine may have been stopped
 };
 
-enum { LinuxGetPid = 39, LinuxGetTid = 186, LinuxFutex = 202, FutexWait = 0, FutexWake = 1 };
+enum { FutexWait = 0, FutexWake = 1 };
 
-INLINE int64_t linux_call(int64_t number, const void* first, int64_t second, int64_t third, const void* fourth) {
+#ifdef __i386__
+enum { LinuxGetPid = 20, LinuxGetTid = 224, LinuxFutex = 240 };
+
+INLINE long linux_call(long number, const void* first, long second, long third, const void* fourth) {
+  __asm__ volatile("int $0x80" : "+a"(number) : "b"(first), "c"(second), "d"(third), "S"(fourth) : "memory");
+  return number;
+}
+#else
+enum { LinuxGetPid = 39, LinuxGetTid = 186, LinuxFutex = 202 };
+
+INLINE long linux_call(long number, const void* first, long second, long third, const void* fourth) {
   register const void* r10 __asm__("r10") = fourth;
   __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(third), "r"(r10) : "rcx", "r11", "memory");
   return number;
 }
+#endif
 
-INLINE struct Mailbox* mailbox(void) { return (struct Mailbox*)settings.mailbox; }
+INLINE struct Mailbox* mailbox(void) { return AT(struct Mailbox, settings.mailbox); }
 
 // Windows has no wait on memory that works between processes.
 INLINE void nap(const uint32_t* word, uint32_t unchanged) {
   if (settings.is_windows) {
     const int64_t one_ms = -10000;  // in 100 ns, and negative as it counts from now
-    ((__attribute__((ms_abi)) int32_t (*)(int, const int64_t*))settings.delay_function)(0, &one_ms);
+    typedef WINDOWS_CALL int32_t Delay(int, const int64_t*);
+    AT(Delay, settings.delay_function)(0, &one_ms);
   } else {
-    volatile int64_t timeout[2];
+    volatile long timeout[2];
     timeout[0] = 0;
     timeout[1] = 20000000;
     linux_call(LinuxFutex, word, FutexWait, unchanged, (const void*)timeout);
@@ -358,8 +395,8 @@ __attribute__((noinline, force_align_arg_pointer)) static void wait_for_prof(enu
   for (struct Request* request = mailbox()->requests; is_listening && request < mailbox()->requests + RequestRoom;
        ++request) {
     if (!REPLACE(request->thread, 0, thread)) continue;
-    const uintptr_t process_id_in_teb = 0x40;
-    request->process = settings.is_windows ? *(const volatile __seg_gs uint32_t*)process_id_in_teb
+    const uintptr_t process_id_in_teb = 8 * sizeof(void*);
+    request->process = settings.is_windows ? *AT(const volatile WINDOWS_THREAD uint32_t, process_id_in_teb)
                                            : (uint64_t)linux_call(LinuxGetPid, 0, 0, 0, 0);
     request->argument = argument;
     STORE(request->routine, routine);

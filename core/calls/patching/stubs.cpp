@@ -41,8 +41,10 @@ AddressRange Stubs::module_range(std::uint64_t load_bias) const {
 bool Stubs::fill() {
   const LinkedStubs linked = link_stubs(hooks_, settings_, code_.address);
   jumps_.clear();
+  originals_.clear();
   for (const Hook& hook : hooks_) {
     const std::uint64_t address = settings_.load_bias + hook.address;
+    originals_.push_back(loaded_original(hook, settings_.load_bias));
     jumps_.push_back(
         {address, jump_bytes(hook, address, linked.addresses[jumps_.size()]), hook.island_entry.has_value()});
   }
@@ -86,7 +88,7 @@ std::vector<std::string> Stubs::write_hooks(TargetMemory& target, const StoppedT
   // Each look costs several reads, and a module that a live prof has hooked differs everywhere.
   int looks_left = 8;
   for (std::size_t index = 0; index < hooks_.size() && looks_left > 0; ++index) {
-    if (present[index] == hooks_[index].original) continue;
+    if (present[index] == originals_[index]) continue;
     --looks_left;
     if (remove_abandoned_hooks(target, threads, jumps_[index].address, present[index]))
       present = read_hooked_code(target);
@@ -100,7 +102,7 @@ std::vector<std::string> Stubs::write_hooks(TargetMemory& target, const StoppedT
       reasons[index] = "it starts with a call, which a shadow stack does not let be moved";
     } else if (is_in_the_way(threads, jumps_[index])) {
       reasons[index] = "a thread stayed in its first bytes";
-    } else if (present[index] != hooks_[index].original && !is_own_island) {
+    } else if (present[index] != originals_[index] && !is_own_island) {
       reasons[index] = "something else has changed it in memory";
     }
   }
@@ -139,7 +141,7 @@ void Stubs::restore(TargetMemory& target, const StoppedThreads& threads) const {
   for (std::size_t index = 0; index < hooks_.size(); ++index) {
     const CodeChange& jump = jumps_[index];
     if (present[index].starts_with(jump.bytes))
-      changes.push_back({jump.address, hooks_[index].original.substr(0, jump.bytes.size()), jump.is_island});
+      changes.push_back({jump.address, originals_[index].substr(0, jump.bytes.size()), jump.is_island});
   }
   write_originals(target, std::move(changes), threads);
 }

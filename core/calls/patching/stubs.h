@@ -52,6 +52,7 @@ class Stubs {
   std::size_t size_;
   NearCode code_;
   std::vector<CodeChange> jumps_;       // by hook
+  std::vector<std::string> originals_;  // likewise, as they are in the loaded module
   std::optional<std::size_t> witness_;  // a hook that went in
 };
 

@@ -50,8 +50,9 @@ class CodeMemory {
 
 // Where a thread's ID is, from the start of the block that fs or gs points to.
 struct ThreadIdPlace {
-  bool is_in_gs = false;
+  bool is_windows = false;
   std::uint32_t offset = 0;
+  Tid where_zero{};  // glibc before 2.34 leaves it 0 in the first thread until libpthread has started
 };
 
 // The system calls with which code is changed in another process. It makes no decisions: stop_all_threads(),

@@ -54,7 +54,7 @@ Json describe_library(const Profile& profile, ModuleId id) {
     debug_id = breakpad_id(pe.pdb);
     if (pe.image_size > 0) code_id = fmt::format("{:08X}{:x}", pe.timestamp, pe.image_size);
   }
-  return {{"arch", "x86_64"},
+  return {{"arch", module.is_32_bit() ? "x86" : "x86_64"},
           {"name", printable(module.name())},
           {"path", printable(module.path)},
           {"debugName", printable(file_name_of(debug_path))},

@@ -37,23 +37,23 @@ PerfRecord::Sample parse_sample(ByteReader& in, const CommonFields& common, cons
   }
 
   const auto abi = in.fixed<std::uint64_t>();
-  const bool is_32_bit = abi == perf_abi::registers_32_bit;
   if (abi != perf_abi::registers_none) {
     using enum Register;
     Registers& registers = captured.user.emplace().registers;
     for (const Register name : {Rax, Rbx, Rcx, Rdx, Rsi, Rdi, Rbp, Rsp, Rip, R8, R9, R10, R11, R12, R13, R14, R15}) {
       registers[name] = in.fixed<std::uint64_t>();
     }
+    if (abi == perf_abi::registers_32_bit) captured.user->narrow_to_32_bit();
   }
   // The stack takes all the room that was asked for, and is followed by how much of that was filled.
   const std::string_view room = in.bytes(in.fixed<std::uint64_t>());
-  if (captured.user && !room.empty() && !is_32_bit) {
+  if (captured.user && !room.empty()) {
     const std::string_view stack = room.substr(0, in.fixed<std::uint64_t>());
     captured.user->stack = lend ? lend(stack) : StackBytes(stack.data(), stack.size());
     captured.user->copy_end = stack.size() == room.size() ? CopyEnd::Limit : CopyEnd::AbsentPage;
   }
 
-  PerfRecord::Sample sample{{common.pid, common.tid, running_time, period}, is_32_bit};
+  PerfRecord::Sample sample{{common.pid, common.tid, running_time, period}};
   if (captured.user || !captured.kernel_frames.empty()) sample.sampled.stack = std::move(captured);
   return sample;
 }

@@ -17,7 +17,6 @@ namespace prof {
 struct PerfRecord {
   struct Sample {
     Sampled sampled;
-    bool is_32_bit = false;
   };
   struct Mmap {
     MemoryRegion region;

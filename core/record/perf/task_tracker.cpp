@@ -135,7 +135,6 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Sample& sample) {
     return;
   }
   ++samples_;
-  if (sample.is_32_bit) events_.push({record.time, Noted{"32-bit code is not supported: it has no names or callers"}});
   events_.push({record.time, std::move(sample.sampled)});
 }
 

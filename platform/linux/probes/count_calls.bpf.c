@@ -97,7 +97,8 @@ static __always_inline void* find_or_add(void* map, const void* key) {
 
 static __always_inline __u64 return_address_of(const struct pt_regs* registers) {
   __u64 address = 0;
-  bpf_probe_read_user(&address, sizeof address, (const void*)registers->rsp);
+  const __u16 segment_of_32_bit_code = 0x23;
+  bpf_probe_read_user(&address, (__u16)registers->cs == segment_of_32_bit_code ? 4 : 8, (const void*)registers->rsp);
   return address;
 }
 

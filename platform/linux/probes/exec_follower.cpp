@@ -12,6 +12,7 @@
 
 #include "platform/linux/descriptor.h"
 #include "platform/linux/processes/proc_files.h"
+#include "platform/linux/processes/traced_registers.h"
 
 namespace prof::platform {
 namespace {
@@ -26,12 +27,22 @@ std::string text_at(Pid pid, std::uint64_t address) {
   return text.substr(0, text.find('\0'));
 }
 
+bool is_in_execveat(const user_regs_struct& call) {
+  return static_cast<long>(call.orig_rax) == (is_32_bit(call) ? calls_32::execveat : SYS_execveat);
+}
+
+bool is_in_exec(const user_regs_struct& call) {
+  return is_in_execveat(call) || static_cast<long>(call.orig_rax) == (is_32_bit(call) ? calls_32::execve : SYS_execve);
+}
+
 // The file that an execve or execveat names, as prof can open it.
 std::string program_of(Pid pid, const user_regs_struct& call) {
-  const bool has_folder = call.orig_rax == SYS_execveat;
-  const std::string path = text_at(pid, has_folder ? call.rsi : call.rdi);
+  const bool has_folder = is_in_execveat(call);
+  const std::uint64_t first = is_32_bit(call) ? call.rbx : call.rdi;
+  const std::uint64_t second = is_32_bit(call) ? call.rcx : call.rsi;
+  const std::string path = text_at(pid, has_folder ? second : first);
   if (path.starts_with('/')) return proc_path(pid, "root" + path);
-  const int folder = has_folder ? static_cast<int>(call.rdi) : AT_FDCWD;
+  const int folder = has_folder ? static_cast<int>(first) : AT_FDCWD;
   const std::string start = proc_path(pid, folder == AT_FDCWD ? "cwd" : fmt::format("fd/{}", folder));
   return path.empty() ? start : start + '/' + path;
 }
@@ -51,8 +62,7 @@ ExecResult follow_exec(Pid pid, Tracee& thread, AfterFailure after_failure) {
     if (thread.stop_kind() == Tracee::Stop::Exec)
       return thread.run_to_next_stop() ? ExecResult::Begun : ExecResult::Failed;
     if (thread.stop_kind() == Tracee::Stop::JobControl) break;
-    if (thread.stop_kind() != Tracee::Stop::SystemCall ||
-        (state.orig_rax != SYS_execve && state.orig_rax != SYS_execveat)) {
+    if (thread.stop_kind() != Tracee::Stop::SystemCall || !is_in_exec(state)) {
       ++other_stops;
     } else if (static_cast<long>(state.rax) == -ENOSYS) {  // which it is on entering a call
       if (is_privileged(program_of(pid, state))) return ExecResult::Privileged;

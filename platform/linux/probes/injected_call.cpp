@@ -10,6 +10,7 @@
 #include "core/base/byte_writer.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/processes/proc_files.h"
+#include "platform/linux/processes/traced_registers.h"
 
 namespace prof::platform {
 namespace {
@@ -24,7 +25,8 @@ user_regs_struct as_resumed(user_regs_struct state) {
   const long code = -static_cast<long>(state.rax);
   const bool is_in_call = static_cast<long>(state.orig_rax) >= 0;
   if (!is_in_call || (code != restart_by_block && std::ranges::count(restart_codes, code) == 0)) return state;
-  state.rax = code == restart_by_block ? SYS_restart_syscall : state.orig_rax;
+  const long restart = is_32_bit(state) ? calls_32::restart_syscall : SYS_restart_syscall;
+  state.rax = code == restart_by_block ? restart : state.orig_rax;
   state.rip -= system_call_size;
   return state;
 }
@@ -45,6 +47,20 @@ std::string calling_code(const user_regs_struct& resumed) {
   code.bytes("\xff\x25");  // jmp [rip + 0]
   code.fixed(std::uint32_t{0});
   code.fixed(resumed.rip);
+  return code.data();
+}
+
+// Likewise. A thread that entered the kernel by sysenter is already made to seem to have used int 0x80.
+std::string calling_code_32(const user_regs_struct& resumed, std::uint64_t place) {
+  ByteWriter code;
+  code.bytes("\xcd\x80");  // int 0x80
+  for (const auto& [move_to_register, value] :
+       {std::pair("\xb8", resumed.rax), {"\xbb", resumed.rbx}, {"\xb9", resumed.rcx}, {"\xba", resumed.rdx}}) {
+    code.bytes(move_to_register);
+    code.fixed(static_cast<std::uint32_t>(value));
+  }
+  code.bytes("\xe9");  // jmp rel32
+  code.fixed(static_cast<std::uint32_t>(resumed.rip - (place + code.data().size() + sizeof(std::uint32_t))));
   return code.data();
 }
 
@@ -110,10 +126,12 @@ std::optional<std::int64_t> try_call(Tracee& thread, const Memory& memory, std::
   state.rip = place;
   state.orig_rax = -1;
   state.rax = call.number;
-  state.rdi = call.arguments[0];
-  state.rsi = call.arguments[1];
+  (is_32_bit(state) ? state.rbx : state.rdi) = call.arguments[0];
+  (is_32_bit(state) ? state.rcx : state.rsi) = call.arguments[1];
   state.rdx = call.arguments[2];
-  if (!memory.write(place, calling_code(as_resumed(original))) || !thread.set_registers(state)) return std::nullopt;
+  const user_regs_struct resumed = as_resumed(original);
+  const std::string code = is_32_bit(state) ? calling_code_32(resumed, place) : calling_code(resumed);
+  if (!memory.write(place, code) || !thread.set_registers(state)) return std::nullopt;
 
   std::optional<std::int64_t> result;
   for (int call_stops = 0; !result && thread.run_to_next_stop() && thread.stop_kind() != Tracee::Stop::Signal;) {

@@ -9,7 +9,7 @@
 namespace prof::platform {
 
 struct SystemCall {
-  std::uint64_t number = 0;
+  std::uint64_t number = 0;  // for that kind of thread
   std::array<std::uint64_t, 3> arguments{};
 };
 

@@ -14,17 +14,25 @@
 
 #include "core/base/byte_reader.h"
 #include "core/base/clock.h"
+#include "core/profile/arch.h"
 #include "platform/known_work.h"
 #include "platform/linux/probes/injected_call.h"
 #include "platform/linux/processes/proc_files.h"
 #include "platform/linux/processes/process_memory.h"
+#include "platform/linux/processes/traced_registers.h"
 #include "platform/linux/sampling/attach_errors.h"
 
 namespace prof::platform {
 namespace {
 
-// Of the thread's ID in the C library's thread block: glibc's, and musl's.
-constexpr std::array<std::uint32_t, 2> thread_id_offsets{0x2d0, 0x30};
+// Offsets in the C library's thread block.
+struct ThreadBlock {
+  std::uint32_t glibc_id;
+  std::uint32_t musl_id;
+  std::uint32_t glibc_self;  // the block's own address
+};
+constexpr ThreadBlock thread_block_64{0x2d0, 0x30, 0x10};
+constexpr ThreadBlock thread_block_32{0x68, 0x18, 0x8};
 
 class Thread final : public TargetThread {
  public:
@@ -132,12 +140,19 @@ std::unique_ptr<Tracee> TracedMemory::stop_one_thread() {
 ThreadIdPlace TracedMemory::thread_id_place() {
   check_may_inject();
   const std::unique_ptr<Tracee> thread = stop_one_thread();
-  const std::uint64_t block = thread->registers().fs_base;
+  const user_regs_struct& state = thread->registers();
+  const std::uint64_t block = is_32_bit(state) ? state.gs_base : state.fs_base;
   if (block == 0) throw Error("it has no thread-local storage yet", "", ErrorKind::StillStarting);
-  for (const std::uint32_t offset : thread_id_offsets) {
-    const std::optional<std::string> id = read(block + offset, sizeof(pid_t));
-    if (id && ByteReader(*id).fixed<pid_t>() == thread->tid()) return {.offset = offset};
+  const auto has_at = [&](std::uint32_t offset, std::uint64_t value) {
+    const std::optional<std::string> bytes = read(block + offset, sizeof(std::uint32_t));
+    return bytes && ByteReader(*bytes).fixed<std::uint32_t>() == static_cast<std::uint32_t>(value);
+  };
+  const ThreadBlock& layout = is_32_bit(state) ? thread_block_32 : thread_block_64;
+  for (const std::uint32_t offset : {layout.glibc_id, layout.musl_id}) {
+    if (has_at(offset, thread->tid())) return {.offset = offset};
   }
+  if (thread->tid() == static_cast<pid_t>(pid_) && has_at(layout.glibc_id, 0) && has_at(layout.glibc_self, block))
+    return {.offset = layout.glibc_id, .where_zero = Tid{number(pid_)}};
   throw Error(fmt::format("process {} does not keep its threads' IDs as glibc and musl do", number(pid_)),
               "stubs need them");
 }
@@ -195,11 +210,14 @@ std::int64_t TracedMemory::call_shmat(const SharedSegment& segment, std::uint64_
   const std::unique_ptr<Tracee> stopped = only_thread_ ? nullptr : stop_one_thread();
   Tracee& thread = stopped ? *stopped : *only_thread_;
   check_may_inject();
+  const bool is_narrow = is_32_bit(thread.registers());
+  if (is_narrow && address >= end_of_32_bit_addresses) return -EINVAL;
   segment.give_to(effective_user(pid_));
-  const SystemCall call{SYS_shmat,
+  const SystemCall call{static_cast<std::uint64_t>(is_narrow ? calls_32::shmat : SYS_shmat),
                         {static_cast<std::uint64_t>(segment.id()), address, static_cast<std::uint64_t>(flags)}};
   const std::optional<std::int64_t> result = inject_call(static_cast<Pid>(thread.tid()), thread, call);
   segment.give_to(geteuid());
+  if (result == -ENOSYS && is_narrow) throw Error("patching a 32-bit process needs Linux 5.1 or later");
   if (result) return *result;
   throw Error(fmt::format("cannot run code in process {}", number(pid_)), "it may have ended, or its code is sealed");
 }

@@ -205,6 +205,7 @@ std::shared_ptr<const Descriptor> MappedFiles::foreign_root_of(Pid pid) {
 std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion& region,
                                                      std::optional<TimePoint> when) {
   const bool is_vdso = region.path == "[vdso]";
+  if (is_vdso && region.end <= end_of_32_bit_addresses) return vdso_of_32_bit(pid, region);
   if (!is_vdso && is_anonymous(region)) return nullptr;
   const std::string path(without_deleted_mark(region.path));
 
@@ -231,6 +232,20 @@ std::shared_ptr<ModuleSource> MappedFiles::source_of(Pid pid, const MemoryRegion
   const Key key{path, is_vdso ? 0 : number(pid), 0, -1, 0, region.inode};
   if (std::shared_ptr<ModuleSource> known = sources_.find(key)) return known;
   return sources_.add(key, hold(pid, path, "", is_vdso ? copy_own_vdso() : rebuild_from_memory(pid, region)));
+}
+
+std::shared_ptr<ModuleSource> MappedFiles::vdso_of_32_bit(Pid pid, const MemoryRegion& region) {
+  if (vdso_of_32_bit_) return vdso_of_32_bit_;
+  errno = 0;
+  Descriptor image = copy_vdso(pid, region);
+  if (image) return vdso_of_32_bit_ = hold(pid, region.path, "", std::move(image));
+  if (errno == EACCES || errno == EPERM) {
+    events_.push({{},
+                  Noted{"the system calls of 32-bit code have no callers, as prof may not read the vDSO from the "
+                        "process: launch it with prof, or use sudo",
+                        Noted::Kind::Caveat}});
+  }
+  return hold(pid, region.path, "", {});
 }
 
 // The location is empty for a file that has none, and the file if no descriptor was left to open that with.

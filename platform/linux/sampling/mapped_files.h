@@ -45,6 +45,7 @@ class MappedFiles {
   const std::vector<MemoryRegion>& file_regions_of(Pid pid);
   std::shared_ptr<const Descriptor> foreign_root_of(Pid pid);
   std::shared_ptr<ModuleSource> source_of(Pid pid, const MemoryRegion& region, std::optional<TimePoint> when);
+  std::shared_ptr<ModuleSource> vdso_of_32_bit(Pid pid, const MemoryRegion& region);
   std::shared_ptr<ModuleSource> hold(Pid pid, const std::string& path, std::string location, Descriptor file);
 
   bool asks_runtimes_;
@@ -64,6 +65,7 @@ class MappedFiles {
   std::map<Pid, JitSource> jit_sources_;
   std::size_t jit_sources_kept_ = 0;
   std::shared_ptr<ModuleSource> probe_code_;
+  std::shared_ptr<ModuleSource> vdso_of_32_bit_;  // once a process has let it be read
   std::uint64_t descriptor_limit_;
   std::shared_ptr<DescriptorShortage> shortage_ = std::make_shared<DescriptorShortage>();
   std::shared_ptr<CopyBudget> copy_budget_;

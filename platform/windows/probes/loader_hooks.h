@@ -5,16 +5,15 @@
 #include <vector>
 
 #include "core/calls/patching/stubs.h"
+#include "platform/windows/probes/ntdll.h"
 #include "platform/windows/probes/process_memory.h"
 
 namespace prof::platform {
 
-// How a process is made to wait for prof. It assumes that ntdll is at one address in every process, and checks what it
-// finds there.
+// How the processes that have one ntdll are made to wait for prof. It checks what it finds in each.
 class LoaderHooks {
  public:
-  // Throws Error if this Windows does not keep its loader's callbacks as expected.
-  LoaderHooks();
+  explicit LoaderHooks(Ntdll ntdll);
 
   // Adds a stub to the callbacks that LdrRegisterDllNotification has listed, which the loader calls after mapping each
   // DLL and before its DllMain. The stub is never taken out. Throws Error if it cannot be added.
@@ -24,9 +23,9 @@ class LoaderHooks {
   Stubs hook_process_creation(ProcessMemory& target, stubs::Settings settings) const;
 
  private:
-  void add_creation_hook(const char* function, stubs::Routine routine);
+  void add_creation_hook(const Ntdll::SystemCall& call, stubs::Routine routine);
 
-  std::uint64_t callback_list_;
+  Ntdll ntdll_;
   std::vector<Hook> creation_hooks_;
 };
 

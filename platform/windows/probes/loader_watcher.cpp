@@ -25,8 +25,6 @@ constexpr Nanoseconds busy_interval = 500us;
 constexpr Nanoseconds idle_interval = 8ms;
 constexpr Nanoseconds busy_time = 100ms;
 
-constexpr std::uint64_t full_name_in_notification = 8;  // in LDR_DLL_LOADED_NOTIFICATION_DATA
-
 // All that exists only once a process is held.
 class Holder {
  public:
@@ -58,11 +56,13 @@ class Holder {
     Held& process = held_.emplace(pid, Held{RemoteProcess(pid, PROCESS_DUP_HANDLE)}).first->second;
     stubs::Settings settings = settings_;
     settings.mailbox = target.map(section_);
-    hooks_.add_callback(target, settings);
+    settings.thread_id_offset = target.thread_id_place().offset;
+    const LoaderHooks& hooks = hooks_for(target.process());
+    hooks.add_callback(target, settings);
     if (stage == Stage::Running) return;
     process.is_from_start = true;
     try {
-      process.creation_hooks = hooks_.hook_process_creation(target, settings);
+      process.creation_hooks = hooks.hook_process_creation(target, settings);
     } catch (const Error& error) {
       note_missed(error);
     }
@@ -82,6 +82,11 @@ class Holder {
     bool has_asked = false;
     std::optional<Stubs> creation_hooks;
   };
+
+  const LoaderHooks& hooks_for(const RemoteProcess& process) {
+    if (!process.is_32_bit()) return hooks_;
+    return hooks_of_32_bit_ ? *hooks_of_32_bit_ : hooks_of_32_bit_.emplace(ntdll_of_32_bit(process));
+  }
 
   void serve() {
     Timer timer;
@@ -106,7 +111,7 @@ class Holder {
     // The loader does not announce the program itself, nor ntdll.
     if (!std::exchange(found->second.has_asked, true)) return true;
     const RemoteProcess& remote = found->second.remote;
-    const auto name = remote.read<std::uint64_t>(request.argument + full_name_in_notification);
+    const auto name = remote.read_pointer(request.argument + remote.word_size());  // the data's FullDllName
     return name && listener_.is_wanted(remote.read_text(*name));
   }
 
@@ -141,7 +146,8 @@ class Holder {
   stubs::Settings settings_;
   LoadWatcher::Listener listener_;
   EventQueue& events_;
-  LoaderHooks hooks_;
+  LoaderHooks hooks_{own_ntdll()};
+  std::optional<LoaderHooks> hooks_of_32_bit_;  // from the first such process
   Section section_{sizeof(stubs::Mailbox)};
   Mailbox mailbox_{section_.data()};
   std::optional<Heartbeat> heartbeat_{mailbox_};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/error.h"
+#include "platform/windows/processes/thread_registers.h"
 
 namespace prof::platform {
 namespace {
@@ -14,8 +15,8 @@ class Thread final : public TargetThread {
   static constexpr DWORD access =
       THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION | THREAD_SET_INFORMATION;
 
-  Thread(Handle handle, Suspender& suspender)
-      : handle_(std::move(handle)), id_(GetThreadId(handle_.get())), suspender_(suspender) {}
+  Thread(const RemoteProcess& process, Handle handle, Suspender& suspender)
+      : process_(process), handle_(std::move(handle)), id_(GetThreadId(handle_.get())), suspender_(suspender) {}
 
   Tid id() const override { return static_cast<Tid>(id_); }
 
@@ -24,11 +25,10 @@ class Thread final : public TargetThread {
     std::optional<Suspender::Suspension> suspension = suspender_.suspend(suspend_handle_);
     if (!suspension) return false;
     suspension_.emplace(std::move(*suspension));
-    // Suspending only asks the thread to stop. Reading its registers waits until it has.
-    CONTEXT registers{};
-    registers.ContextFlags = CONTEXT_CONTROL;
-    if (GetThreadContext(handle_.get(), &registers)) rip_ = registers.Rip;
-    rsp_ = registers.Rsp;
+    if (const std::optional<Registers> registers = read_registers(process_, handle_.get())) {
+      rip_ = (*registers)[Register::Rip];
+      rsp_ = (*registers)[Register::Rsp];
+    }
     return true;
   }
 
@@ -36,6 +36,7 @@ class Thread final : public TargetThread {
   std::uint64_t stack_pointer() override { return rsp_; }
 
  private:
+  const RemoteProcess& process_;
   Handle handle_;
   DWORD id_;
   Suspender& suspender_;
@@ -114,7 +115,7 @@ std::vector<std::unique_ptr<TargetThread>> ProcessMemory::threads() {
   std::vector<std::unique_ptr<TargetThread>> all;
   if (!suspender_) return all;
   for (Handle& handle : process_.open_threads(Thread::access))
-    all.push_back(std::make_unique<Thread>(std::move(handle), *suspender_));
+    all.push_back(std::make_unique<Thread>(process_, std::move(handle), *suspender_));
   return all;
 }
 
@@ -136,6 +137,7 @@ std::size_t ProcessMemory::longest_rewritten_gap() const { return is_wine() ? 10
 
 std::unique_ptr<CodeMemory> ProcessMemory::allocate_at(std::uint64_t address, std::size_t size) {
   check_allows_code();
+  if (process_.is_32_bit() && address + size > end_of_32_bit_addresses) return nullptr;
   if (!succeeded(VirtualAllocEx(process_.handle(), as_pointer(address), size, MEM_RESERVE | MEM_COMMIT,
                                 PAGE_READWRITE) != nullptr)) {
     // After these, no other address would do better.
@@ -149,6 +151,8 @@ std::unique_ptr<CodeMemory> ProcessMemory::allocate_at(std::uint64_t address, st
 std::uint64_t ProcessMemory::allocate_data(std::size_t size) {
   void* address = VirtualAllocEx(process_.handle(), nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
   if (!address) throw memory_error("cannot allocate memory in the target: " + error_text(GetLastError()));
+  if (process_.is_32_bit() && reinterpret_cast<std::uint64_t>(address) >= end_of_32_bit_addresses)
+    throw memory_error("the target has no free memory that its 32-bit code can reach");
   return reinterpret_cast<std::uint64_t>(address);
 }
 
@@ -160,8 +164,9 @@ std::uint64_t ProcessMemory::map(const Section& section) {
   constexpr int view_unmap = 2;  // SECTION_INHERIT: the target's children do not get the view
   void* address = nullptr;
   SIZE_T whole = 0;
-  const LONG status = map_view_of_section(section.handle(), process_.handle(), &address, 0, 0, nullptr, &whole,
-                                          view_unmap, 0, PAGE_READWRITE);
+  const ULONG_PTR address_mask = process_.is_32_bit() ? 0x7fff'ffff : 0;  // its ZeroBits
+  const LONG status = map_view_of_section(section.handle(), process_.handle(), &address, address_mask, 0, nullptr,
+                                          &whole, view_unmap, 0, PAGE_READWRITE);
   if (status < 0)
     throw memory_error(fmt::format("cannot map counters in the target: status {:#x}", static_cast<ULONG>(status)));
   return reinterpret_cast<std::uint64_t>(address);

@@ -9,7 +9,8 @@
 namespace prof::platform {
 
 // The thread's ID in its TEB.
-inline constexpr ThreadIdPlace teb_thread_id{.is_in_gs = true, .offset = 0x48};
+inline constexpr ThreadIdPlace teb_thread_id{.is_windows = true, .offset = 0x48};
+inline constexpr ThreadIdPlace teb_thread_id_of_32_bit{.is_windows = true, .offset = 0x24};
 
 // Zeroed memory that prof has mapped, and that it can map in other processes.
 class Section {
@@ -37,7 +38,7 @@ class ProcessMemory final : public TargetMemory {
       : process_(pid, PROCESS_VM_OPERATION | PROCESS_VM_WRITE), suspender_(suspender) {}
 
   bool has_shadow_stack() const override;
-  ThreadIdPlace thread_id_place() override { return teb_thread_id; }
+  ThreadIdPlace thread_id_place() override { return process_.is_32_bit() ? teb_thread_id_of_32_bit : teb_thread_id; }
   bool is_running(Pid other) const override { return is_process_running(other); }
   std::vector<std::unique_ptr<TargetThread>> threads() override;
 
@@ -48,6 +49,7 @@ class ProcessMemory final : public TargetMemory {
   std::unique_ptr<SharedMemory> share(std::size_t size) override;
   std::string last_failure() const override { return error_text(last_error_); }
 
+  const RemoteProcess& process() const { return process_; }
   // These return the address in the process, and throw Error if they cannot.
   std::uint64_t map(const Section& section);
   std::uint64_t allocate_data(std::size_t size);

@@ -67,7 +67,7 @@ class WindowsDirectory final : public ProcessDirectory {
   std::chrono::milliseconds interval() const override { return std::chrono::milliseconds(90); }
 
   std::string how_to_inspect_all() const override {
-    return is_elevated_ ? "they are protected or 32-bit"
+    return is_elevated_ ? "they are protected"
                         : "run prof from an elevated prompt to include services, such as the print spooler";
   }
 

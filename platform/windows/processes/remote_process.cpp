@@ -7,31 +7,45 @@
 #include <cstddef>
 
 #include "core/base/error.h"
+#include "core/record/wow64.h"
 #include "platform/windows/processes/image_signature.h"
 #include "platform/windows/processes/security.h"
 
 namespace prof::platform {
+namespace {
 
+template <class Pointer>
 struct RemoteString {
   std::uint16_t bytes;
   std::uint16_t room;
-  std::uint64_t address;
+  Pointer address;
 };
 
-// The start of LDR_DATA_TABLE_ENTRY, which has had this layout in every 64-bit Windows.
-struct LoaderEntry {
-  std::uint64_t next;
-  std::uint64_t previous;
-  std::array<std::uint64_t, 4> other_lists;
-  std::uint64_t base;
-  std::uint64_t entry_point;
+// The start of LDR_DATA_TABLE_ENTRY, which has had this layout in every Windows.
+template <class Pointer>
+struct RemoteEntry {
+  Pointer next;
+  Pointer previous;
+  std::array<Pointer, 4> other_lists;
+  Pointer base;
+  Pointer entry_point;
   std::uint32_t size;
-  RemoteString path;
+  RemoteString<Pointer> path;
 };
 
-namespace {
+struct PebOffsets {
+  std::uint64_t loader;
+  std::uint64_t load_order_list;  // in PEB_LDR_DATA
+  std::uint64_t parameters;
+  std::uint64_t command_line;  // in RTL_USER_PROCESS_PARAMETERS
+};
+constexpr PebOffsets offsets_of_64_bit{offsetof(PEB, Ldr), 0x10, offsetof(PEB, ProcessParameters),
+                                       offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine)};
+constexpr PebOffsets offsets_of_32_bit{0xc, 0xc, 0x10, 0x40};
 
-constexpr std::uint64_t load_order_list = 0x10;  // in PEB_LDR_DATA
+const PebOffsets& offsets_in(const RemoteProcess& process) {
+  return process.is_32_bit() ? offsets_of_32_bit : offsets_of_64_bit;
+}
 
 bool is_protected(Pid pid) {
   const Handle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, number(pid)));
@@ -64,7 +78,7 @@ Error unready_error(Pid pid, const Handle& process) {
                "if it is still starting, try again in a moment", ErrorKind::StillStarting);
 }
 
-void check_machine(Pid pid, const Handle& process) {
+bool runs_under_wow64(Pid pid, const Handle& process) {
   static const auto ask_machines =
       find_function<BOOL WINAPI(HANDLE, USHORT*, USHORT*)>(L"kernel32.dll", "IsWow64Process2");
   BOOL is_wow64 = FALSE;
@@ -73,14 +87,25 @@ void check_machine(Pid pid, const Handle& process) {
   USHORT native = IMAGE_FILE_MACHINE_AMD64;
   const bool has_machines = ask_machines && ask_machines(process.get(), &emulated, &native);  // since Windows 10 1709
 
-  if (native == IMAGE_FILE_MACHINE_AMD64 && emulated == IMAGE_FILE_MACHINE_UNKNOWN) {
-    if (!is_wow64) return;
-    // Wine's IsWow64Process is true of any process that is not yet known to be 64-bit.
-    if (has_machines) throw unready_error(pid, process);
-  }
-  throw Error(fmt::format("process {} is {}, which is not supported", number(pid),
-                          native == IMAGE_FILE_MACHINE_AMD64 ? "32-bit" : "on ARM"),
-              "prof profiles x86-64 programs on x86-64 Windows: use a 64-bit host and DLL");
+  if (native != IMAGE_FILE_MACHINE_AMD64)
+    throw Error(fmt::format("process {} runs on Windows for ARM64, and prof profiles only on x86-64", number(pid)));
+  // Wine's IsWow64Process is true of any process that is not yet known to be 64-bit.
+  if (is_wow64 && has_machines && emulated == IMAGE_FILE_MACHINE_UNKNOWN) throw unready_error(pid, process);
+  return is_wow64 != FALSE;
+}
+
+// Wine says only that there is one, which is in the page after the 64-bit PEB.
+std::uint64_t peb_of_32_bit(const Handle& process, std::uint64_t peb) {
+  constexpr std::uint64_t page_size = 4096;
+  ULONG_PTR address = 0;
+  NtQueryInformationProcess(process.get(), ProcessWow64Information, &address, sizeof address, nullptr);
+  return address >= page_size ? address : peb + page_size;
+}
+
+std::string windows_folder() {
+  std::wstring folder(MAX_PATH, L'\0');
+  folder.resize(GetSystemWindowsDirectoryW(folder.data(), MAX_PATH));
+  return narrow(folder);
 }
 
 }  // namespace
@@ -92,11 +117,12 @@ RemoteProcess::RemoteProcess(Pid pid, DWORD more_access)
   if (!handle_) throw open_error(pid, GetLastError());
   // Windows ignores the low two bits of an ID.
   if (GetProcessId(handle()) != number(pid)) throw open_error(pid, ERROR_INVALID_PARAMETER);
-  check_machine(pid, handle_);
+  is_32_bit_ = runs_under_wow64(pid, handle_);
   PROCESS_BASIC_INFORMATION basics{};
   NtQueryInformationProcess(handle(), ProcessBasicInformation, &basics, sizeof basics, nullptr);
   peb_ = reinterpret_cast<std::uint64_t>(basics.PebBaseAddress);
   if (peb_ == 0) throw unready_error(pid, handle_);
+  if (is_32_bit_) peb_ = peb_of_32_bit(handle_, peb_);
 }
 
 std::string RemoteProcess::program_path() const {
@@ -106,13 +132,19 @@ std::string RemoteProcess::program_path() const {
 }
 
 std::string RemoteProcess::command_line() const {
-  const auto parameters = read<std::uint64_t>(peb_ + offsetof(PEB, ProcessParameters));
-  return read_text(parameters.value_or(0) + offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine));
+  const auto parameters = read_pointer(peb_ + offsets_in(*this).parameters);
+  return read_text(parameters.value_or(0) + offsets_in(*this).command_line);
+}
+
+std::optional<std::uint64_t> RemoteProcess::read_pointer(std::uint64_t address) const {
+  std::uint64_t value = 0;
+  return read(address, &value, word_size()) ? std::optional(value) : std::nullopt;
 }
 
 std::string RemoteProcess::read_text(std::uint64_t address) const {
-  const auto text = read<RemoteString>(address);
-  return text ? text_at(text->address, text->bytes) : "";
+  const auto text_of = [&](const auto& text) { return text ? text_at(text->address, text->bytes) : ""; };
+  return is_32_bit_ ? text_of(read<RemoteString<std::uint32_t>>(address))
+                    : text_of(read<RemoteString<std::uint64_t>>(address));
 }
 
 std::uint64_t RemoteProcess::birth() const {
@@ -130,10 +162,22 @@ std::string RemoteProcess::text_at(std::uint64_t address, std::size_t bytes) con
   return read(address, text.data(), 2 * text.size()) ? narrow(text) : "";
 }
 
+template <class Pointer>
+std::optional<RemoteProcess::LoaderEntry> RemoteProcess::entry_as(std::uint64_t address) const {
+  const auto entry = read<RemoteEntry<Pointer>>(address);
+  if (!entry) return std::nullopt;
+  return LoaderEntry{entry->next, entry->previous, entry->base, entry->size, entry->path.address, entry->path.bytes};
+}
+
+std::optional<RemoteProcess::LoaderEntry> RemoteProcess::entry_at(std::uint64_t address) const {
+  if (address == 0) return std::nullopt;
+  return is_32_bit_ ? entry_as<std::uint32_t>(address) : entry_as<std::uint64_t>(address);
+}
+
 std::uint64_t RemoteProcess::list_head() {
   if (list_head_ != 0) return list_head_;
-  const std::uint64_t loader = read<std::uint64_t>(peb_ + offsetof(PEB, Ldr)).value_or(0);
-  return list_head_ = loader == 0 ? 0 : loader + load_order_list;
+  const std::uint64_t loader = read_pointer(peb_ + offsets_in(*this).loader).value_or(0);
+  return list_head_ = loader == 0 ? 0 : loader + offsets_in(*this).load_order_list;
 }
 
 std::string RemoteProcess::signature_at(std::uint64_t image_base) const {
@@ -141,7 +185,10 @@ std::string RemoteProcess::signature_at(std::uint64_t image_base) const {
 }
 
 LoadedImage RemoteProcess::image_of(std::uint64_t address, const LoaderEntry& entry) const {
-  return {entry.base, entry.size, signature_at(entry.base), text_at(entry.path.address, entry.path.bytes), address};
+  static const std::string windows = windows_folder();
+  const std::string path = text_at(entry.path, entry.path_bytes);
+  return {entry.base, entry.size, signature_at(entry.base), is_32_bit_ ? unredirected_path(path, windows) : path,
+          address};
 }
 
 // A DLL that takes another's place often gets the same address for its entry too.
@@ -152,8 +199,8 @@ std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
   const std::uint64_t head = list_head();
   std::vector<LoadedImage> images;
   std::uint64_t previous = head;
-  for (std::uint64_t at = head == 0 ? 0 : read<std::uint64_t>(head).value_or(0); at != head || head == 0;) {
-    const std::optional<LoaderEntry> entry = at == 0 ? std::nullopt : read<LoaderEntry>(at);
+  for (std::uint64_t at = head == 0 ? 0 : read_pointer(head).value_or(0); at != head || head == 0;) {
+    const std::optional<LoaderEntry> entry = entry_at(at);
     if (!entry || entry->previous != previous || images.size() == most) return std::nullopt;
     images.push_back(image_of(at, *entry));
     previous = std::exchange(at, entry->next);
@@ -162,8 +209,8 @@ std::optional<std::vector<LoadedImage>> RemoteProcess::images() {
 }
 
 std::string RemoteProcess::last_image_mark() {
-  const std::uint64_t last = list_head() == 0 ? 0 : read<std::uint64_t>(list_head() + sizeof last).value_or(0);
-  const std::optional<LoaderEntry> entry = last == 0 ? std::nullopt : read<LoaderEntry>(last);
+  const std::uint64_t last = list_head() == 0 ? 0 : read_pointer(list_head() + word_size()).value_or(0);
+  const std::optional<LoaderEntry> entry = entry_at(last);
   return entry ? image_of(last, *entry).mark() : "";
 }
 

@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "core/profile/profile.h"
+#include "core/record/remote_memory.h"
 #include "platform/windows/win32.h"
 
 namespace prof::platform {
-
-struct LoaderEntry;
 
 struct LoadedImage {
   std::uint64_t base = 0;
@@ -24,7 +23,7 @@ struct LoadedImage {
   bool operator==(const LoadedImage&) const = default;
 };
 
-// Another x86-64 process, read without stopping it. It may change or end at any moment, which is no error here.
+// Another process, read without stopping it. It may change or end at any moment, which is no error here.
 class RemoteProcess {
  public:
   // Throws Error, with the reason and the next step, if it cannot be opened or is of another kind. For its first
@@ -33,6 +32,9 @@ class RemoteProcess {
 
   Pid pid() const { return pid_; }
   HANDLE handle() const { return handle_.get(); }
+  // Whether it runs under WOW64. Its modules, and the structures below, are then those of its 32-bit side.
+  bool is_32_bit() const { return is_32_bit_; }
+  std::size_t word_size() const { return is_32_bit_ ? sizeof(std::uint32_t) : sizeof(std::uint64_t); }
   bool has_ended() const { return handle_.is_signalled(); }
   std::string program_path() const;
   std::string command_line() const;
@@ -46,6 +48,12 @@ class RemoteProcess {
     return read(address, &value, sizeof value) ? std::optional(value) : std::nullopt;
   }
 
+  // It keeps what it has read, and must not outlive this.
+  RemoteMemory memory() const {
+    return RemoteMemory(
+        [this](std::uint64_t address, std::span<char> bytes) { return read(address, bytes.data(), bytes.size()); });
+  }
+  std::optional<std::uint64_t> read_pointer(std::uint64_t address) const;
   // Of a UNICODE_STRING; empty if it cannot be read.
   std::string read_text(std::uint64_t address) const;
 
@@ -58,6 +66,18 @@ class RemoteProcess {
   std::vector<Handle> open_threads(DWORD access) const;
 
  private:
+  struct LoaderEntry {
+    std::uint64_t next = 0;
+    std::uint64_t previous = 0;
+    std::uint64_t base = 0;
+    std::uint32_t size = 0;
+    std::uint64_t path = 0;
+    std::uint16_t path_bytes = 0;
+  };
+
+  template <class Pointer>
+  std::optional<LoaderEntry> entry_as(std::uint64_t address) const;
+  std::optional<LoaderEntry> entry_at(std::uint64_t address) const;
   std::uint64_t list_head();
   LoadedImage image_of(std::uint64_t address, const LoaderEntry& entry) const;
   std::string signature_at(std::uint64_t image_base) const;
@@ -65,6 +85,7 @@ class RemoteProcess {
 
   Pid pid_;
   Handle handle_;
+  bool is_32_bit_ = false;
   std::uint64_t peb_ = 0;
   std::uint64_t list_head_ = 0;
 };

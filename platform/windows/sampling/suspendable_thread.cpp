@@ -5,16 +5,24 @@
 #include <algorithm>
 #include <array>
 
+#include "platform/windows/processes/thread_registers.h"
+
 namespace prof::platform {
 namespace {
 
 constexpr std::size_t largest_stack_copy = 512 << 10;
 constexpr std::uint64_t page_size = 4096;
 
-// Offsets in the TEB, which are the same in every 64-bit Windows.
-constexpr std::uint64_t teb_stack_base = 8;      // NT_TIB.StackBase: the stack's highest address
-constexpr std::uint64_t teb_stack_limit = 0x10;  // NT_TIB.StackLimit: its lowest that is in use, above the guard page
-constexpr std::uint64_t teb_deallocation_stack = 0x1478;  // DeallocationStack: its lowest
+// They are the same in every Windows.
+struct TebOffsets {
+  std::uint64_t stack_base;          // the stack's highest address
+  std::uint64_t stack_limit;         // its lowest that is in use, above the guard page
+  std::uint64_t deallocation_stack;  // its lowest
+};
+constexpr TebOffsets teb_of_64_bit{8, 0x10, 0x1478};
+constexpr TebOffsets teb_of_32_bit{4, 8, 0xe0c};
+// A thread under WOW64 has one of each.
+constexpr std::uint64_t distance_to_32_bit_teb = 0x2000;
 
 // THREAD_BASIC_INFORMATION, which MinGW's headers lack.
 struct ThreadBasics {
@@ -22,11 +30,6 @@ struct ThreadBasics {
   std::uint64_t teb;
   std::array<std::uint64_t, 4> rest;
 };
-
-Registers registers_of(const CONTEXT& state) {
-  return {{state.Rax, state.Rcx, state.Rdx, state.Rbx, state.Rsp, state.Rbp, state.Rsi, state.Rdi, state.R8, state.R9,
-           state.R10, state.R11, state.R12, state.R13, state.R14, state.R15, state.Rip}};
-}
 
 }  // namespace
 
@@ -46,17 +49,21 @@ class SuspendableThread::Copier {
   std::optional<Stop> stop(const StopRequest& request, std::string& buffer) {
     buffer.resize(largest_stack_copy);  // so that the thread is not held for that
     if (stack_.end == 0) find_stack();
-    CONTEXT state{};
-    state.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;  // NOLINT(misc-redundant-expression)
+    std::optional<Registers> registers;
     std::size_t copied = 0;
+    const auto snapshot = [&] {
+      return ThreadSnapshot{
+          .registers = *registers, .stack = buffer.substr(0, copied), .arch = process_->is_32_bit() ? x86_32 : x86_64};
+    };
 
     Stop stop{.pid = process_->pid(), .tid = tid_, .time = Clock::now()};
     {
       const std::optional<Suspender::Suspension> suspension = context_->suspender.suspend(suspend_handle_);
-      if (!suspension || !GetThreadContext(thread_.get(), &state)) return std::nullopt;
-      copied = copy_stack(state.Rsp, buffer);
+      if (suspension) registers = read_registers(*process_, thread_.get());
+      if (!registers) return std::nullopt;
+      copied = copy_stack((*registers)[Register::Rsp], buffer);
       if (request.extend) {
-        stop.snapshot = {registers_of(state), buffer.substr(0, copied)};
+        stop.snapshot = snapshot();
         request.extend(stop.snapshot);
       }
       if (request.with_module_mark) stop.module_mark = process_->last_image_mark();
@@ -64,9 +71,9 @@ class SuspendableThread::Copier {
         stop.exact_clocks = {.cycle_time = time};
     }
     stop.length = Clock::now() - stop.time;
-    if (!request.extend) stop.snapshot = {registers_of(state), buffer.substr(0, copied)};
+    if (!request.extend) stop.snapshot = snapshot();
     if (copied == largest_stack_copy) stop.snapshot.copy_end = CopyEnd::Limit;
-    stop.site = context_->system_calls.site_of(state.Rip);
+    stop.site = context_->system_calls.site_of(*process_, stop.snapshot.instruction_pointer());
     return stop;
   }
 
@@ -76,10 +83,10 @@ class SuspendableThread::Copier {
     if (teb_ == 0) {
       ThreadBasics basics{};
       NtQueryInformationThread(thread_.get(), ThreadBasicInformation, &basics, sizeof basics, nullptr);
-      teb_ = basics.teb;
+      teb_ = basics.teb + (basics.teb != 0 && process_->is_32_bit() ? distance_to_32_bit_teb : 0);
     }
-    stack_ = {process_->read<std::uint64_t>(teb_ + teb_deallocation_stack).value_or(0),
-              process_->read<std::uint64_t>(teb_ + teb_stack_base).value_or(0)};
+    stack_ = {process_->read_pointer(teb_ + offsets_.deallocation_stack).value_or(0),
+              process_->read_pointer(teb_ + offsets_.stack_base).value_or(0)};
   }
 
   // Returns how many bytes of the buffer it has filled.
@@ -91,7 +98,7 @@ class SuspendableThread::Copier {
     if (process_->read(rsp, buffer.data(), size)) return size;
 
     // A function can move rsp into the guard page, which cannot be read, before it writes anything there.
-    const std::uint64_t limit = process_->read<std::uint64_t>(teb_ + teb_stack_limit).value_or(0);
+    const std::uint64_t limit = process_->read_pointer(teb_ + offsets_.stack_limit).value_or(0);
     if (!AddressRange::sized(rsp, size).contains(limit)) return 0;
     const std::size_t unwritten = limit - rsp;
     std::fill_n(buffer.begin(), unwritten, '\0');
@@ -103,6 +110,7 @@ class SuspendableThread::Copier {
   Handle thread_;
   std::shared_ptr<SamplingContext> context_;
   SuspendHandle suspend_handle_;
+  const TebOffsets& offsets_ = process_->is_32_bit() ? teb_of_32_bit : teb_of_64_bit;
   std::uint64_t teb_ = 0;
   AddressRange stack_;
 };

@@ -120,6 +120,11 @@ class PythonReader final : public InterpreterReader {
       // A binary is looked at only once its code runs, as until then it may be half loaded.
       const bool may_be_beyond_copy = candidate.library && snapshot.stack.size() >= smallest_full_copy;
       if (candidate.is_ruled_out() || !(may_be_beyond_copy || may_be_in(snapshot, candidate.binary.code))) continue;
+      if (snapshot.arch.is_32_bit()) {
+        if (is_named_for_python(candidate.binary.path))
+          stack.problem = "32-bit Python has only native frames; --python reads 64-bit interpreters";
+        continue;
+      }
       try {
         if (!candidate.is_examined) examine(candidate, memory);
         if (!candidate.problem.empty()) stack.problem = candidate.problem;

@@ -74,6 +74,10 @@ const CfiModule::Site& CfiModule::add_site(std::uint64_t address) {
   // The table is asked first, so that the code of an ordinary frame is never read.
   site.precedes_entry = std::ranges::binary_search(starts_, address + 1) && !site.rule.is_signal_frame &&
                         !ends_with_call(read_before(address + 1, longest_call));
+  // A signal handler returns to such an address too, unless its trampoline's entry starts a byte early, as most do.
+  if (site.precedes_entry && site.rule.kind == UnwindRule::Kind::NoTable) {
+    if (const Site next = find_site(address + 1); next.rule.is_signal_frame) site = next;
+  }
   return sites_[address] = site;
 }
 
@@ -88,12 +92,12 @@ CfiFile* CfiModule::file_with_debug_frame() {
 }
 
 CfiModule::Site CfiModule::find_site(std::uint64_t address) {
-  Site site{rule_from_cfi(file_->eh_frame(), address), last_up_to(starts_, address)};
+  Site site{rule_from_cfi(file_->eh_frame(), address, arch()), last_up_to(starts_, address)};
   if (site.rule.kind != UnwindRule::Kind::NoTable) return site;
   // Go's .debug_frame gives its first frame a caller.
   if (is_first_return(address + 1)) return {{.kind = UnwindRule::Kind::Root}};
   if (CfiFile* file = file_with_debug_frame()) {
-    site.rule = rule_from_cfi(file->debug_frame(), address);
+    site.rule = rule_from_cfi(file->debug_frame(), address, arch());
     site.function_start = last_up_to(file->debug_starts(), address);
   }
   return site.rule.kind != UnwindRule::Kind::NoTable ? site : site_without_table(address);
@@ -109,10 +113,10 @@ CfiModule::Site CfiModule::site_without_table(std::uint64_t address) {
   if (lazy_stubs_.contains(address)) {
     const std::uint64_t offset = address - lazy_stubs_.start;
     return {plt_rule(read(lazy_stubs_.start, known_code_reach),
-                     read(address - offset % known_code_reach, known_code_reach), offset)};
+                     read(address - offset % known_code_reach, known_code_reach), offset, arch())};
   }
   if (std::ranges::any_of(stubs_, [&](const AddressRange& range) { return range.contains(address); }))
-    return {leaf_rule()};
+    return {leaf_rule(arch())};
   if (const auto rule = signal_return_rule(read(address + 1, known_code_reach))) return {*rule, address + 1};
   return {};
 }

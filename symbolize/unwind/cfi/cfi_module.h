@@ -37,6 +37,7 @@ class CfiModule {
   ~CfiModule();
 
   const Module& description() const { return description_; }
+  const Arch& arch() const { return description_.is_32_bit() ? x86_32 : x86_64; }
   bool is_elf() const { return file_ != nullptr; }
   bool is_readable() const { return !segments_.empty(); }
   const std::optional<SearchTable>& search_table() const { return search_table_; }

@@ -22,9 +22,8 @@ class CfiContext {
 
   CfiModules& modules() { return modules_; }
 
-  const Disassembler& disassembler() {
-    if (!disassembler_) disassembler_.emplace();
-    return *disassembler_;
+  const Disassembler& disassembler(const Arch& arch) {
+    return disassemblers_.try_emplace(arch.word_size, arch).first->second;
   }
 
   // libunwind needs registers that the rules do not follow, so it starts again from the innermost frame. One cursor
@@ -37,8 +36,8 @@ class CfiContext {
 
  private:
   CfiModules modules_;
-  std::optional<Disassembler> disassembler_;
-  std::optional<LibunwindCursor> libunwind_;  // of no use once its walk has ended
+  std::map<std::size_t, Disassembler> disassemblers_;  // by word size
+  std::optional<LibunwindCursor> libunwind_;           // of no use once its walk has ended
   std::uint64_t libunwind_walk_ = 0;
 };
 
@@ -91,8 +90,8 @@ class CfiStepper final : public FrameStepper {
     if (rule.kind != UnwindRule::Kind::Step || rule.is_signal_frame || (rule.needs_rbp() && !own.fp))
       return std::nullopt;
     const std::optional<FrameRegisters> caller = apply(rule, own, walk.stack());
-    if (caller && caller->ip == 0 && is_stack_base(rule, *caller)) return Step::Root;
-    if (!caller || !rule.is_plain() || caller->sp <= own.sp) return move_to(walk, caller);
+    if (caller && caller->ip == 0 && is_stack_base(rule, *caller, walk.arch())) return Step::Root;
+    if (!caller || !rule.is_plain(walk.arch()) || caller->sp <= own.sp) return move_to(walk, caller);
     const std::uint64_t slot = caller->sp + rule.rbp.offset;
     walk.move_plainly_to(*caller, rule.rbp_state == UnwindRule::Saved::InSlot && slot >= own.sp ? slot : 0);
     return Step::ToCaller;
@@ -100,8 +99,9 @@ class CfiStepper final : public FrameStepper {
 
   // A return address of zero ends a stack, by a convention that libraries of coroutines use. But hand-written code
   // that pushes registers without telling its CFI seems to have no frame, and one of those registers may be zero.
-  static bool is_stack_base(const UnwindRule& rule, const FrameRegisters& caller) {
-    return (rule.needs_rbp() || rule.cfa.offset > x86_64.word_size) && caller.sp % x86_64.stack_alignment == 0;
+  static bool is_stack_base(const UnwindRule& rule, const FrameRegisters& caller, const Arch& arch) {
+    constexpr std::uint64_t alignment = 16;  // of a new stack, in 32-bit code too
+    return (rule.needs_rbp() || rule.cfa.offset > arch.word_size) && caller.sp % alignment == 0;
   }
 
   Step step_without_table(Walk& walk, UnwoundFrame& frame) {
@@ -125,6 +125,8 @@ class CfiStepper final : public FrameStepper {
       case UnwindRule::Kind::NoTable:
         return step_without_table(walk, frame);
       case UnwindRule::Kind::Inexpressible:
+        // libunwind reads one architecture only.
+        if (module_.arch().is_32_bit()) return step_without_table(walk, frame);
         if (const auto caller = caller_by_libunwind(walk)) return move_to(walk, caller);
         return walk.thread().knows_all_registers ? Step::Failed : move_to(walk, caller_without_registers(walk, frame));
       default:
@@ -188,7 +190,7 @@ class CfiStepper final : public FrameStepper {
     const auto [size, is_new] = frame_sizes_.try_emplace(frame.address);
     if (is_new) {
       const std::string code = module_.read(*frame.function_start, frame.address - *frame.function_start);
-      size->second = frame_size(context_->disassembler(), code, base);
+      size->second = frame_size(context_->disassembler(module_.arch()), code, base);
     }
     return size->second;
   }
@@ -197,7 +199,7 @@ class CfiStepper final : public FrameStepper {
   const ModuleSource& source_;
   CfiModule& module_;  // the context's
   CallerInference inference_{[this](std::uint64_t address, std::size_t size) { return module_.read(address, size); },
-                             [this] { return module_.symbol_addresses(); }};
+                             [this] { return module_.symbol_addresses(); }, module_.arch()};
   FramePointerStepper frame_pointers_;
   std::map<std::uint64_t, std::optional<FrameSize>> frame_sizes_;  // by address
 };

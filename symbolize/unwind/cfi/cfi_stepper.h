@@ -4,7 +4,7 @@
 
 namespace prof {
 
-// Opens x86-64 ELF modules. Their stepper follows the call frame information (CFI) of .eh_frame or .debug_frame, as one
+// Opens ELF modules. Their stepper follows the call frame information (CFI) of .eh_frame or .debug_frame, as one
 // small cached rule for each address. libunwind takes the rare frame that no rule expresses, and code that has no CFI
 // is analysed, or else followed by its frame pointer. An opener and its copies serve one walker.
 // The paths are where else to look for debug files.

@@ -31,7 +31,7 @@ class JitStepper final : public FrameStepper {
     std::optional<FrameRegisters> caller;
     if (found.function && found.function->name.starts_with(python_prefix)) {
       caller = caller_of_trampoline(walk);
-    } else if (found.function && found.function->unwind_record != 0) {
+    } else if (found.function && found.function->unwind_record != 0 && !walk.arch().is_32_bit()) {
       caller = caller_by_cfi(walk, found);
     }
     if (!caller) return frame_pointers_.step(walk, frame);

@@ -8,10 +8,13 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr auto endbr64 = "\xf3\x0f\x1e\xfa"sv;
+constexpr auto endbr32 = "\xf3\x0f\x1e\xfb"sv;
 constexpr std::uint64_t stub_size = 16;
 constexpr std::size_t call_size = 5;
 
-std::size_t landing_pad_size(std::string_view code) { return code.starts_with(endbr64) ? endbr64.size() : 0; }
+std::size_t landing_pad_size(std::string_view code) {
+  return code.starts_with(endbr64) || code.starts_with(endbr32) ? endbr64.size() : 0;
+}
 
 // A lazy stub pushes its number and jumps to the header, which pushes again. mold's stubs put the number in r11
 // instead, and its header, of twice the size, pushes both.
@@ -35,8 +38,8 @@ bool calls_and_then(std::string_view code, char next) {
 
 }  // namespace
 
-UnwindRule plt_rule(std::string_view header, std::string_view stub, std::uint64_t offset) {
-  return leaf_rule(pushes_in_plt(header, stub, offset) * x86_64.word_size);
+UnwindRule plt_rule(std::string_view header, std::string_view stub, std::uint64_t offset, const Arch& arch) {
+  return leaf_rule(arch, pushes_in_plt(header, stub, offset));
 }
 
 bool is_first_return_address(std::string_view before, std::string_view after) {

@@ -7,7 +7,7 @@
 
 namespace prof {
 
-// How to get from one address of x86-64 code to its caller. The canonical frame address (CFA) is the caller's rsp.
+// How to get from one address of x86 code to its caller. The canonical frame address (CFA) is the caller's rsp.
 struct UnwindRule {
   enum class Kind : std::uint8_t {
     Step,           // follow the slots below
@@ -32,14 +32,17 @@ struct UnwindRule {
 
   bool needs_rbp() const { return cfa.base == Base::Rbp; }
   // As compilers write nearly all: see Walk::move_plainly_to.
-  bool is_plain() const {
-    return !cfa_is_stored && return_address.base == Base::Cfa && return_address.offset == -8 && rbp.base == Base::Cfa;
+  bool is_plain(const Arch& arch = x86_64) const {
+    return !cfa_is_stored && return_address.base == Base::Cfa && return_address.offset == -arch.word_size &&
+           rbp.base == Base::Cfa;
   }
 };
 
-// A function that has pushed so many bytes and saved nothing.
-constexpr UnwindRule leaf_rule(std::int32_t pushed = 0) {
-  return {.kind = UnwindRule::Kind::Step, .cfa = {UnwindRule::Base::Rsp, 8 + pushed}};
+// A function that has pushed so many words and saved nothing.
+constexpr UnwindRule leaf_rule(const Arch& arch, std::int32_t pushed_words = 0) {
+  return {.kind = UnwindRule::Kind::Step,
+          .cfa = {UnwindRule::Base::Rsp, (1 + pushed_words) * arch.word_size},
+          .return_address = {UnwindRule::Base::Cfa, -arch.word_size}};
 }
 
 // The caller's registers by a Step rule, unless the copy lacks something.

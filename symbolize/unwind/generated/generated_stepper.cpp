@@ -80,6 +80,8 @@ class GeneratedStepper final : public FrameStepper {
   };
 
   const Site* site_of(const Walk& walk) {
+    // 32-bit code has no unwind records, and a 64-bit prof cannot load the library that reads a 32-bit .NET.
+    if (walk.arch().is_32_bit()) return nullptr;
     const FrameRegisters& own = walk.registers();
     const LiveFunctions::Function* function = functions_.find(walk, own.lookup_address());
     if (!function) return nullptr;
@@ -98,10 +100,10 @@ class GeneratedStepper final : public FrameStepper {
 
   void note_unnamed(const Walk& walk) {
     if (unnamed_frames_++ == 0)
-      module_.verdict.advice =
-          functions_.dotnet().has_runtime() ? functions_.dotnet().account_of_stubs() : jit_advice(walk.space());
+      module_.verdict.advice = functions_.dotnet().has_runtime() ? functions_.dotnet().account_of_stubs()
+                                                                 : jit_advice(walk.space(), walk.arch());
     if (unnamed_frames_ == unnamed_frames_before_note && !functions_.dotnet().has_runtime())
-      walk.add_caveat(jit_advice(walk.space()));
+      walk.add_caveat(jit_advice(walk.space(), walk.arch()));
   }
 
   GeneratedCode& process_;

@@ -58,8 +58,8 @@ bool infer_caller(Walk& walk) {
       try_return_address_at(walk, *own.fp + word, walk.stack().read(*own.fp)))
     return true;
 
-  // A function that has made a call has left its callee room for four arguments.
-  const std::uint64_t first = own.sp + (own.is_return_address ? 4 * word : 0);
+  // A 64-bit function that has made a call has left its callee room for four arguments.
+  const std::uint64_t first = own.sp + (own.is_return_address && !walk.arch().is_32_bit() ? 4 * word : 0);
   for (std::uint64_t slot = first; slot < own.sp + largest_frame && walk.stack().read(slot); slot += word) {
     if ((slot + word) % walk.arch().stack_alignment == 0 && try_return_address_at(walk, slot, own.fp)) return true;
   }

@@ -34,7 +34,7 @@ const CallerInference::Site& CallerInference::site_of(const UnwoundFrame& frame)
   const auto [entry, is_new] = sites_.try_emplace({frame.address, frame.is_return_address});
   Site& site = entry->second;
   if (!is_new) return site;
-  site.by_return = tracer_.rule_by_return(frame.address);
+  site.by_return = tracer_.rule_by_return(frame.address, frame.is_return_address);
   for (const std::uint64_t start : starts_.up_to(frame.lookup_address())) {
     site.start = start;
     site.from_start = tracer_.rule_from_start(start, frame.address, frame.is_return_address);

@@ -17,8 +17,8 @@ class Walk;
 // leads to just after a call, with the stack aligned as the ABI demands, and the other result does not contradict it.
 class CallerInference {
  public:
-  CallerInference(const ReadCode& read, LikelyStarts::ListSymbols list_symbols)
-      : tracer_(read), starts_(read, std::move(list_symbols)) {}
+  CallerInference(const ReadCode& read, LikelyStarts::ListSymbols list_symbols, const Arch& arch = x86_64)
+      : tracer_(read, {arch}), starts_(read, std::move(list_symbols), arch) {}
 
   // Whether the code returns from there with nothing to pop first.
   bool is_leaf_at(std::uint64_t address);

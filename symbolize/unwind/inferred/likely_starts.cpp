@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "symbolize/code/encoding.h"
+#include "symbolize/code/padding.h"
 
 namespace prof {
 namespace {
@@ -24,10 +25,25 @@ std::size_t opcode_size(std::string_view code) {
   return byte_at(code, 0) == call ? 1 : 0;
 }
 
+// 32-bit code takes a function's address in ways that cannot be told from any other number. So a function is also taken
+// to start at each aligned address that follows int3, or a return and nops.
+bool follows_padding(std::string_view before, char first) {
+  if (first == padding_byte || first == '\x90') return false;
+  if (before.ends_with(padding_byte)) return true;
+  before = before.substr(0, before.find_last_not_of('\x90') + 1);
+  constexpr std::size_t popping_return_size = 3;
+  return before.ends_with('\xc3') || (before.size() >= popping_return_size && before.ends_with('\0') &&
+                                      before[before.size() - popping_return_size] == '\xc2');
+}
+
 }  // namespace
 
 void LikelyStarts::scan(std::uint64_t block) {
   const std::string bytes = read_(block, block_size + longest_call);
+  constexpr std::size_t function_alignment = 16;
+  for (std::size_t at = function_alignment; arch_.is_32_bit() && at < bytes.size(); at += function_alignment) {
+    if (follows_padding(std::string_view(bytes).substr(0, at), bytes[at])) starts_.insert(block + at);
+  }
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     const std::size_t size = opcode_size(std::string_view(bytes).substr(at));
     std::int32_t distance = 0;

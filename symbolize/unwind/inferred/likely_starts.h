@@ -16,8 +16,8 @@ class LikelyStarts {
   using ListSymbols = std::function<std::vector<std::uint64_t>()>;
 
   // The symbols are listed once, when they are first needed.
-  LikelyStarts(ReadCode read, ListSymbols list_symbols)
-      : read_(std::move(read)), list_symbols_(std::move(list_symbols)) {}
+  LikelyStarts(ReadCode read, ListSymbols list_symbols, const Arch& arch = x86_64)
+      : read_(std::move(read)), list_symbols_(std::move(list_symbols)), arch_(arch) {}
 
   // A few, the nearest first.
   std::vector<std::uint64_t> up_to(std::uint64_t address);
@@ -27,6 +27,7 @@ class LikelyStarts {
 
   ReadCode read_;
   ListSymbols list_symbols_;
+  Arch arch_;
   std::set<std::uint64_t> starts_;
   std::set<std::uint64_t> scanned_blocks_;
 };

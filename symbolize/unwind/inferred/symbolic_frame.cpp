@@ -1,11 +1,10 @@
 #include "symbolize/unwind/inferred/symbolic_frame.h"
 
 #include <algorithm>
+#include <span>
 
 namespace prof {
 namespace {
-
-constexpr std::int64_t word_size = x86_64.word_size;
 
 // Registers are saved first, so a function with more stores than this loses only some of its variables.
 constexpr std::size_t most_stores = 48;
@@ -28,11 +27,13 @@ SymbolicValue SymbolicValue::plus(std::int64_t offset) const {
 
 std::optional<SymbolicValue> SymbolicValue::loaded() const {
   if (loads + std::size_t{1} == offsets.size()) return std::nullopt;
-  return SymbolicValue{base, static_cast<std::uint8_t>(loads + 1), offsets};
+  return SymbolicValue{base, static_cast<std::uint8_t>(loads + 1), offsets, is_approximate};
 }
 
-std::optional<std::uint64_t> SymbolicValue::evaluate(const KnownRegisters& registers, const StackReader& stack) const {
+std::optional<std::uint64_t> SymbolicValue::evaluate(const KnownRegisters& registers, const StackReader& stack,
+                                                     std::int32_t correction) const {
   std::optional<std::uint64_t> value = registers[base];
+  if (value && is_approximate) *value += correction;
   for (std::size_t index = 0; value && index <= loads; ++index) {
     *value += static_cast<std::int32_t>(offsets[index]);
     if (index < loads) value = stack.read(*value);
@@ -40,21 +41,21 @@ std::optional<std::uint64_t> SymbolicValue::evaluate(const KnownRegisters& regis
   return value;
 }
 
-bool InferredRule::apply(KnownRegisters& registers, const StackReader& stack) const {
+bool InferredRule::apply(KnownRegisters& registers, const StackReader& stack, std::int32_t correction) const {
   const KnownRegisters own = registers;
-  const std::optional<std::uint64_t> slot = return_slot.evaluate(own, stack);
+  const std::optional<std::uint64_t> slot = return_slot.evaluate(own, stack, correction);
   const std::optional<std::uint64_t> return_address = slot ? stack.read(*slot) : std::nullopt;
   if (!return_address) return false;
   for (std::size_t index = 0; index < caller_registers.size(); ++index) {
     const std::optional<SymbolicValue>& value = caller_registers[index];
-    registers.set(register_at(index), value ? value->evaluate(own, stack) : std::nullopt);
+    registers.set(register_at(index), value ? value->evaluate(own, stack, correction) : std::nullopt);
   }
   registers.set(Register::Rip, return_address);
   registers.set(Register::Rsp, *slot + word_size);
   return true;
 }
 
-SymbolicFrame::SymbolicFrame() {
+SymbolicFrame::SymbolicFrame(const Arch& arch) : word_size_(arch.word_size) {
   for (std::size_t index = 0; index < registers_.size(); ++index) registers_[index] = SymbolicValue{register_at(index)};
 }
 
@@ -80,7 +81,7 @@ void SymbolicFrame::store(const Value& address, const Value& value) {
 
 void SymbolicFrame::pop(std::optional<Register> into) {
   const Value value = load((*this)[Register::Rsp]);
-  (*this)[Register::Rsp] = address(Register::Rsp, word_size);
+  (*this)[Register::Rsp] = address(Register::Rsp, word_size_);
   if (into) (*this)[*into] = value;
 }
 
@@ -98,7 +99,7 @@ void SymbolicFrame::run(const RegisterEffect& effect) {
       store(address(effect.base, effect.offset), value);
       break;
     case RegisterEffect::Kind::Push:
-      self[Register::Rsp] = address(Register::Rsp, -word_size);
+      self[Register::Rsp] = address(Register::Rsp, -word_size_);
       store(self[Register::Rsp], value);
       break;
     case RegisterEffect::Kind::Leave:
@@ -115,24 +116,43 @@ void SymbolicFrame::run(const RegisterEffect& effect) {
   }
 }
 
+void SymbolicFrame::pass_call(const CallEffect& effect) {
+  has_passed_call_ = true;
+  Value& top = (*this)[Register::Rsp];
+  top = address(Register::Rsp, effect.popped.value_or(0));
+  if (top && !effect.popped) top->is_approximate = true;
+  if (effect.builds_frame) top = (*this)[Register::Rbp] = std::nullopt;
+}
+
 std::optional<InferredRule> SymbolicFrame::rule_before() const {
   const Value& slot = (*this)[Register::Rsp];
-  if (!slot || (is_on_entry_stack(slot) && offset_of(*slot) < 0)) return std::nullopt;
-  return InferredRule{*slot, registers_, has_passed_call_};
+  if (!slot || (is_on_entry_stack(slot) && !slot->is_approximate && offset_of(*slot) < 0)) return std::nullopt;
+  return InferredRule{*slot, registers_, has_passed_call_, word_size_};
 }
 
 std::optional<InferredRule> SymbolicFrame::rule_after() const {
   // Once the stack has been realigned, some other register has its old value.
   constexpr std::array anchors{Register::Rsp, Register::Rbp, Register::Rbx,
                                Register::Rax, Register::R10, Register::R11};
-  const auto* anchor = std::ranges::find_if(anchors, [&](Register name) { return is_on_entry_stack((*this)[name]); });
-  if (anchor == anchors.end()) return std::nullopt;
-  InferredRule rule{.return_slot = SymbolicValue{*anchor}.plus(-offset_of(*(*this)[*anchor])),
-                    .passes_call = has_passed_call_};
+  // In 32-bit code, GCC keeps it in ecx, but only until the first call.
+  constexpr std::array anchors_of_32_bit{Register::Rsp, Register::Rbp, Register::Rbx, Register::Rcx};
+  const std::span<const Register> choices =
+      word_size_ == x86_64.word_size ? std::span<const Register>(anchors)
+                                     : std::span(anchors_of_32_bit).first(anchors_of_32_bit.size() - has_passed_call_);
+  auto anchor = std::ranges::find_if(
+      choices, [&](Register name) { return is_on_entry_stack((*this)[name]) && !(*this)[name]->is_approximate; });
+  if (anchor == choices.end()) anchor = choices.begin();
+  const Value& place = (*this)[*anchor];
+  if (!is_on_entry_stack(place)) return std::nullopt;
+  InferredRule rule{
+      .return_slot = SymbolicValue{.base = *anchor, .is_approximate = place->is_approximate}.plus(-offset_of(*place)),
+      .passes_call = has_passed_call_,
+      .word_size = word_size_};
   for (std::size_t index = 0; index < registers_.size(); ++index) {
     const SymbolicValue original{register_at(index)};
-    const auto saved = std::ranges::find_if(
-        stores_, [&](const auto& store) { return store.second == original && is_on_entry_stack(store.first); });
+    const auto saved = std::ranges::find_if(stores_, [&](const auto& store) {
+      return store.second == original && is_on_entry_stack(store.first) && !store.first.is_approximate;
+    });
     if (registers_[index] == original) {
       rule.caller_registers[index] = original;
     } else if (saved != stores_.end()) {

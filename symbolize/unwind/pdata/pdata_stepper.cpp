@@ -1,9 +1,6 @@
 #include "symbolize/unwind/pdata/pdata_stepper.h"
 
-#include <llvm/ADT/StringRef.h>
-
 #include <algorithm>
-#include <array>
 
 #include "core/base/error.h"
 #include "symbolize/code/encoding.h"
@@ -11,33 +8,17 @@
 #include "symbolize/unwind/pdata/code_patterns.h"
 #include "symbolize/unwind/pdata/pdata_rule.h"
 #include "symbolize/unwind/pdata/pe_code.h"
+#include "symbolize/unwind/pe_entries.h"
 #include "symbolize/unwind/walk.h"
 
 namespace prof {
 namespace {
-
-// Threads and fibers start in these, with a return address of zero. Elsewhere a zero means a wrong step,
-// unless it is at the base of the stack, where a library's own fibers have it.
-bool starts_threads(const Module& module) {
-  constexpr std::array names{"ntdll.dll", "kernel32.dll", "kernelbase.dll"};
-  return std::ranges::any_of(names, [&](llvm::StringRef name) { return name.equals_insensitive(module.name()); });
-}
 
 bool is_at_stack_base(const Walk& walk) {
   constexpr std::uint64_t largest_fiber_header = 512;
   const ThreadSnapshot& thread = walk.thread();
   return thread.copy_end == CopyEnd::StackBase && walk.registers().sp % walk.arch().stack_alignment == 0 &&
          thread.stack_pointer() + thread.stack.size() - walk.registers().sp <= largest_fiber_header;
-}
-
-std::vector<std::uint64_t> export_addresses(const PeImage& image) {
-  std::vector<std::uint64_t> addresses;
-  try {
-    for (const PeImage::Export& function : image.exported_functions()) addresses.push_back(function.address);
-  } catch (const Error&) {
-    return {};  // the table is damaged
-  }
-  return addresses;
 }
 
 // Whether code at the address expects nothing on the stack but a return address. The parts of a split function do
@@ -168,6 +149,7 @@ std::optional<OpenedModule> open_pe_module(ModuleSource& source) {
     const std::string& path = source.readable_path();
     const FileVersion version = FileVersion::of(path);
     const PeImage image(path);
+    if (image.arch().is_32_bit()) return std::nullopt;
     Module description = image.describe();
     description.path = source.path();
     auto stepper =

@@ -42,12 +42,13 @@ Round make_code_that_calls(Round round) {
   return reinterpret_cast<Round>(std::memcpy(memory, code.data(), code.size()));
 }
 
-void run_again(const std::vector<std::string>& arguments) {
+void run_host(const std::string& path, const std::vector<std::string>& arguments) {
   std::vector<const char*> argv{"host"};
   for (const std::string& argument : arguments) argv.push_back(argument.c_str());
   argv.push_back(nullptr);
   std::string program(4096, '\0');
   if (readlink("/proc/self/exe", program.data(), program.size() - 1) < 0) throw std::runtime_error("no /proc");
+  if (!path.empty()) program = path;
   const pid_t child = fork();
   if (child == 0) _exit(execv(program.c_str(), const_cast<char**>(argv.data())));
   waitpid(child, nullptr, 0);

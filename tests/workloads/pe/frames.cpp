@@ -1,10 +1,15 @@
 // One function for each shape of frame, prolog and epilog that compilers emit. `run` goes through them all.
 
 #define SEPARATE __attribute__((noinline))
+#ifdef _WIN32
+#define EXPORTED extern "C" __declspec(dllexport)
+#else
+#define EXPORTED extern "C"
+#endif
 
 namespace {
 
-using Number = unsigned long long;
+using Number = __UINTPTR_TYPE__;
 using Function = Number (*)(Number);
 
 // Hides a value from the optimiser.
@@ -94,12 +99,34 @@ SEPARATE __attribute__((target("avx"))) Number wide_vectors(Number n) {
   return result + n;
 }
 
+#ifdef __i386__
+// These pop their own arguments, which their caller's code does not show.
+SEPARATE __attribute__((stdcall)) Number pops_three(Number a, Number b, Number c) { return many_pushes(a) + b * c; }
+
+SEPARATE __attribute__((fastcall)) Number pops_one(Number a, Number b, Number c) { return leaf(a) * b + c; }
+
+SEPARATE __attribute__((stdcall)) Number pops_by_tail_call(Number a, Number b, Number c) {
+  return pops_three(b, leaf(c), a);
+}
+
+SEPARATE Number each_convention(Number n) {
+  const auto three = opaque(&pops_three);
+  const auto one = opaque(&pops_one);
+  Number sum = three(n, leaf(n), 3);
+  sum += one(sum, n, pops_three(n, 2, sum));
+  sum += three(sum, one(1, 2, n), opaque(&pops_by_tail_call)(n, sum, 5));
+  return sum + pops_one(n, sum, 7);
+}
+#else
+Number each_convention(Number n) { return n; }
+#endif
+
 }  // namespace
 
-extern "C" __declspec(dllexport) Number run() {
+EXPORTED Number run() {
   const Number n = opaque(9);
   Number sum = local_array<200>(n) + local_array<10'000>(n) + local_array<600'000>(n);
   sum += aligned_frame(n) + split(n) + wide_vectors(n) + indirect_tail_call(opaque<Function>(tail_call), n);
   for (Number choice = 0; choice < n; ++choice) sum += jump_table(choice);
-  return sum;
+  return sum + each_convention(n);
 }

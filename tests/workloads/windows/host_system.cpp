@@ -49,16 +49,18 @@ void name_thread(const std::string& name) {
 }
 
 Round make_code_that_calls(Round round) {
-  // push rbp; mov rbp, rsp; sub rsp, 32; mov rax, round; call rax; leave; ret
-  const std::string code = "\x55\x48\x89\xe5\x48\x83\xec\x20\x48\xb8" +
-                           std::string(reinterpret_cast<const char*>(&round), sizeof round) + "\xff\xd0\xc9\xc3";
+  // push rbp; mov rbp, rsp; sub rsp, 32; mov rax, round; call rax; leave; ret. 32-bit code pushes [ebp + 8] instead.
+  const char* prolog = sizeof round == 4 ? "\x55\x89\xe5\xff\x75\x08\xb8" : "\x55\x48\x89\xe5\x48\x83\xec\x20\x48\xb8";
+  const std::string code =
+      prolog + std::string(reinterpret_cast<const char*>(&round), sizeof round) + "\xff\xd0\xc9\xc3";
   void* memory = VirtualAlloc(nullptr, code.size(), MEM_COMMIT | MEM_RESERVE, PAGE_EXECUTE_READWRITE);
   return reinterpret_cast<Round>(std::memcpy(memory, code.data(), code.size()));
 }
 
-void run_again(const std::vector<std::string>& arguments) {
+void run_host(const std::string& path, const std::vector<std::string>& arguments) {
   std::wstring program(32768, L'\0');
   program.resize(GetModuleFileNameW(nullptr, program.data(), static_cast<DWORD>(program.size())));
+  if (!path.empty()) program = wide(path);
   std::wstring line = L"host";
   for (const std::string& argument : arguments) line += L" \"" + wide(argument) + L'"';
   STARTUPINFOW startup{};

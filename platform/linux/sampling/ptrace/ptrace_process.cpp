@@ -35,7 +35,7 @@ bool was_only_held_by_prof(Pid pid, Tid tid) {
 }  // namespace
 
 ThreadStopper::Visit PtraceShared::copier() {
-  return [this](Tid tid, const Registers& registers, bool in_call) {
+  return [this](Tid tid, const ThreadSnapshot& registers, bool in_call) {
     if (const auto thread = threads.find(tid); thread != threads.end())
       stops.insert_or_assign(tid, thread->second->copy_while_stopped(registers, in_call));
   };
@@ -144,22 +144,26 @@ StopResult PtraceThread::stop(const StopRequest& request) {
   const int reason = shared_.stopper.request(pid_, tid_);
   if (reason == 0) return StopRequested{};
   if (reason == ESRCH || was_only_held_by_prof(pid_, tid_)) return StopFailed{};
+  if (const Pid tracer = read_tracer(Pid{number(tid_)}); tracer != Pid{}) {
+    return StopFailed{
+        fmt::format("process {} could not always be stopped, as process {} was tracing it; end that debugger or strace",
+                    number(pid_), number(tracer))};
+  }
   const char* cause = read_setting("kernel/yama/ptrace_scope") > 0
                           ? "Yama's kernel.yama.ptrace_scope allows only prof's own descendants, or it is privileged"
                           : "it had raised its privileges";
-  return StopFailed{
-      fmt::format("process {} could not always be stopped ({}): {}; run prof with sudo. If a debugger or strace was "
-                  "tracing it, end that instead",
-                  number(pid_), std::strerror(reason), cause)};
+  return StopFailed{fmt::format("process {} could not always be stopped ({}): {}; run prof with sudo", number(pid_),
+                                std::strerror(reason), cause)};
 }
 
-Stop PtraceThread::copy_while_stopped(const Registers& registers, bool in_call) {
-  const std::uint64_t rsp = registers[Register::Rsp];
+Stop PtraceThread::copy_while_stopped(const ThreadSnapshot& registers, bool in_call) {
+  const std::uint64_t rsp = registers.stack_pointer();
   const MemoryRegion* stack = process_.region_at(rsp);
   const bool copies_all = stack && stack->end - rsp <= largest_stack_copy;
   const std::uint64_t size = copies_all ? stack->end - rsp : partial_stack_copy;
   const TimePoint time = Clock::now();
-  ThreadSnapshot snapshot{registers, read_stack(tid_, rsp, size)};
+  ThreadSnapshot snapshot{
+      .registers = registers.registers, .stack = read_stack(tid_, rsp, size), .arch = registers.arch};
   if (!copies_all && snapshot.stack.size() == size) snapshot.copy_end = CopyEnd::Limit;
   if (request_.extend) request_.extend(snapshot);
   return {.pid = pid_,

@@ -67,7 +67,7 @@ class PtraceThread final : public PolledThread {
   StopResult stop(const StopRequest& request) override;
   bool is_stop_pending() const override { return shared_.stopper.is_pending(tid_) || shared_.stops.contains(tid_); }
 
-  Stop copy_while_stopped(const Registers& registers, bool in_call);
+  Stop copy_while_stopped(const ThreadSnapshot& registers, bool in_call);
 
  private:
   PtraceProcess& process_;

@@ -12,6 +12,7 @@
 #include "platform/linux/processes/interrupted_call.h"
 #include "platform/linux/processes/proc_files.h"
 #include "platform/linux/processes/signal_mask.h"
+#include "platform/linux/processes/traced_registers.h"
 #include "platform/linux/sampling/sleep.h"
 
 namespace prof::platform {
@@ -22,9 +23,12 @@ using namespace std::chrono_literals;
 // Nearly every stop is answered well within this, so only older requests are checked for a thread that has ended.
 constexpr Nanoseconds usual_answer_time = 2ms;
 
-Registers registers_of(const user_regs_struct& state) {
-  return {{state.rax, state.rcx, state.rdx, state.rbx, state.rsp, state.rbp, state.rsi, state.rdi, state.r8, state.r9,
-           state.r10, state.r11, state.r12, state.r13, state.r14, state.r15, state.rip}};
+ThreadSnapshot registers_of(const user_regs_struct& state) {
+  ThreadSnapshot snapshot{
+      {{state.rax, state.rcx, state.rdx, state.rbx, state.rsp, state.rbp, state.rsi, state.rdi, state.r8, state.r9,
+        state.r10, state.r11, state.r12, state.r13, state.r14, state.r15, state.rip}}};
+  if (is_32_bit(state)) snapshot.narrow_to_32_bit();
+  return snapshot;
 }
 
 std::optional<siginfo_t> find_stop(idtype_t kind, id_t id, int flags = 0) {
@@ -135,7 +139,7 @@ void ThreadStopper::release_all() {
     return status && !status->has_ended();
   };
   do {
-    serve_until(Clock::now() + usual_answer_time + 1ms, [](Tid, const Registers&, bool) {});
+    serve_until(Clock::now() + usual_answer_time + 1ms, [](Tid, const ThreadSnapshot&, bool) {});
   } while (std::ranges::any_of(pending_, can_stop));
 }
 

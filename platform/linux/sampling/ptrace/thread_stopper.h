@@ -17,7 +17,7 @@ namespace prof::platform {
 class ThreadStopper {
  public:
   // Called while the thread is stopped. `in_call` says whether that was in a system call.
-  using Visit = std::function<void(Tid, const Registers&, bool in_call)>;
+  using Visit = std::function<void(Tid, const ThreadSnapshot&, bool in_call)>;
 
   ThreadStopper();
 
