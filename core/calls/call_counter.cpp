@@ -202,6 +202,12 @@ void CallCounter::place_by(Prober& prober, Placement& placement) {
   if (!placement.plan->probe_edges.empty())
     events_.push({{}, ProbeEdgesKnown{placement.plan->module, placement.plan->probe_edges}});
   placement.probes = prober.place(placement.pid, placement.code, *placement.plan);
+  if (placement.plan->module.is_32_bit() && prober.times_calls()) {
+    events_.push({{},
+                  Noted{"the probes' cost was measured in 64-bit code. In 32-bit code it is higher, so the times of "
+                        "short calls, and of calls with many probes inside, are somewhat too long",
+                        Noted::Kind::Caveat}});
+  }
 }
 
 void CallCounter::place_by_fallback(const Error& refusal, Placement& placement) {

@@ -122,10 +122,14 @@ void fold_evaluator_frames(Profile& profile, const std::vector<std::string>& typ
 
 std::optional<std::string> python_note(const Profile& profile, bool was_asked_for) {
   if (has_python_frames(profile)) return std::nullopt;
-  const auto is_evaluator = [](const Symbol& symbol) { return symbol.name.starts_with("_PyEval_EvalFrame"); };
-  const bool runs_python = std::ranges::any_of(
+  const auto is_evaluator = [](const Symbol& symbol) {
+    return symbol.name.starts_with("_PyEval_EvalFrame") || symbol.name == "PyEval_EvalFrameEx";  // that, before 3.6
+  };
+  const auto python = std::ranges::find_if(
       profile.symbols, [&](const auto& module) { return std::ranges::any_of(module.second.symbols, is_evaluator); });
-  if (!was_asked_for && runs_python) return "this runs Python; record with --python to see its functions too";
+  const bool runs_python = python != profile.symbols.end();
+  if (!was_asked_for && runs_python && !profile.modules[python->first].is_32_bit())
+    return "this runs Python; record with --python to see its functions too";
   if (was_asked_for && !runs_python) return "--python found no sample in CPython's code";
   return std::nullopt;
 }

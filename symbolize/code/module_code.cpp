@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/byte_reader.h"
+#include "symbolize/image/pe_image.h"
 
 namespace prof {
 namespace {
@@ -62,6 +63,11 @@ ModuleCode::ModuleCode(const Image& image, const ModuleSymbols& symbols, const s
     add_code(code.range);
     unnamed.push_back(code);
   }
+  std::vector<AddressRange> listed;
+  listed.reserve(named_ends.size() + unnamed.size());
+  for (const auto& [start, end] : named_ends) listed.push_back({start, end});
+  for (const UnwoundCode& code : unnamed) listed.push_back(code.range);
+  add_references_of_unlisted_code(std::move(listed));
   find_pointers();
   add_unnamed(unnamed, module_name);
 }
@@ -95,13 +101,39 @@ void ModuleCode::add_code(AddressRange range) {
   starts_.insert(range.start);
   extent_ = {std::min(extent_.start, range.start), std::max(extent_.end, range.end)};
   for (const Instruction& instruction : with_hidden_code(sweep(range), range, image_, disassembler_)) {
-    if (instruction.data) data_references_.insert(*instruction.data);
-    if (instruction.absolute && image_.has_fixed_addresses()) absolute_references_.insert(*instruction.absolute);
-    if (!instruction.target) continue;
-    Arrivals& arrivals = branch_targets_[*instruction.target];
-    arrivals.by_call = arrivals.by_call || instruction.flow == Flow::Call;
-    arrivals.by_jump = arrivals.by_jump || instruction.flow == Flow::Jump;
-    arrivals.by_condition = arrivals.by_condition || instruction.flow == Flow::Branch;
+    add_references(instruction);
+  }
+}
+
+void ModuleCode::add_references(const Instruction& instruction) {
+  if (instruction.data) data_references_.insert(*instruction.data);
+  if (instruction.absolute && image_.has_fixed_addresses()) absolute_references_.insert(*instruction.absolute);
+  if (!instruction.target) return;
+  Arrivals& arrivals = branch_targets_[*instruction.target];
+  arrivals.by_call = arrivals.by_call || instruction.flow == Flow::Call;
+  arrivals.by_jump = arrivals.by_jump || instruction.flow == Flow::Jump;
+  arrivals.by_condition = arrivals.by_condition || instruction.flow == Flow::Branch;
+}
+
+// No table lists all of a 32-bit PE file's code, so a part that jumps back into its function can be anywhere. Data that
+// is taken for such a jump costs only a hook.
+void ModuleCode::add_references_of_unlisted_code(std::vector<AddressRange> listed) {
+  const auto* pe = dynamic_cast<const PeImage*>(&image_);
+  if (!pe || !pe->arch().is_32_bit()) return;
+  std::ranges::sort(listed, {}, &AddressRange::start);
+  for (const PeImage::Section& section : pe->sections()) {
+    auto next = listed.begin();
+    for (std::uint64_t at = section.start; section.is_code && at < section.end();) {
+      if (is_cancelled_ && *is_cancelled_) throw Error("planning was cancelled");
+      if (next != listed.end() && next->start <= at) {
+        at = std::max(at, next++->end);
+      } else if (const std::optional<Instruction> instruction = disassembler_.decode(image_.bytes_at(at), at)) {
+        add_references(*instruction);
+        at = instruction->end();
+      } else {
+        ++at;
+      }
+    }
   }
 }
 

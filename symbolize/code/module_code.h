@@ -62,6 +62,8 @@ class ModuleCode {
 
   void add_symbols(const ModuleSymbols& symbols);
   void add_code(AddressRange range);
+  void add_references(const Instruction& instruction);
+  void add_references_of_unlisted_code(std::vector<AddressRange> listed);
   void add_unnamed(const std::vector<UnwoundCode>& unwound, std::string_view module_name);
   bool is_function(const UnwoundCode& code) const;
   std::vector<Instruction> sweep(AddressRange range) const;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "core/base/byte_reader.h"
 #include "core/base/error.h"
 #include "symbolize/code/landing_pads.h"
 #include "symbolize/image/elf_image.h"
@@ -39,7 +40,7 @@ template <class Kind>
 std::vector<UnwoundCode> from_eh_frame(const Kind& image, std::string_view bytes, std::uint64_t address) {
   const std::uint64_t base = image.dwarf_base();
   llvm::DWARFDebugFrame frames(llvm::Triple::x86_64, true, base + address);
-  llvm::consumeError(frames.parse(llvm::DWARFDataExtractor(bytes, true, image.arch().word_size)));
+  llvm::consumeError(frames.parse(llvm::DWARFDataExtractor(parsable_part(bytes), true, image.arch().word_size)));
 
   std::vector<UnwoundCode> all;
   for (const llvm::dwarf::FrameEntry& frame : frames.entries()) {
@@ -70,6 +71,20 @@ std::vector<UnwoundCode> from_pdata(const PeImage& image) {
 }
 
 }  // namespace
+
+std::string_view parsable_part(std::string_view eh_frame) {
+  constexpr std::size_t header_size = 9;  // a length, an ID that is 0 in a CIE, and then that one's version
+  std::size_t size = 0;
+  while (eh_frame.size() - size >= header_size) {
+    ByteReader in(eh_frame.substr(size));
+    const auto length = in.fixed<std::uint32_t>();
+    if (length == 0 || length > in.remaining()) break;
+    const bool is_common = in.fixed<std::uint32_t>() == 0;
+    if (const auto version = in.fixed<std::uint8_t>(); is_common && version != 1 && version != 3) break;
+    size += sizeof length + length;
+  }
+  return eh_frame.substr(0, size);
+}
 
 std::vector<UnwoundCode> unwound_code(const Image& image) {
   if (const auto* elf = dynamic_cast<const ElfImage*>(&image)) {

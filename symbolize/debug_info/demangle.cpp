@@ -79,7 +79,8 @@ std::string undecorated_symbol(std::string_view name) {
 
 std::string undecorated_export(std::string_view name) {
   const std::string bare = without_argument_size(name);
-  return bare == name || name.starts_with("_Z") ? bare : undecorated_symbol(name);
+  const bool is_itanium = bare.starts_with("_Z") && demangle(bare) != bare;
+  return bare == name || is_itanium ? bare : undecorated_symbol(name);
 }
 
 bool is_legacy_rust(std::string_view mangled) {

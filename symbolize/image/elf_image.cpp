@@ -124,7 +124,8 @@ std::vector<std::uint64_t> ElfImage::late_code_relocations() const {
   if (!arch_.is_32_bit()) return {};
   std::map<std::int64_t, std::uint64_t> tags = dynamic_tags(*this);
   if (!tags.contains(elf::DT_TEXTREL) && (tags[elf::DT_FLAGS] & elf::DF_TEXTREL) == 0) return {};
-  std::vector<std::uint64_t> addresses;
+  std::vector<std::uint64_t> addresses =
+      read_packed_relocations(bytes_at(tags[elf::DT_RELR]).substr(0, tags[elf::DT_RELRSZ]));
   for (const ElfRelocation& relocation :
        read_elf_relocations(bytes_at(tags[elf::DT_REL]).substr(0, tags[elf::DT_RELSZ]), arch_))
     addresses.push_back(relocation.address);

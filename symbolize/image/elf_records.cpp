@@ -69,4 +69,19 @@ std::vector<ElfRelocation> read_elf_relocations(std::string_view table, const Ar
                           : read_table<elf::Elf64_Rela>(table, table.size(), convert);
 }
 
+// An even word is an address. An odd one has a bit for each of the 31 words that come next.
+std::vector<std::uint64_t> read_packed_relocations(std::string_view table) {
+  constexpr unsigned bits = 32;
+  std::vector<std::uint64_t> addresses;
+  std::uint64_t last = 0;
+  for (const std::uint32_t word : read_table<std::uint32_t>(table, table.size())) {
+    if (word % 2 == 0) addresses.push_back(last = word);
+    for (unsigned bit = 1; word % 2 != 0 && bit < bits; ++bit) {
+      last += sizeof word;
+      if ((word >> bit) % 2 != 0) addresses.push_back(last);
+    }
+  }
+  return addresses;
+}
+
 }  // namespace prof

@@ -25,5 +25,7 @@ struct ElfRelocation {
   std::uint32_t symbol = 0;
 };
 std::vector<ElfRelocation> read_elf_relocations(std::string_view table, const Arch& arch);
+// The addresses in a 32-bit file's DT_RELR table.
+std::vector<std::uint64_t> read_packed_relocations(std::string_view table);
 
 }  // namespace prof

@@ -169,12 +169,30 @@ IN_32_BIT_HOSTS("an instruction that is rewritten after its library has been ann
     extern int total[];
     __attribute__((noipa)) void add(void) { ++total[99]; }
     void plugin_round(unsigned n) { add(); add(); if (total[99] != 2 * (n + 1)) __builtin_trap(); })");
-  build(bench, bench.is_wine()
-                   ? "cc='i686-w64-mingw32-gcc-posix -O2 -shared'; $cc total.c -o total.dll; $cc p.c total.dll -o p.dll"
-                   : "gcc -m32 -O2 -fno-pic -shared -Wl,-z,notext p.c total.c -o libp.so");
+  build(bench,
+        bench.is_wine()
+            ? "cc='i686-w64-mingw32-gcc-posix -O2 -shared'; $cc total.c -o total.dll; $cc p.c total.dll -o p.dll"
+            : "gcc -m32 -O2 -fno-pic -shared -Wl,-z,notext,-z,pack-relative-relocs,-Bsymbolic p.c total.c -o libp.so");
   bench.record({"load", load_path(bench), "rounds", "10"}, {"--time-calls", binary_in(bench), "--probes", "patch"});
   CHECK(bench.report({"--view", "calls", "--all-functions"}).row("add").at("not_counted") ==
         "its first instructions cannot be moved");
+}
+
+TEST_CASE("no hook covers the place to which a nameless part of a 32-bit DLL jumps back", "[wine]") {
+  const Workbench bench(System::Wine, thirty_two);
+  write_text(bench / "p.s", R"(
+    .globl _plugin_round
+_plugin_round:
+    push %ebp; mov %esp, %ebp; testl $1, 8(%ebp); jz 2f
+    push %esi; push %edi; push %ebx; pop %ebx; pop %edi; pop %esi
+1:  pop %ebp; ret
+    .globl _other
+_other:
+    mov $1, %eax; ret
+2:  xor %eax, %eax; jmp 1b)");
+  build(bench, "source=p.s; msvc --target=i686-pc-windows-msvc -Wl,/safeseh:no,/export:plugin_round,/export:other");
+  bench.record({"load", load_path(bench), "rounds", "10"}, {"--time-calls", "p.dll"});
+  CHECK(calls_to(bench.report({"--view", "calls"}), "plugin_round") == 10);
 }
 
 TEST_CASE("the names of 32-bit Windows code lose their decorations, wherever they come from") {
@@ -182,7 +200,7 @@ TEST_CASE("the names of 32-bit Windows code lose their decorations, wherever the
   write_text(bench / "p.c", R"(
     __declspec(dllexport) int plain(int a) { return a + 1; }
     __declspec(dllexport) int _underscored(int a) { return a + 2; }
-    __declspec(dllexport) int __stdcall standard(int a, int b) { return a * b; }
+    __declspec(dllexport) int __stdcall Zip(int a, int b) { return a * b; }
     __declspec(dllexport) int __fastcall fast(int a, int b) { return a - b; })");
   const std::string msvc =
       "clang-19 --target=i686-pc-windows-msvc -B/usr/lib/llvm-19/bin -fuse-ld=lld -nostdlib -Wl,/noentry";
@@ -196,7 +214,7 @@ TEST_CASE("the names of 32-bit Windows code lose their decorations, wherever the
     const Json answer = Json::parse(bench.output(options));
     Arguments names;
     for (const Json& address : answer.at("addresses")) names.push_back(address.at("frames").at(0).at("function"));
-    CHECK(names == Arguments{"plain", "_underscored", "standard", "fast"});
+    CHECK(names == Arguments{"plain", "_underscored", "Zip", "fast"});
   }
 }
 

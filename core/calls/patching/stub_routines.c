@@ -176,7 +176,7 @@ INLINE int begin_change(struct ThreadCalls* calls, uint64_t stack_pointer) {
 
 INLINE void end_change(struct Thread thread, uint32_t depth) {
   thread.calls->depth = depth;
-  STORE(thread.calls->busy_at, 0);
+  STORE(*(uintptr_t*)&thread.calls->busy_at, 0);  // in 32-bit code, a whole 64-bit store takes a locked loop
   if (depth == 0) STORE(*thread.owner, 0);
 }
 

@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "symbolize/code/unwound_code.h"
+
 namespace prof {
 namespace {
 
@@ -159,7 +161,7 @@ std::optional<InferredRule> rule_of(const Row& row) {
 
 struct EhFrameTable::Entries {
   Entries(const PeImage& image, const PeImage::Section& section)
-      : bytes(section.bytes), frames(llvm::Triple::x86, true, image.dwarf_base() + section.start) {
+      : bytes(parsable_part(section.bytes)), frames(llvm::Triple::x86, true, image.dwarf_base() + section.start) {
     llvm::consumeError(frames.parse(llvm::DWARFDataExtractor(bytes, true, x86_32.word_size)));
     for (const dw::FrameEntry& frame : frames.entries()) {
       const auto* entry = llvm::dyn_cast<dw::FDE>(&frame);

@@ -110,6 +110,8 @@ std::optional<ListedFrame> FrameData::by_record(std::uint64_t address) const {
     if (!innermost && address - record->start < record->size) innermost = &*record;
     if ((record->flags & starts_function) == 0) continue;
     if (!innermost) break;
+    // MSVC's first record can describe the frame as it will be once the prolog has set ebp.
+    if (innermost == &*record && address - record->start < record->prolog_size) return ListedFrame{record->start};
     return ListedFrame{record->start,
                        rule_of_frame_program(up_to_nul(from(programs_, innermost->program)),
                                              {innermost->locals, innermost->saved_registers, innermost->parameters})};

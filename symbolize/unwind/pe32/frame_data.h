@@ -12,7 +12,7 @@
 namespace prof {
 
 // How a PDB describes the frames of 32-bit code: by FrameData records, or by the older FPO_DATA that assemblers write.
-// They cover prologs, but neither epilogs nor the arguments that are pushed for a call.
+// They cover neither epilogs, nor the arguments that are pushed for a call, nor all of every prolog.
 class FrameData {
  public:
   FrameData() = default;
@@ -22,7 +22,7 @@ class FrameData {
   std::optional<ListedFrame> at(std::uint64_t address) const;
 
  private:
-  // A function has one for its start, and one from each step of its prolog on.
+  // A function has one for its start, and may have one from each step of its prolog on.
   struct Record {
     std::uint32_t start;
     std::uint32_t size;

@@ -1,5 +1,6 @@
 #include "symbolize/unwind/pe32/frame_program.h"
 
+#include "symbolize/code/unwound_code.h"
 #include "tests/support/catch.h"
 
 namespace prof::test {
@@ -40,6 +41,12 @@ TEST_CASE("each kind of program in frame data leads to the caller") {
 
 TEST_CASE("a program of frame data that is malformed, or loads no eip, gives no rule") {
   CHECK_FALSE(caller_by(GENERATE("", "=", "$eip ^ ^ + =", "$eip $ebp =", "$eip $other ^ =", "$eip $ebp ^ 4 + =")));
+}
+
+TEST_CASE("an .eh_frame is parsed only up to a CIE of a version that would crash LLVM") {
+  using namespace std::string_literals;
+  const auto common = [](char version) { return "\x08\0\0\0\0\0\0\0"s + version + "\0\0\0"s; };
+  CHECK(parsable_part(common(1) + common(3) + common(4) + common(1)) == common(1) + common(3));
 }
 
 }  // namespace
