@@ -6,7 +6,8 @@ namespace prof {
 
 SourceVerdict SourceTrust::judge(const SourceFile& file, ModuleId module, const SourceEvidence& evidence) const {
   // A binary that the user did record can still name a key, with a #line directive.
-  if (evidence.first_line.starts_with("-----BEGIN ")) return {false, "it is a key or a certificate"};
+  if (evidence.first_line.starts_with("-----BEGIN "))
+    return {false, "it is a key or a certificate, which no option puts in a page"};
   if (evidence.matches_checksum) return {true, "its checksum matches"};
   if (evidence.is_in_source_path) return {true, "it is under --source-path"};
   if (!recording_ || !recording_->is_users) return {false, "the recording is not a file of yours"};
@@ -25,9 +26,9 @@ std::string SourceTrust::doubt_about_compiled(const SourceFile& file, ModuleId m
   if (!binary) return fmt::format("the recorded build of {} is not at its path on this machine", name);
   const std::int64_t started = profile_.info.started_unix_seconds;
   if (started < binary->changed_unix_seconds || started > recording_->changed_unix_seconds)
-    return fmt::format("{} was not yet on this machine when the recording began", name);
+    return fmt::format("{} was put in place or changed after the recording began", name);
   if (!binaries_.names_source(module, file.path))
-    return fmt::format("the debug information of {} on this machine does not name it", name);
+    return fmt::format("the debug information that is found for {} without --symbol-path does not name it", name);
   return {};
 }
 

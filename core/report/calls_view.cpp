@@ -203,7 +203,8 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
         return remark_on(row, measured, counts.is_timed).find("seen") != std::string::npos;
       })) {
     table.add_line(
-        "A call's end is not seen if it jumps to another module, throws, is still running, or has no room for a "
+        "A call's end is not seen if it jumps to another module, throws, calls longjmp, is still running, or has no "
+        "room for a "
         "probe.");
   }
   const std::string latencies =

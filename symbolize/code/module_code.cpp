@@ -87,6 +87,11 @@ void ModuleCode::add_symbols(const ModuleSymbols& symbols) {
     }
     add_code(range);
   }
+  for (const Symbol* outer : symbols_) {
+    const AddressRange range = AddressRange::sized(outer->start, outer->size);
+    for (auto inner = starts_.upper_bound(range.start); inner != starts_.end() && range.contains(*inner); ++inner)
+      enclosing_.emplace(*inner, range);
+  }
   for (const Symbol& symbol : symbols.symbols) {
     if (symbol.name == "__cxa_end_catch" || symbol.name == "__cxa_end_catch@plt")
       end_catch_entries_.insert(symbol.start);
@@ -200,6 +205,15 @@ const Symbol* ModuleCode::function_at(std::uint64_t address) const {
 std::span<const std::uint64_t> ModuleCode::relocations_in(const Instruction& instruction) const {
   return {std::ranges::lower_bound(relocations_, instruction.address),
           std::ranges::lower_bound(relocations_, instruction.end())};
+}
+
+bool ModuleCode::is_inside_instruction(std::uint64_t address) const {
+  const auto covers_it = [&](const Instruction& instruction) {
+    return instruction.address < address && address < instruction.end();
+  };
+  const auto [first, end] = enclosing_.equal_range(address);
+  return std::any_of(first, end,
+                     [&](const auto& outer) { return std::ranges::any_of(sweep(outer.second), covers_it); });
 }
 
 bool ModuleCode::is_relocated_late(const Instruction& instruction) const {

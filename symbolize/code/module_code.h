@@ -37,6 +37,8 @@ class ModuleCode {
   const Symbol* function_at(std::uint64_t address) const;
   // Whether some instruction branches there or takes an address there, or a function or landing pad starts there.
   bool refers_to(AddressRange range) const;
+  // Whether a function whose extent includes that address has an instruction that starts before it and covers it.
+  bool is_inside_instruction(std::uint64_t address) const;
   // Whether a word of data has that value, which may be chance. Relocations and dynamic symbols are among those.
   bool is_pointed_to(std::uint64_t address) const { return pointers_.contains(address); }
   // The bytes from there that only align what follows, and that nothing leads into. It assumes that no code falls
@@ -81,6 +83,7 @@ class ModuleCode {
   std::map<std::uint64_t, const Symbol*> functions_;
   std::map<std::uint64_t, AddressRange> split_parts_;         // by start. Each is of whichever function jumps to it
   std::multimap<std::uint64_t, AddressRange> chained_parts_;  // by their function's entry
+  std::multimap<std::uint64_t, AddressRange> enclosing_;      // for each symbol that starts inside others, by its start
   std::set<std::uint64_t> end_catch_entries_;
   std::set<std::uint64_t> landing_pads_;
   std::set<std::uint64_t> starts_;  // of functions and parts

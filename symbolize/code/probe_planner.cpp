@@ -56,8 +56,9 @@ std::map<std::uint64_t, const Symbol*> choose_functions(std::vector<const Symbol
 }
 
 // Why no kind of probe at its entry would be hit once in each call; empty if one would.
-std::string_view obstacle_at_entry(const FunctionCode& code) {
-  if (code.instructions.empty()) return "it has no known extent";
+std::string_view obstacle_at_entry(const FunctionCode& code, const ModuleCode& module) {
+  if (code.instructions.empty()) return "it has no known extent, or its first instruction is unknown";
+  if (module.is_inside_instruction(code.entry())) return "it starts inside an instruction of another function";
   const bool loops_to_entry = std::ranges::any_of(code.instructions, [&](const Instruction& instruction) {
     return instruction.flow != Instruction::Flow::Call && instruction.target == code.entry();
   });
@@ -121,7 +122,7 @@ ProbePlan plan_probes(const Module& module, const Image& image, const ModuleSymb
     const FunctionCode code = module_code.code_of(*function);
     const auto number = static_cast<std::uint32_t>(plan.sites.size());
     ProbeSite::Probe& probe = plan.sites.emplace_back(ProbeSite{function->name, entry}).probe;
-    if (const std::string_view obstacle = obstacle_at_entry(code); !obstacle.empty()) {
+    if (const std::string_view obstacle = obstacle_at_entry(code, module_code); !obstacle.empty()) {
       probe = SkippedSite{std::string(obstacle)};
     } else if (choice.technique == ProbeTechnique::Patch) {
       probe = hooks.add_function(code, choice.times_calls ? stubs::BeginCall : stubs::CountCall, number);

@@ -168,7 +168,10 @@ std::optional<std::string> Search::try_debuginfod(const std::string& build_id, c
                                  ? fmt::format("{}/{}/debuginfo", fetcher_->debuginfod_cache_folder(), build_id)
                                  : fetcher_->ask_debuginfod(list, build_id, patience);
     // An empty file in its cache stands for a miss.
-    if (std::uint64_t size = 0; !fs::file_size(path, size) && size > 0) return try_paths({path}, accept);
+    if (std::uint64_t size = 0; !fs::file_size(path, size) && size > 0) {
+      // It also keeps a wrong answer, such as a login page.
+      if (std::optional<std::string> found = try_paths({path}, accept)) return found;
+    }
   } catch (const Error& error) {
     note_failure(list, error);
     return std::nullopt;

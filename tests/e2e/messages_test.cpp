@@ -152,5 +152,14 @@ TEST_CASE("a server that hangs up or redirects to half a URL is described so", "
   CHECK_THAT(reason("/silent"), Contains("no HTTP answer"));
 }
 
+TEST_CASE("a Windows program that Linux cannot run is not given to the shell") {
+  const Workbench bench;
+  write_text(bench / "host.exe", "MZ\necho it ran as a script\n");
+  std::filesystem::permissions(bench / "host.exe", std::filesystem::perms::owner_all);
+  const Outcome outcome = bench.run_prof({"record", "--", "./host.exe"});
+  CHECK(outcome.status == 126);
+  CHECK_THAT(outcome.err, Contains("record it with prof.exe"));
+}
+
 }  // namespace
 }  // namespace prof::test

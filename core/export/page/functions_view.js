@@ -66,7 +66,7 @@ function functionsView(context) {
     hiddenCalls,
     recording.whyNoCalls && `As exported, ${recording.whyNoCalls}.`,
     mayLackCalls && "A count with + may have missed calls; Health says why.",
-    search.isActive && rows.length === 0 && "No function matches.",
+    search.isActive && rows.length === 0 && "No function with samples or calls matches.",
   ];
   const rest = rows.length > mostRows ? [element("p", {}, `${rows.length - mostRows} more; search or sort to see them.`)] : [];
   return [...remarks.flatMap((remark) => (remark ? [element("p", {}, remark)] : [])), grid("", headings, shown), ...rest];

@@ -22,7 +22,7 @@ function viewName(state) {
  */
 function emptyRemark({ query, change }) {
   const { time, otherTime, root } = query;
-  if (root.other === 0) return element("p", {}, "These filters leave no sample.");
+  if (root.other === 0) return element("p", {}, "There is no sample to show.");
   const show = linkButton(`Show ${otherTime} time`, () => change({ time: otherTime === "waiting" ? "waiting" : "" }));
   return element("p", {}, `There is no ${time} time here, but there is ${seconds(root.other)} s of ${otherTime} time. `, show);
 }

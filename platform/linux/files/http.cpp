@@ -135,10 +135,13 @@ std::string debuginfod_find(const std::string& servers, const std::string& build
   const std::unique_ptr<char, decltype(&std::free)> path(found, &std::free);
   if (file) return found;
   if (lookup.has_timed_out || result == -ETIME) throw silence();
-  if (result == -ENOENT) throw Error("no server has it");
+  // libdebuginfod gives this for most failures, and remembers them.
+  if (result == -ENOENT)
+    throw Error("no server gave it, now or when last asked; --symbol-path URL asks again, and says why");
   const std::string reason = std::strerror(-result);
   if (result == -ECONNREFUSED || result == -EHOSTUNREACH)
-    throw Unreachable("the server could not be reached: " + reason);
+    throw Unreachable("the server could not be reached, or its certificate is not trusted",
+                      "name it with --symbol-path, which says which");
   throw Error("the download failed: " + reason);
 }
 

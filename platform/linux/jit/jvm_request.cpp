@@ -86,6 +86,7 @@ class JvmRequest final : public MapRequest {
     if (access(proc_path(process_.pid(), "cwd/" + name).c_str(), F_OK) == 0)
       throw Error("another tool is attaching to it");
     const Descriptor trigger(openat(process_.tmp(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!trigger && errno == EEXIST) throw Error("another tool is attaching to it, or has left /tmp/" + name);
     if (!trigger) throw Error(fmt::format("/tmp/{}: {}", name, std::strerror(errno)));
     const auto remove_trigger = [&] { unlinkat(process_.tmp(), name.c_str(), 0); };
 

@@ -58,7 +58,8 @@ void MapRequester::set_aside(const struct stat& map) {
   const std::string name = process_.map_name() + ".before-prof";
   if (!S_ISREG(map.st_mode) || map.st_uid != process_.user() ||
       renameat2(process_.tmp(), process_.map_name().c_str(), process_.tmp(), name.c_str(), RENAME_NOREPLACE) != 0)
-    throw Error(fmt::format("another's /tmp/{} is in the way", process_.map_name()));
+    throw Error(fmt::format("/tmp/{} could not be set aside", process_.map_name()),
+                fmt::format("remove it, and any /tmp/{}", name));
   set_aside_name_ = name;
 }
 
@@ -80,8 +81,8 @@ void MapRequester::attempt(const std::function<void()>& action) {
     action();
   } catch (const Error& error) {
     if (!failure_.empty() || process_.has_ended()) return;
-    failure_ =
-        fmt::format("{} gave prof no perf map ({}); {}", request_->runtime(), error.what(), request_->other_way());
+    failure_ = fmt::format("{} gave prof no perf map ({}); {}", request_->runtime(), error.what(),
+                           error.hint().empty() ? request_->other_way() : error.hint());
   }
 }
 

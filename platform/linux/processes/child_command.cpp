@@ -1,5 +1,6 @@
 #include "platform/linux/processes/child_command.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,7 +30,10 @@ using namespace std::chrono_literals;
   char byte = 0;
   if (read(go.read_end.get(), &byte, 1) != 1) _exit(static_cast<int>(ExitStatus::RecorderFailure));
   restore_given_state();
-  execvp(argv[0], const_cast<char**>(argv));
+  // If the kernel cannot run a file, execvp gives it to the shell as a script.
+  const bool is_for_windows =
+      std::strchr(argv[0], '/') && read_at(Descriptor(open(argv[0], O_RDONLY | O_CLOEXEC | O_NONBLOCK)), 0, 2) == "MZ";
+  (is_for_windows ? execv : execvp)(argv[0], const_cast<char**>(argv));
   const char reason = static_cast<char>(errno);
   write_all(failure.write_end.get(), {&reason, 1});
   _exit(static_cast<int>(ExitStatus::CommandCannotRun));
@@ -44,6 +48,8 @@ bool is_script_with_crlf(const std::string& path) {
 
 Error exec_error(const std::string& program, int reason) {
   const std::string cause = fmt::format("cannot run '{}': {}", program, std::strerror(reason));
+  if (reason == ENOEXEC)
+    return Error(cause, "it is a Windows program: record it with prof.exe", ErrorKind::CommandCannotRun);
   if (reason != ENOENT) return Error(cause, "check that it is a program that you may run", ErrorKind::CommandCannotRun);
   std::string hint =
       "check its spelling, or give its full path; if it is on PATH, its interpreter or loader is missing";

@@ -64,7 +64,8 @@ void JitCatalog::give_verdict(GeneratedNames& names) {
   if (obstacle.empty()) {
     symbols.tried.push_back({map_path, files_.perf_map()
                                            ? "it lists no code"
-                                           : "the process wrote no such file that belongs to its user or to root"});
+                                           : "the process wrote no such file that belongs to its user or to root; prof "
+                                             "asks a JVM or .NET for one only once it is a second old"});
   }
   symbols.advice =
       "this code was made at run time; have the runtime name it: node --perf-basic-prof, DOTNET_PerfMapEnabled=1, "

@@ -80,7 +80,7 @@ TEST_CASE("a function that loops back to its entry is skipped, and one that call
 
 TEST_CASE("a function that does not start with a valid instruction is skipped") {
   CHECK(skip_reason({{"f", "06 c3"}}, GENERATE(ProbeTechnique::Uprobe, ProbeTechnique::Patch)) ==
-        "it has no known extent");
+        "it has no known extent, or its first instruction is unknown");
 }
 
 TEST_CASE("a function is not patched if another one jumps into the bytes that would be overwritten") {
@@ -228,6 +228,13 @@ TEST_CASE("the edges of probes are where a thread is as it enters or leaves one"
   CHECK(library.plan({ProbeTechnique::Uprobe, false}).probe_edges == Addresses{0x1000, 0x1001, 0x1004});
   CHECK(library.plan({ProbeTechnique::Uprobe, true}).probe_edges ==
         Addresses{0x1000, 0x1001, 0x1004, 0x1009, 0x100d, 0x100e});
+}
+
+TEST_CASE("a function that starts inside another's instruction gets no probe") {
+  Library library{{"outer", "b8 90 90 90 90 b8 01 00 00 00 c3"}};
+  library.symbols.symbols.add({.name = "inner", .start = code_start + 1, .size = 10});
+  const ProbePlan plan = library.plan({GENERATE(ProbeTechnique::Patch, ProbeTechnique::Uprobe), false, {"inner"}});
+  CHECK(std::get<SkippedSite>(plan.sites.at(0).probe).reason == "it starts inside an instruction of another function");
 }
 
 }  // namespace
