@@ -125,6 +125,7 @@ bool is_same_symbol(std::string_view ours, std::string_view theirs, const Symbol
   const auto own = symbols.find(ours);
   const auto other = symbols.find(theirs);
   if (own == symbols.end()) return false;
+  if (theirs.empty()) return true;  // a function that GCC has copied from another has no range in its DWARF
   if (ours == theirs || without_clone_suffix(ours) == theirs) return true;
   return other != symbols.end() &&
          std::ranges::any_of(own->second, [&](const std::string& address) { return other->second.contains(address); });
