@@ -70,7 +70,7 @@ TEST_CASE("a 32-bit plugin's PDB can be replaced while its frame data is in use"
   bench.touch("go");
   host.wait_for_output("warm");
   write_text(bench / "next.pdb", "another build");
-  output_of({"wine", "cmd", "/c", "copy", "/y", "next.pdb", "p.pdb"}, bench.path());
+  output_of(bench.host({"copy", "next.pdb", "p.pdb"}), bench.path());
   CHECK(read_text(bench / "p.pdb") == "another build");
   bench.touch("end");
   CHECK(recorder.wait().status == 0);

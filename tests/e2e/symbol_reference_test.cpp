@@ -1,6 +1,7 @@
 // prof's names, lines and inline chains beside those of other tools, on binaries that we did not build.
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -233,9 +234,9 @@ TEST_CASE("Wine's DLLs' names, lines and inline chains are llvm-symbolizer's") {
 }
 
 TEST_CASE("the names, lines and inline chains of Wine's 32-bit DLLs are llvm-symbolizer's", "[wine]") {
-  const std::filesystem::path wine = output_of({"sh", "-c", "readlink -f \"$(command -v wine)\" | tr -d '\\n'"});
-  const std::string dll =
-      wine.parent_path() / "../i386-linux-gnu/wine/i386-windows" / GENERATE("ntdll.dll", "kernelbase.dll");
+  const char* folder = std::getenv("PROF_WINE32");
+  const std::filesystem::path root = std::filesystem::path(folder ? folder : "/").parent_path();
+  const std::string dll = root / "usr/lib/i386-linux-gnu/wine/i386-windows" / GENERATE("ntdll.dll", "kernelbase.dll");
   need_file(dll, "the Wine that `./dev test windows` unpacks");
   // LLVM would take an underscore off every name, also those from DWARF, which has no decorations.
   compare(ask_prof(dll), ask_llvm(dll, "short --no-demangle"), {.least_answered = 0.8});

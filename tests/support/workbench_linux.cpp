@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -23,6 +24,14 @@ std::string windows_build(const std::string& relative) {
   if (!std::filesystem::exists(path))
     throw std::runtime_error(path.string() + " is missing: `./dev test windows` builds it");
   return path;
+}
+
+// `./dev` has a Wine of its own for 32-bit hosts. That runs prof under start.exe, whose death ends prof too.
+Arguments wine_for(const Workbench& bench) {
+  const char* folder = std::getenv("PROF_WINE32");
+  const char* prefix = std::getenv("PROF_WINE32_PREFIX");
+  if (!bench.is_32_bit() || !folder || !prefix) return {"wine"};
+  return {"env", "WINEPREFIX=" + std::string(prefix), folder + std::string("/wine")};
 }
 
 }  // namespace
@@ -63,7 +72,7 @@ Workbench::Workbench(System system, Bits bits) : system_(system), bits_(bits) {
 }
 
 Arguments Workbench::prof(const Arguments& arguments) const {
-  return is_wine() ? Arguments{"wine", windows_build("prof.exe")} + arguments : prof_command(arguments);
+  return is_wine() ? wine_for(*this) + Arguments{windows_build("prof.exe")} + arguments : prof_command(arguments);
 }
 
 Arguments Workbench::host_for_prof(const Arguments& words) const {
@@ -72,7 +81,7 @@ Arguments Workbench::host_for_prof(const Arguments& words) const {
 }
 
 Arguments Workbench::host(const Arguments& words) const {
-  return is_wine() ? Arguments{"wine"} + host_for_prof(words) : host_for_prof(words);
+  return is_wine() ? wine_for(*this) + host_for_prof(words) : host_for_prof(words);
 }
 
 std::string Workbench::plugin() const {
