@@ -82,6 +82,16 @@ TEST_CASE("threads and processes of about a period are sampled where whole CPUs 
     CHECK((row.at("process") == "host" || row.at("process") == "[other processes]"));
 }
 
+TEST_CASE("an ordinary user's report of identical short programs says that its shares can be far off") {
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  Arguments words{"./prof", "record", "--", "./host"};
+  for (int child = 0; child < 100; ++child)
+    words = words + Arguments{"child", "load", "./libplugin.so", "rounds", "8", "end"};
+  output_of(OrdinaryUser::command(words), bench.path());
+  CHECK_THAT(bench.output({"report"}), Contains("sampled at the same places") && Contains("sudo"));
+}
+
 TEST_CASE("the time of children that are too short for the ptrace sampler is unseen, with its cause") {
   const Workbench bench;
   Arguments words{"load", bench.plugin(), "run", "0.1"};

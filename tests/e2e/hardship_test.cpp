@@ -94,19 +94,18 @@ TEST_CASE("too low a limit on open files is named, for threads and for modules")
 }
 
 TEST_CASE("a storm of fork, exec and dlopen is followed") {
+  need_root("for events on whole CPUs, without which identical short children are all sampled at the same places");
   const Workbench bench;
   Arguments words;
   for (int turn = 0; turn < 1000; ++turn) {
     words = words + Arguments{"load", workload(turn % 2 == 0 ? "libalpha.so" : "libdelta.so"), "rounds", "1", "unload"};
-    if (turn % 4 != 0) continue;
-    // A child's timer starts with it, so identical children would all be sampled at the same few places.
-    const Arguments delay{"load", workload("libalpha.so"), "rounds", std::to_string(turn % 13)};
-    words = words + Arguments{"child"} + delay + Arguments{"load", bench.plugin(), "rounds", "8", "end"};
+    if (turn % 4 == 0) words = words + Arguments{"child", "load", bench.plugin(), "rounds", "8", "end"};
   }
   CHECK_THAT(bench.record(words + Arguments{"say", "survived"}).out, Contains("survived"));
   CHECK_FALSE(bench.report({"--module", "alpha"}).has("delta::"));
   CHECK_FALSE(bench.report({"--module", "delta"}).has("alpha::"));
   check_split(bench.report({"--module", "plugin"}), 0.05);
+  CHECK_THAT(bench.output({"report"}), !Contains("sampled at the same places"));
   CHECK(bench.report().sum("self_seconds", "[unknown]") < 0.01 * bench.report().seconds());
 }
 

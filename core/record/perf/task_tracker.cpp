@@ -8,6 +8,10 @@ namespace {
 // A short thread loses about one sample. A few of them, or a loss of under a fiftieth, are left as unseen time.
 constexpr int least_short_threads = 8;
 constexpr int samples_per_tolerable_loss = 50;
+// Where a thread has fewer samples than this, one sample that always falls in the same place moves a share by over ten
+// points. A recording is doubted if such threads gave over a fifth of its samples.
+constexpr int samples_of_a_brief_thread = 10;
+constexpr int samples_per_tolerable_brief_sample = 5;
 // The ID that the kernel gives every task which has none in prof's PID namespace. They cannot be told apart.
 constexpr Pid outside_namespace{0};
 
@@ -31,7 +35,11 @@ void TaskTracker::end_thread(TimePoint time, Pid pid, Tid tid) {
   LiveThread* thread = find(pid, tid);
   if (!thread) return;
   if (thread->off_cpu) thread->off_cpu->finish(time);
-  if (thread->birth && time - *thread->birth < short_life_periods * period_) ++short_threads_;
+  if (thread->birth && time - *thread->birth < short_life_periods * period_) {
+    ++short_threads_;
+    if (thread->own_timer_samples < samples_of_a_brief_thread)
+      samples_of_briefest_threads_ += thread->own_timer_samples;
+  }
   const auto process = processes_.find(pid);
   process->second.threads.erase(tid);
   events_.push({time, ThreadEnded{pid, tid}});
@@ -57,6 +65,11 @@ std::vector<Pid> TaskTracker::pids() const {
 
 bool TaskTracker::loses_time_to_short_threads() const {
   return short_threads_ >= least_short_threads && short_threads_ * samples_per_tolerable_loss > samples_;
+}
+
+bool TaskTracker::may_be_skewed_by_short_threads() const {
+  return short_threads_ >= least_short_threads &&
+         samples_of_briefest_threads_ * samples_per_tolerable_brief_sample > samples_;
 }
 
 void TaskTracker::start_waits(TimePoint time) {
@@ -131,8 +144,9 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Sample& sample) {
   if (!thread && captured && !captured->kernel_frames.empty()) return;
   if (cpu_wide_events_.contains(record.event_id)) {
     if (!thread) return;
-  } else if (thread && thread->event_of_cpu.try_emplace(record.cpu, record.event_id).first->second != record.event_id) {
-    return;
+  } else if (thread) {
+    if (thread->event_of_cpu.try_emplace(record.cpu, record.event_id).first->second != record.event_id) return;
+    ++thread->own_timer_samples;
   }
   ++samples_;
   events_.push({record.time, std::move(sample.sampled)});
@@ -149,8 +163,12 @@ void TaskTracker::apply(const PerfRecord& record, const PerfRecord::Mmap& mmap) 
 
 void TaskTracker::apply(const PerfRecord& record, const PerfRecord::Comm& comm) {
   if (comm.is_exec) {
+    // The thread's timers run on through an exec, so its life still counts from the fork.
+    const LiveThread* earlier = find(record.pid, record.tid);
+    const std::optional<TimePoint> birth = earlier ? earlier->birth : std::nullopt;
     add_process(record.time, record.pid, comm.name);
     add_thread(record.time, record.pid, record.tid, comm.name);
+    find(record.pid, record.tid)->birth = birth;
     processes_[record.pid].name_to_complete = comm.name;
   } else if (LiveThread* thread = find(record.pid, record.tid)) {
     thread->name = comm.name;

@@ -43,6 +43,9 @@ class TaskTracker {
   void leave_out_strangers() { leaves_out_strangers_ = true; }
   // Whether handle() would leave the record out, as things stand.
   bool is_of_stranger(const PerfRecord& record) const;
+  // A thread's own timer starts with the thread, so threads that do the same work are all sampled at the same places.
+  // This says that much of the recording comes from threads so short that this can skew the shares.
+  bool may_be_skewed_by_short_threads() const;
   // Since the last call.
   bool take_was_throttled() { return std::exchange(was_throttled_, false); }
 
@@ -57,6 +60,7 @@ class TaskTracker {
     std::string name;
     std::map<std::uint32_t, std::uint64_t> event_of_cpu;
     std::optional<TimePoint> birth;
+    std::int64_t own_timer_samples = 0;  // as opposed to those of a whole CPU's timer
     bool has_spawned = false;
     std::optional<OffCpuTracker> off_cpu;
   };
@@ -87,6 +91,7 @@ class TaskTracker {
   std::set<std::uint64_t> cpu_wide_events_;
   std::int64_t samples_ = 0;
   std::int64_t short_threads_ = 0;
+  std::int64_t samples_of_briefest_threads_ = 0;
 };
 
 }  // namespace prof

@@ -78,6 +78,30 @@ TEST_CASE("many short threads call for sampling whole CPUs, of which only known 
   CHECK(count_of<Sampled>(queue) == 2);
 }
 
+TEST_CASE("short programs count as short threads, and their own timers' samples are doubted") {
+  const int samples_of_host = GENERATE(0, 100);
+  const std::uint64_t event_id = GENERATE(1, 9);
+  EventQueue queue;
+  TaskTracker tracker(queue, 1ms);
+  tracker.add_cpu_wide_event(9);
+  tracker.add_thread(at(0), pid, tid, "host");
+  std::vector<PerfRecord> records(samples_of_host, sample_of(1, 0));
+  for (std::uint32_t child = 20; child < 30; ++child) {
+    const auto add = [&](PerfRecord record) {
+      record.pid = Pid{child};
+      record.tid = Tid{child};
+      records.push_back(std::move(record));
+    };
+    add({.time = at(1), .what = PerfRecord::Fork{pid, tid}});
+    add({.time = at(2), .what = PerfRecord::Comm{"cc", true}});
+    add(sample_of(event_id, 0));
+    add({.time = at(1500), .what = PerfRecord::Exit{}});
+  }
+  for (PerfRecord& record : records) tracker.handle(record);
+  CHECK(tracker.loses_time_to_short_threads());
+  CHECK(tracker.may_be_skewed_by_short_threads() == (samples_of_host == 0 && event_id == 1));
+}
+
 TEST_CASE("a perf record that is cut short is refused") {
   const perf_abi::Header header{perf_abi::record_sample, 0, 48};
   CHECK_THROWS_AS(

@@ -111,6 +111,7 @@ class PerfSampler final : public Sampler {
 
   void stop() override {
     pause(true);
+    tracker_.note_skew_by_short_threads();
     drainers_.clear();
     perf_events_.close();
   }

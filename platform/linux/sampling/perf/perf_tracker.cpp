@@ -163,4 +163,15 @@ void PerfTracker::adapt_to_short_threads() {
   for (const std::uint64_t id : perf_events_.sample_whole_cpus()) tasks_.add_cpu_wide_event(id);
 }
 
+void PerfTracker::note_skew_by_short_threads() {
+  if (covers_machine_ || has_only_cpu_events_ || !tasks_.may_be_skewed_by_short_threads()) return;
+  const bool may_lack_privilege = !perf_events_.samples_whole_cpus();
+  events_.push(
+      {{},
+       Noted{std::string("many samples are of threads or processes that lived for only a few periods. If those "
+                         "did the same work, they were sampled at the same places, and shares can be far off: ") +
+                 (may_lack_privilege ? "run prof with sudo, or raise -F" : "record for longer, or raise -F"),
+             Noted::Kind::Caveat}});
+}
+
 }  // namespace prof::platform

@@ -34,6 +34,8 @@ class PerfTracker final : public TargetTracker {
   bool take_has_gap() { return std::exchange(has_gap_, false); }
   // Changes the events to suit what the tasks have been seen to do.
   void adapt_to_short_threads();
+  // At the end: adds a caveat if that was not possible, and it matters.
+  void note_skew_by_short_threads();
 
  private:
   std::set<Tid> open_each_thread(Pid pid, PerfEventSet::Opened& opened);
