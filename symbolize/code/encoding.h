@@ -32,6 +32,12 @@ struct ModRm {
   }
 };
 
+// With -fcf-protection, one of these starts every function whose address is taken.
+inline constexpr std::string_view endbr64 = "\xf3\x0f\x1e\xfa";
+inline constexpr std::string_view endbr32 = "\xf3\x0f\x1e\xfb";
+
+inline bool starts_with_endbr(std::string_view code) { return code.starts_with(endbr64) || code.starts_with(endbr32); }
+
 inline constexpr std::size_t longest_call = 7;  // without prefixes
 
 // Whether the bytes end with a call instruction, as those before a return address do.

@@ -1,5 +1,6 @@
 #include "symbolize/unwind/cfi/known_code.h"
 
+#include "symbolize/code/encoding.h"
 #include "symbolize/image/slices.h"
 
 namespace prof {
@@ -7,14 +8,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr auto endbr64 = "\xf3\x0f\x1e\xfa"sv;
-constexpr auto endbr32 = "\xf3\x0f\x1e\xfb"sv;
 constexpr std::uint64_t stub_size = 16;
 constexpr std::size_t call_size = 5;
 
-std::size_t landing_pad_size(std::string_view code) {
-  return code.starts_with(endbr64) || code.starts_with(endbr32) ? endbr64.size() : 0;
-}
+std::size_t landing_pad_size(std::string_view code) { return starts_with_endbr(code) ? endbr64.size() : 0; }
 
 // A lazy stub pushes its number and jumps to the header, which pushes again. mold's stubs put the number in r11
 // instead, and its header, of twice the size, pushes both.

@@ -41,8 +41,10 @@ bool follows_padding(std::string_view before, char first) {
 void LikelyStarts::scan(std::uint64_t block) {
   const std::string bytes = read_(block, block_size + longest_call);
   constexpr std::size_t function_alignment = 16;
-  for (std::size_t at = function_alignment; arch_.is_32_bit() && at < bytes.size(); at += function_alignment) {
-    if (follows_padding(std::string_view(bytes).substr(0, at), bytes[at])) starts_.insert(block + at);
+  for (std::size_t at = 0; at < bytes.size(); at += function_alignment) {
+    const std::string_view code = bytes;
+    if (starts_with_endbr(code.substr(at)) || (arch_.is_32_bit() && follows_padding(code.substr(0, at), code[at])))
+      starts_.insert(block + at);
   }
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     const std::size_t size = opcode_size(std::string_view(bytes).substr(at));

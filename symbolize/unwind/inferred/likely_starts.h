@@ -10,7 +10,8 @@
 namespace prof {
 
 // Where functions probably start in code that has no unwind tables: at its symbols, and at whatever the code nearby
-// calls or takes the address of, which finds the static functions of a stripped file.
+// calls or takes the address of, which finds the static functions of a stripped file. An aligned endbr instruction
+// finds those whose address is taken far away, as in a compiler's cold section, or only in data.
 class LikelyStarts {
  public:
   using ListSymbols = std::function<std::vector<std::uint64_t>()>;

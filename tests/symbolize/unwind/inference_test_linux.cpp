@@ -4,6 +4,7 @@
 #include "symbolize/unwind/cfi/cfi_module.h"
 #include "symbolize/unwind/cfi/known_code.h"
 #include "symbolize/unwind/inferred/frame_tracer.h"
+#include "symbolize/unwind/inferred/likely_starts.h"
 #include "tests/support/catch.h"
 #include "tests/support/named_source.h"
 #include "tests/support/skip.h"
@@ -61,6 +62,15 @@ TEST_CASE("analysis finds the frames that CFI describes, at the instructions of 
     CHECK(tally.right / tally.all > 0.85);
     CHECK(tally.wrong / tally.all < 0.01);
   }
+}
+
+TEST_CASE("a function that no nearby code refers to is found by its aligned endbr64") {
+  std::string code(0x100, '\x90');
+  for (const std::size_t at : {0x40, 0x57}) code.replace(at, 4, "\xf3\x0f\x1e\xfa");
+  const auto read = [&](std::uint64_t address, std::size_t size) {
+    return address < code.size() ? code.substr(address, size) : "";
+  };
+  CHECK(LikelyStarts(read, {}).up_to(0x60) == std::vector<std::uint64_t>{0x40});
 }
 
 TEST_CASE("a PLT stub's pushes are counted in the layouts of lld and mold") {
