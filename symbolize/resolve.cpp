@@ -76,6 +76,16 @@ std::optional<std::vector<std::uint64_t>> function_addresses(const ModuleNames& 
   return addresses;
 }
 
+// Debug information is read a unit at a time, as addresses need it. A request with no addresses asks only whether the
+// module has names, so a few functions are looked up to find out whether split DWARF's files are missing.
+void look_up_some_functions(const ModuleNames& names) {
+  constexpr std::size_t most_looked_up = 16;
+  if (names.sources.empty()) return;
+  const std::vector<std::uint64_t> addresses = names.sources.back()->function_addresses();
+  for (std::size_t index = 0; index < addresses.size(); index += addresses.size() / most_looked_up + 1)
+    lookup(names, addresses[index]);
+}
+
 // Notes that a server would have been asked.
 struct AbsentFetcher final : Fetcher {
   mutable bool was_wanted = false;
@@ -136,6 +146,7 @@ ModuleSymbols symbols_from(const ModuleNames& names, const SymbolRequest& reques
       symbols.locations[address].push_back({interner.intern(found.function), interner.intern(found.file), found.line});
     }
   }
+  if (request.addresses.empty() && request.module.kind() == ModuleKind::Elf) look_up_some_functions(names);
   if (const auto addresses = function_addresses(names, request.function_list_limit)) {
     symbols.lists_every_function = true;
     for (const std::uint64_t address : *addresses) {

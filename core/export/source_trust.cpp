@@ -25,7 +25,9 @@ std::string SourceTrust::doubt_about_compiled(const SourceFile& file, ModuleId m
   const std::optional<FileStatus> binary = binaries_.status(module);
   if (!binary) return fmt::format("the recorded build of {} is not at its path on this machine", name);
   const std::int64_t started = profile_.info.started_unix_seconds;
-  if (started < binary->changed_unix_seconds || started > recording_->changed_unix_seconds)
+  if (started > recording_->changed_unix_seconds)
+    return "the recording's file is older than the time at which it says that it began";
+  if (started < binary->changed_unix_seconds)
     return fmt::format("{} was put in place or changed after the recording began", name);
   if (!binaries_.names_source(module, file.path))
     return fmt::format("the debug information that is found for {} without --symbol-path does not name it", name);

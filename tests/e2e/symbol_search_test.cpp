@@ -89,6 +89,13 @@ TEST_CASE("split DWARF and dwz's shared file give inlined functions") {
   CHECK(top.at("line") == line_with("tests/workloads/plugin.cpp", "the line of inlined"));
 }
 
+TEST_CASE("prof symbols says when a binary's .dwo files are missing") {
+  const Workbench bench;
+  build(bench, "gnu -g -gsplit-dwarf; mv *.dwo elsewhere");
+  CHECK_THAT(bench.output({"symbols", "libp.so"}), Contains("-gsplit-dwarf") && Contains("--symbol-path"));
+  CHECK_THAT(bench.output({"symbols", "libp.so", "--symbol-path", "elsewhere"}), !Contains("-gsplit-dwarf"));
+}
+
 TEST_CASE("folded functions, split parts and static namesakes are shown for what they are") {
   const Workbench bench;
   write_text(bench / "a.cpp", R"(#include "tests/workloads/burn.h"
