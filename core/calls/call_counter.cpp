@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/text/replace.h"
+#include "core/profile/count_notes.h"
 #include "core/query/name_match.h"
 
 namespace prof {
@@ -20,6 +21,8 @@ constexpr std::chrono::seconds longest_load{3};
 std::string text_of(const Error& error) {
   return error.hint().empty() ? error.what() : fmt::format("{}; {}", error.what(), replaced(error.hint(), "\n", " "));
 }
+
+std::string not_counted(const std::string& reason) { return fmt::format("{}: {}", calls_not_counted, reason); }
 
 }  // namespace
 
@@ -185,8 +188,7 @@ bool CallCounter::place(Pid pid, const LoadedCode& code, Found found) {
     if (!has_only_ended) {
       has_outcome_ = true;
       placements_.set_from_first_call(false);
-      note(plans_.is_cancelled() ? "calls are not counted: the recording ended while symbols were being read"
-                                 : "calls are not counted: " + text_of(error));
+      note(not_counted(plans_.is_cancelled() ? "the recording ended while symbols were being read" : text_of(error)));
     }
   }
   has_outcome_ = has_outcome_ || placement.probes;
@@ -257,16 +259,16 @@ void CallCounter::finish() {
   remove_all();
   if (!placements_.is_from_first_call()) events_.push({{}, CallsMissed{}});
   if (start_of_counting_.load() == preparing) {
-    note("calls are not counted: the recording ended while symbols were being read");
+    note(not_counted("the recording ended while symbols were being read"));
   } else if (is_paused_ && !has_looked_ && found_names_.empty()) {
-    note("calls are not counted: the recording was paused throughout");
+    note(not_counted("the recording was paused throughout"));
   } else if (!found_names_.empty() && !has_outcome_) {
-    note("calls are not counted: the process ended before its probes were in place; record a longer run");
+    note(not_counted("the process ended before its probes were in place; record a longer run"));
   } else if (const std::vector<std::string> absent = names_never_found(); !absent.empty()) {
     note(
-        fmt::format("{}calls are not counted: no sampled process had {} loaded, as far as prof could see; `prof ps "
+        fmt::format("{}{}: no sampled process had {} loaded, as far as prof could see; `prof ps "
                     "--module NAME` shows which do{}",
-                    found_names_.empty() ? "" : "some ", fmt::join(absent, " or "),
+                    found_names_.empty() ? "" : "some ", calls_not_counted, fmt::join(absent, " or "),
                     has_missed ? ". Not every load was watched, so it may have been in a program that ended too soon, "
                                  "or that prof may not read"
                                : ""));

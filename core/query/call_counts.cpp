@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/profile/count_notes.h"
 #include "core/query/lines.h"
 
 namespace prof {
@@ -15,12 +16,12 @@ MeasuredCalls::MeasuredCalls(const Selection& selection) : selection_(selection)
   if (probed.empty()) return;
   if (filter.slower_than) {
     why_blank_ = "calls are left blank: counts and latencies are of all calls; --view slow lists the slow ones";
-    return;
-  }
-  if (filter.from_seconds || filter.to_seconds || !std::ranges::all_of(selection.resolved().threads, std::identity())) {
+  } else if (filter.from_seconds || filter.to_seconds ||
+             !std::ranges::all_of(selection.resolved().threads, std::identity())) {
     why_blank_ = "calls are left blank: they were not counted by time, thread or process";
-    return;
   }
+  is_all_blank_ = !why_blank_.empty();
+  if (is_all_blank_) return;
   if (!filter.functions.empty()) why_blank_ = "calls are given only for the functions that --function names";
 
   for (const ProbedFunction& function : probed) {
@@ -93,9 +94,8 @@ std::optional<LatencySummary> MeasuredCalls::latency(FunctionId function) const 
 }
 
 std::string how_to_get_counts(const Profile& profile, const std::string& advice) {
-  // A recording keeps the reason only as a note.
   const auto note = std::ranges::find_if(profile.totals.notes, [](const std::string& text) {
-    return text.starts_with("calls are not counted") || text.starts_with("call counts were left out");
+    return text.starts_with(calls_not_counted) || text.starts_with(counts_left_out);
   });
   return note == profile.totals.notes.end() || !profile.calls.functions.empty() ? advice : *note;
 }

@@ -20,6 +20,8 @@ class MeasuredCalls {
 
   // Why there are none although the recording has some; otherwise empty.
   const std::string& why_blank() const { return why_blank_; }
+  // The filter keeps only a part of each function's calls, and counts cannot be divided so.
+  bool is_all_blank() const { return is_all_blank_; }
   const std::map<FunctionId, const ProbedFunction*>& functions() const { return functions_; }
   // By caller and callee.
   const std::map<std::pair<FunctionId, FunctionId>, std::uint64_t>& arcs() const { return arcs_; }
@@ -41,6 +43,7 @@ class MeasuredCalls {
 
   const Selection& selection_;
   std::string why_blank_;
+  bool is_all_blank_ = false;
   std::string doubt_;
   std::set<FunctionId> incomplete_;
   std::map<FunctionId, const ProbedFunction*> functions_;

@@ -7,6 +7,7 @@
 #include "core/base/text/file_name.h"
 #include "core/base/text/letters.h"
 #include "core/calls/call_tally.h"
+#include "core/profile/count_notes.h"
 #include "core/profile/latency.h"
 
 namespace prof {
@@ -178,7 +179,7 @@ void Merger::finish() {
     for (auto& entry : probed_) result_.calls.functions.push_back(std::move(entry.second));
     finish_latencies();
   } else if (parts_with_calls_ > 0) {
-    result_.totals.notes.emplace_back("call counts were left out, because only some of the recordings had them");
+    result_.totals.notes.push_back(fmt::format("{}, because only some of the recordings had them", counts_left_out));
   }
 }
 

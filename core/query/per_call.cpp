@@ -29,14 +29,11 @@ std::uint64_t counted_calls_to(const std::string& function, const Selection& sel
     if (!is_split_part(selection.functions()[id].name)) calls += measured.calls(id).value_or(0);
   }
   if (calls > 0) return calls;
-  const Filter& filter = selection.filter();
-  const bool cuts_calls = filter.slower_than || filter.from_seconds || filter.to_seconds || !filter.threads.empty() ||
-                          !filter.processes.empty();
   throw Error(fmt::format("'{}' has no counted calls to {}", recording, function),
-              measured.why_blank().empty() || !cuts_calls
-                  ? how_to_get_counts(selection.profile(),
-                                      "record with --count-calls MODULE, or give the amounts of work with --work N,M")
-                  : measured.why_blank());
+              measured.is_all_blank()
+                  ? measured.why_blank()
+                  : how_to_get_counts(selection.profile(),
+                                      "record with --count-calls MODULE, or give the amounts of work with --work N,M"));
 }
 
 }  // namespace prof

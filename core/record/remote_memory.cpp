@@ -28,4 +28,9 @@ std::string RemoteMemory::bytes_up_to(std::uint64_t address, std::uint64_t size)
   return found;
 }
 
+int RemoteMemory::compare_string(std::uint64_t address, std::string_view text) {
+  const std::string start = bytes_up_to(address, text.size() + 1);
+  return std::string_view(start).substr(0, start.find('\0')).compare(text);
+}
+
 }  // namespace prof

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 
 #include "core/base/byte_reader.h"
@@ -24,6 +25,8 @@ class RemoteMemory {
   std::uint64_t word(std::uint64_t address) { return fixed<std::uint64_t>(address); }
   // Up to so many bytes, ending where the memory does.
   std::string bytes_up_to(std::uint64_t address, std::uint64_t size);
+  // How the C string at that address sorts against the text, as by strcmp.
+  int compare_string(std::uint64_t address, std::string_view text);
 
  private:
   static constexpr std::uint64_t page_size = 4096;

@@ -8,25 +8,22 @@
 
 #include "core/record/remote_memory.h"
 
-// What prof must work out about a 32-bit process on 64-bit Windows. For a 64-bit one it consults its own copies of the
-// system's DLLs instead.
+// WOW64 is the layer that runs 32-bit processes on 64-bit Windows. For a 64-bit target, prof learns about the system's
+// DLLs from its own copies of them. It has no 32-bit copies, so these functions read the target's instead.
 namespace prof {
 
-// The path by which a 64-bit process opens the file that a 32-bit one knows by this path. For the latter, most of
-// System32 stands for SysWOW64.
+// WOW64 redirects most of a 32-bit process's System32 paths to SysWOW64. Given a path as that process knows it, this
+// returns the one by which a 64-bit process opens the same file.
 std::string unredirected_path(const std::string& path, std::string_view windows_folder);
 
-// Every system call is made by `mov eax, NUMBER; mov edx, GATE; call edx`. A thread that is in the kernel, or in
-// WOW64's own 64-bit code, has the end of that for its 32-bit instruction pointer.
+// The 32-bit ntdll makes each system call with `mov eax, NUMBER; mov edx, GATE; call edx`. While a thread is in the
+// kernel, or in WOW64's own 64-bit code, its 32-bit instruction pointer is just after those three instructions.
 inline constexpr std::size_t system_call_stub_size = 12;
 bool is_system_call_stub(std::string_view code);
 
-// These two throw Error if they cannot read the memory.
-// Of the 32-bit image at that base. Nothing if it exports no such name.
-std::optional<std::uint64_t> find_export_of_32_bit(RemoteMemory& memory, std::uint64_t base, std::string_view name);
-
-// The head of the list to which the function at that address adds. It has no name, but the code holds its address: the
-// only one there of two links that each lead back to it.
+// Finds the head of the LIST_ENTRY list to which a 32-bit function adds, such as the loader's list of callbacks. The
+// head is not exported, but the function's code contains its address. It is recognised as the only address there whose
+// two links both lead back to it. Throws Error if the code cannot be read.
 std::optional<std::uint64_t> find_list_used_by(RemoteMemory& memory, std::uint64_t function);
 
 }  // namespace prof

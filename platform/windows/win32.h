@@ -52,6 +52,11 @@ Function* find_function(const wchar_t* dll, const char* name) {
   return library ? reinterpret_cast<Function*>(reinterpret_cast<void (*)()>(GetProcAddress(library, name))) : nullptr;
 }
 
+// The same as a number, which is 0 if the DLL lacks it.
+inline std::uint64_t function_address(const wchar_t* dll, const char* name) {
+  return reinterpret_cast<std::uint64_t>(find_function<void()>(dll, name));
+}
+
 inline bool is_wine() { return find_function<void()>(L"ntdll.dll", "wine_get_version") != nullptr; }
 
 // These go on through short transfers. On failure, GetLastError() says why.

@@ -245,7 +245,7 @@ bool PeImage::is_import_slot(std::uint64_t address) const {
 
 bool PeImage::is_dotnet_assembly() const { return !directory(coff::CLR_RUNTIME_HEADER).empty(); }
 
-// It gives the version of binutils. Microsoft's linker has been past 6 since 1998.
+// GNU ld writes the major version of binutils there, which is 2. Microsoft's linker has written 6 or later since 1998.
 bool PeImage::is_from_gnu_linker() const { return linker_version_ < 6; }
 
 std::vector<PeImage::Export> PeImage::exported_functions() const {

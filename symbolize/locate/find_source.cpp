@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "core/base/text/comparable_path.h"
 #include "core/base/text/line_ends.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/locate/search.h"
@@ -39,11 +40,6 @@ std::string doubt_about(const SourceFile& file, const std::string& path, std::st
   return "its checksum is not that of the file that was compiled";
 }
 
-std::string with_slashes(std::string path) {
-  std::ranges::replace(path, '\\', '/');
-  return path;
-}
-
 // Empty if there is no such file.
 std::string real_path(const std::string& path) {
   llvm::SmallString<256> real;
@@ -52,7 +48,7 @@ std::string real_path(const std::string& path) {
 }
 
 bool is_visible_in(const std::string& folder, const std::string& path) {
-  std::string root = real_path(with_slashes(folder));
+  std::string root = real_path(with_forward_slashes(folder));
   if (root.empty()) return false;
   if (!root.ends_with('/')) root += '/';
   const std::string file = real_path(path);
@@ -63,7 +59,8 @@ std::vector<std::string> candidates(const std::string& recorded, const std::vect
   std::vector<std::string> paths;
   for (std::size_t start = 0; start < recorded.size();
        start = std::min(recorded.find('/', start), recorded.size()) + 1) {
-    for (const std::string& folder : folders) paths.push_back(with_slashes(folder) + '/' + recorded.substr(start));
+    for (const std::string& folder : folders)
+      paths.push_back(with_forward_slashes(folder) + '/' + recorded.substr(start));
   }
   if (!is_network_path(recorded)) paths.push_back(recorded);
   return paths;
@@ -74,7 +71,7 @@ std::vector<std::string> candidates(const std::string& recorded, const std::vect
 std::optional<FoundSource> find_source(const SourceFile& file, const std::vector<std::string>& folders,
                                        std::int64_t built_unix_seconds) {
   std::optional<FoundSource> first;
-  for (const std::string& path : candidates(with_slashes(file.path), folders)) {
+  for (const std::string& path : candidates(with_forward_slashes(file.path), folders)) {
     try {
       const std::unique_ptr<llvm::MemoryBuffer> bytes = map_file(path);
       if (bytes->getBufferSize() > largest_source) continue;

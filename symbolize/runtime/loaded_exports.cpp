@@ -3,20 +3,14 @@
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Support/DJB.h>
 
-#include <algorithm>
 #include <map>
-#include <ranges>
+
+#include "core/record/pe_exports.h"
 
 namespace prof {
 namespace {
 
 namespace elf = llvm::ELF;
-
-// How the string at an address sorts against the name.
-int compare_name(RemoteMemory& memory, std::uint64_t address, std::string_view name) {
-  const std::string start = memory.bytes_up_to(address, name.size() + 1);
-  return std::string_view(start).substr(0, start.find('\0')).compare(name);
-}
 
 struct DynamicSection {
   std::uint64_t load_bias = 0;
@@ -76,35 +70,10 @@ std::optional<std::uint64_t> find_elf_export(RemoteMemory& memory, std::uint64_t
   do {
     const auto symbol = memory.fixed<elf::Elf64_Sym>(symbols + index * sizeof(elf::Elf64_Sym));
     if (symbol.st_shndx != elf::SHN_UNDEF &&
-        compare_name(memory, dynamic->address(elf::DT_STRTAB) + symbol.st_name, name) == 0)
+        memory.compare_string(dynamic->address(elf::DT_STRTAB) + symbol.st_name, name) == 0)
       return dynamic->load_bias + symbol.st_value;
   } while (entry(hashes, index++ - header.first_symbol) % 2 == 0);
   return std::nullopt;
-}
-
-std::optional<std::uint64_t> find_pe_export(RemoteMemory& memory, std::uint64_t base, std::string_view name) {
-  constexpr std::uint64_t pe_header_offset = 0x3c;  // IMAGE_DOS_HEADER.e_lfanew
-  constexpr std::uint64_t export_directory = 0x88;  // in IMAGE_NT_HEADERS64
-  constexpr std::uint64_t number_of_names = 0x18;   // in IMAGE_EXPORT_DIRECTORY, where the three tables follow it
-  struct Tables {
-    std::uint32_t count;
-    std::uint32_t addresses;
-    std::uint32_t names;  // sorted
-    std::uint32_t ordinals;
-  };
-  const auto rva_at = [&](std::uint64_t rva) -> std::uint64_t { return memory.fixed<std::uint32_t>(base + rva); };
-  const std::uint64_t directory = rva_at(rva_at(pe_header_offset) + export_directory);
-  if (directory == 0) return std::nullopt;
-  const auto tables = memory.fixed<Tables>(base + directory + number_of_names);
-
-  const auto order = [&](std::uint32_t index) {
-    return compare_name(memory, base + rva_at(tables.names + index * sizeof(std::uint32_t)), name);
-  };
-  const auto indexes = std::views::iota(std::uint32_t{0}, tables.count);
-  const auto found = std::ranges::partition_point(indexes, [&](std::uint32_t index) { return order(index) < 0; });
-  if (found == indexes.end() || order(*found) != 0) return std::nullopt;
-  const auto ordinal = memory.fixed<std::uint16_t>(base + tables.ordinals + *found * sizeof(std::uint16_t));
-  return base + rva_at(tables.addresses + ordinal * sizeof(std::uint32_t));
 }
 
 }  // namespace
@@ -112,7 +81,7 @@ std::optional<std::uint64_t> find_pe_export(RemoteMemory& memory, std::uint64_t 
 std::optional<std::uint64_t> find_loaded_export(RemoteMemory& memory, std::uint64_t headers, std::string_view name) {
   const std::string magic = memory.bytes(headers, 4);
   if (magic == elf::ElfMagic) return find_elf_export(memory, headers, name);
-  return magic.starts_with("MZ") ? find_pe_export(memory, headers, name) : std::nullopt;
+  return magic.starts_with("MZ") ? find_pe_export(memory, headers, name, x86_64) : std::nullopt;
 }
 
 }  // namespace prof

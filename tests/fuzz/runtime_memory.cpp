@@ -1,8 +1,10 @@
-// A process's memory, as the readers of exports, Python's frames and generated functions see it. The first byte chooses
-// the reader, and the rest is at address 0.
+// A process's memory, as the readers of exports, loader lists, Python's frames and generated functions see it. The
+// first byte chooses the reader, and the rest is at address 0.
 
 #include <algorithm>
 
+#include "core/record/pe_exports.h"
+#include "core/record/wow64.h"
 #include "symbolize/runtime/python/line_table.h"
 #include "symbolize/runtime/python/python_frames.h"
 #include "symbolize/unwind/generated/generated_function.h"
@@ -40,6 +42,12 @@ void prof::test::try_input(std::string_view bytes) {
       break;
     case 3:
       function = GeneratedFunction::registered_at(memory, 0, 8);
+      break;
+    case 4:
+      find_pe_export(memory, 0, "a", choice / 8 % 2 == 0 ? x86_64 : x86_32);
+      break;
+    case 5:
+      find_list_used_by(memory, 0);
       break;
     default:
       PythonFrames(memory, python).runs_of(0);

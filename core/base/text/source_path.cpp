@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "core/base/text/comparable_path.h"
 #include "core/base/text/split.h"
 
 namespace prof {
 
 // std::filesystem would follow the rules of the system that reads the recording, and not of the one that made it.
 std::string normal_source_path(std::string_view path) {
-  std::string slashed(path);
-  std::ranges::replace(slashed, '\\', '/');
+  const std::string slashed = with_forward_slashes(std::string(path));
   std::vector<std::string_view> names;
   for (const std::string_view name : split(slashed, '/')) {
     if (name == ".." && !names.empty() && names.back() != "..") {

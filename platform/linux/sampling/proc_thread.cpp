@@ -29,8 +29,9 @@ std::string_view read_start(const Descriptor& file, Line& buffer) {
   return {buffer.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
 }
 
-// A 64-bit thread has both its code and its stack in the low 4 GB only rarely, so its program is seldom read.
-bool is_32_bit(Pid pid, const ThreadSnapshot& thread) {
+// A 64-bit thread has both its code and its stack in the low 4 GB only rarely, so its program is seldom read. The
+// answer is not kept, as an exec can change it.
+bool runs_32_bit_code(Pid pid, const ThreadSnapshot& thread) {
   if (std::max(thread.instruction_pointer(), thread.stack_pointer()) >= end_of_32_bit_addresses) return false;
   const Descriptor program(open(proc_path(live_thread_of(pid), "exe").c_str(), O_RDONLY | O_CLOEXEC));
   return read_at(program, EI_CLASS, 1) != std::string(1, ELFCLASS64);
@@ -83,7 +84,7 @@ BlockedStack ProcThread::read_blocked_stack() {
   ThreadSnapshot snapshot{.knows_all_registers = false};
   snapshot.registers[Register::Rip] = values.back();
   snapshot.registers[Register::Rsp] = values[values.size() - 2];
-  if (is_32_bit(pid_, snapshot)) snapshot.narrow_to_32_bit();
+  if (runs_32_bit_code(pid_, snapshot)) snapshot.narrow_to_32_bit();
   const std::uint64_t rsp = snapshot.stack_pointer();
   std::string stack = read_stack(tid_, rsp, usual_blocked_stack_copy);
   if (stack.size() == usual_blocked_stack_copy)

@@ -1,6 +1,7 @@
 #include "platform/windows/probes/ntdll.h"
 
 #include "core/profile/arch.h"
+#include "core/record/pe_exports.h"
 #include "core/record/wow64.h"
 
 namespace prof::platform {
@@ -14,10 +15,6 @@ struct OwnCallback {
   std::uint64_t previous;
   std::uint64_t function;
 };
-
-std::uint64_t in_own_ntdll(const char* function) {
-  return reinterpret_cast<std::uint64_t>(find_function<void()>(L"ntdll.dll", function));
-}
 
 void NTAPI ignore_notification(ULONG /*reason*/, const void* /*data*/, void* /*context*/) {}
 
@@ -42,8 +39,9 @@ std::uint64_t find_own_callback_list(std::uint64_t base) {
 // Each starts with `mov r10, rcx; mov eax, NUMBER`.
 Ntdll::SystemCall own_system_call(const char* name) {
   constexpr std::size_t size = 8;
-  const std::string bytes(reinterpret_cast<const char*>(in_own_ntdll(name)), size);
-  return {in_own_ntdll(name), bytes.starts_with("\x4c\x8b\xd1\xb8") ? bytes : ""};
+  const std::uint64_t address = function_address(L"ntdll.dll", name);
+  const std::string bytes(reinterpret_cast<const char*>(address), size);
+  return {address, bytes.starts_with("\x4c\x8b\xd1\xb8") ? bytes : ""};
 }
 
 // Until the process has begun, its loader has no list of modules.
@@ -53,7 +51,7 @@ std::uint64_t find_ntdll_base(const RemoteProcess& process, RemoteMemory& memory
                              VirtualQueryEx(process.handle(), reinterpret_cast<void*>(at), &region, sizeof region);
        at += region.RegionSize) {
     const bool starts_image = region.Type == MEM_IMAGE && region.AllocationBase == region.BaseAddress;
-    if (starts_image && find_export_of_32_bit(memory, at, register_callback)) return at;
+    if (starts_image && find_pe_export(memory, at, register_callback, x86_32)) return at;
   }
   throw unknown_loader();
 }
@@ -63,8 +61,8 @@ std::uint64_t find_ntdll_base(const RemoteProcess& process, RemoteMemory& memory
 Ntdll own_ntdll() {
   const auto base = reinterpret_cast<std::uint64_t>(GetModuleHandleW(L"ntdll.dll"));
   return {.base = base,
-          .delay = in_own_ntdll("NtDelayExecution"),
-          .register_callback = in_own_ntdll(register_callback),
+          .delay = function_address(L"ntdll.dll", "NtDelayExecution"),
+          .register_callback = function_address(L"ntdll.dll", register_callback),
           .callback_list = find_own_callback_list(base),
           .create_process = own_system_call("NtCreateUserProcess"),
           .resume_thread = own_system_call("NtResumeThread")};
@@ -73,7 +71,7 @@ Ntdll own_ntdll() {
 Ntdll ntdll_of_32_bit(const RemoteProcess& process) {
   RemoteMemory memory = process.memory();
   const std::uint64_t base = find_ntdll_base(process, memory);
-  const auto address_of = [&](const char* name) { return find_export_of_32_bit(memory, base, name).value_or(0); };
+  const auto address_of = [&](const char* name) { return find_pe_export(memory, base, name, x86_32).value_or(0); };
   const auto system_call = [&](const char* name) {
     constexpr std::size_t move_size = 5;
     const std::string stub = memory.bytes(address_of(name), system_call_stub_size);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/base/error.h"
+#include "core/record/pe_exports.h"
 #include "core/record/wow64.h"
 #include "platform/windows/win32.h"
 
@@ -36,12 +37,8 @@ bool is_waiting_stub_of_32_bit(const RemoteProcess& process, std::uint64_t stub)
   VirtualQueryEx(process.handle(), reinterpret_cast<void*>(stub), &region, sizeof region);
   RemoteMemory memory = process.memory();
   return std::ranges::any_of(waiting_calls, [&](const char* name) {
-    return find_export_of_32_bit(memory, reinterpret_cast<std::uint64_t>(region.AllocationBase), name) == stub;
+    return find_pe_export(memory, reinterpret_cast<std::uint64_t>(region.AllocationBase), name, x86_32) == stub;
   });
-}
-
-std::uint64_t address_of(const wchar_t* dll, const char* name) {
-  return reinterpret_cast<std::uint64_t>(find_function<void()>(dll, name));
 }
 
 }  // namespace
@@ -49,7 +46,7 @@ std::uint64_t address_of(const wchar_t* dll, const char* name) {
 SystemCalls::SystemCalls() {
   for (const char* name : waiting_calls)
     waiting_stubs_.push_back(
-        address_of(std::string_view(name).starts_with("NtUser") ? L"win32u.dll" : L"ntdll.dll", name));
+        function_address(std::string_view(name).starts_with("NtUser") ? L"win32u.dll" : L"ntdll.dll", name));
   std::erase(waiting_stubs_, 0);
   std::ranges::sort(waiting_stubs_);
 
@@ -59,7 +56,7 @@ SystemCalls::SystemCalls() {
   for (const char* at = reinterpret_cast<const char*>(ntdll);
        VirtualQuery(at, &region, sizeof region) && region.AllocationBase == ntdll; at += region.RegionSize) {
     const auto range = AddressRange::sized(reinterpret_cast<std::uint64_t>(at), region.RegionSize);
-    if (range.contains(address_of(L"ntdll.dll", "NtDelayExecution"))) ntdll_code_ = range;
+    if (range.contains(function_address(L"ntdll.dll", "NtDelayExecution"))) ntdll_code_ = range;
   }
 }
 

@@ -5,14 +5,12 @@
 namespace prof {
 namespace {
 
-bool move_by(const InferredRule& rule, Walk& walk) {
-  return walk.move_by([&](KnownRegisters& registers) { return rule.apply(registers, walk.stack()); }, true);
-}
+constexpr std::size_t most_sites = 50'000;
 
 // The caller's stack pointer, if the rule leads to a caller that can be believed.
 std::optional<std::uint64_t> checked_result(const std::optional<InferredRule>& rule, const Walk& walk) {
   Walk trial = walk;
-  if (!rule || !move_by(*rule, trial)) return std::nullopt;
+  if (!rule || !rule->step(trial)) return std::nullopt;
   const FrameRegisters& caller = trial.registers();
   // Only a leaf may be called on a stack that is not aligned. A path that ran on past a call that never returns, into
   // the next function, is off by that function's return address, which this catches.
@@ -31,6 +29,7 @@ bool CallerInference::is_leaf_at(std::uint64_t address) {
 }
 
 const CallerInference::Site& CallerInference::site_of(const UnwoundFrame& frame) {
+  if (sites_.size() == most_sites) sites_.clear();
   const auto [entry, is_new] = sites_.try_emplace({frame.address, frame.is_return_address});
   Site& site = entry->second;
   if (!is_new) return site;
@@ -49,7 +48,8 @@ bool CallerInference::step(Walk& walk, UnwoundFrame& frame) {
   const std::optional<std::uint64_t> from_start = checked_result(site.from_start, walk);
   if (by_return && from_start ? by_return != from_start : !by_return && !from_start) return false;
   // A return address after a call that never returns has no code of its own function ahead of it.
-  move_by(from_start && (!by_return || frame.is_return_address) ? *site.from_start : *site.by_return, walk);
+  const bool goes_by_start = from_start && (!by_return || frame.is_return_address);
+  (goes_by_start ? site.from_start : site.by_return)->step(walk);
   if (from_start && !frame.function_start) frame.function_start = site.start;
   frame.has_inferred_caller = true;
   return true;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "symbolize/unwind/walk.h"
+
 namespace prof {
 namespace {
 
@@ -53,6 +55,10 @@ bool InferredRule::apply(KnownRegisters& registers, const StackReader& stack, st
   registers.set(Register::Rip, return_address);
   registers.set(Register::Rsp, *slot + word_size);
   return true;
+}
+
+bool InferredRule::step(Walk& walk, std::int32_t correction) const {
+  return walk.move_by([&](KnownRegisters& registers) { return apply(registers, walk.stack(), correction); }, true);
 }
 
 SymbolicFrame::SymbolicFrame(const Arch& arch) : word_size_(arch.word_size) {

@@ -11,6 +11,8 @@
 
 namespace prof {
 
+class Walk;
+
 // A value in terms of a register at some earlier or later point: base + offsets[0], which is then, for each load,
 // replaced by the word of the stack at that address plus the next offset.
 struct SymbolicValue {
@@ -38,6 +40,8 @@ struct InferredRule {
 
   // Turns a frame's registers into its caller's. False if a register or the copy of the stack lacks something.
   bool apply(KnownRegisters& registers, const StackReader& stack, std::int32_t correction = 0) const;
+  // The same for a walk, which it moves to the caller.
+  bool step(Walk& walk, std::int32_t correction = 0) const;
 };
 
 // What a call does to its caller's frame. In 64-bit code, that is nothing.

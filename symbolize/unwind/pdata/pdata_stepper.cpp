@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "symbolize/code/encoding.h"
 #include "symbolize/unwind/inferred/caller_inference.h"
 #include "symbolize/unwind/pdata/code_patterns.h"
 #include "symbolize/unwind/pdata/pdata_rule.h"
@@ -68,15 +67,10 @@ class PdataStepper final : public FrameStepper {
 
   bool can_be_reopened() const override { return true; }
 
-  ReturnEvidence judge_return_address(std::uint64_t address) override {
-    const std::optional<std::string> code = code_.before(address, longest_call);
-    if (!code) return ReturnEvidence::IsCode;
-    return ends_with_call(*code) ? ReturnEvidence::FollowsCall : ReturnEvidence::None;
-  }
+  ReturnEvidence judge_return_address(std::uint64_t address) override { return code_.judge_return_address(address); }
 
   bool follows_own_call(std::uint64_t address) override {
-    const std::optional<std::uint64_t> target =
-        direct_call_target(code_.before(address, longest_call).value_or(""), address);
+    const std::optional<std::uint64_t> target = code_.call_target_before(address);
     return target && table_.find(*target) != nullptr;
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "symbolize/code/encoding.h"
 #include "symbolize/image/llvm_file.h"
 
 namespace prof {
@@ -88,6 +89,16 @@ const PeCode::Section* PeCode::section_at(std::uint64_t address) const {
 std::optional<std::string> PeCode::read(const Section& section, std::uint64_t address, std::size_t size) {
   std::string bytes = blocks_.read(section.file_offset + (address - section.range.start), size);
   return bytes.size() == size ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+ReturnEvidence PeCode::judge_return_address(std::uint64_t address) {
+  const std::optional<std::string> code = before(address, longest_call);
+  if (!code) return ReturnEvidence::IsCode;
+  return ends_with_call(*code) ? ReturnEvidence::FollowsCall : ReturnEvidence::None;
+}
+
+std::optional<std::uint64_t> PeCode::call_target_before(std::uint64_t address) {
+  return direct_call_target(before(address, longest_call).value_or(""), address);
 }
 
 }  // namespace prof

@@ -9,6 +9,7 @@
 #include "core/base/address_range.h"
 #include "symbolize/image/pe_image.h"
 #include "symbolize/unwind/block_cache.h"
+#include "symbolize/unwind/frame_stepper.h"
 
 namespace prof {
 
@@ -34,6 +35,11 @@ class PeCode {
   // for an address that is not in code. Nothing if they are out of reach.
   std::optional<std::string> at(std::uint64_t address, std::size_t size);
   std::optional<std::string> before(std::uint64_t address, std::size_t size);
+
+  // Whether the code before the address is a call. Code that is out of reach is given the benefit of the doubt.
+  ReturnEvidence judge_return_address(std::uint64_t address);
+  // Where that call leads, if it is a direct one.
+  std::optional<std::uint64_t> call_target_before(std::uint64_t address);
 
  private:
   struct Section {

@@ -1,6 +1,5 @@
 #include "symbolize/unwind/pe32/pe32_stepper.h"
 
-#include "symbolize/code/encoding.h"
 #include "symbolize/image/llvm_file.h"
 #include "symbolize/locate/module_names.h"
 #include "symbolize/unwind/pdata/pe_code.h"
@@ -15,14 +14,10 @@ namespace {
 
 constexpr std::size_t most_sites = 50'000;
 
-bool move_by(const InferredRule& rule, Walk& walk, std::int32_t correction = 0) {
-  return walk.move_by([&](KnownRegisters& registers) { return rule.apply(registers, walk.stack(), correction); }, true);
-}
-
 // Where a rule has the return address, unless that is below the frame or beyond the copy.
 std::optional<std::uint64_t> slot_by(const InferredRule& rule, const Walk& walk) {
   Walk trial = walk;
-  if (!move_by(rule, trial) || trial.registers().sp <= walk.registers().sp) return std::nullopt;
+  if (!rule.step(trial) || trial.registers().sp <= walk.registers().sp) return std::nullopt;
   return trial.registers().sp - x86_32.word_size;
 }
 
@@ -54,11 +49,7 @@ class Pe32Stepper final : public FrameStepper {
 
   bool can_be_reopened() const override { return true; }
 
-  ReturnEvidence judge_return_address(std::uint64_t address) override {
-    const std::optional<std::string> code = code_.before(address, longest_call);
-    if (!code) return ReturnEvidence::IsCode;
-    return ends_with_call(*code) ? ReturnEvidence::FollowsCall : ReturnEvidence::None;
-  }
+  ReturnEvidence judge_return_address(std::uint64_t address) override { return code_.judge_return_address(address); }
 
   bool follows_own_call(std::uint64_t address) override {
     const std::optional<std::uint64_t> callee = callee_before(address);
@@ -90,8 +81,7 @@ class Pe32Stepper final : public FrameStepper {
 
   // Of a direct call within the module.
   std::optional<std::uint64_t> callee_before(std::uint64_t address) {
-    const std::optional<std::uint64_t> target =
-        direct_call_target(code_.before(address, longest_call).value_or(""), address);
+    const std::optional<std::uint64_t> target = code_.call_target_before(address);
     return target && !code_.at(*target, 1).value_or("").empty() ? target : std::nullopt;
   }
 
@@ -113,7 +103,7 @@ class Pe32Stepper final : public FrameStepper {
     // Wine's first return address is not always zero.
     if (walk.judge_return_address(walk.stack().read(*slot).value_or(0)) == ReturnEvidence::None)
       return is_at_stack_base(walk, *slot) ? std::optional(Step::Root) : std::nullopt;
-    move_by(*site.listed->rule, walk);
+    site.listed->rule->step(walk);
     return Step::ToCaller;
   }
 
@@ -127,7 +117,7 @@ class Pe32Stepper final : public FrameStepper {
       const std::optional<std::uint64_t> word = walk.stack().read(*slot + correction);
       if (!word) break;
       if (!may_have_called(walk, *word, own, guess.is_inferred)) continue;
-      move_by(guess.rule, walk, correction);
+      guess.rule.step(walk, correction);
       frame.has_inferred_caller = guess.is_inferred;
       return Step::ToCaller;
     }
