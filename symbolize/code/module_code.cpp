@@ -230,7 +230,10 @@ bool ModuleCode::refers_to(AddressRange range) const {
 std::string_view ModuleCode::padding_at(std::uint64_t address) const {
   // Compilers align the targets of jumps to 8 bytes where 16 would take too many.
   constexpr std::uint64_t least_alignment = 8;
-  const std::string_view bytes = image_.bytes_at(address).substr(0, -address % function_alignment);
+  // Padding up to a cache line can be a run of nops that straddle each of the boundaries before it.
+  constexpr std::uint64_t cache_line = 64;
+  if (address % function_alignment == 0) return {};
+  const std::string_view bytes = image_.bytes_at(address).substr(0, -address % cache_line);
   std::size_t size = 0;
   for (const Instruction& instruction : disassembler_.decode_all(bytes, address)) {
     if (!is_filler(instruction) || refers_to({instruction.address, instruction.end()}) ||
@@ -238,6 +241,7 @@ std::string_view ModuleCode::padding_at(std::uint64_t address) const {
       break;
     if (instruction.end() % least_alignment == 0 || starts_.contains(instruction.end()))
       size = instruction.end() - address;
+    if (instruction.end() % function_alignment == 0) break;
   }
   return bytes.substr(0, size);
 }

@@ -107,6 +107,11 @@ TEST_CASE("a function of under five bytes is patched only if padding follows it"
   CHECK(relocated("8d 41 01 c3") == "8d 41 01 c3");  // lea eax, [rcx + 1]; ret
   CHECK(to_hex(plan_of("8d 41 01 c3").hooks.at(0).original) == "8d 41 01 c3 cc");
   CHECK(relocated("8d 41 01 c3 55") == "it is too short to patch");
+
+  // As in glibc's 32-bit _dl_debug_state: none of these nops ends at a multiple of 8, until the last of a cache line.
+  std::string straddling = "c3";
+  for (int nop = 0; nop < 31; ++nop) straddling += " 66 90";
+  CHECK(to_hex(plan_of(straddling).hooks.at(0).original) == "c3 66 90 66 90");
 }
 
 }  // namespace
