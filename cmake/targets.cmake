@@ -43,8 +43,12 @@ else()
   target_link_options(prof_options INTERFACE -Wl,--gc-sections)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC reports overlaps in std::string, and reads of unset members in std::variant, that are not there.
-  target_compile_options(prof_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
+  # GCC reports overlaps and overflows in std::string, and reads of unset members in std::variant, that are not there.
+  target_compile_options(prof_options INTERFACE -Wno-restrict -Wno-stringop-overflow -Wno-maybe-uninitialized)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT MSVC)
+  # The page's script is embedded as one string, which is longer than the standard promises.
+  target_compile_options(prof_options INTERFACE -Wno-overlength-strings)
 endif()
 if(PROF_SANITIZE)
   target_compile_options(prof_options INTERFACE -fsanitize=${PROF_SANITIZE} -fno-sanitize-recover=all)

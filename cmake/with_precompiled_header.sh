@@ -48,4 +48,6 @@ if (($(wc -l <"$header.uses") >= compiles_before_precompiling)) && mkdir "$heade
   mv "$header.partial" "$header.gch"
 fi
 [[ -f $header.gch ]] || exec "${compile[@]}"
-exec "${compile[@]}" -include "$header"
+# With a precompiled header, GCC 12 sees overruns in std::string that are not there. A file that builds in a small change
+# must not fail in a cold build.
+exec "${compile[@]}" -include "$header" -Wno-array-bounds -Wno-stringop-overread
