@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text/duration.h"
 #include "core/base/text/split.h"
+#include "core/record/event_request.h"
 #include "platform/terminal.h"
 
 namespace prof::cli {
@@ -53,6 +54,7 @@ std::vector<Option> FilterOptions::options() {
           {"--to", "TIME", "Drop the samples from this time on", Seconds{&typed.to_seconds}},
           {"--time", "KIND", "Of a --wall recording, use only: " + kinds_of_time().listed() + " (their sum)", &time,
            kinds_of_time().words()},
+          {"-e,--event", "NAME", "Show this event's counts, such as page-faults, in place of time", &event},
           {"--just-my-code", "", "Charge code from system and standard-library headers to your nearest line",
            &just_my_code},
           {"--no-inline", "", "Charge inlined functions to their hosts", &no_inline},
@@ -68,6 +70,7 @@ Filter FilterOptions::filter() const {
   filter.keeps_inlined = !no_inline;
   filter.keeps_joins = !no_join;
   if (!time.empty()) filter.measure = kinds_of_time().parse(time);
+  filter.event = recorded_event_name(event);
   if (!slower_than.empty()) {
     filter.slower_than = parse_duration(slower_than);
     if (!filter.slower_than) {
@@ -81,7 +84,7 @@ Filter FilterOptions::filter() const {
 
 Filter FilterOptions::filter_of_one_time(const Profile& profile) const {
   Filter result = filter();
-  if (profile.info.covers_waiting) {
+  if (profile.info.covers_waiting && event.empty()) {
     print_note(
         fmt::format("this uses {} time; --time {} chooses", time.empty() ? "running" : time, kinds_of_time().listed()));
   }

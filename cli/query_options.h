@@ -18,6 +18,7 @@ struct FilterOptions {
   bool no_join = false;
   bool shows_evaluator = false;
   std::string time;
+  std::string event;
   std::string slower_than;
   std::vector<std::string> symbol_paths;
   bool is_offline = false;

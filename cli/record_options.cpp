@@ -105,7 +105,9 @@ std::vector<Option> RecordOptions::options() {
                  target_options(),
                  {{"-o,--output", "FILE", "Write to FILE, not prof.data. An earlier one becomes FILE.old", &output}},
                  sampling_options(),
-                 {{"--paused", "", "Start paused, until `prof control resume`", &paused},
+                 {{"-e,--event", "NAME[:PERIOD]",
+                   "On Linux: also sample this event, such as page-faults or cache-misses", &events},
+                  {"--paused", "", "Start paused, until `prof control resume`", &paused},
                   {"--count-calls", "MODULE", "Also count every call to this module's functions", &counted_modules},
                   {"--time-calls", "MODULE", "Count them, and time each one", &timed_modules},
                   {"--function", "GLOB", "Count or time only these functions", &functions},
@@ -135,6 +137,11 @@ RecordPlan RecordOptions::plan() const {
   if (python) plan.sampler.make_interpreter_reader = make_python_reader;
   if (python && plan.sampler.method == SamplerOptions::Method::Perf)
     refuse("--python needs each thread stopped, which perf events do not do", "leave out --sampler perf");
+  plan.sampler.events = parse_events(events);
+  if (!events.empty() && (python || plan.sampler.method == SamplerOptions::Method::Ptrace)) {
+    refuse(fmt::format("the ptrace sampler{} cannot sample events", python ? ", which --python needs," : ""),
+           fmt::format("leave out the event, or {}", python ? "--python" : "--sampler ptrace"));
+  }
 
   if (rate_hz) {
     if (*rate_hz < 1 || *rate_hz > max_rate_hz) {

@@ -32,6 +32,7 @@ struct RecordOptions {
   std::string sampler = "auto";
   std::string probes = "auto";
   std::vector<std::string> pid_lists;
+  std::vector<std::string> events;
   Wanted wanted;
   std::vector<std::string> counted_modules;
   std::vector<std::string> timed_modules;

@@ -96,7 +96,7 @@ int run(const AnnotateOptions& options) {
   const Profile profile = open_recording(options.input, options.filters);
   const Selection selection(profile, filter);
   annotate(options, selection, view);
-  for (const std::string& note : slower_than_notes(selection)) print_note(note);
+  for (const std::string& note : filter_notes(selection)) print_note(note);
   return 0;
 }
 

@@ -159,7 +159,7 @@ void warn_of_missing_symbols(const Sides& sides) {
 
 int exit_status_for(const Diff& result, std::optional<double> fail_above) {
   if (!fail_above || !result.selection.grew_significantly_by(*fail_above)) return 0;
-  print_status(fmt::format("the time grew by more than {}%, and beyond {}", *fail_above,
+  print_status(fmt::format("the {} grew by more than {}%, and beyond {}", result.quantity.noun(), *fail_above,
                            result.has_several_runs()
                                ? "the noise between runs"
                                : "sampling noise; --before and --after would also allow for the noise between runs"));

@@ -134,7 +134,7 @@ int run(const ExportOptions& options) {
     write_page(selection, options.input, options.no_source ? std::nullopt : std::optional(options.source), path);
   }
   if (prints_binary) warn_of_reencoding(name, format.binary_file);
-  for (const std::string& note : slower_than_notes(selection)) print_note(note);
+  for (const std::string& note : filter_notes(selection)) print_note(note);
   return 0;
 }
 

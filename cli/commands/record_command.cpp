@@ -32,6 +32,7 @@ Command record_command() {
               "  prof record --module foo.dll           whichever processes load it, until Ctrl-C\n"
               "  prof record --wall --name server       also where its threads wait\n"
               "  prof record --count-calls foo -- ./host\n"
+              "  prof record -e page-faults -- ./host   also where it takes page faults\n"
               "  prof record -F 4999 -d 5 --kill -- ./server\n",
           .run = [options] { return run(*options); }};
 }

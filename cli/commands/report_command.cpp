@@ -163,7 +163,7 @@ int run(ReportOptions options) {
   warn_of_missing_symbols(selection, options.input);
   if (shape.format == Format::Text && !view.has_fixed_layout) return 0;
   // The other views say these in their text.
-  for (const std::string& note : slower_than_notes(selection)) print_note(note);
+  for (const std::string& note : filter_notes(selection)) print_note(note);
   if (view.shows_counts && !selection.calls().why_blank().empty()) print_note(selection.calls().why_blank());
   if (shape.format == Format::Csv && shape.limit) print_note("--limit may have left out rows; JSON says how many");
   if (options.all_functions && view.shows_counts) print_note("no samples does not mean never called");
@@ -198,6 +198,7 @@ Command report_command() {
               "  prof report --callers mix                   who calls it, up through the host\n"
               "  prof report --view slow                     the slowest calls of a --time-calls recording\n"
               "  prof report --function run --slower-than 500us    what those calls spent their time on\n"
+              "  prof report --event page-faults             of a recording made with -e\n"
               "  prof report --group-by thread,module\n"
               "  prof report run.data --from 2 --to 5 --format json\n",
           .run = [options] { return with_hints_naming(options->input, [&] { return run(*options); }); }};

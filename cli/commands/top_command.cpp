@@ -34,6 +34,7 @@ Nanoseconds time_within(const char* option, double seconds, double least, double
 RecordPlan plan_of(const TopOptions& options, const Filter& filter) {
   RecordOptions target = options.target;
   if (!target.has_target()) target.wanted.modules = filter.modules;
+  if (!filter.event.empty()) target.events = {options.filters.event};
   target.symbol_paths = options.filters.symbol_paths;
   if (filter.to_seconds) {
     const double left = *filter.to_seconds - target.delay_seconds.value_or(0);
@@ -51,7 +52,10 @@ TopScreen::Settings settings_of(const TopOptions& options) {
                 "use `prof record --time-calls MODULE`, and then `prof report --function NAME --slower-than DURATION`",
                 ErrorKind::Usage);
   }
-  LiveQuery query{options.filters.filter(), options.output.view_options(), options.filters.shows_evaluator};
+  // Here --event also says what to sample, so it can have a period.
+  FilterOptions filters = options.filters;
+  filters.event = filters.event.substr(0, filters.event.find(':'));
+  LiveQuery query{filters.filter(), options.output.view_options(), options.filters.shows_evaluator};
   options.rows.apply_to(query.view);
   if (query.view.sort == SortKey::Calls)
     throw Error("top does not count calls",

@@ -1,11 +1,13 @@
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
 
 #include "core/base/text/file_name.h"
 #include "core/base/text/printable.h"
+#include "core/export/every_quantity.h"
 #include "core/export/formats.h"
 #include "core/query/call_counts.h"
 #include "core/report/labels.h"
@@ -14,10 +16,19 @@
 namespace prof {
 namespace {
 
+// One for each of the file's events. Those at the end may be left out, and are then zero.
+using Values = std::vector<std::int64_t>;
+
+void add_value(Values& values, std::size_t event, std::int64_t value) {
+  values.resize(std::max(values.size(), event + 1));
+  values[event] += value;
+}
+
 struct LineCost {
-  Nanoseconds self{};
-  std::map<FunctionId, Nanoseconds> calls;
+  Values self;
+  std::map<FunctionId, Values> calls;
 };
+using Costs = std::map<FunctionId, std::map<PlaceId, LineCost>>;
 
 // The format's name compression: "(1) name" the first time, and "(1)" after that. It also lets a name start with "(".
 // A reader binds an ID to what it first stood for, so IDs go by a key, which namesakes do not share.
@@ -78,8 +89,7 @@ class Names {
   CompressedNames<FunctionId> function_names_;
 };
 
-std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& selection) {
-  std::map<FunctionId, std::map<PlaceId, LineCost>> costs;
+void add_costs(const Selection& selection, std::size_t event, Costs& costs) {
   std::vector<Step> steps;
   selection.for_each_path(Recursion::WithoutKnownCalls, [&](const StackTotal& stack_total, const Path& path) {
     steps = path.steps;
@@ -87,12 +97,27 @@ std::map<FunctionId, std::map<PlaceId, LineCost>> costs_of(const Selection& sele
     // Only the outermost call of a function has the time, so that recursion counts once.
     std::set<FunctionId> entered{steps.front().function};
     for (std::size_t at = 1; at < steps.size(); ++at) {
-      Nanoseconds& time = costs[steps[at - 1].function][steps[at - 1].place].calls[steps[at].function];
-      if (entered.insert(steps[at].function).second) time += stack_total.cost.duration();
+      Values& values = costs[steps[at - 1].function][steps[at - 1].place].calls[steps[at].function];
+      add_value(values, event, entered.insert(steps[at].function).second ? stack_total.cost.value : 0);
     }
-    costs[steps.back().function][steps.back().place].self += stack_total.cost.duration();
+    if (stack_total.cost.value > 0)
+      add_value(costs[steps.back().function][steps.back().place].self, event, stack_total.cost.value);
   });
-  return costs;
+}
+
+// An event's short name may have only letters and digits.
+std::string events_header(const std::vector<const Selection*>& selections) {
+  std::string text;
+  std::vector<std::string> names;
+  Values totals;
+  for (const Selection* selection : selections) {
+    const Quantity& quantity = selection->quantity();
+    std::erase(names.emplace_back(quantity.is_time() ? "ns" : quantity.event), '-');
+    text += fmt::format("event: {} : {}\n", names.back(),
+                        quantity.is_time() ? "Sampled time in nanoseconds" : "Sampled " + quantity.event);
+    totals.push_back(selection->total().value);
+  }
+  return fmt::format("{}events: {}\nsummary: {}\n", text, fmt::join(names, " "), fmt::join(totals, " "));
 }
 
 }  // namespace
@@ -102,16 +127,23 @@ Export to_callgrind(const Selection& selection) {
   const Functions& functions = selection.functions();
   const MeasuredCalls& counts = selection.calls();
   auto measured = counts.arcs();
+  // Readers open at the first event.
+  const EveryQuantity quantities(selection);
+  std::vector<const Selection*> selections = quantities.selections();
+  std::ranges::stable_partition(selections, [&](const Selection* each) { return each == &selection; });
+  Costs costs;
+  for (std::size_t event = 0; event < selections.size(); ++event) add_costs(*selections[event], event, costs);
+
   std::string text = fmt::format(
       "# callgrind format\nversion: 1\ncreator: prof\ncmd: {}\n"
       "desc: Calls: {} count was not measured; the format demands one, so it is given as 1\n{}"
-      "positions: line\nevent: ns : Sampled time in nanoseconds\nevents: ns\nsummary: {}\n",
+      "positions: line\n{}",
       printable(target_of(profile)), measured.empty() ? "the" : "where no probe counted a call, its",
       counts.doubt().empty() ? "" : fmt::format("desc: [calls incomplete]: {}\n", counts.doubt()),
-      selection.total().value);
+      events_header(selections));
 
   Names names(selection);
-  for (const auto& [id, lines] : costs_of(selection)) {
+  for (const auto& [id, lines] : costs) {
     const Function& function = functions[id];
     text += fmt::format("\nob={}\nfl={}\nfn={}\n", names.object(id), names.file(function.file), names.function(id));
     std::string_view current_file = function.file;
@@ -119,13 +151,13 @@ Export to_callgrind(const Selection& selection) {
       const Place& place = functions[place_id];
       if (!place.path().empty() && std::exchange(current_file, place.path()) != place.path())
         text += fmt::format("fi={}\n", names.file(place.path()));
-      if (cost.self > Nanoseconds{}) text += fmt::format("{} {}\n", place.line, cost.self.count());
-      for (const auto& [callee_id, time] : cost.calls) {
+      if (!cost.self.empty()) text += fmt::format("{} {}\n", place.line, fmt::join(cost.self, " "));
+      for (const auto& [callee_id, values] : cost.calls) {
         const Function& callee = functions[callee_id];
         const auto calls = measured.extract({id, callee_id});
         text += fmt::format("cob={}\ncfi={}\ncfn={}\ncalls={} {}\n{} {}\n", names.object(callee_id),
                             names.file(callee.file), names.function(callee_id), calls ? calls.mapped() : 1,
-                            callee.symbol ? callee.symbol->line : 0, place.line, time.count());
+                            callee.symbol ? callee.symbol->line : 0, place.line, fmt::join(values, " "));
       }
     }
   }

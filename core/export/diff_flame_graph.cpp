@@ -43,8 +43,12 @@ std::vector<FlameGraph::Key> legend_of(const DiffWording& wording) {
 
 // It refers to both arguments, and has no title.
 FlameGraph graph_of(const DiffWording& wording, const DiffTree& tree, bool full_names) {
-  FlameGraph graph{
-      .legend = legend_of(wording), .measure = wording.diff().measure, .unit = wording.symbol(), .times = {{}, {}}};
+  FlameGraph graph{.legend = legend_of(wording),
+                   .measure = wording.diff().measure,
+                   .quantity = wording.diff().quantity,
+                   .unit = wording.symbol(),
+                   .decimals = wording.decimals(),
+                   .times = {{}, {}}};
   std::vector<const MatchedFunction*> functions;
   for (const MatchedFunction& function : tree.functions()) functions.push_back(&function);
   std::ranges::move(labels_of(functions, full_names), std::back_inserter(graph.labels));
@@ -83,10 +87,13 @@ std::string html_table(const DiffTable& table) {
 std::string html_paragraph(const std::string& text) { return text.empty() ? "" : "<p>" + xml_text(text) + "</p>\n"; }
 
 DiffTable runs_table(const DiffWording& wording) {
-  DiffTable table{.columns = {{"Side", TextTable::Kind::Text}, {"Time"}, {"Samples"}, {"File", TextTable::Kind::Name}}};
+  DiffTable table{.columns = {{"Side", TextTable::Kind::Text},
+                              {wording.diff().quantity.is_time() ? "Time" : "Count"},
+                              {"Samples"},
+                              {"File", TextTable::Kind::Name}}};
   for (const std::size_t side : {0, 1}) {
     for (const RunTime& run : wording.diff().sides[side].runs) {
-      table.rows.push_back({{side_names[side], fmt::format("{:.3f} {}", wording.scaled(run.seconds), wording.symbol()),
+      table.rows.push_back({{side_names[side], fmt::format("{} {}", wording.figure(run.amount), wording.symbol()),
                              std::to_string(run.samples), run.name}});
     }
   }

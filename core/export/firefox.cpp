@@ -114,7 +114,7 @@ class ProfileWriter {
                 {"registerTime", 0},
                 {"unregisterTime", nullptr},
                 {"pausedRanges", Json::array()}};
-    thread["samples"] = samples(track.slices);
+    thread["samples"] = selection_.quantity().is_time() ? samples(track.slices) : event_samples(track.slices);
     thread["markers"] = markers(track.calls);
     return thread;
   }
@@ -133,6 +133,15 @@ class ProfileWriter {
     }
     Json samples = std::move(table).to_json();
     samples["weightType"] = "tracing-ms";
+    return samples;
+  }
+
+  // The viewer has no unit for events, and shows their weights as numbers of samples.
+  Json event_samples(const std::vector<Slice>& slices) {
+    Columns table{"time", "stack", "weight"};
+    for (const Slice& slice : slices) table.add(milliseconds(slice.start), tables_.stack(slice), slice.events);
+    Json samples = std::move(table).to_json();
+    samples["weightType"] = "samples";
     return samples;
   }
 
@@ -229,6 +238,8 @@ std::vector<std::string> notes_of(const Selection& selection) {
   std::vector<std::string> notes;
   if (selection.total().waiting_beside > Nanoseconds{})
     notes.emplace_back("totals include waiting time, in frames named [waiting]; --time running leaves it out");
+  if (!selection.quantity().is_time())
+    notes.push_back(fmt::format("what the Firefox Profiler calls samples are {}", selection.quantity().event));
   std::uint64_t timed = 0;
   std::uint64_t kept = 0;
   for (const TimedFunction& function : selection.slow_calls().functions) {

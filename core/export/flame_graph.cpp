@@ -105,7 +105,9 @@ std::string search_data(const FlameGraph& graph, const std::vector<std::uint32_t
       column("labels", [&](std::uint32_t frame, std::uint32_t) { return std::to_string(graph.frames[frame].label); });
   for (const std::vector<double>& times : graph.times) {
     data += column("times", [&](std::uint32_t frame, std::uint32_t parent) {
-      return frame != 0 && times[frame] == times[parent] ? "" : fmt::format("{:.6g}", times[frame]);
+      return frame != 0 && times[frame] == times[parent]
+                 ? ""
+                 : fmt::format("{:.{}g}", times[frame], graph.quantity.is_time() ? 6 : 12);
     });
   }
   std::vector<bool> is_used(graph.labels.size());
@@ -116,10 +118,11 @@ std::string search_data(const FlameGraph& graph, const std::vector<std::uint32_t
   return data + "</metadata>\n";
 }
 
-const char* time_name(Measure measure) {
-  return measure == Measure::Waiting ? "waiting time"
-         : measure == Measure::Both  ? "running and waiting time"
-                                     : "CPU time";
+std::string time_name(const FlameGraph& graph) {
+  if (!graph.quantity.is_time()) return graph.quantity.event;
+  return graph.measure == Measure::Waiting ? "waiting time"
+         : graph.measure == Measure::Both  ? "running and waiting time"
+                                           : "CPU time";
 }
 
 // The lines of text above the frames, from the top down.
@@ -162,7 +165,7 @@ class Heading {
 Heading heading_of(const FlameGraph& graph, std::size_t drawn) {
   constexpr std::size_t title_columns = 112;  // what fits beside the search box in the title's font
   constexpr auto columns = static_cast<std::size_t>(span / letter_width);
-  std::string guide = fmt::format("Callers are above their callees, and width is {}{}.", time_name(graph.measure),
+  std::string guide = fmt::format("Callers are above their callees, and width is {}{}.", time_name(graph),
                                   graph.times.size() > 1 ? ", before plus after" : "");
   if (drawn < graph.frames.size()) {
     guide += fmt::format(" {} {} are not drawn.", counted(graph.frames.size() - drawn, "frame"),
@@ -207,15 +210,15 @@ std::string svg_element(const FlameGraph& graph) {
   for (const Box& box : boxes) body += box_element(graph, box, positions[box.frame], heading.bottom());
   body += search_data(graph, searched, positions);
   return fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" id="flame" width="1200" height="{0}" viewBox="0 0 1200 {0}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="11" fill="#16191d" data-time-name="{1}" data-unit="{2}" data-unsearched="{3}">
+      R"(<svg xmlns="http://www.w3.org/2000/svg" id="flame" width="1200" height="{0}" viewBox="0 0 1200 {0}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="11" fill="#16191d" data-time-name="{1}" data-unit="{2}" data-decimals="{6}" data-unsearched="{3}">
 <style>.title{{font:bold 14px sans-serif}} .caption{{fill:#59636e}} .frame{{cursor:pointer}} .frame rect{{stroke:#fff;stroke-width:.4}} .holds rect{{stroke:#b0129f;stroke-width:1.5}} .frame:hover rect{{stroke:#000;stroke-width:1}} .found rect{{fill:#f05be0}} .outer rect{{fill-opacity:.45}} .hidden{{display:none}}</style>
 <rect width="1200" height="{0}" fill="#fff"/>
 {4}<script><![CDATA[
 {5}]]></script>
 </svg>
 )",
-      heading.bottom() + (boxes.back().depth + 1) * row_height + 10, time_name(graph.measure), xml_text(graph.unit),
-      widths.size() - searched.size(), body, assets::flame_script);
+      heading.bottom() + (boxes.back().depth + 1) * row_height + 10, time_name(graph), xml_text(graph.unit),
+      widths.size() - searched.size(), body, assets::flame_script, graph.decimals);
 }
 
 std::string svg_file(const FlameGraph& graph) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/query/filter.h"
+#include "core/query/quantity.h"
 
 // Draws any tree of times as an SVG that zooms and searches. No text here has to be printable or escaped.
 namespace prof {
@@ -30,7 +31,9 @@ struct FlameGraph {
   std::vector<std::string> captions;
   std::vector<Key> legend;
   Measure measure = Measure::Running;
+  Quantity quantity;
   std::string unit = "s";
+  int decimals = 3;
 
   std::vector<std::string> labels{"all", "[truncated]"};  // then those of the functions
   std::vector<Frame> frames;  // the first is the root, and a parent comes before its children

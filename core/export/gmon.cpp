@@ -50,10 +50,35 @@ void write_address(ByteWriter& out, const Module& module, std::uint64_t address)
   module.is_32_bit() ? out.fixed(static_cast<std::uint32_t>(address)) : out.fixed(address);
 }
 
+// What one count of the histogram stands for.
+struct HistogramUnit {
+  std::int64_t value = 0;
+  std::uint32_t rate = 1;  // counts in one of what gprof calls the dimension
+  std::string dimension;
+  char abbreviation = 0;
+};
+
+// A bin holds 16 bits, so billions of cycles are given in thousands or millions.
+HistogramUnit histogram_unit(const Selection& selection) {
+  const RecordingInfo& info = selection.profile().info;
+  if (selection.quantity().is_time()) return {info.period().count(), info.rate_hz, "seconds", 's'};
+  constexpr std::int64_t most_counts = 5'000'000;
+  HistogramUnit unit{1, 1, selection.quantity().event, 'e'};
+  for (const char* prefix : {"k ", "M ", "G ", "T "}) {
+    if (selection.total().value / unit.value <= most_counts) break;
+    unit.value *= 1000;
+    unit.dimension = prefix + selection.quantity().event;
+  }
+  return unit;
+}
+
 // One record for each stretch of sampled code. gprof adds up records with the same range, for counts past 16 bits.
 void write_histogram(ByteWriter& out, std::map<std::uint64_t, std::uint64_t> counts, const Module& module,
-                     std::uint32_t rate) {
+                     const HistogramUnit& unit) {
   constexpr std::uint64_t longest_gap = 2048;
+  constexpr std::size_t dimension_size = 15;
+  std::string dimension = unit.dimension;
+  dimension.resize(dimension_size);
   for (auto first = counts.begin(); first != counts.end();) {
     auto end = std::next(first);
     while (end != counts.end() && end->first - std::prev(end)->first <= longest_gap) ++end;
@@ -70,8 +95,8 @@ void write_histogram(ByteWriter& out, std::map<std::uint64_t, std::uint64_t> cou
       write_address(out, module, first->first * bin_size);
       write_address(out, module, (first->first + bins) * bin_size);
       out.fixed(static_cast<std::uint32_t>(bins));
-      out.fixed(rate);
-      out.bytes("seconds\0\0\0\0\0\0\0\0s"sv);
+      out.fixed(unit.rate);
+      out.bytes(dimension + unit.abbreviation);
       for (const std::uint16_t value : values) out.fixed(value);
     }
     first = end;
@@ -93,10 +118,10 @@ void write_arcs(ByteWriter& out, const Arcs& arcs, const Module& module) {
 }
 
 // gprof shares a function's time among its callers by these counts. Samples differ in weight, so they are periods.
-Arcs sampled_arcs(const Selection& selection) {
+Arcs sampled_arcs(const Selection& selection, const HistogramUnit& unit) {
   const Profile& profile = selection.profile();
   const Functions& functions = selection.functions();
-  std::map<Arcs::key_type, Nanoseconds> times;
+  std::map<Arcs::key_type, std::int64_t> times;
   selection.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
     std::set<std::pair<FunctionId, FunctionId>> counted;
     const Step* caller = nullptr;
@@ -104,13 +129,13 @@ Arcs sampled_arcs(const Selection& selection) {
       if (functions[step.function].is_inlined) continue;
       if (caller && counted.emplace(caller->function, step.function).second) {
         times[{profile.frames[caller->frame].lookup_address(), functions[step.function].start}] +=
-            stack_total.cost.duration();
+            stack_total.cost.value;
       }
       caller = &step;
     }
   });
   Arcs arcs;
-  PeriodCounter periods(profile.info.period());
+  PeriodCounter periods(unit.value);
   for (const auto& [ends, time] : times) arcs[ends] = periods.count(time);
   return arcs;
 }
@@ -164,27 +189,30 @@ Arcs measured_arcs(const Selection& selection, ModuleId module, std::vector<std:
 Export to_gmon(const Selection& selection, bool sample_arcs) {
   const Profile& profile = selection.profile();
   const ModuleId module = only_module(selection);
-  std::map<std::uint64_t, Nanoseconds> times;
-  Nanoseconds external{};
+  const HistogramUnit unit = histogram_unit(selection);
+  std::map<std::uint64_t, std::int64_t> times;
+  std::int64_t external = 0;
   selection.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
     const bool is_own = !path.is_external && profile.frames[path.steps.back().frame].module == module;
-    (is_own ? times[bin_of(selection, path.steps.back().frame)] : external) += stack_total.cost.duration();
+    (is_own ? times[bin_of(selection, path.steps.back().frame)] : external) += stack_total.cost.value;
   });
   std::map<std::uint64_t, std::uint64_t> counts;
-  PeriodCounter periods(profile.info.period());
+  PeriodCounter periods(unit.value);
   for (const auto& [bin, time] : times) counts[bin] = periods.count(time);
   if (counts.empty()) counts[0] = 0;  // gprof refuses a file with no histogram
 
   Export result;
-  if (external > Nanoseconds{})
-    result.notes.push_back(fmt::format("gmon.out holds Self time only; it has no place for {:.3f} s of External time",
-                                       to_seconds(external)));
+  if (external > 0)
+    result.notes.push_back(fmt::format(
+        "gmon.out holds Self {0} only; it has no place for {1} of External {0}", selection.quantity().noun(),
+        selection.quantity().is_time() ? selection.quantity().text(external) : grouped_digits(external)));
   if (sample_arcs)
-    result.notes.emplace_back("its arcs hold sampling periods, which gprof will show as calls; they are not calls");
+    result.notes.emplace_back(fmt::format("its arcs hold {}, which gprof will show as calls; they are not calls",
+                                          selection.quantity().is_time() ? "sampling periods" : unit.dimension));
   ByteWriter out;
   out.bytes("gmon\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"sv);
-  write_histogram(out, std::move(counts), profile.modules[module], profile.info.rate_hz);
-  const Arcs arcs = sample_arcs ? sampled_arcs(selection) : measured_arcs(selection, module, result.notes);
+  write_histogram(out, std::move(counts), profile.modules[module], unit);
+  const Arcs arcs = sample_arcs ? sampled_arcs(selection, unit) : measured_arcs(selection, module, result.notes);
   write_arcs(out, arcs, profile.modules[module]);
   result.bytes = out.data();
   return result;

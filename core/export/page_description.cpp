@@ -9,6 +9,7 @@
 #include "core/base/text/printable.h"
 #include "core/export/markup.h"
 #include "core/query/call_breakdown.h"
+#include "core/query/events.h"
 #include "core/query/health.h"
 #include "core/report/labels.h"
 #include "core/report/view.h"
@@ -162,13 +163,15 @@ std::vector<Record> function_records(const Selection& selection, const Labels& l
 
 std::vector<std::string> health_lines(const Selection& selection) {
   const Profile& profile = selection.profile();
+  const bool is_time = selection.quantity().is_time();
+  const std::string rate =
+      fmt::format(", at {:.0f} Hz of the {} asked for", achieved_rate_hz(selection), profile.info.rate_hz);
   std::vector<std::string> health{
-      fmt::format("{:.3f} s recorded with the {} sampler, at {:.0f} Hz of the {} asked for",
-                  to_seconds(profile.totals.duration), profile.info.sampler, achieved_rate_hz(selection),
-                  profile.info.rate_hz),
+      fmt::format("{:.3f} s recorded with the {} sampler{}", to_seconds(profile.totals.duration), profile.info.sampler,
+                  is_time ? rate : ""),
       fmt::format("{} lost; {} cut short, and {} joined to earlier ones",
-                  counted(profile.totals.lost_samples, "sample"), counted(selection.truncated_samples(), "stack"),
-                  selection.joined_samples())};
+                  counted(is_time ? profile.totals.lost_samples : profile.totals.lost_event_samples, "sample"),
+                  counted(selection.truncated_samples(), "stack"), selection.joined_samples())};
   for (const std::vector<std::string>& notes : {health_notes(selection), profile.totals.notes}) {
     for (const std::string& note : notes) {
       if (std::ranges::find(health, note) == health.end()) health.push_back(note);
@@ -191,9 +194,13 @@ Record page_description(const Selection& selection) {
   for (const ProcessId id : profile.processes.ids()) processes.push_back(printable(labels.process(id)));
 
   const Cost& whole = selection.whole_recording();
+  const bool is_time = selection.quantity().is_time();
   return {{"title", printable(target_of(profile))},
           {"filter", printable(selection.filter().text())},
-          {"time", time_name(selection.filter().measure)},
+          {"time", is_time ? time_name(selection.filter().measure) : ""},
+          {"event", selection.quantity().event},
+          {"counterText", is_time ? "" : counter_text(profile, *selection.resolved().event)},
+          {"eventNotes", is_time ? std::vector<std::string>() : filter_notes(selection)},
           {"hasModuleFilter", selection.hides_other_modules()},
           {"hidesFrames", selection.hides_frames()},
           {"hasWaiting", selection.has_waiting()},
@@ -201,7 +208,7 @@ Record page_description(const Selection& selection) {
           {"whyNoCalls", selection.calls().why_blank()},
           {"slowCalls", slow_call_records(selection)},
           {"duration", to_seconds(profile.totals.duration)},
-          {"wholeSeconds", whole.sampled_seconds()},
+          {"wholeAmount", selection.quantity().amount(whole.sampled())},
           {"wholeWaitingSeconds", to_seconds(whole.waiting_beside)},
           {"health", health_lines(selection)},
           {"libraryNote", library_code_note(selection).value_or("")},

@@ -2,7 +2,6 @@
 #include <protozero/pbf_builder.hpp>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <map>
 #include <ranges>
@@ -10,6 +9,7 @@
 #include <unordered_map>
 
 #include "core/base/text/printable.h"
+#include "core/export/every_quantity.h"
 #include "core/export/formats.h"
 #include "core/export/gzip.h"
 #include "core/export/time_range.h"
@@ -34,6 +34,7 @@ enum class Profile : Tag {
   DurationNanos = 10,
   PeriodType = 11,
   Period = 12,
+  DefaultSampleType = 14,
 };
 enum class ValueType : Tag { Type = 1, Unit = 2 };
 enum class Sample : Tag { LocationId = 1, Value = 2, Label = 3 };
@@ -64,7 +65,8 @@ std::string message_of(std::initializer_list<std::pair<Field, std::uint64_t>> fi
   return bytes;
 }
 
-const char* sample_type_of(const Selection& selection) {
+std::string sample_type_of(const Selection& selection) {
+  if (!selection.quantity().is_time()) return selection.quantity().event;
   if (!selection.profile().info.covers_waiting) return "cpu";
   const std::optional<Measure> measure = selection.filter().measure;
   return measure == Measure::Waiting ? "waiting" : measure == Measure::Both ? "wall" : "cpu";
@@ -106,20 +108,32 @@ class PprofWriter {
 
   Export write() && {
     using enum proto::Profile;
-    const std::string time = value_type(sample_type_of(selection_), "nanoseconds");
+    const EveryQuantity quantities(selection_);
+    const std::vector<const Selection*>& selections = quantities.selections();
+    const std::string time = value_type(sample_type_of(*selections.front()), "nanoseconds");
     out_.add_message(SampleType, value_type("samples", "count"));
     out_.add_message(SampleType, time);
+    for (const Selection* event : std::span(selections).subspan(1))
+      out_.add_message(SampleType, value_type(sample_type_of(*event), "count"));
+    // Otherwise a reader shows the last.
+    if (selections.size() > 1)
+      bytes_ += message_of<proto::Profile>({{DefaultSampleType, text(sample_type_of(selection_))}});
     add_main_mapping();
 
     // Stacks that differ only in hidden frames are one sample here.
-    std::map<std::pair<ThreadId, Locations>, Cost> samples;
-    selection_.for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
-      samples[{stack_total.thread, locations_of(path)}] += stack_total.cost;
-    });
+    std::map<std::pair<ThreadId, Locations>, Values> samples;
+    for (std::size_t index = 0; index < selections.size(); ++index) {
+      selections[index]->for_each_path(Recursion::Whole, [&](const StackTotal& stack_total, const Path& path) {
+        Values& values =
+            samples.try_emplace({stack_total.thread, locations_of(path)}, 1 + selections.size()).first->second;
+        if (selections[index] == &selection_) values.front() += static_cast<std::int64_t>(stack_total.cost.samples);
+        values[1 + index] += stack_total.cost.value;
+      });
+    }
     std::size_t depth = 0;
-    for (const auto& [key, cost] : samples) {
+    for (const auto& [key, values] : samples) {
       const auto& [thread, locations] = key;
-      add_sample(thread, locations, cost);
+      add_sample(thread, locations, values);
       depth = std::max(depth, locations.size());
     }
 
@@ -136,6 +150,7 @@ class PprofWriter {
 
  private:
   using Locations = std::vector<std::uint32_t>;  // innermost first
+  using Values = std::vector<std::int64_t>;      // one for each sample type
 
   // Its position in the string table.
   std::uint64_t text(std::string_view value) {
@@ -160,11 +175,10 @@ class PprofWriter {
     return locations;
   }
 
-  void add_sample(ThreadId thread_id, const Locations& locations, const Cost& cost) {
+  void add_sample(ThreadId thread_id, const Locations& locations, const Values& values) {
     std::string bytes;
     pbf_builder<proto::Sample> sample(bytes);
     sample.add_packed_uint64(proto::Sample::LocationId, locations.begin(), locations.end());
-    const std::array values{static_cast<std::int64_t>(cost.samples), cost.value};
     sample.add_packed_int64(proto::Sample::Value, values.begin(), values.end());
     const Thread& thread = profile_.threads[thread_id];
     const Process& process = profile_.processes[thread.process];

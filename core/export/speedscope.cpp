@@ -26,7 +26,7 @@ Export to_speedscope(const Selection& selection) {
   struct Timeline {
     std::string stacks;
     std::vector<std::int64_t> weights;
-    Nanoseconds total{};
+    std::int64_t total = 0;
     StackId last{};
   };
   std::map<ThreadId, Timeline> timelines;
@@ -36,7 +36,7 @@ Export to_speedscope(const Selection& selection) {
     if (!stack_total) continue;
     Timeline& timeline = timelines[sample.thread];
     const std::int64_t weight = stack_total->cost.with_waiting();
-    timeline.total += Nanoseconds(weight);
+    timeline.total += weight;
     if (std::exchange(timeline.last, sample.stack) == sample.stack) {
       timeline.weights.back() += weight;
       continue;
@@ -52,19 +52,22 @@ Export to_speedscope(const Selection& selection) {
   const Labels labels(selection, true);
   std::vector<std::string> profiles;
   std::size_t busiest = 0;
-  Nanoseconds most{};
+  std::int64_t most = 0;
   for (const auto& [thread, timeline] : timelines) {
     if (timeline.total > most) std::tie(busiest, most) = std::pair(profiles.size(), timeline.total);
     profiles.push_back(fmt::format(
-        R"({{"type":"sampled","name":{},"unit":"nanoseconds","startValue":0,"endValue":{},"samples":[{}],"weights":[{}]}})",
+        R"({{"type":"sampled","name":{},"unit":"{}","startValue":0,"endValue":{},"samples":[{}],"weights":[{}]}})",
         json_string(labels.thread(thread) + " of " + labels.process(profile.threads[thread].process)),
-        timeline.total.count(), timeline.stacks, fmt::join(timeline.weights, ",")));
+        selection.quantity().is_time() ? "nanoseconds" : "none", timeline.total, timeline.stacks,
+        fmt::join(timeline.weights, ",")));
   }
   return {fmt::format(
       R"({{"$schema":"https://www.speedscope.app/file-format-schema.json","schema":1,"exporter":"prof","name":{},"activeProfileIndex":{},)"
       R"("shared":{{"frames":[{}]}},"profiles":[{}]}})"
       "\n",
-      json_string(target_of(profile)), busiest, fmt::join(frames, ","), fmt::join(profiles, ",\n"))};
+      json_string(selection.quantity().is_time() ? target_of(profile)
+                                                 : selection.quantity().event + " of " + target_of(profile)),
+      busiest, fmt::join(frames, ","), fmt::join(profiles, ",\n"))};
 }
 
 }  // namespace prof

@@ -7,6 +7,7 @@
 #include "core/export/formats.h"
 #include "core/export/markup.h"
 #include "core/query/call_tree.h"
+#include "core/query/health.h"
 #include "core/query/module_owner.h"
 #include "core/report/labels.h"
 #include "core/report/view.h"
@@ -38,25 +39,32 @@ Export to_svg(const Selection& selection) {
   const Labels labels(selection, false);
   const Table<ModuleId, std::string> colours = module_colours(selection.profile());
 
+  const Quantity& quantity = selection.quantity();
   FlameGraph graph{.title = headline(selection, TargetName::Cut),
                    .measure = selection.filter().measure.value_or(Measure::Running),
+                   .quantity = quantity,
+                   .unit = std::string(quantity.unit()),
+                   .decimals = quantity.is_time() ? 3 : 0,
                    .times = {{}}};
+  if (!quantity.is_time()) {
+    for (const std::string& note : filter_notes(selection)) graph.captions.push_back("Note: " + note);
+  }
   for (const ModuleId id : legend_modules(selection.profile(), tree))
     graph.legend.push_back({colours[id], labels.module(id)});
   for (const FunctionId id : selection.functions().ids()) graph.labels.push_back(labels.function(id));
   for (const CallTree::Node& node : tree.nodes) {
     graph.add_frame(node.parent, node.code.function ? std::optional(number(*node.code.function)) : std::nullopt);
-    graph.times.front().push_back(node.times.total.seconds());
+    graph.times.front().push_back(quantity.amount(node.times.total.value));
   }
   const char* kind = graph.measure == Measure::Waiting ? " waiting"
                      : graph.measure == Measure::Both  ? " running and waiting"
                                                        : "";
   graph.look_of = [&](std::uint32_t frame) {
     const CallTree::Node& node = tree.nodes[frame];
-    FlameGraph::Look look{
-        node.code.module ? colours[*node.code.module] : neutral_colour,
-        fmt::format("{:.3f} s{} ({:.2f}%), self {:.3f} s", node.times.total.seconds(), kind,
-                    100 * share(node.times.total.value, selection.total().value), node.times.self.seconds())};
+    FlameGraph::Look look{node.code.module ? colours[*node.code.module] : neutral_colour,
+                          fmt::format("{}{} ({:.2f}%), self {}", quantity.text(node.times.total.value), kind,
+                                      100 * share(node.times.total.value, selection.total().value),
+                                      quantity.text(node.times.self.value))};
     if (const std::optional<FunctionId> id = node.code.function)
       look.full_name = fmt::format("{} in {}", selection.functions()[*id].name, labels.module(node.code.module));
     return look;

@@ -117,13 +117,14 @@ struct CpuTime {
 
 // How a recording went.
 struct RecordingTotals {
-  Nanoseconds duration{};  // by the wall clock
-  Nanoseconds paused{};    // the part of it in which nothing was sampled
-  std::uint64_t lost_samples = 0;
+  Nanoseconds duration{};            // by the wall clock
+  Nanoseconds paused{};              // the part of it in which nothing was sampled
+  std::uint64_t lost_samples = 0;    // of time
   std::optional<CpuTime> cpu_clock;  // what the recorded processes used meanwhile, by the system's own account
   std::vector<std::string> notes;    // what the sampler had to tell, such as a lowered rate
   std::vector<std::string> caveats;  // those of the notes that say what the recording misses
   std::string obstacle;              // the first of those that could explain a recording with no samples
+  std::uint64_t lost_event_samples = 0;
 
   bool operator==(const RecordingTotals&) const = default;
 };

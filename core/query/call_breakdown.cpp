@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/query/events.h"
+
 namespace prof {
 namespace {
 
@@ -46,6 +48,7 @@ CallBreakdowns::CallBreakdowns(const Selection& selection, std::span<const SlowC
     Timeline* timeline = timeline_of[sample.thread];
     if (timeline && is_running) timeline->running.push_back(&sample);
     if (timeline && sample.metric == waiting_time) timeline->waits.push_back(&sample);
+    if (timeline && sample.metric == selection.resolved().event) timeline->events.push_back(&sample);
   }
   period_ = real_period(profile_, running, samples);
   for (const ReadyTime& ready : profile_.ready_times) {
@@ -54,6 +57,7 @@ CallBreakdowns::CallBreakdowns(const Selection& selection, std::span<const SlowC
   for (auto& [tid, timeline] : timelines_) {
     std::ranges::stable_sort(timeline.running, {}, &Sample::time);
     std::ranges::stable_sort(timeline.waits, {}, &Sample::time);
+    std::ranges::stable_sort(timeline.events, {}, &Sample::time);
     std::ranges::stable_sort(timeline.ready_times, {}, &ReadyTime::time);
   }
 }
@@ -93,6 +97,9 @@ CallBreakdown CallBreakdowns::of(const SlowCall& call) const {
     running += (*next)->duration();
     ++parts.samples;
   }
+  for (auto next = first_from(timeline.events, call.start);
+       next != timeline.events.end() && (*next)->time <= call.end(); ++next)
+    parts.events += scaled_value(profile_, **next);
   const auto take = [&](Nanoseconds time) {
     time = std::min(time, parts.unknown);
     parts.unknown -= time;

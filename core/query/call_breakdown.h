@@ -17,8 +17,9 @@ struct CallBreakdown {
   std::optional<Nanoseconds> running;
   std::optional<Nanoseconds> blocked;
   std::optional<Nanoseconds> preempted;
-  Nanoseconds unknown{};  // the rest of the call's length
-  bool is_rough = false;  // it lasted so few sampling periods that an error of one is much of it
+  Nanoseconds unknown{};    // the rest of the call's length
+  bool is_rough = false;    // it lasted so few sampling periods that an error of one is much of it
+  std::int64_t events = 0;  // of the selection's event, if it measures one
 };
 
 // Works those out from all of a thread's samples, whatever the selection keeps. The selection must outlive it.
@@ -41,6 +42,7 @@ class CallBreakdowns {
     std::optional<ThreadId> thread;
     std::vector<const Sample*> running;
     std::vector<const Sample*> waits;
+    std::vector<const Sample*> events;
     std::vector<const ReadyTime*> ready_times;
   };
 

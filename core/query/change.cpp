@@ -2,16 +2,27 @@
 
 #include <algorithm>
 
+#include "core/query/events.h"
+
 namespace prof {
 namespace {
 
-constexpr double seconds_per_nanosecond = 1e-9;
+// What one of the run's values adds to an amount for each unit of work.
+double scale_of(const Run& run) { return Quantity{run.event}.amount(1) / run.work; }
+
+// For a run that has no sample to tell the weight of one.
+double nominal_weight(const Run& run) {
+  const Profile& profile = *run.profile;
+  if (run.event.empty()) return static_cast<double>(profile.info.period().count());
+  const std::optional<MetricId> event = find_event(profile, run.event);
+  return static_cast<double>(event ? profile.metrics[*event].period.value_or(1) : 1);
+}
 
 }  // namespace
 
 void Tally::add(const Run& run, const Cost& cost) {
-  const double scale = seconds_per_nanosecond / run.work;
-  const double time = cost.seconds() / run.work;
+  const double scale = scale_of(run);
+  const double time = Quantity{run.event}.amount(cost.value) / run.work;
   sum += time;
   squares += time * time;
   sampling_variance += cost.squares * scale * scale;
@@ -27,9 +38,8 @@ ChangeTest::ChangeTest(const Sides& sides)
     const auto runs = static_cast<double>(runs_[side]);
     for (const Run& run : sides[side]) {
       const Cost all = run.selection && !has_exact_waits_ ? run.selection->total() : Cost{};
-      const double nanoseconds = all.value > 0 ? all.squares / static_cast<double>(all.value)
-                                               : static_cast<double>(run.profile->info.period().count());
-      usual_weights_[side] += nanoseconds * seconds_per_nanosecond / run.work / (runs * runs);
+      const double weight = all.value > 0 ? all.squares / static_cast<double>(all.value) : nominal_weight(run);
+      usual_weights_[side] += weight * scale_of(run) / (runs * runs);
     }
   }
 }

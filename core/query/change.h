@@ -9,7 +9,8 @@
 // How one time differs between the two sides of a diff, and whether that is more than noise.
 namespace prof {
 
-// A time before and after, in seconds for each unit of work. Each is the mean of its side's runs.
+// A time before and after, in seconds for each unit of work; or likewise a count of events. Each is the mean of its
+// side's runs.
 struct Change {
   double before = 0;
   double after = 0;
@@ -18,9 +19,11 @@ struct Change {
   // The change is significant when this excludes 1.
   std::optional<RatioInterval> interval;
 
-  double seconds() const { return after - before; }
+  double difference() const { return after - before; }
   // Nothing if there was no time before.
-  std::optional<double> percent() const { return before > 0 ? std::optional(100 * seconds() / before) : std::nullopt; }
+  std::optional<double> percent() const {
+    return before > 0 ? std::optional(100 * difference() / before) : std::nullopt;
+  }
   // The test of `diff --fail-above`. Time that is new has grown by more than any percentage.
   bool grew_significantly_by(double least_percent) const {
     return is_significant && after > before * (1 + least_percent / 100);

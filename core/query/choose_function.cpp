@@ -33,14 +33,14 @@ bool have_same_source(const Function& own, const Function& other) {
 Error ambiguity(const Selection& selection, const std::string& typed, const Ids& found) {
   const Functions& functions = selection.functions();
   const FunctionLabels& labels = functions.labels(false);
-  std::vector<std::pair<Nanoseconds, FunctionId>> ranked;
+  std::vector<std::pair<std::int64_t, FunctionId>> ranked;
   std::map<FunctionId, Ids> families;
   for (const FunctionId id : found) families[labels.head_of(id)].push_back(id);
   for (const auto& [head, ids] : families) {
     const Cost total = function_lines(selection, ids).whole.total;
-    ranked.emplace_back(total.duration() + total.waiting_beside, head);
+    ranked.emplace_back(total.with_waiting(), head);
   }
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<Nanoseconds, FunctionId>::first);
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::int64_t, FunctionId>::first);
 
   constexpr std::size_t most_listed = 20;
   std::string hint = "type one of these, in quotes:";
@@ -52,10 +52,10 @@ Error ambiguity(const Selection& selection, const std::string& typed, const Ids&
         std::ranges::any_of(find_functions(label, functions, selection.resolved().chosen_modules),
                             [&](FunctionId other) { return functions[other].module != function.module; });
     hint += fmt::format(
-        "\n  {}{}  ({:.3f} s, in {}{})", needs_module ? module + '!' : "", label, to_seconds(time), module,
+        "\n  {}{}  ({}, in {}{})", needs_module ? module + '!' : "", label, selection.quantity().text(time), module,
         function.file.empty() ? "" : fmt::format(", {}:{}", file_name_of(function.file), function.symbol->line));
   }
-  if (ranked.size() > most_listed) hint += fmt::format("\n  and {} with less time", ranked.size() - most_listed);
+  if (ranked.size() > most_listed) hint += fmt::format("\n  and {} smaller ones", ranked.size() - most_listed);
   return Error(fmt::format("'{}' could be any of {} functions", typed, ranked.size()), hint);
 }
 

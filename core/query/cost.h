@@ -34,6 +34,8 @@ struct Cost {
   double seconds() const { return to_seconds(duration()); }
   double sampled_seconds() const { return to_seconds(duration() - unseen); }
 
+  std::int64_t sampled() const { return value - unseen.count(); }
+
   // What rows are ranked by, so that one which only waits is not lost. Its unit is that of `value`, because only
   // running time has waiting time beside it.
   std::int64_t with_waiting() const { return value + waiting_beside.count(); }

@@ -71,7 +71,7 @@ Nanoseconds unplaced_time(const Selection& selection) {
 Nanoseconds unseen_time(const Selection& selection) { return sum_of(selection.unseen()) + unplaced_time(selection); }
 
 std::optional<std::string> unseen_note(const Selection& selection) {
-  if (selection.filter().measure == Measure::Waiting) return std::nullopt;
+  if (selection.filter().measure == Measure::Waiting || !selection.quantity().is_time()) return std::nullopt;
   const Profile& profile = selection.profile();
   const Nanoseconds unplaced = unplaced_time(selection);
   const Nanoseconds unseen = unseen_time(selection);
@@ -97,14 +97,18 @@ std::optional<std::string> few_samples_note(const Selection& selection) {
   // One sample of a wait can stand for all of it, exactly.
   const bool measures_running = selection.filter().measure.value_or(Measure::Running) == Measure::Running;
   if (samples == 0 || samples >= enough_samples || !measures_running) return std::nullopt;
+  const std::optional<MetricId> event = selection.resolved().event;
+  if (event && selection.profile().metrics[*event].period == 1) return std::nullopt;  // every one was sampled
   // Two standard errors of a share of one half.
-  return fmt::format("too few samples: a percentage can be off by {:.0f} points; record for longer, or raise -F",
-                     100 / std::sqrt(static_cast<double>(samples)));
+  return fmt::format(
+      "too few samples: a percentage can be off by {:.0f} points; record for longer, or {}",
+      100 / std::sqrt(static_cast<double>(samples)),
+      event ? fmt::format("give a shorter period, with -e {}:PERIOD", selection.quantity().event) : "raise -F");
 }
 
 std::optional<std::string> excess_waiting_note(const Selection& selection) {
   const Filter& filter = selection.filter();
-  if (!filter.from_seconds && !filter.to_seconds) return std::nullopt;
+  if ((!filter.from_seconds && !filter.to_seconds) || !selection.quantity().is_time()) return std::nullopt;
   const double length =
       filter.to_seconds.value_or(to_seconds(selection.profile().totals.duration)) - filter.from_seconds.value_or(0);
   std::map<ThreadId, double> waited;

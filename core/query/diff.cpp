@@ -104,7 +104,8 @@ std::vector<FunctionChange> function_changes(const Sides& sides, const ChangeTes
                        function.are_calls_complete});
   }
   std::ranges::stable_sort(changes, std::greater(), [](const FunctionChange& change) {
-    return std::tuple(change.own.is_significant, std::abs(change.own.seconds()), std::abs(change.total.seconds()));
+    return std::tuple(change.own.is_significant, std::abs(change.own.difference()),
+                      std::abs(change.total.difference()));
   });
   return changes;
 }
@@ -113,13 +114,15 @@ std::vector<FunctionChange> function_changes(const Sides& sides, const ChangeTes
 
 Diff diff(const Sides& sides) {
   const ChangeTest test(sides);
-  Diff result{.measure = first_selection(sides[0]).filter().measure.value_or(Measure::Running)};
+  Diff result{.measure = first_selection(sides[0]).filter().measure.value_or(Measure::Running),
+              .quantity = first_selection(sides[0]).quantity()};
   Tallies whole;
   for (const std::size_t side : {0, 1}) {
     for (const Run& run : sides[side]) {
       const Cost cost = run.selection ? run.selection->total() : Cost{};
       whole[side].add(run, cost);
-      result.sides[side].runs.push_back({run.name, run.work, cost.seconds() / run.work, cost.samples});
+      result.sides[side].runs.push_back(
+          {run.name, run.work, result.quantity.amount(cost.value) / run.work, cost.samples});
     }
     if (sides[side].size() > 1) result.sides[side].deviation = std::sqrt(test.observe(whole, side).variance);
   }
@@ -129,8 +132,8 @@ Diff diff(const Sides& sides) {
 }
 
 Diff diff(const Selection& before, const Selection& after, double work_before, double work_after) {
-  return diff(Sides{{{{side_names[0], &before.profile(), &before, work_before}},
-                     {{side_names[1], &after.profile(), &after, work_after}}}});
+  return diff(Sides{{{{side_names[0], &before.profile(), &before, work_before, before.quantity().event}},
+                     {{side_names[1], &after.profile(), &after, work_after, after.quantity().event}}}});
 }
 
 }  // namespace prof

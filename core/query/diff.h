@@ -23,18 +23,19 @@ struct FunctionChange : MatchedFunction {
 struct RunTime {
   std::string name;
   double work = 1;
-  double seconds = 0;  // of the selection, for each unit of work
+  double amount = 0;  // the selection's seconds or events, for each unit of work
   std::uint64_t samples = 0;
 };
 
 struct DiffSide {
   std::vector<RunTime> runs;
-  std::optional<double> deviation;  // the standard deviation of their seconds, if there are several
+  std::optional<double> deviation;  // the standard deviation of their amounts, if there are several
 };
 
 struct Diff {
   std::array<DiffSide, 2> sides;
   Measure measure = Measure::Running;
+  Quantity quantity;
   Change selection;
   std::vector<FunctionChange> functions;  // the significant first, then by the falling size of their own change
 

@@ -7,7 +7,7 @@
 
 namespace prof {
 
-// The External time that was spent in the kernel, by the stand-in for its kind, largest first.
-std::vector<std::pair<FunctionId, Nanoseconds>> external_kernel_time(const Selection& selection);
+// The External time, or count of events, that was spent in the kernel, by the stand-in for its kind, largest first.
+std::vector<std::pair<FunctionId, std::int64_t>> external_kernel_time(const Selection& selection);
 
 }  // namespace prof

@@ -10,6 +10,7 @@
 #include "core/base/text/function_name.h"
 #include "core/base/text/nearest.h"
 #include "core/query/cost.h"
+#include "core/query/events.h"
 #include "core/query/function_search.h"
 #include "core/query/name_match.h"
 
@@ -88,8 +89,22 @@ void keep_threads(std::string_view what, const std::vector<std::string>& names, 
   for (const ThreadId id : profile.threads.ids()) marks[id] = marks[id] && meant[id];
 }
 
-Table<MetricId, MetricRole> metric_roles(std::optional<Measure> measure, const Profile& profile) {
+std::optional<MetricId> chosen_event(const std::string& name, const Profile& profile) {
+  if (name.empty()) return std::nullopt;
+  if (const std::optional<MetricId> event = find_event(profile, name)) return event;
+  std::string list;
+  for (const MetricId id : event_ids(profile)) list += (list.empty() ? "" : ", ") + profile.metrics[id].name;
+  throw Error(fmt::format("the recording has no event '{}'", name),
+              list.empty() ? fmt::format("it has only time; on Linux, record with -e {}", name) : "it has: " + list);
+}
+
+Table<MetricId, MetricRole> metric_roles(std::optional<Measure> measure, std::optional<MetricId> event,
+                                         const Profile& profile) {
   Table<MetricId, MetricRole> roles(profile.metrics.size(), MetricRole::Dropped);
+  if (event) {
+    roles[*event] = MetricRole::Measured;
+    return roles;
+  }
   if (measure != Measure::Waiting) roles[running_time] = MetricRole::Measured;
   if (measure != Measure::Running) roles[waiting_time] = measure ? MetricRole::Measured : MetricRole::WaitingBeside;
   return roles;
@@ -115,7 +130,16 @@ std::string Filter::text() const {
   return text.empty() ? text : text.substr(1);
 }
 
+Filter Filter::with_event(const std::string& name) const {
+  Filter other = *this;
+  other.event = name;
+  other.measure = Measure::Running;
+  return other;
+}
+
 void Filter::check() const {
+  if (!event.empty() && measure)
+    throw Error("both --event and --time were given", "each chooses what is measured: leave one out", ErrorKind::Usage);
   if (from_seconds.value_or(0) < 0) {
     throw Error(fmt::format("--from {} is negative", *from_seconds), "times count from the start, such as --from 2",
                 ErrorKind::Usage);
@@ -143,12 +167,14 @@ std::vector<FunctionId> find_functions(const std::string& typed, const Functions
 }
 
 ResolvedFilter resolve(const Filter& filter, const Profile& profile, const Functions& functions) {
+  const std::optional<MetricId> event = chosen_event(filter.event, profile);
   ResolvedFilter resolved{Table<ModuleId, bool>(profile.modules.size(), filter.modules.empty()),
                           Table<ModuleId, bool>(profile.modules.size()),
                           Table<ThreadId, bool>(profile.threads.size(), true),
                           Table<FunctionId, bool>(functions.size()),
-                          metric_roles(filter.measure, profile),
-                          Table<FunctionId, bool>(functions.size())};
+                          metric_roles(filter.measure, event, profile),
+                          Table<FunctionId, bool>(functions.size()),
+                          event};
   mark_modules(filter.modules, profile, resolved.chosen_modules);
   mark_modules(filter.excluded_modules, profile, resolved.excluded_modules);
   const auto process_of = [&](const Thread& thread) {

@@ -33,6 +33,11 @@ struct Filter {
   bool keeps_uncounted = true;     // otherwise samples in a probed module count only where its calls were counted
   // When set, other samples are dropped. When not, running time is measured, and waiting time is kept beside it.
   std::optional<Measure> measure;
+  // Unless it is empty, this event is measured in place of time.
+  std::string event;
+
+  // The same choice of code, threads and times for another event or, given no name, for running time.
+  Filter with_event(const std::string& name) const;
 
   // The options that say this, such as "--module foo --from 2".
   std::string text() const;
@@ -55,6 +60,7 @@ struct ResolvedFilter {
   Table<FunctionId, bool> functions;  // none when no --function was given
   Table<MetricId, MetricRole> metrics;
   Table<FunctionId, bool> callees;  // those whose callers are asked for
+  std::optional<MetricId> event;
 };
 
 // Throws Error, listing the nearest names, for one that matches nothing.

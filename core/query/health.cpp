@@ -9,6 +9,7 @@
 #include "core/base/text/function_name.h"
 #include "core/query/call_counts.h"
 #include "core/query/coverage.h"
+#include "core/query/events.h"
 #include "core/query/library_code.h"
 #include "core/query/module_owner.h"
 
@@ -22,7 +23,9 @@ constexpr std::size_t most_caveats = 3;
 
 double achieved_rate_hz(const Selection& selection) {
   const Cost& whole = selection.whole_recording();
-  return whole.sampled_seconds() > 0 ? static_cast<double>(whole.samples) / whole.sampled_seconds() : 0;
+  return selection.quantity().is_time() && whole.sampled_seconds() > 0
+             ? static_cast<double>(whole.samples) / whole.sampled_seconds()
+             : 0;
 }
 
 std::vector<ModuleShare> module_shares(const Profile& profile) {
@@ -145,6 +148,8 @@ std::optional<std::string> library_code_note(const Selection& selection) {
       100 * part);
 }
 
+namespace {
+
 std::vector<std::string> slower_than_notes(const Selection& selection) {
   const std::optional<CallSpans>& spans = selection.call_spans();
   const std::optional<Nanoseconds> threshold = selection.filter().slower_than;
@@ -179,11 +184,23 @@ std::vector<std::string> slower_than_notes(const Selection& selection) {
   return notes;
 }
 
+}  // namespace
+
+std::vector<std::string> filter_notes(const Selection& selection) {
+  std::vector<std::string> notes = slower_than_notes(selection);
+  if (const std::optional<MetricId> event = selection.resolved().event) {
+    const Cost& whole = selection.whole_recording();
+    std::ranges::move(event_notes(selection.profile(), {*event, whole.samples, whole.value}),
+                      std::back_inserter(notes));
+  }
+  return notes;
+}
+
 std::vector<std::string> health_notes(const Selection& selection) {
   const Profile& profile = selection.profile();
-  std::vector<std::string> notes = slower_than_notes(selection);
+  std::vector<std::string> notes = filter_notes(selection);
   if (std::optional<std::string> note = unseen_note(selection)) notes.push_back(std::move(*note));
-  if (profile.totals.lost_samples > 0) {
+  if (profile.totals.lost_samples > 0 && selection.quantity().is_time()) {
     notes.push_back(fmt::format("{} samples were lost, so times are too low; a lower -F would avoid that",
                                 profile.totals.lost_samples));
   }

@@ -10,7 +10,7 @@
 // What a reader must know before trusting a recording's figures.
 namespace prof {
 
-// Samples for each second of the time that the selection measures.
+// Samples for each second of the time that the selection measures; 0 if it measures an event.
 double achieved_rate_hz(const Selection& selection);
 
 struct ModuleShare {
@@ -34,7 +34,8 @@ std::optional<std::string> library_code_note(const Selection& selection);
 
 // Sentences about unseen time, lost samples, cut stacks, and the like.
 std::vector<std::string> health_notes(const Selection& selection);
-// Those of them that say which calls --slower-than chose, and which it may lack. None without it.
-std::vector<std::string> slower_than_notes(const Selection& selection);
+// Those of them that say which calls --slower-than chose and which it may lack, and what to know of the --event. They
+// are for output that has no heading.
+std::vector<std::string> filter_notes(const Selection& selection);
 
 }  // namespace prof

@@ -9,6 +9,7 @@
 #include "core/calls/call_tally.h"
 #include "core/profile/count_notes.h"
 #include "core/profile/latency.h"
+#include "core/query/events.h"
 
 namespace prof {
 
@@ -46,8 +47,12 @@ void Merger::add(const Profile& part, const std::string& origin) {
   for (const Thread& thread : part.threads)
     threads.add(result_.threads.add({processes[thread.process], thread.tid, thread.name}));
 
+  const Table<MetricId, MetricId> metrics = add_events(part);
+
   Nanoseconds end = start + part.totals.duration;
   for (Sample sample : part.samples) {
+    sample.value = scaled_value(part, sample);
+    sample.metric = metrics[sample.metric];
     sample.time += start;
     sample.thread = threads[sample.thread];
     sample.stack = stacks[sample.stack];
@@ -64,6 +69,29 @@ void Merger::add(const Profile& part, const std::string& origin) {
   add_calls(part, modules, frames);
   add_totals(part, origin);
   result_.totals.duration = end;
+}
+
+// The result's scale stays 1, as each part's own is applied to its samples.
+Table<MetricId, MetricId> Merger::add_events(const Profile& part) {
+  Table<MetricId, MetricId> ids;
+  for (const MetricId own : part.metrics.ids()) {
+    if (!is_event(own)) {
+      ids.add(own);
+      continue;
+    }
+    const Metric& event = part.metrics[own];
+    const MetricId id = find_event(result_, event.name).value_or(static_cast<MetricId>(result_.metrics.size()));
+    if (number(id) == result_.metrics.size()) result_.metrics.add({event.name, Unit::Count, event.period, 0});
+    Metric& sum = result_.metrics[id];
+    if (sum.period != event.period) sum.period.reset();
+    sum.counted = sum.counted && event.counted ? std::optional(*sum.counted + *event.counted) : std::nullopt;
+    sum.counted_share = std::min(sum.counted_share, event.counted_share);
+    sum.throttled += event.throttled;
+    sum.has_skid = sum.has_skid || event.has_skid;
+    ++parts_with_event_[id];
+    ids.add(id);
+  }
+  return ids;
 }
 
 void Merger::add_names(Names& names, const ModuleSymbols& part) {
@@ -118,6 +146,7 @@ void Merger::add_totals(const Profile& part, const std::string& origin) {
   if (info.sampler != part.info.sampler) info.sampler = "mixed";
   totals.paused += part.totals.paused;
   totals.lost_samples += part.totals.lost_samples;
+  totals.lost_event_samples += part.totals.lost_event_samples;
   if (totals.cpu_clock && part.totals.cpu_clock) {
     totals.cpu_clock = *totals.cpu_clock + *part.totals.cpu_clock;
   } else {
@@ -174,6 +203,14 @@ void Merger::finish_latencies() {
 
 void Merger::finish() {
   for (auto& [module, names] : names_) result_.symbols[module] = std::move(names.symbols);
+  for (const auto& [event, parts] : parts_with_event_) {
+    if (parts == parts_) continue;
+    const std::string note =
+        fmt::format("only {} of the {} merged recordings sampled {}, so it covers less than their time does", parts,
+                    parts_, result_.metrics[event].name);
+    result_.totals.notes.push_back(note);
+    result_.totals.caveats.insert(result_.totals.caveats.begin(), note);
+  }
   if (parts_with_calls_ == parts_) {
     result_.calls = calls_;
     for (auto& entry : probed_) result_.calls.functions.push_back(std::move(entry.second));

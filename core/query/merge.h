@@ -9,7 +9,7 @@
 namespace prof {
 
 // Joins recordings end to end. One build of a module is one module wherever it was loaded from, and every process
-// stays its own. The caller may drop the result's samples after each add().
+// stays its own. Events are matched by name. The caller may drop the result's samples after each add().
 class Merger {
  public:
   void add(const Profile& part, const std::string& origin);
@@ -27,6 +27,7 @@ class Merger {
   };
 
   ModuleId module_for(Module module);
+  Table<MetricId, MetricId> add_events(const Profile& part);
   static void add_names(Names& names, const ModuleSymbols& part);
   void add_totals(const Profile& part, const std::string& origin);
   void add_calls(const Profile& part, const Table<ModuleId, ModuleId>& modules, const Table<FrameId, FrameId>& frames);
@@ -37,6 +38,7 @@ class Merger {
   std::map<ModuleId, Names> names_;
   std::map<FrameId, ProbedFunction> probed_;
   CallCounts calls_;
+  std::map<MetricId, std::size_t> parts_with_event_;
   std::size_t parts_ = 0;
   std::size_t parts_with_calls_ = 0;
   std::size_t timed_parts_ = 0;

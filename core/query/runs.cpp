@@ -98,6 +98,7 @@ SelectedRuns::SelectedRuns(Sides sides, const Filter& filter, const std::string&
   for (std::vector<Run>& side : sides_) {
     if (std::ranges::all_of(side, lacks_functions)) filters[&side.front()].functions = common.functions;
     for (Run& run : side) {
+      run.event = filter.event;
       if (!lacks_functions(run)) run.selection = &select(run, filters[&run], selections_);
       if (!per_function.empty()) run.work = calls_in(run, filters[&run], per_function);
     }

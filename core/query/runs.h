@@ -15,6 +15,7 @@ struct Run {
   const Profile* profile = nullptr;
   const Selection* selection = nullptr;  // null if it has none of the functions that --function names
   double work = 1;
+  std::string event;  // that is compared; empty for time
 };
 
 // The runs before, and those after. Neither side is empty.

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/ranked.h"
 #include "core/query/call_counts.h"
+#include "core/query/events.h"
 #include "core/query/library_code.h"
 #include "core/query/short_recursions.h"
 
@@ -73,6 +74,7 @@ Selection::Selection(const Profile& profile, Filter filter)
       functions_(profile),
       filter_(std::move(filter)),
       resolved_(resolve(filter_, profile, functions_)),
+      quantity_{filter_.event},
       stack_marks_(profile.stacks.size()),
       needed_marks_(filter_.functions.empty() || filter_.slower_than ? in_module : in_module | in_function) {
   if (!filter_.callers_of.empty()) needed_marks_ |= in_callee;
@@ -114,8 +116,15 @@ Selection::Selection(const Profile& profile, Filter filter)
   // Call counts are worth showing without samples, but not for a time that was never recorded.
   const bool is_unrecorded = (filter_.measure == Measure::Waiting && !profile.info.covers_waiting) ||
                              filter_.from_seconds.value_or(0) > to_seconds(profile.totals.duration);
-  if (stack_totals_.empty() && (profile.calls.functions.empty() || is_unrecorded))
+  if (stack_totals_.empty() && (is_unrecorded || (profile.calls.functions.empty() && !keeps_sample_of_any_metric())))
     throw empty_selection(profile, filter_);
+}
+
+bool Selection::keeps_sample_of_any_metric() const {
+  return !event_ids(profile_).empty() && std::ranges::any_of(profile_.samples, [&](const Sample& sample) {
+    return resolved_.threads[sample.thread] && passes(sample.stack, 0) &&
+           (sample.metric == waiting_time || is_in_range(sample.time));
+  });
 }
 
 Selection::~Selection() = default;
@@ -154,7 +163,7 @@ std::optional<Cost> Selection::cost_of(const Sample& sample) const {
     case MetricRole::Measured:
       if (sample.metric == running_time && is_unseen(sample))
         return Cost::of_unseen(sample.duration(), profile_.info.period());
-      return Cost::of_one_sample(sample.value);
+      return Cost::of_one_sample(scaled_value(profile_, sample));
     case MetricRole::WaitingBeside:
       return Cost{.waiting_beside = sample.duration()};
     case MetricRole::Dropped:
@@ -208,7 +217,7 @@ void Selection::add_cpu_time(const Sample& sample) {
 }
 
 std::optional<Nanoseconds> Selection::ready() const {
-  if (!profile_.info.covers_ready || filter_.slower_than) return std::nullopt;
+  if (!profile_.info.covers_ready || filter_.slower_than || !quantity_.is_time()) return std::nullopt;
   Nanoseconds sum{};
   for (const ReadyTime& ready : profile_.ready_times) {
     if (resolved_.threads[ready.thread] && is_in_range(ready.time)) sum += ready.length;

@@ -14,6 +14,7 @@
 #include "core/query/count_coverage.h"
 #include "core/query/filter.h"
 #include "core/query/functions.h"
+#include "core/query/quantity.h"
 #include "core/query/slow_calls.h"
 
 namespace prof {
@@ -56,7 +57,8 @@ struct StackTotal {
 // The profile must outlive it.
 class Selection {
  public:
-  // Throws Error if a filter matches nothing, or if together they keep no sample.
+  // Throws Error if a filter matches nothing, or if together they keep no sample. In a recording with events, a sample
+  // of any metric will do: that some code takes no page faults is a result.
   Selection(const Profile& profile, Filter filter);
   ~Selection();
 
@@ -64,6 +66,8 @@ class Selection {
   const Functions& functions() const { return functions_; }
   const Filter& filter() const { return filter_; }
   const ResolvedFilter& resolved() const { return resolved_; }
+  // What each Cost::value is an amount of.
+  const Quantity& quantity() const { return quantity_; }
   const std::vector<StackTotal>& stack_totals() const { return stack_totals_; }
   // These two are worked out when they are first asked for.
   const MeasuredCalls& calls() const;
@@ -81,7 +85,7 @@ class Selection {
   std::uint64_t inferred_samples() const { return inferred_samples_; }
   // These two are of the chosen threads and times, whatever code is chosen: it is not known what code they were in.
   const std::map<UnseenCause, Nanoseconds>& unseen() const { return unseen_; }
-  // Nothing if it was not measured, and with --slower-than, as it is not known finely enough.
+  // Nothing if it was not measured, with --event, and with --slower-than, as it is not known finely enough.
   std::optional<Nanoseconds> ready() const;
   // All the running time of those threads and times, sampled or not.
   Nanoseconds cpu_time() const { return cpu_time_; }
@@ -98,7 +102,7 @@ class Selection {
   // Whether a function has a row of its own, by its module and by --just-my-code.
   bool shows(FunctionId function) const;
   // Whether views show waiting time beside running time.
-  bool has_waiting() const { return profile_.info.covers_waiting && !filter_.measure; }
+  bool has_waiting() const { return profile_.info.covers_waiting && !filter_.measure && quantity_.is_time(); }
   // The names of the modules that --module chose; none without it. Builds that share a name count once.
   std::set<std::string_view> chosen_module_names() const;
   // The same for people, as "a.so, b.so".
@@ -131,6 +135,7 @@ class Selection {
   // Whether the stack's time is of a kind in the kernel that is among these functions.
   bool has_kernel_kind(StackId stack, const Table<FunctionId, bool>& kinds) const;
   bool passes(StackId stack, std::uint32_t cut_after) const;
+  bool keeps_sample_of_any_metric() const;
   std::optional<Cost> cost_of(const Sample& sample) const;
   bool is_in_range(Nanoseconds time) const;
   Nanoseconds chosen_part(const Sample& wait) const;
@@ -140,6 +145,7 @@ class Selection {
   Functions functions_;
   Filter filter_;
   ResolvedFilter resolved_;
+  Quantity quantity_;
   std::optional<CountCoverage> coverage_;  // if the filter needs it
   std::optional<CallSpans> call_spans_;    // likewise
   mutable std::unique_ptr<MeasuredCalls> calls_;

@@ -123,6 +123,12 @@ struct SamplesWeighed {
 
 struct SamplesLost {
   std::uint64_t count = 0;
+  bool are_of_events = false;  // and not of time
+};
+
+// The events that are sampled beside time, with their totals so far. The first comes before any of their samples.
+struct EventsCounted {
+  std::vector<Metric> metrics;  // in the order of event_metric()
 };
 
 // What the system's own clocks have gained since the last such event, pauses left out. Every sample of that time has
@@ -211,8 +217,8 @@ struct Noted {
 struct Event {
   TimePoint time;
   std::variant<ProcessStarted, ProcessRenamed, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, CodeMapped,
-               GeneratedCodeOpened, CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, CpuUsed,
-               WasReady, PausedFor, ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, CommandHeld,
+               GeneratedCodeOpened, CodeUnmapped, KernelCodeFound, Sampled, SamplesWeighed, SamplesLost, EventsCounted,
+               CpuUsed, WasReady, PausedFor, ProbesPlaced, ProbeEdgesKnown, CountingBegan, CallsCounted, CommandHeld,
                CallsMissed, Noted>
       what;
 };

@@ -150,7 +150,8 @@ FinishedRecording EventConsumer::finish(SessionObserver& observer) {
 }
 
 Progress EventConsumer::progress() const {
-  return {profile_.totals.duration, written_samples_ + profile_.samples.size(), profile_.totals.lost_samples};
+  return {profile_.totals.duration, written_samples_ + profile_.samples.size(),
+          profile_.totals.lost_samples + profile_.totals.lost_event_samples};
 }
 
 }  // namespace prof

@@ -39,10 +39,14 @@ void EventQueue::push(Event event) {
       woken_.notify_one();
     }
     pushed_.push_back(std::move(event));
-  } else if (auto* lost = pushed_.empty() ? nullptr : std::get_if<SamplesLost>(&pushed_.back().what)) {
+    return;
+  }
+  const bool is_of_event = is_event(std::get<Sampled>(event.what).metric);
+  auto* lost = pushed_.empty() ? nullptr : std::get_if<SamplesLost>(&pushed_.back().what);
+  if (lost && lost->are_of_events == is_of_event) {
     ++lost->count;
   } else {
-    pushed_.push_back({event.time, SamplesLost{1}});
+    pushed_.push_back({event.time, SamplesLost{1, is_of_event}});
   }
 }
 
@@ -61,8 +65,8 @@ bool EventQueue::survives_thinning(Event& event) {
   auto* sample = std::get_if<Sampled>(&event.what);
   auto* value = sample && sample->metric != waiting_time ? std::get_if<std::int64_t>(&sample->value) : nullptr;
   if (!value) return true;
-  const std::uint32_t factor =
-      thinner_->factor_for(sample->tid, static_cast<double>(sample_bytes_) / static_cast<double>(limit_));
+  const std::uint32_t factor = thinner_->factor_for(sample->tid, sample->metric,
+                                                    static_cast<double>(sample_bytes_) / static_cast<double>(limit_));
   *value *= factor;
   return factor > 0;
 }
@@ -70,11 +74,13 @@ bool EventQueue::survives_thinning(Event& event) {
 void EventQueue::close() {
   const std::lock_guard lock(mutex_);
   if (const std::uint32_t factor = thinner_->largest_factor(); factor > 1) {
-    pushed_.push_back({{},
-                       Noted{fmt::format("prof could not keep up, so at times it kept only one sample in {}, chosen at "
-                                         "random and weighted for the others; a lower -F would avoid that",
-                                         factor),
-                             Noted::Kind::Caveat}});
+    pushed_.push_back(
+        {{},
+         Noted{fmt::format(
+                   "prof could not keep up, so at times it kept only one sample in {}, chosen at "
+                   "random and weighted for the others; a lower -F, or a longer period for an event, would avoid that",
+                   factor),
+               Noted::Kind::Caveat}});
   }
   closed_ = true;
   woken_.notify_one();

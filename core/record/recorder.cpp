@@ -98,8 +98,13 @@ void Recorder::apply(const SamplesWeighed& event, Nanoseconds /*time*/) {
 }
 
 void Recorder::apply(const SamplesLost& event, Nanoseconds /*time*/) {
-  profile_.totals.lost_samples += event.count;
-  ledger_.add_lost_samples(event.count);
+  (event.are_of_events ? profile_.totals.lost_event_samples : profile_.totals.lost_samples) += event.count;
+  if (!event.are_of_events) ledger_.add_lost_samples(event.count);
+}
+
+void Recorder::apply(const EventsCounted& event, Nanoseconds /*time*/) {
+  profile_.metrics = time_metrics();
+  for (const Metric& metric : event.metrics) profile_.metrics.add(metric);
 }
 
 void Recorder::apply(const CpuUsed& event, Nanoseconds time) {

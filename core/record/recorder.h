@@ -58,6 +58,7 @@ class Recorder {
   void apply(const Sampled& event, Nanoseconds time);
   void apply(const SamplesWeighed& event, Nanoseconds time);
   void apply(const SamplesLost& event, Nanoseconds time);
+  void apply(const EventsCounted& event, Nanoseconds time);
   void apply(const CpuUsed& event, Nanoseconds time);
   void apply(const WasReady& event, Nanoseconds time);
   void apply(const ThreadEnded& event, Nanoseconds time);

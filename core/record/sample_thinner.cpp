@@ -14,18 +14,25 @@ std::uint32_t block_length(double backlog) {
 
 }  // namespace
 
-std::uint32_t SampleThinner::factor_for(Tid tid, double backlog) {
-  auto block = blocks_.find(tid);
+std::uint32_t SampleThinner::factor_for(Tid tid, MetricId metric, double backlog) {
+  auto block = blocks_.find({tid, metric});
   if (block == blocks_.end()) {
     const std::uint32_t length = block_length(backlog);
     if (length == 1) return 1;
     largest_factor_ = std::max(largest_factor_, length);
-    block = blocks_.emplace(tid, Block{length, std::uniform_int_distribution(0U, length - 1)(random_)}).first;
+    block =
+        blocks_.emplace(std::pair(tid, metric), Block{length, std::uniform_int_distribution(0U, length - 1)(random_)})
+            .first;
   }
   Block& own = block->second;
   const std::uint32_t factor = own.next == own.kept ? own.length : 0;
   if (++own.next == own.length) blocks_.erase(block);
   return factor;
+}
+
+void SampleThinner::forget(Tid tid) {
+  auto block = blocks_.lower_bound({tid, MetricId{}});
+  while (block != blocks_.end() && block->first.first == tid) block = blocks_.erase(block);
 }
 
 }  // namespace prof

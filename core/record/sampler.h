@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "core/profile/profile.h"
+#include "core/record/event_request.h"
 #include "core/record/interpreter_reader.h"
 #include "core/record/read_memory.h"
 #include "core/record/target_tracker.h"
@@ -20,6 +22,7 @@ struct SamplerOptions {
   bool asks_runtimes = true;    // on Linux, for the perf maps that the JVM and .NET write only on request
   Method method = Method::Auto;
   MakeInterpreterReader make_interpreter_reader;  // with --python, which only a sampler that polls can serve
+  std::vector<EventRequest> events;               // to sample beside time, which only perf events can
 
   Nanoseconds period() const { return Nanoseconds(std::chrono::seconds(1)) / rate_hz; }
 };

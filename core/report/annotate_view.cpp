@@ -34,6 +34,12 @@ std::string without_tabs(std::string_view line) {
   return text;
 }
 
+Record with_amounts(Record record, const Selection& selection, const Line& line) {
+  add_amount(record, selection, "self_seconds", "self_events", line.self.value);
+  add_amount(record, selection, "total_seconds", "total_events", line.total.value);
+  return record;
+}
+
 // Collects the same rows for text and for programs.
 class Annotator {
  public:
@@ -109,7 +115,7 @@ class Annotator {
 
   std::vector<std::string> cells(const Line& line, std::string place, std::string code) const {
     const auto time = [&](const Cost& cost) {
-      return cost.samples == 0 ? "" : time_cell(cost.duration(), whole_.total.duration());
+      return cost.samples == 0 ? "" : share_cell(selection_.quantity(), cost.value, whole_.total.value);
     };
     std::vector<std::string> all{time(line.self), time(line.total), std::move(place), std::move(code)};
     if (selection_.has_waiting())
@@ -122,7 +128,7 @@ class Annotator {
     const std::size_t indent = leading_blanks(code);
     table_.add(cells(line, std::move(place), code.substr(indent)),
                share(line.total.value, whole_.total.value) >= 0.1 ? Tone::Hot : Tone::Plain, std::string(indent, ' '));
-    record.insert(record.end(), {{"self_seconds", line.self.seconds()}, {"total_seconds", line.total.seconds()}});
+    record = with_amounts(std::move(record), selection_, line);
     if (selection_.has_waiting()) record.push_back({"total_waiting_seconds", to_seconds(line.total.waiting_beside)});
     records_.push_back(std::move(record));
   }
@@ -170,11 +176,13 @@ void add_listings(Annotator& annotator, const std::vector<Listing>& listings, co
 
 std::string title_of(const std::string& subject, const Line& whole, const Selection& selection,
                      const TextStyle& style) {
-  return paragraph(fmt::format("{}: {:.3f} s in its own and {} code, {:.3f} s with its calls ({:.1f}% of {:.3f} s)",
-                               subject, whole.self.seconds(),
-                               selection.filter().keeps_library_code ? "inlined" : "library", whole.total.seconds(),
-                               100 * share(whole.total.value, selection.total().value), selection.total().seconds()),
-                   style, Tone::Bold);
+  const Quantity& quantity = selection.quantity();
+  return paragraph(
+      fmt::format("{}: {} in its own and {} code, {} with its calls ({:.1f}% of {})", subject,
+                  quantity.text(whole.self.value), selection.filter().keeps_library_code ? "inlined" : "library",
+                  quantity.text(whole.total.value), 100 * share(whole.total.value, selection.total().value),
+                  quantity.text(selection.total().value)),
+      style, Tone::Bold);
 }
 
 // By Self or, in a file whose time is mostly in its calls, by Total.
@@ -218,10 +226,8 @@ std::string annotate_view(const Selection& selection, const std::vector<Function
   }
   if (options.format != Format::Text) {
     return data_of(selection, options.format, annotator.take_records(), 0,
-                   {{"function", function.name},
-                    {"module", labels.module(function.module)},
-                    {"self_seconds", lines.whole.self.seconds()},
-                    {"total_seconds", lines.whole.total.seconds()}});
+                   with_amounts({{"function", function.name}, {"module", labels.module(function.module)}}, selection,
+                                lines.whole));
   }
   const std::string subject =
       fmt::format("{} in {}", options.style.full_names ? function.name : labels.plain_function(functions.front()),
@@ -240,9 +246,8 @@ std::string annotate_file_view(const Selection& selection, const FileLines& line
   }
   annotator.add_file(lines.file, lines_of_file(lines.file, text, line), false, line);
   if (options.format != Format::Text) {
-    return data_of(
-        selection, options.format, annotator.take_records(), 0,
-        {{"file", path}, {"self_seconds", lines.whole.self.seconds()}, {"total_seconds", lines.whole.total.seconds()}});
+    return data_of(selection, options.format, annotator.take_records(), 0,
+                   with_amounts({{"file", path}}, selection, lines.whole));
   }
   // A terminal shows the end of a long file, and a pager its start.
   const std::string hottest = paragraph(hottest_lines(lines), options.style);

@@ -169,7 +169,10 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
   const CallCounts& counts = selection.profile().calls;
   const Labels labels(selection, options.style.full_names);
   const Table<FunctionId, Times> counted_times = times_while_counted(selection);
-  std::vector<TextTable::Column> columns{{"Calls"}, {"Self"}, {"Total"}, {"Total us/call"}};
+  const Quantity& quantity = selection.quantity();
+  const double per_call_scale = quantity.is_time() ? 1e6 : 1;
+  std::vector<TextTable::Column> columns{
+      {"Calls"}, {"Self"}, {"Total"}, {quantity.is_time() ? "Total us/call" : "Total/call"}};
   if (counts.is_timed) columns.insert(columns.end(), {{"Mean us"}, {"Median"}, {"99%"}, {"99.9%"}, {"Max"}});
   columns.push_back({"Function", TextTable::Kind::Name});
   TextTable table(columns);
@@ -180,9 +183,10 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
     const Times& time = times[row.function];
     const Cost& while_counted = counted_times[row.function].total;
     std::vector<std::string> cells{
-        measured.calls_text(row.function), seconds_cell(time.self.duration()), seconds_cell(time.total.duration()),
+        measured.calls_text(row.function), amount_cell(quantity, time.self.value),
+        amount_cell(quantity, time.total.value),
         row.calls > 0 && while_counted.samples > 0
-            ? microseconds_cell(1e6 * while_counted.seconds() / static_cast<double>(*row.calls))
+            ? microseconds_cell(per_call_scale * quantity.amount(while_counted.value) / static_cast<double>(*row.calls))
             : ""};
     if (const std::optional<LatencySummary> latency = measured.latency(row.function)) {
       for (const double value : {latency->mean, latency->p50, latency->p99, latency->p999, latency->max})

@@ -25,10 +25,15 @@ Value number_or_null(std::optional<double> number) {
   return number && std::isfinite(*number) ? Value(*number) : Value();
 }
 
-Record change_fields(const Change& change) {
-  return {{"before_seconds", change.before},
-          {"after_seconds", change.after},
-          {"change_seconds", change.seconds()},
+// A diff of events has their fields in place of those of seconds.
+std::string_view name_in(const Diff& diff, std::string_view seconds_field, std::string_view events_field) {
+  return diff.quantity.is_time() ? seconds_field : events_field;
+}
+
+Record change_fields(const Diff& diff, const Change& change) {
+  return {{name_in(diff, "before_seconds", "before_events"), change.before},
+          {name_in(diff, "after_seconds", "after_events"), change.after},
+          {name_in(diff, "change_seconds", "change_events"), change.difference()},
           {"change_percent", number_or_null(change.percent())},
           {"significant", change.is_significant}};
 }
@@ -48,8 +53,8 @@ Record row_of(const Diff& diff, const FunctionChange& row, Format format) {
                 {"module", row.module},
                 {"file", text_or_null(row.file)},
                 {"status", std::string(status_of(row))}};
-  append(record, change_fields(row.own));
-  Record total = change_fields(row.total);
+  append(record, change_fields(diff, row.own));
+  Record total = change_fields(diff, row.total);
   if (format == Format::Json) append(total, interval_fields(row.total));
   append(record, {{"total", std::move(total)},
                   {"calls_before", count_or_null(row.calls[0])},
@@ -68,12 +73,14 @@ double mean_work(const DiffSide& side) {
   return sum / static_cast<double>(side.runs.size());
 }
 
-std::vector<Record> runs_of(const DiffSide& side) {
+std::vector<Record> runs_of(const Diff& diff, const DiffSide& side) {
   std::vector<Record> records;
   records.reserve(side.runs.size());
   for (const RunTime& run : side.runs) {
-    records.push_back(
-        {{"file", run.name}, {"work", run.work}, {"seconds", run.seconds}, {"samples", count_value(run.samples)}});
+    records.push_back({{"file", run.name},
+                       {"work", run.work},
+                       {name_in(diff, "seconds", "events"), run.amount},
+                       {"samples", count_value(run.samples)}});
   }
   return records;
 }
@@ -91,15 +98,17 @@ std::string diff_view(const Diff& diff, const std::string& subject, const std::s
 
   const auto& [before, after] = diff.sides;
   Record document{{"work_before", mean_work(before)}, {"work_after", mean_work(after)}};
-  append(document, change_fields(diff.selection));
+  if (!diff.quantity.is_time()) document.push_back({"event", diff.quantity.event});
+  append(document, change_fields(diff, diff.selection));
   append(document, interval_fields(diff.selection));
-  append(document, {{"confidence", diff.has_several_runs() ? Value(selection_confidence) : Value()},
-                    noise_field(diff),
-                    {"before_deviation_seconds", number_or_null(before.deviation)},
-                    {"after_deviation_seconds", number_or_null(after.deviation)},
-                    {"before_runs", runs_of(before)},
-                    {"after_runs", runs_of(after)},
-                    {"omitted_rows", count_value(diff.functions.size() - rows.size())}});
+  append(document,
+         {{"confidence", diff.has_several_runs() ? Value(selection_confidence) : Value()},
+          noise_field(diff),
+          {name_in(diff, "before_deviation_seconds", "before_deviation_events"), number_or_null(before.deviation)},
+          {name_in(diff, "after_deviation_seconds", "after_deviation_events"), number_or_null(after.deviation)},
+          {"before_runs", runs_of(diff, before)},
+          {"after_runs", runs_of(diff, after)},
+          {"omitted_rows", count_value(diff.functions.size() - rows.size())}});
   document.push_back({"rows", std::move(rows)});
   return to_json(document);
 }

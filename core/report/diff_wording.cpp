@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/base/text/file_name.h"
@@ -79,6 +80,11 @@ DiffWording::DiffWording(const Diff& diff, std::string subject, std::string unit
                               : largest >= 1e-3             ? std::pair(1e3, "ms")
                               : largest >= 1e-6             ? std::pair(1e6, "us")
                                                             : std::pair(1e9, "ns");
+  if (!diff.quantity.is_time()) std::tie(scale_, symbol_) = std::pair(1.0, diff.quantity.event);
+}
+
+std::string DiffWording::figure(double amount) const {
+  return decimals() == 0 ? grouped_digits(std::llround(amount)) : fmt::format("{:.{}f}", scaled(amount), decimals());
 }
 
 std::string DiffWording::headline() const {
@@ -94,13 +100,15 @@ std::string DiffWording::sentence(const Change& change) const { return sentence(
 std::string DiffWording::sentence(const Change& change, const std::string& interval_name) const {
   std::string percent = percent_cell(change);
   if (change.interval) percent += fmt::format("; {} {}", interval_name, interval_cell(change));
-  const std::string verdict = !change.is_significant         ? fmt::format("within {}", noise())
-                              : !diff_.has_several_runs()    ? fmt::format("beyond {}", noise())
-                              : change.after > change.before ? "significantly slower"
-                                                             : "significantly faster";
-  return fmt::format("{0:.3f} {3} before, {1:.3f} {3} after{4}: {2:+.3f} {3}{5}, {6}", scaled(change.before),
-                     scaled(change.after), scaled(change.seconds()), symbol_, unit_.empty() ? "" : " for each " + unit_,
-                     percent.empty() ? "" : " (" + percent + ')', verdict);
+  const bool is_time = diff_.quantity.is_time();
+  const std::string verdict = !change.is_significant      ? fmt::format("within {}", noise())
+                              : !diff_.has_several_runs() ? fmt::format("beyond {}", noise())
+                              : change.after > change.before
+                                  ? (is_time ? "significantly slower" : "significantly more")
+                                  : (is_time ? "significantly faster" : "significantly fewer");
+  return fmt::format("{0} {3} before, {1}{7} after{4}: {2}{7}{5}, {6}", figure(change.before), figure(change.after),
+                     signed_figure(change.difference()), symbol_, unit_.empty() ? "" : " for each " + unit_,
+                     percent.empty() ? "" : " (" + percent + ')', verdict, is_time ? " " + symbol_ : "");
 }
 
 std::string DiffWording::basis() const {
@@ -120,7 +128,8 @@ std::string DiffWording::basis() const {
 }
 
 std::string DiffWording::key(bool has_calls) const {
-  const std::string times = fmt::format("Times are Self plus External, in {}.", symbol_);
+  const std::string times =
+      fmt::format("{} are Self plus External, in {}.", diff_.quantity.is_time() ? "Times" : "Counts", symbol_);
   if (!diff_.has_several_runs()) return times + " * is beyond sampling noise; noise between runs is not covered.";
   return fmt::format("{}{} * is beyond the noise between runs. It and the intervals allow for the number of rows.",
                      times, has_calls ? " Calls are for each run." : "");
@@ -150,12 +159,10 @@ DiffTable DiffWording::table(std::optional<std::size_t> limit, bool full_names) 
   const std::size_t shown = std::min(rows.size(), limit.value_or(rows.size()));
   for (std::size_t index = 0; index < shown; ++index) {
     const FunctionChange& row = rows[index];
-    std::vector<std::string> cells{
-        fmt::format("{:.3f}", scaled(row.own.before)), fmt::format("{:.3f}", scaled(row.own.after)),
-        fmt::format("{:+.3f}", scaled(row.own.seconds())), percent_cell(row.own), row.own.is_significant ? "*" : ""};
+    std::vector<std::string> cells{figure(row.own.before), figure(row.own.after), signed_figure(row.own.difference()),
+                                   percent_cell(row.own), row.own.is_significant ? "*" : ""};
     if (has_intervals) cells.push_back(interval_cell(row.own));
-    cells.insert(cells.end(),
-                 {fmt::format("{:+.3f}", scaled(row.total.seconds())), row.total.is_significant ? "*" : ""});
+    cells.insert(cells.end(), {signed_figure(row.total.difference()), row.total.is_significant ? "*" : ""});
     if (has_calls) cells.push_back(calls_cell(row));
     if (has_modules) cells.push_back(row.module);
     const std::string_view status = status_of(row);

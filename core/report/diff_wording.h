@@ -47,8 +47,12 @@ class DiffWording {
   DiffTable table(std::optional<std::size_t> limit, bool full_names) const;
 
   // All times are shown in one unit, which suits the selection's.
-  double scaled(double seconds) const { return seconds * scale_; }
-  const char* symbol() const { return symbol_; }
+  double scaled(double amount) const { return amount * scale_; }
+  const std::string& symbol() const { return symbol_; }
+  int decimals() const { return diff_.quantity.is_time() || !unit_.empty() ? 3 : 0; }
+  // An amount in that unit, without its symbol.
+  std::string figure(double amount) const;
+  std::string signed_figure(double amount) const { return (amount < 0 ? "" : "+") + figure(amount); }
 
  private:
   std::string sentence(const Change& change, const std::string& interval_name) const;
@@ -58,7 +62,7 @@ class DiffWording {
   std::string subject_;
   std::string unit_;
   double scale_ = 1;
-  const char* symbol_ = "s";
+  std::string symbol_;
 };
 
 }  // namespace prof

@@ -17,7 +17,7 @@ using Value = std::variant<std::monostate, bool, std::int64_t, double, std::stri
                            std::vector<Record>>;
 
 struct Field {
-  std::string_view name;  // a constant
+  std::string_view name;  // a constant, or a text of the profile
   Value value;
 };
 

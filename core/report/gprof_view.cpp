@@ -42,6 +42,11 @@ class GprofText {
 
  private:
   double percent(const Cost& cost) const { return 100 * share(cost.value, selection_.total().value); }
+  double amount(const Cost& cost) const { return selection_.quantity().amount(cost.value); }
+  // Readers of this layout expect a decimal point, even in a count.
+  std::string figure(const Cost& cost) const {
+    return fmt::format("{:.{}f}", amount(cost), selection_.quantity().is_time() ? 3 : 1);
+  }
 
   void flat_profile() {
     std::vector<std::size_t> order = positions(graph_.entries.size());
@@ -56,19 +61,24 @@ class GprofText {
     for (const Entry& entry : graph_.entries) {
       if (entry.calls > 0 && entry.function)
         longest_call =
-            std::max(longest_call, counted_times[*entry.function].total.seconds() / static_cast<double>(*entry.calls));
+            std::max(longest_call, amount(counted_times[*entry.function].total) / static_cast<double>(*entry.calls));
     }
-    const auto [scale, unit] = longest_call >= 1                           ? std::pair(1.0, " s")
+    const Quantity& quantity = selection_.quantity();
+    const auto [scale, unit] = !quantity.is_time()                         ? std::pair(1.0, "ev")
+                               : longest_call >= 1                         ? std::pair(1.0, " s")
                                : longest_call >= 1e-3 || longest_call == 0 ? std::pair(1e3, "ms")
                                : longest_call >= 1e-6                      ? std::pair(1e6, "us")
                                                                            : std::pair(1e9, "ns");
     const Cost& whole = selection_.total();
-    text_ += fmt::format("Flat profile:\n\nEach sample counts as {:.3g} seconds.\n",
-                         whole.sampled_seconds() / static_cast<double>(std::max<std::uint64_t>(whole.samples, 1)));
     text_ += fmt::format(
-        "  %   cumulative   self              self     total\n time   seconds   seconds    calls  {0}/call  {0}/call  "
+        "Flat profile:\n\nEach sample counts as {} {}.\n",
+        fmt::format(fmt::runtime(quantity.is_time() ? "{:.3g}" : "{:.1f}"),
+                    quantity.amount(whole.sampled()) / static_cast<double>(std::max<std::uint64_t>(whole.samples, 1))),
+        quantity.is_time() ? "seconds" : quantity.event);
+    text_ += fmt::format(
+        "  %   cumulative   self              self     total\n time {1:>9} {1:>9}    calls  {0}/call  {0}/call  "
         "name\n",
-        unit);
+        unit, quantity.is_time() ? "seconds" : "events");
     Cost so_far;
     for (const std::size_t index : order) {
       const Entry& entry = graph_.entries[index];
@@ -77,17 +87,16 @@ class GprofText {
       if (entry.calls > 0) {
         const double each = scale / static_cast<double>(*entry.calls);
         const Times& times = counted_times[*entry.function];
-        calls += fmt::format(" {:8.2f} {:8.2f}", times.self.seconds() * each, times.total.seconds() * each);
+        calls += fmt::format(" {:8.2f} {:8.2f}", amount(times.self) * each, amount(times.total) * each);
       }
-      text_ += fmt::format("{:6.2f} {:9.3f} {:8.3f} {:<26}  {}\n", percent(entry.self), so_far.seconds(),
-                           entry.self.seconds(), calls,
-                           names_[index].flat + (entry.are_calls_complete ? "" : " [calls incomplete]"));
+      text_ += fmt::format("{:6.2f} {:>9} {:>8} {:<26}  {}\n", percent(entry.self), figure(so_far), figure(entry.self),
+                           calls, names_[index].flat + (entry.are_calls_complete ? "" : " [calls incomplete]"));
     }
     if (left_out > 0) text_ += fmt::format("--limit left out {}\n", counted(left_out, "more function"));
   }
 
   void relative(const Cost* self, const Cost* children, const std::string& called, std::size_t entry) {
-    const std::string times = self ? fmt::format("{:7.3f} {:7.3f}", self->seconds(), children->seconds()) : "";
+    const std::string times = self ? fmt::format("{:>7} {:>7}", figure(*self), figure(*children)) : "";
     text_ += fmt::format("{:13}{:15} {:<15}     {} [{}]\n", "", times, called, names_[entry].in_graph, entry + 1);
   }
 
@@ -103,8 +112,8 @@ class GprofText {
     const Entry& entry = graph_.entries[index];
     for (const std::size_t arc : entry.callers) arc_line(graph_.arcs[arc], graph_.arcs[arc].caller);
     if (entry.callers.empty()) text_ += fmt::format("{:49}<spontaneous>\n", "");
-    text_ += fmt::format("{:<6} {:5.1f} {:7.3f} {:7.3f} {:<15} {} [{}]\n", fmt::format("[{}]", index + 1),
-                         percent(entry.total()), entry.self.seconds(), entry.children.seconds(),
+    text_ += fmt::format("{:<6} {:5.1f} {:>7} {:>7} {:<15} {} [{}]\n", fmt::format("[{}]", index + 1),
+                         percent(entry.total()), figure(entry.self), figure(entry.children),
                          entry.calls ? fmt::format("{:7}", *entry.calls) : "", names_[index].in_graph, index + 1);
     for (const std::size_t member : entry.members) {
       const Entry& part = graph_.entries[member];
@@ -132,11 +141,12 @@ class GprofText {
 
 Record arc_record(const Selection& selection, const CallGraph& graph, const Arc& arc, std::size_t other) {
   const std::optional<FunctionId> function = graph.entries[other].function;
-  return {{"index", count_value(other + 1)},
-          {"function", function ? Value(selection.functions()[*function].name) : Value()},
-          {"self_seconds", arc.self.seconds()},
-          {"children_seconds", arc.children.seconds()},
-          {"calls", count_or_null(arc.calls)}};
+  Record record{{"index", count_value(other + 1)},
+                {"function", function ? Value(selection.functions()[*function].name) : Value()}};
+  add_amount(record, selection, "self_seconds", "self_events", arc.self.value);
+  add_amount(record, selection, "children_seconds", "children_events", arc.children.value);
+  record.push_back({"calls", count_or_null(arc.calls)});
+  return record;
 }
 
 std::string gprof_data(const Selection& selection, const ViewOptions& options, const CallGraph& graph) {
@@ -151,11 +161,11 @@ std::string gprof_data(const Selection& selection, const ViewOptions& options, c
     add_code_fields(row, selection,
                     {entry.function, entry.function ? selection.functions()[*entry.function].module : std::nullopt},
                     by_function);
-    row.insert(row.end(), {{"cycle", entry.cycle ? count_value(entry.cycle) : Value()},
-                           {"self_seconds", entry.self.seconds()},
-                           {"children_seconds", entry.children.seconds()},
-                           {"total_seconds", entry.total().seconds()},
-                           {"calls", count_or_null(entry.calls)},
+    row.push_back({"cycle", entry.cycle ? count_value(entry.cycle) : Value()});
+    add_amount(row, selection, "self_seconds", "self_events", entry.self.value);
+    add_amount(row, selection, "children_seconds", "children_events", entry.children.value);
+    add_amount(row, selection, "total_seconds", "total_events", entry.total().value);
+    row.insert(row.end(), {{"calls", count_or_null(entry.calls)},
                            {"calls_complete", entry.calls ? Value(entry.are_calls_complete) : Value()}});
     std::vector<Record> callers;
     std::vector<Record> callees;

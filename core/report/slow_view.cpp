@@ -43,7 +43,10 @@ std::string calls_table(const Selection& selection, const Labels& labels, std::s
   std::vector<TextTable::Column> columns{{"Start s"}, {"Duration us"}, {"Samples"}, {"Running"}};
   if (info.covers_waiting) columns.push_back({"Blocked"});
   if (info.covers_ready) columns.push_back({"Preempted"});
-  columns.insert(columns.end(), {{"Unknown"}, {"Thread", Kind::Name}, {"Function", Kind::Name}});
+  columns.push_back({"Unknown"});
+  const Quantity& quantity = selection.quantity();
+  if (!quantity.is_time()) columns.push_back({quantity.event});
+  columns.insert(columns.end(), {{"Thread", Kind::Name}, {"Function", Kind::Name}});
   TextTable table(std::move(columns));
   for (const SlowCall& call : shown) {
     const CallBreakdown parts = breakdowns.of(call);
@@ -56,6 +59,7 @@ std::string calls_table(const Selection& selection, const Labels& labels, std::s
     if (info.covers_waiting) cells.push_back(cell(parts.blocked));
     if (info.covers_ready) cells.push_back(cell(parts.preempted));
     cells.push_back(cell(parts.unknown));
+    if (!quantity.is_time()) cells.push_back(amount_cell(quantity, parts.events));
     cells.push_back(parts.thread ? labels.thread(*parts.thread) : std::to_string(number(call.tid)));
     cells.push_back(labels.function(call.function) + remark_on(call, selection.profile().calls));
     table.add(std::move(cells));
@@ -125,19 +129,21 @@ std::string text_of(const Selection& selection, const ViewOptions& options, std:
 
 Record call_record(const Selection& selection, const SlowCall& call, const CallBreakdown& parts) {
   const Functions& functions = selection.functions();
-  return {{"function", functions[call.function].name},
-          {"module", std::string(functions.module_name(call.function))},
-          {"tid", count_value(number(call.tid))},
-          {"thread", text_or_null(parts.thread ? selection.profile().threads[*parts.thread].name : "")},
-          {"start_seconds", to_seconds(call.start)},
-          {"duration_us", in_microseconds(call.duration)},
-          {"with_probes_us", in_microseconds(call.length)},
-          {"samples", count_value(parts.samples)},
-          {"running_us", microseconds_or_null(parts.running)},
-          {"blocked_us", microseconds_or_null(parts.blocked)},
-          {"preempted_us", microseconds_or_null(parts.preempted)},
-          {"unknown_us", in_microseconds(parts.unknown)},
-          {"few_samples", parts.is_rough}};
+  Record record{{"function", functions[call.function].name},
+                {"module", std::string(functions.module_name(call.function))},
+                {"tid", count_value(number(call.tid))},
+                {"thread", text_or_null(parts.thread ? selection.profile().threads[*parts.thread].name : "")},
+                {"start_seconds", to_seconds(call.start)},
+                {"duration_us", in_microseconds(call.duration)},
+                {"with_probes_us", in_microseconds(call.length)},
+                {"samples", count_value(parts.samples)},
+                {"running_us", microseconds_or_null(parts.running)},
+                {"blocked_us", microseconds_or_null(parts.blocked)},
+                {"preempted_us", microseconds_or_null(parts.preempted)},
+                {"unknown_us", in_microseconds(parts.unknown)},
+                {"few_samples", parts.is_rough}};
+  if (!selection.quantity().is_time()) record.push_back({"events", parts.events});
+  return record;
 }
 
 std::vector<Record> function_records(const Selection& selection) {

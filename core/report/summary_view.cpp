@@ -4,6 +4,7 @@
 #include "core/query/call_tree.h"
 #include "core/query/coverage.h"
 #include "core/query/cut_reasons.h"
+#include "core/query/events.h"
 #include "core/query/health.h"
 #include "core/query/hotspots.h"
 #include "core/report/labels.h"
@@ -71,13 +72,23 @@ std::string health_text(const Selection& selection, const TextStyle& style) {
                        100.0 * static_cast<double>(count) /
                            static_cast<double>(std::max<std::uint64_t>(selection.total().samples, 1)));
   };
-  add("Rate", fmt::format("{:.0f} Hz achieved, {} asked for", achieved_rate_hz(selection), profile.info.rate_hz));
-  if (const std::optional<CpuTime>& clock = profile.totals.cpu_clock) {
+  const bool is_time = selection.quantity().is_time();
+  if (is_time)
+    add("Rate", fmt::format("{:.0f} Hz achieved, {} asked for", achieved_rate_hz(selection), profile.info.rate_hz));
+  for (const MetricId id : event_ids(profile)) {
+    const Metric& event = profile.metrics[id];
+    add("Event",
+        fmt::format("{}, {}", event.name,
+                    event.period ? "one sample in " + grouped_digits(*event.period) : "with a period that varies"));
+  }
+  if (const std::optional<CpuTime>& clock = profile.totals.cpu_clock; clock && is_time) {
     add("CPU clock",
         fmt::format("{:.3f} s, of which {:.3f} s in the system; {:.3f} s sampled", to_seconds(clock->total()),
                     to_seconds(clock->system), selection.whole_recording().sampled_seconds()));
   }
-  add("Lost samples", std::to_string(profile.totals.lost_samples));
+  add("Lost samples",
+      std::to_string(profile.totals.lost_samples) +
+          (event_ids(profile).empty() ? "" : fmt::format(" of time, {} of events", profile.totals.lost_event_samples)));
   add("Cut stacks", of_samples(selection.truncated_samples()));
   for (const auto& [reason, samples] : selection.cut_reasons()) {
     const CutExplanation why = explain_cut(reason, profile.info);
@@ -101,7 +112,9 @@ std::string health_text(const Selection& selection, const TextStyle& style) {
 std::string text_of(const Selection& selection, const ViewOptions& options, const std::vector<Section>& sections) {
   const Profile& profile = selection.profile();
   const Labels labels(selection, options.style.full_names);
-  const Nanoseconds whole = selection.total().duration();
+  const auto cell = [&](const Cost& cost) {
+    return share_cell(selection.quantity(), cost.value, selection.total().value);
+  };
   const std::string paused = profile.totals.paused > Nanoseconds{}
                                  ? fmt::format(", {:.3f} s of it paused", to_seconds(profile.totals.paused))
                                  : "";
@@ -110,7 +123,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
                             system_name(profile), to_seconds(profile.totals.duration), paused, started(profile),
                             profile.info.sampler),
                 options.style);
-  text += heading(selection, options.style);
+  text += heading(selection, options.style, EventsShown::All);
 
   const auto name_of = [&](const Hotspot& row, const GroupKeys& keys) {
     if (row.task.thread) return fmt::format("{} of {}", labels.task(row.task), labels.process(*row.task.process));
@@ -129,8 +142,7 @@ std::string text_of(const Selection& selection, const ViewOptions& options, cons
     };
     TextTable table(without_unused(columns));
     for (const Hotspot& row : rows) {
-      table.add(without_unused(std::vector{time_cell(row.times.own().duration(), whole),
-                                           time_cell(row.times.total.duration(), whole),
+      table.add(without_unused(std::vector{cell(row.times.own()), cell(row.times.total),
                                            seconds_cell(row.times.total.waiting_beside), name_of(row, keys)}));
     }
     if (left_out > 0) table.add_line(fmt::format("  ... and {} more", left_out));

@@ -190,11 +190,12 @@ class TreeText {
 
   void add_row(const Times& times, std::string module, std::string indentation, std::string name, Tone tone) {
     const auto blank_or = [](std::int64_t value, std::string cell) { return value == 0 ? "" : std::move(cell); };
+    const Quantity& quantity = selection_.quantity();
     std::vector<std::string> cells{
-        blank_or(times.total.with_waiting(), time_cell(times.total.duration(), selection_.total().duration())),
-        blank_or(times.self.value, seconds_cell(times.self.duration()))};
+        blank_or(times.total.with_waiting(), share_cell(quantity, times.total.value, selection_.total().value)),
+        blank_or(times.self.value, amount_cell(quantity, times.self.value))};
     if (selection_.hides_frames())
-      cells.push_back(blank_or(times.external.value, seconds_cell(times.external.duration())));
+      cells.push_back(blank_or(times.external.value, amount_cell(quantity, times.external.value)));
     if (selection_.has_waiting())
       cells.push_back(blank_or(times.total.waiting_beside.count(), seconds_cell(times.total.waiting_beside)));
     if (has_module_column_) cells.push_back(std::move(module));

@@ -45,19 +45,25 @@ std::string target_of(const Profile& profile);
 enum class TargetName { Whole, Cut };
 std::string headline(const Selection& selection, TargetName target_name);
 // That, and then what to know before trusting the figures. It ends in a blank line.
-std::string heading(const Selection& selection, const TextStyle& style);
+// A view that has the figures of every event also says what to know of each.
+enum class EventsShown { Chosen, All };
+std::string heading(const Selection& selection, const TextStyle& style, EventsShown events = EventsShown::Chosen);
 
 // The rows as CSV, or as JSON after the fields that all views have. `left_out` counts rows that are not among them.
 std::string data_of(const Selection& selection, Format format, const std::vector<Record>& rows, std::size_t left_out,
                     Record more = {});
 void write_data(const Selection& selection, Format format, const RowSource& rows, std::size_t left_out, Record more,
                 const TextSink& write);
+// With an event, the field of seconds is null, and that of events follows it.
+void add_amount(Record& record, const Selection& selection, std::string_view seconds_field,
+                std::string_view events_field, std::int64_t value);
 void add_time_fields(Record& record, const Selection& selection, const Times& times);
 void add_call_fields(Record& record, const MeasuredCalls& measured, std::optional<FunctionId> function, Format format);
 
-// "1.234", and "1.234  41.0%"; a dash for no time at all.
+// "1.234", and "1.234  41.0%"; a dash for none at all.
 std::string seconds_cell(Nanoseconds time);
-std::string time_cell(Nanoseconds time, Nanoseconds whole);
+std::string amount_cell(const Quantity& quantity, std::int64_t value);
+std::string share_cell(const Quantity& quantity, std::int64_t value, std::int64_t whole);
 // With about four digits.
 std::string microseconds_cell(double value);
 // "1 sample", "2 samples".

@@ -11,7 +11,7 @@ namespace prof::store {
 
 inline constexpr std::string_view magic = "\x89PROF\r\n\x1a";
 inline constexpr std::uint16_t major_version = 1;
-inline constexpr std::uint16_t minor_version = 7;
+inline constexpr std::uint16_t minor_version = 8;
 inline constexpr std::size_t file_header_size = magic.size() + 2 * sizeof(std::uint16_t);
 
 enum class ChunkType : std::uint32_t {
@@ -27,6 +27,8 @@ enum class ChunkType : std::uint32_t {
   End = 10,
   Calls = 11,
   ReadyTimes = 12,
+  Events = 13,
+  EventSamples = 14,
 };
 
 // A chunk whose checksums hold. It points into the file's bytes.

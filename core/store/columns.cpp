@@ -1,8 +1,6 @@
 #include "core/store/columns.h"
 
-#include <algorithm>
 #include <limits>
-#include <stdexcept>
 
 namespace prof::store {
 namespace {
@@ -94,9 +92,6 @@ std::vector<Stack> decode_stacks(ByteReader& in, std::uint32_t first_id) {
 }
 
 void encode_samples(ByteWriter& out, std::span<const Sample> samples) {
-  // Every reader takes the values of this chunk type for nanoseconds, so other metrics need a type of their own.
-  if (std::ranges::any_of(samples, [](const Sample& sample) { return sample.metric > waiting_time; }))
-    throw std::logic_error("a Samples chunk can hold only running and waiting time");
   out.varint(samples.size());
   encode_deltas(out, samples, [](const Sample& sample) { return sample.time.count(); });
   encode_deltas(out, samples, [](const Sample& sample) { return sample.value; });

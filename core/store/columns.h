@@ -14,6 +14,7 @@ namespace prof::store {
 
 void encode_frames(ByteWriter& out, std::span<const Frame> frames);
 void encode_stacks(ByteWriter& out, std::uint32_t first_id, std::span<const Stack> stacks);
+// They are all of time, or all of one event, which the columns do not name.
 void encode_samples(ByteWriter& out, std::span<const Sample> samples);
 void encode_ready_times(ByteWriter& out, std::span<const ReadyTime> times);
 

@@ -23,6 +23,7 @@ constexpr std::uint32_t no_id = std::numeric_limits<std::uint32_t>::max();
 constexpr Frame lost_frame{ModuleId{no_id}};
 constexpr Stack lost_stack{truncated_root, FrameId{no_id}};
 Module lost_module() { return {.path = lost_name}; }
+Metric lost_event() { return {"lost", Unit::Count}; }
 Process lost_process() { return {.name = lost_name}; }
 Thread lost_thread() { return {ProcessId{no_id}, Tid{}, lost_name}; }
 
@@ -52,7 +53,7 @@ ProfileAssembler::ProfileAssembler(std::uint64_t file_size, const std::vector<Ch
   constexpr std::size_t least_bytes_a_sample = 6;
   std::size_t most_samples = 0;
   for (const Chunk& chunk : chunks) {
-    if (chunk.type == ChunkType::Samples)
+    if (chunk.type == ChunkType::Samples || chunk.type == ChunkType::EventSamples)
       most_samples += std::min(chunk.payload_size / least_bytes_a_sample, max_batch_size);
   }
   profile_.samples.reserve(most_samples);
@@ -86,6 +87,18 @@ void ProfileAssembler::add_times(std::vector<Row>& all, const std::vector<Row>& 
   }
   total_weight_ = total;
   all.insert(all.end(), more.begin(), more.end());
+}
+
+void ProfileAssembler::add_event_samples(MetricId metric, std::vector<Sample> samples) {
+  std::int64_t total = event_totals_[metric];
+  for (Sample& sample : samples) {
+    sample.metric = metric;
+    total += sample.value;
+    if (total > max_event_total) throw Error("an event's samples add up to more than any machine counts");
+  }
+  entry(profile_.metrics, number(metric), lost_event());
+  event_totals_[metric] = total;
+  profile_.samples.insert(profile_.samples.end(), samples.begin(), samples.end());
 }
 
 bool ProfileAssembler::add(ChunkType type, std::string_view payload) {
@@ -140,6 +153,18 @@ void ProfileAssembler::decode(ChunkType type, std::string_view payload) {
     case ChunkType::Samples:
       add_times(profile_.samples, decode_samples(in), &Sample::duration);
       break;
+    case ChunkType::Events: {
+      std::vector<Metric> events(in.varint(max_events));
+      std::ranges::generate(events, [&] { return decode_event(in); });
+      for (std::size_t index = 0; index < events.size(); ++index)
+        entry(profile_.metrics, number(event_metric(index)), lost_event()) = std::move(events[index]);
+      break;
+    }
+    case ChunkType::EventSamples: {
+      const MetricId metric = event_metric(in.varint(max_events - 1));
+      add_event_samples(metric, decode_samples(in));
+      break;
+    }
     case ChunkType::ReadyTimes:
       add_times(profile_.ready_times, decode_ready_times(in), &ReadyTime::length);
       break;

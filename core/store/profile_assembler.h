@@ -24,6 +24,7 @@ class ProfileAssembler {
   template <class Id, class Value>
   void place(Table<Id, Value>& table, std::uint64_t first, std::vector<Value> values, const Value& lost);
   void decode(ChunkType type, std::string_view payload);
+  void add_event_samples(MetricId metric, std::vector<Sample> samples);
   void check_depths() const;
   template <class Row, class Length>
   void add_times(std::vector<Row>& all, const std::vector<Row>& more, Length length);
@@ -31,6 +32,7 @@ class ProfileAssembler {
   Profile profile_;
   std::uint64_t missing_allowance_;
   Nanoseconds total_weight_{};
+  std::map<MetricId, std::int64_t> event_totals_;
 };
 
 }  // namespace prof::store

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
 #include "core/store/limits.h"
 
 namespace prof::store {
@@ -11,6 +15,22 @@ void encode_time(ByteWriter& out, Nanoseconds time) { out.varint(time.count()); 
 
 // Bounded so that sums of a few cannot overflow.
 Nanoseconds decode_time(ByteReader& in) { return Nanoseconds(in.varint(std::uint64_t{1} << 60)); }
+
+constexpr std::uint64_t million = 1'000'000;
+constexpr std::uint64_t skid_flag = 1;
+
+void encode_millionths(ByteWriter& out, double value) { out.varint(std::llround(value * million)); }
+double decode_millionths(ByteReader& in, double most) {
+  return static_cast<double>(in.varint(static_cast<std::uint64_t>(most) * million)) / million;
+}
+
+// The names become the titles of columns and the keys of other tools' formats, which could not escape every letter.
+bool is_event_name(std::string_view name) {
+  constexpr std::size_t longest = 64;
+  const auto is_allowed = [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) || letter == '-'; };
+  return !name.empty() && name.size() <= longest && std::isalpha(static_cast<unsigned char>(name.front())) &&
+         std::ranges::all_of(name, is_allowed);
+}
 
 }  // namespace
 
@@ -87,6 +107,7 @@ void encode(ByteWriter& out, const RecordingTotals& totals) {
   encode_strings(record, totals.notes);
   encode_strings(record, totals.caveats);
   record.string(totals.obstacle);
+  record.varint(totals.lost_event_samples);
   out.string(record.data());
 }
 
@@ -101,6 +122,8 @@ RecordingTotals decode_totals(ByteReader& in) {
   if (record.at_end()) return totals;  // version 1.0
   totals.caveats = decode_strings(record);
   totals.obstacle = decode_text(record);
+  if (record.at_end()) return totals;  // before 1.8
+  totals.lost_event_samples = record.varint();
   return totals;
 }
 
@@ -127,6 +150,32 @@ void encode(ByteWriter& out, const Thread& thread) {
 Thread decode_thread(ByteReader& in) {
   ByteReader record(in.string());
   return {ProcessId{record.varint32()}, Tid{record.varint32()}, decode_text(record)};
+}
+
+void encode(ByteWriter& out, const Metric& event) {
+  ByteWriter record;
+  record.string(event.name);
+  record.varint(event.period.value_or(0));
+  record.varint(event.counted ? *event.counted + 1 : 0);
+  record.varint(event.throttled);
+  encode_millionths(record, event.counted_share);
+  encode_millionths(record, event.scale);
+  record.varint(event.has_skid ? skid_flag : 0);
+  out.string(record.data());
+}
+
+Metric decode_event(ByteReader& in) {
+  ByteReader record(in.string());
+  const auto count = [&] { return static_cast<std::int64_t>(record.varint(max_event_total)); };
+  Metric event{decode_text(record), Unit::Count};
+  if (!is_event_name(event.name)) throw Error("an event's name is malformed");
+  if (const std::int64_t period = count(); period > 0) event.period = period;
+  if (const std::int64_t counted = count(); counted > 0) event.counted = counted - 1;
+  event.throttled = count();
+  event.counted_share = decode_millionths(record, 1);
+  event.scale = std::max(decode_millionths(record, largest_event_scale), 1.0);
+  event.has_skid = (record.varint() & skid_flag) != 0;
+  return event;
 }
 
 }  // namespace prof::store

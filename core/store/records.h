@@ -13,12 +13,14 @@ void encode(ByteWriter& out, const RecordingTotals& totals);
 void encode(ByteWriter& out, const Module& module);
 void encode(ByteWriter& out, const Process& process);
 void encode(ByteWriter& out, const Thread& thread);
+void encode(ByteWriter& out, const Metric& event);
 
 RecordingInfo decode_info(ByteReader& in);
 RecordingTotals decode_totals(ByteReader& in);
 Module decode_module(ByteReader& in);
 Process decode_process(ByteReader& in);
 Thread decode_thread(ByteReader& in);
+Metric decode_event(ByteReader& in);
 
 // The length of a list. Throws OverLimit before memory is taken for too many items.
 std::size_t decode_count(ByteReader& in);

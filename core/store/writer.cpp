@@ -144,11 +144,36 @@ void Writer::add_tables_and_samples(const Profile& profile) {
   add_changes(ChunkType::Processes, processes_, profile.processes);
   add_changes(ChunkType::Threads, threads_, profile.threads);
 
-  add_batches(ChunkType::Samples, profile.samples, encode_samples);
+  add_samples(profile);
   add_batches(ChunkType::ReadyTimes, profile.ready_times, encode_ready_times);
   if (totals_ != profile.totals) {
     totals_ = profile.totals;
     add_chunk(ChunkType::Totals, encoded(totals_));
+  }
+}
+
+// A 1.0 reader takes every value of a Samples chunk for nanoseconds, so events have a chunk type of their own.
+void Writer::add_samples(const Profile& profile) {
+  const std::size_t first_event = number(event_metric(0));
+  if (profile.metrics.size() == first_event) return add_batches(ChunkType::Samples, profile.samples, encode_samples);
+
+  if (metrics_ != profile.metrics) {
+    metrics_ = profile.metrics;
+    ByteWriter out;
+    out.varint(metrics_.size() - first_event);
+    for (const Metric& event : slice(metrics_, first_event, metrics_.size() - first_event)) encode(out, event);
+    add_chunk(ChunkType::Events, out.data());
+  }
+  Table<MetricId, std::vector<Sample>> samples(metrics_.size());
+  for (const Sample& sample : profile.samples)
+    samples[is_event(sample.metric) ? sample.metric : running_time].push_back(sample);
+  add_batches(ChunkType::Samples, samples[running_time], encode_samples);
+  for (std::size_t index = 0; first_event + index < metrics_.size(); ++index) {
+    add_batches(ChunkType::EventSamples, samples[event_metric(index)],
+                [&](ByteWriter& out, std::span<const Sample> batch) {
+                  out.varint(index);
+                  encode_samples(out, batch);
+                });
   }
 }
 

@@ -41,6 +41,7 @@ class Writer {
   };
 
   void add_tables_and_samples(const Profile& profile);
+  void add_samples(const Profile& profile);
   void add_symbols(const Profile& profile, double least_growth);
   void add_calls(CallCounts calls);
   void add_chunk(ChunkType type, std::string_view payload);
@@ -61,6 +62,7 @@ class Writer {
 
   // What the file already holds.
   std::optional<RecordingInfo> info_;
+  Table<MetricId, Metric> metrics_ = time_metrics();
   std::size_t modules_ = 0;
   std::size_t frames_ = 0;
   std::size_t stacks_ = 2;

@@ -1,7 +1,7 @@
 #include "platform/doctor.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +11,7 @@
 
 #include "platform/known_work.h"
 #include "platform/linux/processes/proc_files.h"
+#include "platform/linux/sampling/perf/event_counters.h"
 #include "platform/linux/sampling/perf/perf_event.h"
 
 namespace prof::platform {
@@ -32,6 +33,34 @@ std::string try_event(bool with_kernel, int thread, int paranoid) {
   throw Error(reason, fmt::format("sudo sysctl kernel.perf_event_paranoid={}, run prof with sudo, or give it {}",
                                   paranoid, setting > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON"));
 }
+
+// Lists those of the events that work. If none does, it gives the first one's reason.
+std::string try_events(bool (*is_of_kind)(const EventRequest&)) {
+  const std::uint32_t rate_hz = SamplerOptions().rate_hz;
+  const auto can_open = [](bool with_kernel) {
+    perf_event_attr event = silent_event();
+    event.exclude_kernel = !with_kernel;
+    return static_cast<bool>(open_event(event, this_thread, -1));
+  };
+  const bool with_kernel = can_open(true);
+  if (!with_kernel && !can_open(false)) throw perf_refusal(errno, rate_hz);
+  const EventMachine machine = event_machine(rate_hz, with_kernel);
+  std::vector<std::string> names;
+  std::optional<Error> first_refusal;
+  for (const EventRequest& event : named_events()) {
+    try {
+      if (is_of_kind(event)) names.push_back(set_up_event(event, machine).metric.name);
+    } catch (const Error& error) {
+      if (!first_refusal) first_refusal = error;
+    }
+  }
+  if (names.empty() && first_refusal) throw Error(*first_refusal);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+bool is_fault(const EventRequest& event) { return !event.needs_hardware() && !event.occurs_only_in_kernel; }
+bool is_of_scheduler(const EventRequest& event) { return event.occurs_only_in_kernel; }
+bool is_of_hardware(const EventRequest& event) { return event.needs_hardware(); }
 
 // Yama treats a process that is no descendant differently, so this makes one: a grandchild whose parent has gone.
 std::string try_stranger() {
@@ -93,7 +122,10 @@ std::vector<Trial> trials() {
           {"kernel frames", [] { return try_event(true, this_thread, 1); }},
           {"kernel symbols", try_kernel_names},
           {"call probes", try_probes},
-          {"every process with -a", [] { return try_event(false, every_process, 0); }}};
+          {"every process with -a", [] { return try_event(false, every_process, 0); }},
+          {"fault events, for record -e", [] { return try_events(is_fault); }},
+          {"scheduler events", [] { return try_events(is_of_scheduler); }},
+          {"hardware events", [] { return try_events(is_of_hardware); }}};
 }
 
 }  // namespace prof::platform

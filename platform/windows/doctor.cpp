@@ -29,6 +29,11 @@ std::vector<Trial> trials() {
                          "run prof from an elevated prompt: powershell Start-Process cmd -Verb RunAs");
            }},
           {"call probes", try_probes},
+          {"events, for record -e",
+           []() -> std::string {
+             throw Error("on Windows they need a driver or a system trace, which prof does not use",
+                         "none: prof samples events only on Linux");
+           }},
           {"kernel frames and symbols", []() -> std::string {
              throw Error("on Windows they need a driver or a system trace, which prof does not use",
                          "none: time in the kernel shows under the system call that entered it");

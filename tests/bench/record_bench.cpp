@@ -129,6 +129,30 @@ TEST_CASE("slowdown") {
   }
 }
 
+TEST_CASE("events") {
+  const Workbench bench;
+  Figures figures("run time, x that with samples of time alone");
+  const auto python = [](const char* script) { return Arguments{"/usr/bin/python3", "-c", script}; };
+  const Arguments faulting = python("for n in range(40): b'x' * (64 << 20)");
+  const Arguments switching = python(
+      "import os\nos.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\nos.fork()\n"
+      "for n in range(400000): os.sched_yield()");
+  for (int round = 0; round < many_rounds; ++round) {
+    for (const auto& [event, host] : {std::pair("page-faults", faulting), {"context-switches", switching}}) {
+      const auto seconds = [&bench, command = timed(host)](const Arguments& recorder) {
+        return Span(output_of(recorder + command, bench.path())).seconds();
+      };
+      const double with_time = seconds(bench.prof({"record", "--"}));
+      const double with_event = seconds(bench.prof({"record", "-e", event, "--"}));
+      figures.add(event, "prof", with_event / with_time);
+      figures.add(event, "perf", seconds(perf_record({"--call-graph", "dwarf,65528", "-e", event})) / with_time);
+      const Report report = bench.report({"--event", event});
+      figures.add(std::string(event) + ": samples a second", "prof", report.samples() / with_event);
+      figures.add(std::string(event) + ": lost samples", "prof", report.json.at("lost_samples"));
+    }
+  }
+}
+
 TEST_CASE("endurance") {
   const Workbench bench;
   const std::string cores = std::to_string(std::thread::hardware_concurrency());

@@ -44,6 +44,8 @@ void prof::test::try_input(std::string_view bytes) {
   Filter filter;
   filter.keeps_joins = pick(2) == 0;
   filter.keeps_library_code = pick(2) == 0;
+  if (const auto metric = static_cast<MetricId>(pick(profile.metrics.size())); is_event(metric))
+    filter.event = profile.metrics[metric].name;
   if (!profile.modules.empty() && pick(2) == 0)
     filter.modules.push_back(profile.modules[static_cast<ModuleId>(pick(profile.modules.size()))].path);
   if (profile.calls.is_timed && !profile.calls.functions.empty() && pick(2) == 0) {

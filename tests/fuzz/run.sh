@@ -10,7 +10,7 @@ shift 3
 (($# > 0)) || mapfile -t names < <(basename -s .cpp tests/fuzz/*.cpp)
 (($# == 0)) || names=("$@")
 
-mkdir -p "$corpus"/{recording,unwind_data,name_lists,jit_files,symbol_paths,source_text,portable_pdb,frame_data}
+mkdir -p "$corpus"/{recording,unwind_data,name_lists,jit_files,symbol_paths,source_text,portable_pdb,frame_data,event_names}
 mkdir -p build/fuzz/findings
 cp tests/fixtures/*.data "$corpus/recording/"
 cp build/linux/workloads/{libhidden.so,pe/{frames_*_O2,handwritten,hidden_msvc}.dll} "$corpus/unwind_data/"
@@ -23,6 +23,7 @@ printf '1000 20 ns::f<int>(char) const\n1010 8 JS:*g a.js:1\n' >"$corpus/jit_fil
 printf 'ffff1000 T read\nffff1200 t go\t[ext4]\n' >"$corpus/name_lists/seed"
 printf '%s' 'cache*C:\c;srv*D:\s*https://a.example/;symsrv*symsrv.dll*\\host\share' >"$corpus/symbol_paths/seed"
 printf '\xff\xfea\0\r\0\n\0\t\0' >"$corpus/source_text/seed"
+printf 'cs:1,L1-dcache-loads,r1c2:500' >"$corpus/event_names/seed"
 cp tests/fixtures/App.pdb "$corpus/portable_pdb/"
 
 fuzz() {

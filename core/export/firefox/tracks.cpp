@@ -34,6 +34,7 @@ void add_samples(const Selection& selection, Table<ThreadId, Track>& tracks) {
     track.cost += kept->cost;
     Slice slice{sample.time, Nanoseconds(kept->cost.with_waiting()), sample.stack, kept->cut_after,
                 sample.metric == waiting_time};
+    if (is_event(sample.metric)) slice.events = std::exchange(slice.length, {}).count();
     if (slice.is_waiting) {
       // Its length has been clipped to the range already.
       slice.start = std::max(std::min(sample.time, range.to) - slice.length, range.from);

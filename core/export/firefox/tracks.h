@@ -15,6 +15,7 @@ struct Slice {
   StackId stack{};
   std::uint32_t cut_after = 0;  // see StackTotal
   bool is_waiting = false;
+  std::int64_t events = 0;  // if the selection measures an event. The slice then has no length
 
   Nanoseconds end() const { return start + length; }
 };

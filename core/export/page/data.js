@@ -15,14 +15,17 @@
  * @typedef {{function: number, file: string, line: number, isLibrary?: boolean,
  *   kernelEntry?: {func: number, clue: number}}} Place
  * `filter` and `time` are what the page was exported with. `hasWaiting` means waiting time beside running time.
- * @typedef {{title: string, filter: string, time: string, hasModuleFilter: boolean, hidesFrames: boolean,
+ * Unless `event` is empty, the page counts that event wherever it would show time, and `wholeAmount` is not in seconds.
+ * @typedef {{title: string, filter: string, time: string, event: string, counterText: string, eventNotes: string[],
+ *   hasModuleFilter: boolean, hidesFrames: boolean,
  *   hasWaiting: boolean, hasSlowerThan: boolean, whyNoCalls: string, slowCalls: SlowCall[], duration: number,
- *   wholeSeconds: number, wholeWaitingSeconds: number, health: string[], libraryNote: string, symbolWarning: string,
+ *   wholeAmount: number, wholeWaitingSeconds: number, health: string[], libraryNote: string, symbolWarning: string,
  *   modules: Module[], functions: Func[], places: Place[],
  *   threads: {name: string, process: number}[], processes: string[], sources: Source[]}} Description
  *
  * Node 0 is the root of whole stacks and node 1 that of cut ones; a parent comes before its children.
- * A sample's time is in microseconds and its weight in nanoseconds. Its thread is doubled, plus 1 if it was waiting.
+ * A sample's time is in microseconds and its weight in nanoseconds or events.
+ * Its thread is doubled, plus 1 if it was waiting.
  * @typedef {Description & {parents: Uint32Array, nodePlaces: Uint32Array, times: Float64Array, weights: Float64Array,
  *   sampleThreads: Float64Array, sampleNodes: Float64Array}} Recording
  */

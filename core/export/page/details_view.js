@@ -57,8 +57,9 @@ function detailsView(context, func) {
   const about = describe(context, func);
   const row = query.rows.find((candidate) => candidate.func === func);
   const figures = [];
-  if (row) figures.push(`total ${seconds(row.total)} s (${percent(context, row.total)})`, `self ${seconds(row.self)} s`);
-  if (row?.external) figures.push(`external ${seconds(row.external)} s`);
+  const text = (/** @type {number} */ weight) => amountText(context.recording, weight);
+  if (row) figures.push(`total ${text(row.total)} (${percent(context, row.total)})`, `self ${text(row.self)}`);
+  if (row?.external) figures.push(`external ${text(row.external)}`);
   if (row?.other) figures.push(`${query.otherTime} ${seconds(row.other)} s`);
   const { callers, callees } = query.relatives(func);
   const total = row?.total ?? Infinity;

@@ -97,9 +97,9 @@
    * @param {number} whole
    */
   function foundText(found, whole) {
-    const { timeName, unit, unsearched } = picture.dataset;
-    const amounts = found.map((time) => `${unsearched === "0" ? "" : "at least "}${time.toFixed(3)} ${unit}`);
-    if (found.length > 1) return `Found in ${amounts[0]} of ${timeName} before, and ${amounts[1]} after.`;
+    const { timeName, unit, decimals, unsearched } = picture.dataset;
+    const amounts = found.map((time) => `${unsearched === "0" ? "" : "at least "}${time.toFixed(Number(decimals))} ${unit}`);
+    if (found.length > 1) return `Found in ${amounts[0]}${unit === timeName ? "" : ` of ${timeName}`} before, and ${amounts[1]} after.`;
     const percent = (100 * found[0]) / whole;
     const digits = percent < 0.1 ? percent.toPrecision(1) : percent.toFixed(1);
     return `Found in ${digits}% of the ${timeName} (${amounts[0]}).`;

@@ -63,7 +63,8 @@ function widestFirst(call) {
  */
 function frameTooltip(context, call) {
   const { name, module, whyUnnamed } = describe(context, call.func);
-  const figures = `${seconds(call.total)} s (${percent(context, call.total)}), self ${seconds(call.self)} s`;
+  const [total, self] = [call.total, call.self].map((weight) => amountText(context.recording, weight));
+  const figures = `${total} (${percent(context, call.total)}), self ${self}`;
   return [name, module, figures, call.isRecursive && "Its recursion is folded.", whyUnnamed].filter(Boolean).join("\n");
 }
 

@@ -8,14 +8,15 @@
 function totalsText({ recording, root, samples, unseen, time, otherTime, waits }) {
   const sampled = root.total - unseen;
   const kind = !recording.time && !recording.hasWaiting ? "" : time === "wall" ? " running and waiting" : ` ${time}`;
-  const { wholeSeconds, wholeWaitingSeconds, hasWaiting } = recording;
+  const { wholeAmount, wholeWaitingSeconds, hasWaiting } = recording;
   // With waiting time beside running time, the first of those two is the running time. Otherwise it is all that is measured.
-  let whole = wholeSeconds;
-  if (hasWaiting && time !== "running") whole = wholeWaitingSeconds + (time === "wall" ? wholeSeconds : 0);
-  const share = whole > 0 ? `, ${((100 * sampled) / 1e9 / whole).toFixed(1)}% of the recording` : "";
+  let whole = wholeAmount;
+  if (hasWaiting && time !== "running") whole = wholeWaitingSeconds + (time === "wall" ? wholeAmount : 0);
+  const share = whole > 0 ? `, ${((100 * sampled) / (recording.event ? 1 : 1e9) / whole).toFixed(1)}% of the recording` : "";
   const options = [recording.filter, recording.time && `--time ${recording.time}`].filter(Boolean).join(" ");
   return [
-    `${seconds(sampled)} s${kind} in ${counted(samples, "sample")}${share}`,
+    `${amountText(recording, sampled)}${kind} in ${counted(samples, "sample")}${share}`,
+    recording.counterText,
     unseen > 0 && `${seconds(unseen)} s unseen`,
     otherTime && `${seconds(root.other)} s ${otherTime}`,
     waits.size > 1 && `waits are summed over ${waits.size} threads`,
@@ -46,6 +47,7 @@ function notices(context) {
     const cause = "one sample can stand for several short waits nearby";
     all.push([`A thread has more waiting than this range is long, as ${cause}. Widen the range.`]);
   }
+  for (const note of recording.eventNotes) all.push([`Note: ${note}.`]);
   // Its figure is of all that was exported.
   if (recording.libraryNote && filterKeys.every((key) => state[key] === "")) all.push([`${capitalised(recording.libraryNote)}.`]);
   if (recording.symbolWarning) all.push([`${recording.symbolWarning}. `, linkButton("Why", () => change({ view: "health" }))]);
@@ -90,7 +92,7 @@ function fillTaskLists({ recording, query, state }) {
   const fill = (id, times, nameOf) => {
     byId(id).replaceChildren(new Option("all", ""));
     for (const [index, time] of [...times].sort((left, right) => right[1] - left[1])) {
-      byId(id).append(new Option(`${nameOf(index)} (${seconds(time)} s)`, String(index)));
+      byId(id).append(new Option(`${nameOf(index)} (${amountText(recording, time)})`, String(index)));
     }
   };
   fill("process", processTimes, (process) => recording.processes[process]);

@@ -46,6 +46,24 @@ function seconds(nanoseconds) {
 }
 
 /**
+ * A sum of weights, as "1.234" or "30,000".
+ * @param {Recording} recording
+ * @param {number} weight
+ */
+function amount({ event }, weight) {
+  return event ? weight.toLocaleString("en-US") : seconds(weight);
+}
+
+/**
+ * The same with its unit.
+ * @param {Recording} recording
+ * @param {number} weight
+ */
+function amountText(recording, weight) {
+  return `${amount(recording, weight)} ${recording.event || "s"}`;
+}
+
+/**
  * @param {Context} context
  * @param {number} nanoseconds
  */
@@ -72,6 +90,7 @@ function capitalised(text) {
  * @param {Query} query
  */
 function timeName({ recording, time }) {
+  if (recording.event) return recording.event;
   return recording.time || recording.hasWaiting ? `${time} time` : "time";
 }
 

@@ -15,7 +15,7 @@ const mostRows = 500; // of a list, or of one branch's children
  */
 function timeCell(context, nanoseconds) {
   if (nanoseconds === 0) return element("td");
-  return element("td", {}, seconds(nanoseconds), element("small", {}, percent(context, nanoseconds)));
+  return element("td", {}, amount(context.recording, nanoseconds), element("small", {}, percent(context, nanoseconds)));
 }
 
 /**

@@ -10,6 +10,7 @@ const slowColour = "#d0246c";
 
 /**
  * The share of each bin for which a thread ran and waited. `measured` is all its time of the kind chosen.
+ * For an event, `running` is each bin's count, as a share of the highest in any lane.
  * @typedef {{thread: number, running: Float64Array, waiting: Float64Array, measured: number}} Lane
  */
 
@@ -18,7 +19,7 @@ const slowColour = "#d0246c";
  * @param {Query} query
  */
 function timelineLanes(query) {
-  const { times, weights, sampleThreads, sampleNodes, duration } = query.recording;
+  const { times, weights, sampleThreads, sampleNodes, duration, event } = query.recording;
   const binLength = (duration * 1e6) / timelineBins || 1;
   /** @type {Map<number, Lane>} */
   const lanes = new Map();
@@ -34,10 +35,18 @@ function timelineLanes(query) {
     if (query.measures(isWait)) lane.measured += weights[index];
     // A sample stands for the time just before it, which can be longer than a bin.
     const end = times[index] / binLength;
+    if (event) {
+      lane.running[Math.min(Math.floor(end), timelineBins - 1)] += weights[index];
+      continue;
+    }
     const start = Math.max(0, end - weights[index] / 1000 / binLength);
     for (let bin = Math.floor(start); bin < Math.min(end, timelineBins); bin++) {
       (isWait ? lane.waiting : lane.running)[bin] += Math.min(end, bin + 1) - Math.max(start, bin);
     }
+  }
+  if (event) {
+    const highest = [...lanes.values()].reduce((most, lane) => Math.max(most, ...lane.running), 1);
+    for (const lane of lanes.values()) lane.running = lane.running.map((count) => count / highest);
   }
   return [...lanes.values()].sort((left, right) => right.measured - left.measured);
 }
@@ -153,7 +162,8 @@ function timelineView(context) {
 
 /** @param {Context} context */
 function timelineLegend(context) {
-  const { hasWaiting, time } = context.recording;
+  const { hasWaiting, time, event } = context.recording;
+  if (event) return [legendKey(runningColour, event), ...marksLegend(context)];
   const running = hasWaiting || time === "wall" ? [legendKey(runningColour, "running")] : [];
   const waiting = running.length > 0 || time === "waiting" ? [legendKey(waitingColour, "waiting")] : [];
   return [...running, ...waiting, ...marksLegend(context)];

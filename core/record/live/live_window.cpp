@@ -51,6 +51,7 @@ void LiveWindow::add(const Profile& profile, Nanoseconds now,
   auto slice = std::make_shared<Slice>();
   slice->profile.info = profile.info;
   slice->profile.totals = profile.totals;
+  slice->profile.metrics = profile.metrics;
   slice->from = std::exchange(last_added_, now);
   slice->to = now;
   slice->lost_samples = profile.totals.lost_samples - std::exchange(lost_samples_, profile.totals.lost_samples);
@@ -77,11 +78,13 @@ LiveWindow::Snapshot LiveWindow::snapshot() const {
   }();
   if (contents.slices.empty()) return {};
   const Slice& last = *contents.slices.back();
-  Snapshot result{{last.profile.info, last.profile.totals}, contents.slices.front()->from, last.to};
+  Snapshot result{
+      {last.profile.info, last.profile.totals, last.profile.metrics}, contents.slices.front()->from, last.to};
   Profile& profile = result.profile;
   profile.modules = *contents.modules;
   // These are sums since the start, which the window's samples cannot be held against.
   profile.totals.cpu_clock.reset();
+  for (const MetricId id : profile.metrics.ids()) profile.metrics[id].counted.reset();
   profile.totals.lost_samples = 0;
   profile.totals.duration = last.to;
   SampleGatherer gatherer(profile);

@@ -16,6 +16,7 @@ inline constexpr std::uint32_t record_lost = 2;
 inline constexpr std::uint32_t record_comm = 3;
 inline constexpr std::uint32_t record_exit = 4;
 inline constexpr std::uint32_t record_throttle = 5;
+inline constexpr std::uint32_t record_unthrottle = 6;
 inline constexpr std::uint32_t record_fork = 7;
 inline constexpr std::uint32_t record_sample = 9;
 inline constexpr std::uint32_t record_mmap2 = 10;

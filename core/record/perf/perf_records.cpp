@@ -28,8 +28,11 @@ struct LostFields {
   std::uint64_t count;
 };
 
-PerfRecord::Sample parse_sample(ByteReader& in, const CommonFields& common, const LendStack& lend) {
-  const auto period = in.fixed<std::int64_t>();
+PerfRecord::Sample parse_sample(ByteReader& in, const CommonFields& common, const LendStack& lend,
+                                const EventStream& stream) {
+  constexpr std::int64_t longest_period = std::int64_t{1} << 48;  // a hardware counter's width
+  const std::int64_t period = stream.fixed_period ? *stream.fixed_period : in.fixed<std::int64_t>();
+  if (period < 0 || period > longest_period) throw Error("a sample's period is out of range");
   CapturedStack captured;
   for (auto left = in.fixed<std::uint64_t>(); left > 0; --left) {
     const auto address = in.fixed<std::uint64_t>();
@@ -53,7 +56,7 @@ PerfRecord::Sample parse_sample(ByteReader& in, const CommonFields& common, cons
     captured.user->copy_end = stack.size() == room.size() ? CopyEnd::Limit : CopyEnd::AbsentPage;
   }
 
-  PerfRecord::Sample sample{{common.pid, common.tid, running_time, period}};
+  PerfRecord::Sample sample{{common.pid, common.tid, stream.metric, period}};
   if (captured.user || !captured.kernel_frames.empty()) sample.sampled.stack = std::move(captured);
   return sample;
 }
@@ -80,17 +83,20 @@ MemoryRegion parse_region(ByteReader& in) {
 
 }  // namespace
 
-std::optional<PerfRecord> parse_perf_record(std::string_view bytes, const LendStack& lend) {
+std::optional<PerfRecord> parse_perf_record(std::string_view bytes, const LendStack& lend,
+                                            const EventStreams& streams) {
   ByteReader in(bytes);
   const auto header = in.fixed<perf_abi::Header>();
   const std::string_view last = bytes.substr(bytes.size() - std::min(bytes.size(), sizeof(CommonFields)));
   const auto common = (header.type == perf_abi::record_sample ? in : ByteReader(last)).fixed<CommonFields>();
   PerfRecord record{TimePoint(Nanoseconds(common.time)), common.pid, common.tid, common.event_id, common.cpu};
+  const auto known = streams.find(common.event_id);
+  const EventStream stream = known == streams.end() ? EventStream{running_time} : known->second;
 
   switch (header.type) {
     case perf_abi::record_sample:
       in.bytes(sizeof common);
-      record.what = parse_sample(in, common, lend);
+      record.what = parse_sample(in, common, lend, stream);
       break;
     case perf_abi::record_mmap2:
     case perf_abi::record_comm:
@@ -117,7 +123,8 @@ std::optional<PerfRecord> parse_perf_record(std::string_view bytes, const LendSt
       record.what = PerfRecord::Lost{in.fixed<LostFields>().count};
       break;
     case perf_abi::record_throttle:
-      record.what = PerfRecord::Throttled{};
+    case perf_abi::record_unthrottle:
+      record.what = PerfRecord::Throttled{stream.metric, header.type == perf_abi::record_unthrottle};
       break;
     case perf_abi::record_switch:
     case perf_abi::record_switch_cpu_wide:

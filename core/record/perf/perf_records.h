@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,7 +35,10 @@ struct PerfRecord {
   struct Lost {
     std::uint64_t count = 0;
   };
-  struct Throttled {};
+  struct Throttled {
+    MetricId metric = running_time;
+    bool is_over = false;
+  };
   struct Switch {
     enum class Kind { In, OutBlocked, OutPreempted };
     Kind kind{};
@@ -50,9 +54,17 @@ struct PerfRecord {
   std::variant<Exit, Sample, Mmap, Comm, Fork, Lost, Throttled, Switch, Look> what;
 };
 
+// What the samples of one opened event of `record -e` stand for.
+struct EventStream {
+  MetricId metric{};
+  std::optional<std::int64_t> fixed_period;  // set if its samples lack the PERIOD field
+};
+using EventStreams = std::map<std::uint64_t, EventStream>;  // by the event's ID. Any other event samples time
+
 // Takes one whole record, header first, from an event that asked for exactly the fields in perf_abi.h.
 // Nothing for a kind that prof has no use for; Error for a malformed one. Without `lend`, a stack is copied.
 using LendStack = std::function<StackBytes(std::string_view)>;
-std::optional<PerfRecord> parse_perf_record(std::string_view bytes, const LendStack& lend = {});
+std::optional<PerfRecord> parse_perf_record(std::string_view bytes, const LendStack& lend = {},
+                                            const EventStreams& streams = {});
 
 }  // namespace prof

@@ -142,13 +142,20 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Sample& sample) {
   // Events on the whole machine also see the idle task, and the last moments of threads that have been reported gone.
   const auto* captured = std::get_if<CapturedStack>(&sample.sampled.stack);
   if (!thread && captured && !captured->kernel_frames.empty()) return;
+  const MetricId metric = sample.sampled.metric;
   if (cpu_wide_events_.contains(record.event_id)) {
     if (!thread) return;
   } else if (thread) {
-    if (thread->event_of_cpu.try_emplace(record.cpu, record.event_id).first->second != record.event_id) return;
-    ++thread->own_timer_samples;
+    if (thread->event_of_cpu.try_emplace({metric, record.cpu}, record.event_id).first->second != record.event_id)
+      return;
+    if (is_event(metric)) {
+      auto& weight = std::get<std::int64_t>(sample.sampled.value);
+      weight = thread->throttle_gaps[metric].weigh(record.time, weight);
+    } else {
+      ++thread->own_timer_samples;
+    }
   }
-  ++samples_;
+  if (!is_event(metric)) ++samples_;
   events_.push({record.time, std::move(sample.sampled)});
 }
 
@@ -200,10 +207,23 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Lost lost) {
   start_waits(record.time);
 }
 
-void TaskTracker::apply(const PerfRecord& record, PerfRecord::Throttled /*throttled*/) {
-  was_throttled_ = true;
-  events_.push(
-      {record.time, Noted{"the kernel throttled sampling, so some time is missing: use a lower rate, with -F"}});
+void TaskTracker::apply(const PerfRecord& record, PerfRecord::Throttled throttled) {
+  if (!is_event(throttled.metric)) {
+    if (throttled.is_over) return;
+    was_throttled_ = true;
+    return events_.push(
+        {record.time, Noted{"the kernel throttled sampling, so some time is missing: use a lower rate, with -F"}});
+  }
+  LiveThread* thread = find(record.pid, record.tid);
+  if (!thread) return;
+  ThrottleGaps& gaps = thread->throttle_gaps[throttled.metric];
+  if (!throttled.is_over) return gaps.throttled(record.time);
+  missed_by_throttling_[throttled.metric] += gaps.unthrottled(record.time);
+}
+
+std::int64_t TaskTracker::missed_by_throttling(MetricId metric) const {
+  const auto missed = missed_by_throttling_.find(metric);
+  return missed == missed_by_throttling_.end() ? 0 : missed->second;
 }
 
 void TaskTracker::apply(const PerfRecord& record, PerfRecord::Switch change) {

@@ -9,12 +9,13 @@
 
 #include "core/record/event_queue.h"
 #include "core/record/perf/perf_records.h"
+#include "core/record/perf/throttle_gaps.h"
 
 namespace prof {
 
 // Turns perf's records, in time order, into events. It knows which threads are alive, and makes no system call.
 // A thread that is born while prof attaches can both inherit events and be given its own. Its records then come twice,
-// and only one event's samples are kept.
+// and only one event's samples of each metric are kept.
 class TaskTracker {
  public:
   TaskTracker(EventQueue& events, Nanoseconds period) : events_(events), period_(period) {}
@@ -48,6 +49,8 @@ class TaskTracker {
   bool may_be_skewed_by_short_threads() const;
   // Since the last call.
   bool take_was_throttled() { return std::exchange(was_throttled_, false); }
+  // By estimate, how often the event has occurred while it was throttled.
+  std::int64_t missed_by_throttling(MetricId metric) const;
 
   // With --wall, while context switches are being recorded.
   void start_waits(TimePoint time);
@@ -58,11 +61,12 @@ class TaskTracker {
  private:
   struct LiveThread {
     std::string name;
-    std::map<std::uint32_t, std::uint64_t> event_of_cpu;
+    std::map<std::pair<MetricId, std::uint32_t>, std::uint64_t> event_of_cpu;
     std::optional<TimePoint> birth;
     std::int64_t own_timer_samples = 0;  // as opposed to those of a whole CPU's timer
     bool has_spawned = false;
     std::optional<OffCpuTracker> off_cpu;
+    std::map<MetricId, ThrottleGaps> throttle_gaps;  // of events
   };
   struct LiveProcess {
     std::unordered_map<Tid, LiveThread> threads;
@@ -89,7 +93,8 @@ class TaskTracker {
   bool has_told_of_outsiders_ = false;
   std::vector<std::pair<Pid, Tid>> new_spawners_;
   std::set<std::uint64_t> cpu_wide_events_;
-  std::int64_t samples_ = 0;
+  std::map<MetricId, std::int64_t> missed_by_throttling_;
+  std::int64_t samples_ = 0;  // of time
   std::int64_t short_threads_ = 0;
   std::int64_t samples_of_briefest_threads_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "platform/make_sampler.h"
 
+#include <fmt/core.h>
+
 #include "core/record/polling/polling_sampler.h"
 #include "platform/linux/processes/given_state.h"
 #include "platform/linux/sampling/live_stacks.h"
@@ -23,6 +25,10 @@ SamplingBackend choose_sampler(const SamplerOptions& options, EventQueue& events
   try {
     if (options.method != Method::Ptrace && !reads_python) return make_perf_sampler(options, events);
   } catch (const PerfForbidden& refusal) {
+    if (!options.events.empty()) {
+      throw Error(fmt::format("{} cannot be sampled, as {}", options.events.front().name, refusal.what()),
+                  refusal.hint() + "\nor leave out -e: the ptrace sampler can still sample time");
+    }
     if (options.method == Method::Perf)
       throw Error(refusal.what(), refusal.hint() + "\nor use --sampler ptrace; `prof doctor` shows what works");
     events.push(

@@ -59,6 +59,11 @@ std::vector<SamplerOptions::Method> sampling_methods() { return {SamplerOptions:
 SamplingBackend make_sampler(const SamplerOptions& options, EventQueue& events) {
   if (options.method != SamplerOptions::Method::Auto)
     throw Error("Windows has only one sampler", "leave out --sampler", ErrorKind::Usage);
+  if (!options.events.empty()) {
+    throw Error(fmt::format("{} cannot be sampled on Windows, where events need a driver or a system trace",
+                            options.events.front().name),
+                "leave out -e to sample time; VTune and Windows Performance Recorder can sample events there");
+  }
   return make_polling_sampler(std::make_unique<WindowsTarget>(), options, real_time(), events);
 }
 

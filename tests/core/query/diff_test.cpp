@@ -176,7 +176,7 @@ TEST_CASE("the tree of a diff has the stacks of both sides, with a function's pa
 TEST_CASE("diff matches functions across a rebuild that renames clones and changes inlining") {
   const Diff result = diff_of(profile_of({{"libx.so.1!f;libx.so.1!g.isra.0", 100}, {"libx.so.1!old", 50}}),
                               profile_of({{"libx.so.2!f>g", 60}, {"libx.so.2!g.cold", 40}, {"libx.so.2!fresh", 50}}));
-  CHECK(change_of(result, "g").own.seconds() == Approx(0).margin(1e-9));
+  CHECK(change_of(result, "g").own.difference() == Approx(0).margin(1e-9));
   CHECK(change_of(result, "old").sampled_runs == RunCounts{1, 0});
   CHECK(change_of(result, "fresh").sampled_runs == RunCounts{0, 1});
   CHECK(change_of(result, "fresh").own.is_significant);

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -22,16 +24,7 @@ namespace prof::platform {
 namespace {
 
 // In a container, lxcfs makes this list up: it has as many CPUs as the container may use, but numbers them from 0.
-std::vector<int> listed_cpus() {
-  std::vector<int> cpus;
-  const std::string list = read_file("/sys/devices/system/cpu/online").value_or("0");
-  for (std::string_view range : split(list, ',')) {
-    std::string_view end = range.substr(range.find('-') + 1);
-    const std::uint64_t last = take_number(end);
-    for (std::uint64_t cpu = take_number(range); cpu <= last; ++cpu) cpus.push_back(static_cast<int>(cpu));
-  }
-  return cpus;
-}
+std::vector<int> listed_cpus() { return parse_cpu_list(read_file("/sys/devices/system/cpu/online").value_or("0")); }
 
 // These have their true numbers. prof may have been pinned to fewer than its container has, but hardly the container's
 // first process too.
@@ -52,8 +45,9 @@ std::set<int> allowed_cpus() {
 static_assert(sizeof(perf_abi::Header) == sizeof(perf_event_header));
 static_assert(perf_abi::record_lost == PERF_RECORD_LOST && perf_abi::record_comm == PERF_RECORD_COMM &&
               perf_abi::record_exit == PERF_RECORD_EXIT && perf_abi::record_throttle == PERF_RECORD_THROTTLE &&
-              perf_abi::record_fork == PERF_RECORD_FORK && perf_abi::record_sample == PERF_RECORD_SAMPLE &&
-              perf_abi::record_mmap2 == PERF_RECORD_MMAP2 && perf_abi::record_switch == PERF_RECORD_SWITCH &&
+              perf_abi::record_unthrottle == PERF_RECORD_UNTHROTTLE && perf_abi::record_fork == PERF_RECORD_FORK &&
+              perf_abi::record_sample == PERF_RECORD_SAMPLE && perf_abi::record_mmap2 == PERF_RECORD_MMAP2 &&
+              perf_abi::record_switch == PERF_RECORD_SWITCH &&
               perf_abi::record_switch_cpu_wide == PERF_RECORD_SWITCH_CPU_WIDE);
 static_assert(perf_abi::misc_switch_out == PERF_RECORD_MISC_SWITCH_OUT &&
               perf_abi::misc_switch_out_preempt == PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
@@ -94,6 +88,23 @@ perf_event_attr sampling_event(std::uint32_t rate_hz, bool with_kernel) {
   return event;
 }
 
+perf_event_attr counted_event(const EventAttributes& attributes, std::uint32_t rate_hz, bool with_kernel) {
+  perf_event_attr event = sampling_event(rate_hz, with_kernel);
+  event.type = attributes.type;
+  event.config = attributes.config;
+  if (attributes.period) {
+    event.freq = 0;
+    event.sample_period = *attributes.period;
+  }
+  if (!attributes.reports_period) event.sample_type &= ~std::uint64_t{PERF_SAMPLE_PERIOD};
+  event.precise_ip = attributes.precise_ip & 3;
+  event.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+  event.exclude_idle = 0;   // some PMUs refuse it
+  event.exclude_guest = 1;  // older kernels refuse a precise event without it
+  event.disabled = 1;
+  return event;
+}
+
 perf_event_attr with_tasks(perf_event_attr event) {
   event.mmap = 1;
   event.mmap2 = 1;
@@ -105,6 +116,24 @@ perf_event_attr with_tasks(perf_event_attr event) {
 
 Descriptor open_event(const perf_event_attr& event, int thread, int cpu) {
   return Descriptor(syscall(SYS_perf_event_open, &event, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC));
+}
+
+void set_enabled(const std::vector<Descriptor>& events, bool is_enabled) {
+  for (const Descriptor& event : events)
+    ioctl(event.get(), is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+std::vector<int> parse_cpu_list(std::string_view list) {
+  constexpr std::uint64_t most_cpus = 8192;  // that a kernel can be built for
+  std::vector<int> cpus;
+  for (std::string_view range : split(list, ',')) {
+    if (range.find_first_of("0123456789") != 0) continue;
+    std::string_view end = range.substr(range.find('-') + 1);
+    const std::uint64_t last = std::min(take_number(end), most_cpus - 1);
+    for (std::uint64_t cpu = take_number(range); cpu <= last && cpus.size() < most_cpus; ++cpu)
+      cpus.push_back(static_cast<int>(cpu));
+  }
+  return cpus;
 }
 
 std::vector<int> usable_cpus() {

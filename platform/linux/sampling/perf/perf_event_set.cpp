@@ -53,15 +53,13 @@ std::uint64_t lost_by(const std::vector<Descriptor>& events) {
   return lost;
 }
 
-void set_enabled(const std::vector<Descriptor>& events, bool is_enabled) {
-  for (const Descriptor& event : events)
-    ioctl(event.get(), is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
 }  // namespace
 
 PerfEventSet::PerfEventSet(const SamplerOptions& options)
-    : sampling_(choose_event(options.rate_hz)), rings_(open_rings(options.rate_hz)), is_paused_(options.paused) {
+    : sampling_(choose_event(options.rate_hz)),
+      counters_(options.events, options.rate_hz, covers_kernel()),
+      rings_(open_rings(options.rate_hz, !counters_.empty())),
+      is_paused_(options.paused) {
   sampling_.context_switch = options.wall;
 }
 
@@ -83,11 +81,12 @@ int PerfEventSet::open(int thread, Opened& opened) const {
     if (!samples || !rings.samples->collect(samples)) return errno;
     opened.sampling.push_back(std::move(samples));
   }
-  return 0;
+  return counters_.open(thread, sampling.enable_on_exec, rings_, opened.counters);
 }
 
 void PerfEventSet::keep(Opened opened) {
   if (opened.start == Start::WhenKept && !is_paused_ && cpu_wide_.empty()) set_enabled(opened.sampling, true);
+  counters_.keep(std::move(opened.counters), opened.start == Start::WhenKept && !is_paused_);
   opened_.is_combined = opened_.is_combined || opened.is_combined;
   std::ranges::move(opened.sampling, std::back_inserter(opened_.sampling));
   std::ranges::move(opened.tasks, std::back_inserter(opened_.tasks));
@@ -96,6 +95,7 @@ void PerfEventSet::keep(Opened opened) {
 void PerfEventSet::set_paused(bool paused) {
   is_paused_ = paused;
   set_enabled(cpu_wide_.empty() ? opened_.sampling : cpu_wide_, !paused);
+  counters_.set_enabled(!paused);
 }
 
 void PerfEventSet::protect_spawner(Pid pid, Tid tid) {
@@ -122,6 +122,7 @@ std::vector<std::uint64_t> PerfEventSet::sample_whole_cpus() {
 
 void PerfEventSet::close_ended(const std::function<bool(Pid, Tid)>& is_alive) {
   take_ended(opened_.tasks);
+  counters_.close_ended();
   lost_by_ended_ += lost_by(take_ended(opened_.sampling));
   std::erase_if(spawners_, [&](const auto& entry) { return !is_alive(entry.first.first, entry.first.second); });
 }
@@ -134,6 +135,7 @@ void PerfEventSet::close() {
   spawners_.clear();
   cpu_wide_.clear();
   opened_ = {};
+  counters_.close();
   rings_ = {};
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/record/sampler.h"
-#include "platform/linux/sampling/perf/perf_ring.h"
+#include "platform/linux/sampling/perf/event_counters.h"
 
 namespace prof::platform {
 
@@ -25,6 +25,7 @@ class PerfEventSet {
     // One event for each thread and CPU does the work of two, for a process with so many threads that their number
     // matters. Records of tasks then share the samples' rings, and come only while sampling goes on.
     bool is_combined = false;
+    std::vector<EventCounters::Group> counters;
   };
 
   // Throws PerfForbidden if this user may have no perf events, and Error for any other refusal.
@@ -35,6 +36,7 @@ class PerfEventSet {
   bool samples_whole_cpus() const { return !cpu_wide_.empty(); }
   bool has_combined_events() const { return opened_.is_combined; }
   const Rings& rings() const { return rings_; }
+  const EventCounters& counters() const { return counters_; }
 
   // For a thread, or for every_process. Returns errno, or 0 once it has added the events to `opened`.
   int open(int thread, Opened& opened) const;
@@ -57,6 +59,7 @@ class PerfEventSet {
 
  private:
   perf_event_attr sampling_;
+  EventCounters counters_;
   Rings rings_;
   Opened opened_;
   std::vector<Descriptor> cpu_wide_;  // if there are any, those in `opened_` no longer sample

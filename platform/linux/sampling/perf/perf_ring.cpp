@@ -18,13 +18,16 @@ namespace {
 constexpr std::size_t page_size = 4096;
 constexpr std::size_t bytes_a_sample = 64 << 10;  // whatever was copied
 
-std::vector<CpuRings> try_rings(const std::vector<int>& cpus, std::size_t sample_bytes, std::size_t task_bytes) {
+std::vector<CpuRings> try_rings(const std::vector<int>& cpus, std::size_t sample_bytes, std::size_t task_bytes,
+                                bool with_events) {
   std::vector<CpuRings> rings;
   for (const int cpu : cpus) {
     CpuRings& added = rings.emplace_back(cpu, PerfRing::open(cpu, sample_bytes, sample_bytes / 4));
     // A mapped file must be opened before it can be deleted, so every task record wakes the reader.
     if (added.samples && task_bytes > 0) added.tasks = PerfRing::open(cpu, task_bytes, 1);
     if (!added.samples || (task_bytes > 0 && !added.tasks)) return {};
+    if (with_events) added.events = PerfRing::open(cpu, sample_bytes, sample_bytes / 4);
+    if (with_events && !added.events) return {};
   }
   return rings;
 }
@@ -51,7 +54,16 @@ bool PerfRing::collect(const Descriptor& event) const {
   return ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, owner_.get()) == 0;
 }
 
+bool PerfRing::collect(const Descriptor& event, const EventStream& stream) {
+  std::uint64_t id = 0;
+  if (ioctl(event.get(), PERF_EVENT_IOC_ID, &id) != 0) return false;
+  const std::lock_guard lock(streams_mutex_);
+  streams_[id] = stream;
+  return collect(event);
+}
+
 void PerfRing::drain(const std::function<void(PerfRecord&&)>& receive) {
+  const std::lock_guard lock(streams_mutex_);
   const std::uint64_t head = std::atomic_ref(control_->data_head).load(std::memory_order_acquire);
   const LendStack lend = [this](std::string_view stack) { return lender_.lend(drained_, stack); };
   while (drained_ < head) {
@@ -61,8 +73,8 @@ void PerfRing::drain(const std::function<void(PerfRecord&&)>& receive) {
     const std::string_view bytes = data_.substr(offset, header.size);
     std::optional<PerfRecord> record =
         bytes.size() == header.size
-            ? parse_perf_record(bytes, lend)
-            : parse_perf_record(wrapped_.assign(bytes).append(data_, 0, header.size - bytes.size()));
+            ? parse_perf_record(bytes, lend, streams_)
+            : parse_perf_record(wrapped_.assign(bytes).append(data_, 0, header.size - bytes.size()), {}, streams_);
     drained_ += header.size;
     if (record) receive(std::move(*record));
   }
@@ -76,7 +88,7 @@ void PerfRing::free_room() {
   std::atomic_ref(control_->data_tail).store(tail, std::memory_order_release);
 }
 
-Rings open_rings(std::uint32_t rate_hz) {
+Rings open_rings(std::uint32_t rate_hz, bool with_events) {
   constexpr std::size_t smallest = 2 * bytes_a_sample;
   constexpr std::size_t all_rings = std::size_t{1} << 30;
   // With a quarter on loan, that leaves a tenth of a second for which prof can be held up.
@@ -86,9 +98,9 @@ Rings open_rings(std::uint32_t rate_hz) {
   const std::size_t wanted = std::max<std::size_t>(std::min(seventh_of_a_second, largest), 1 << 20);
 
   for (std::size_t size = wanted; size >= smallest; size /= 2) {
-    Rings rings{try_rings(cpus, size, std::clamp<std::size_t>(size / 8, 64 << 10, 1 << 20)), size};
+    Rings rings{try_rings(cpus, size, std::clamp<std::size_t>(size / 8, 64 << 10, 1 << 20), with_events), size};
     // What any user may lock is one ring of this size, which is worth more than a separate one for tasks.
-    if (rings.cpus.empty() && size == 512 << 10) rings.cpus = try_rings(cpus, size, 0);
+    if (rings.cpus.empty() && size == 512 << 10) rings.cpus = try_rings(cpus, size, 0, with_events);
     if (!rings.cpus.empty()) return rings;
     if (errno != EPERM && errno != ENOMEM) throw perf_refusal(errno, rate_hz);
   }

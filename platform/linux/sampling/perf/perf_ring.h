@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ class PerfRing {
   int descriptor() const { return owner_.get(); }
   // Makes an event of the same CPU write here.
   bool collect(const Descriptor& event) const;
+  // The same for an event of `record -e`. Another thread may be draining the ring meanwhile.
+  bool collect(const Descriptor& event, const EventStream& stream);
 
   // Hands over each new record in turn. The stacks of samples stay in the ring, on loan.
   void drain(const std::function<void(PerfRecord&&)>& receive);
@@ -41,13 +44,16 @@ class PerfRing {
   StackLender lender_;  // it owns the mapping
   std::uint64_t drained_ = 0;
   std::string wrapped_;
+  std::mutex streams_mutex_;
+  EventStreams streams_;
 };
 
 // The rings of one CPU. Samples have their own where memory allows, so that a flood of them loses no mapping.
 struct CpuRings {
   int cpu = 0;
   std::unique_ptr<PerfRing> samples;
-  std::unique_ptr<PerfRing> tasks;  // may be null
+  std::unique_ptr<PerfRing> tasks;   // may be null
+  std::unique_ptr<PerfRing> events;  // only with `record -e`, so that a flood of those loses no sample of time
 
   PerfRing& for_tasks() const { return tasks ? *tasks : *samples; }
 };
@@ -58,6 +64,6 @@ struct Rings {
 };
 
 // The largest rings that suit the rate and that the user may lock. Throws Error if there is room for none.
-Rings open_rings(std::uint32_t rate_hz);
+Rings open_rings(std::uint32_t rate_hz, bool with_events);
 
 }  // namespace prof::platform

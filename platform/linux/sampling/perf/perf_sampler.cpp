@@ -52,6 +52,7 @@ class PerfSampler final : public Sampler {
     for (const CpuRings& cpu : perf_events_.rings().cpus) {
       if (cpu.tasks) watched_.push_back({cpu.tasks->descriptor(), POLLIN});
     }
+    report_counters();
     if (options.wall) wait_rounds_.emplace(options.period());
     if (perf_events_.covers_kernel()) {
       for (KernelCodeFound& code : find_kernel_code()) events_.push({{}, std::move(code)});
@@ -192,8 +193,9 @@ class PerfSampler final : public Sampler {
     hold_mapped_file(record);
     if (auto* sample = std::get_if<PerfRecord::Sample>(&record.what)) {
       auto& period = std::get<std::int64_t>(sample->sampled.value);
-      period = std::max(period, shortest_period_.count());
+      if (ring == RingKind::Samples) period = std::max(period, shortest_period_.count());
     } else if (const auto* lost = std::get_if<PerfRecord::Lost>(&record.what)) {
+      if (ring == RingKind::Events) return events_.push({record.time, SamplesLost{lost->count, true}});
       if (ring == RingKind::Tasks || do_tasks_share_sample_rings()) may_have_missed_tasks_ = true;
       if (ring == RingKind::Tasks) {
         return events_.push(
@@ -222,7 +224,14 @@ class PerfSampler final : public Sampler {
     used.is_last = is_last;
     drain();  // the samples of that time must come first
     events_.push({start, std::move(used)});
+    report_counters();
     perf_events_.close_ended([&](Pid pid, Tid tid) { return tracker_.tasks().knows(pid, tid); });
+  }
+
+  void report_counters() {
+    if (perf_events_.counters().empty()) return;
+    const auto missed = [&](MetricId metric) { return tracker_.tasks().missed_by_throttling(metric); };
+    events_.push({{}, EventsCounted{perf_events_.counters().read(missed)}});
   }
 
   PerfTracker& tracker_;

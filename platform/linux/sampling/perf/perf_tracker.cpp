@@ -55,8 +55,10 @@ void PerfTracker::attach(Pid pid) {
   const std::size_t threads = list_threads(pid).size();
   const bool is_large =
       threads >= least_threads_for_whole_cpus && threads * perf_events_.rings().cpus.size() > most_thread_events;
+  const bool prefers_whole_cpus =
+      has_only_cpu_events_ || (is_large && !has_thread_events_ && perf_events_.counters().empty());
   // Whole CPUs are open to some users who may not read this process, and they must still be refused.
-  if ((has_only_cpu_events_ || (is_large && !has_thread_events_)) && may_sample(pid) && open_whole_cpus(opened)) {
+  if (prefers_whole_cpus && may_sample(pid) && open_whole_cpus(opened)) {
     announce(pid);
   } else {
     // Where whole CPUs have taken over the sampling, the events of tasks must stay apart.
@@ -154,7 +156,8 @@ void PerfTracker::catch_up_with_proc() {
 
 void PerfTracker::adapt_to_short_threads() {
   const std::vector<std::pair<Pid, Tid>> spawners = tasks_.take_new_spawners();
-  if (covers_machine_ || has_only_cpu_events_ || perf_events_.samples_whole_cpus()) return;
+  if (covers_machine_ || has_only_cpu_events_) return;
+  if (perf_events_.samples_whole_cpus() && perf_events_.counters().empty()) return;
   for (const auto& [pid, tid] : spawners) {
     if (tasks_.knows(pid, tid)) perf_events_.protect_spawner(pid, tid);
   }

@@ -21,13 +21,16 @@ RingDrainer::~RingDrainer() {
 
 void RingDrainer::run() {
   std::vector<pollfd> watched{{ending_.get(), POLLIN}};
-  for (const CpuRings& cpu : cpus_) watched.push_back({cpu.samples->descriptor(), POLLIN});
+  for (const CpuRings& cpu : cpus_) {
+    watched.push_back({cpu.samples->descriptor(), POLLIN});
+    if (cpu.events) watched.push_back({cpu.events->descriptor(), POLLIN});
+  }
   while (watched.front().revents == 0) {
     poll(watched.data(), watched.size(), -1);
     const std::lock_guard lock(mutex_);
     if (waiting_bytes_ >= most_waiting_bytes) continue;
     read_rings();
-    for (const CpuRings& cpu : cpus_) cpu.samples->free_room();
+    free_room_in_rings();
     if (has_urgent_) eventfd_write(urgent_.get(), 1);
   }
 }
@@ -49,7 +52,17 @@ void RingDrainer::read_rings() {
     cpu.tasks->drain(keep_in(tasks_));
     cpu.tasks->free_room();
   }
-  for (const CpuRings& cpu : cpus_) cpu.samples->drain(keep_in(samples_));
+  for (const CpuRings& cpu : cpus_) {
+    cpu.samples->drain(keep_in(samples_));
+    if (cpu.events) cpu.events->drain(keep_in(events_));
+  }
+}
+
+void RingDrainer::free_room_in_rings() {
+  for (const CpuRings& cpu : cpus_) {
+    cpu.samples->free_room();
+    if (cpu.events) cpu.events->free_room();
+  }
 }
 
 void RingDrainer::take(const Receive& receive) {
@@ -58,18 +71,21 @@ void RingDrainer::take(const Receive& receive) {
     read_rings();
     taken_tasks_.swap(tasks_);
     taken_samples_.swap(samples_);
+    taken_events_.swap(events_);
     waiting_bytes_ = 0;
     has_urgent_ = false;
   }
   for (PerfRecord& record : taken_tasks_) receive(std::move(record), RingKind::Tasks);
   for (PerfRecord& record : taken_samples_) receive(std::move(record), RingKind::Samples);
+  for (PerfRecord& record : taken_events_) receive(std::move(record), RingKind::Events);
   taken_tasks_.clear();
+  taken_events_.clear();
   taken_samples_.clear();
 }
 
 void RingDrainer::free_room() {
   const std::lock_guard lock(mutex_);
-  for (const CpuRings& cpu : cpus_) cpu.samples->free_room();
+  free_room_in_rings();
 }
 
 }  // namespace prof::platform

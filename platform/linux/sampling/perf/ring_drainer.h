@@ -14,7 +14,7 @@ namespace prof::platform {
 // own thread reads /proc, opens files or places probes. The kernel wakes it only when a ring has filled by a part.
 class RingDrainer {
  public:
-  enum class RingKind { Tasks, Samples };
+  enum class RingKind { Tasks, Samples, Events };
   using Receive = std::function<void(PerfRecord&&, RingKind)>;
 
   // The rings must outlive it. It writes to the eventfd when it has read a record that should not wait.
@@ -30,6 +30,7 @@ class RingDrainer {
  private:
   void run();
   void read_rings();
+  void free_room_in_rings();
 
   std::span<const CpuRings> cpus_;
   const Descriptor& urgent_;
@@ -38,11 +39,13 @@ class RingDrainer {
   std::mutex mutex_;  // guards the rings, and this group
   std::vector<PerfRecord> tasks_;
   std::vector<PerfRecord> samples_;
+  std::vector<PerfRecord> events_;
   std::size_t waiting_bytes_ = 0;
   bool has_urgent_ = false;
 
   std::vector<PerfRecord> taken_tasks_;  // these change places with the above, so that neither is allocated again
   std::vector<PerfRecord> taken_samples_;
+  std::vector<PerfRecord> taken_events_;
   std::thread thread_;
 };
 
