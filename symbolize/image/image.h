@@ -31,11 +31,11 @@ class Image {
   virtual const Arch& arch() const { return x86_64; }
   // Whether its code can hold addresses as plain numbers: it is loaded only where it was linked for, or is rebased.
   virtual bool has_fixed_addresses() const { return false; }
-  // Where four bytes of a 32-bit file's code are rewritten, ascending: as it is mapped, to follow its base, and after
-  // the loader has announced it, when hooks may be in.
+  // The addresses, in ascending order, of the 4-byte words in a 32-bit file's code that are rebased when it is mapped.
   virtual std::vector<std::uint64_t> code_relocations() const { return {}; }
+  // Likewise for those that the loader rewrites only after it has announced the module, when hooks may be in place.
   virtual std::vector<std::uint64_t> late_code_relocations() const { return {}; }
-  // What 32-bit position-independent code counts its data from. 0 if it has none.
+  // The address from which 32-bit position-independent code finds its data. 0 if it has none.
   virtual std::uint64_t global_offset_table() const { return 0; }
 
   virtual const llvm::object::ObjectFile& object() const = 0;

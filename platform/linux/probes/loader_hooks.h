@@ -13,7 +13,7 @@ namespace prof::platform {
 // whenever its list of libraries changes, and in the C library, before each exec. Any thread may use it.
 class LoaderHooks {
  public:
-  // `settings` lack only what differs between processes. The mailbox must outlive this.
+  // The fields of `settings` that differ between processes are filled in later. The mailbox must outlive this.
   LoaderHooks(PlanExportHooks plan, const stubs::Settings& settings, const SharedSegment& mailbox)
       : plan_(std::move(plan)), settings_(settings), mailbox_(mailbox) {}
 

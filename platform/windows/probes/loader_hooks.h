@@ -10,7 +10,8 @@
 
 namespace prof::platform {
 
-// How the processes that have one ntdll are made to wait for prof. It checks what it finds in each.
+// The hooks that make a process wait for prof when it loads a DLL or starts a child. One object serves all processes
+// with the same ntdll, and checks each one's code before changing it.
 class LoaderHooks {
  public:
   explicit LoaderHooks(Ntdll ntdll);
