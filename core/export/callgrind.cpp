@@ -162,6 +162,7 @@ Export to_callgrind(const Selection& selection) {
     }
   }
   Export result{std::move(text)};
+  quantities.add_notes(result.notes);
   if (!counts.why_blank().empty()) result.notes.push_back(counts.why_blank());
   return result;
 }

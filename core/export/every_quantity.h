@@ -26,6 +26,16 @@ class EveryQuantity {
   // Time first, and then the events.
   const std::vector<const Selection*>& selections() const { return selections_; }
 
+  // The doubts about the events that were not chosen. Those about the chosen one are among the filter's notes.
+  void add_notes(std::vector<std::string>& notes) const {
+    for (const Selection& other : others_) {
+      if (const std::optional<MetricId> event = other.resolved().event) {
+        for (std::string& note : event_notes(other.profile(), event_total(other.profile(), *event)))
+          notes.push_back(std::move(note));
+      }
+    }
+  }
+
  private:
   std::deque<Selection> others_;
   std::vector<const Selection*> selections_;

@@ -145,7 +145,9 @@ class PprofWriter {
          {DurationNanos, (range.to - range.from).count()}});
     out_.add_message(PeriodType, time);
     bytes_ += message_of<proto::Profile>({{Period, profile_.info.period().count()}});
-    return {gzip(bytes_), pyroscope_notes({bytes_.size(), samples.size(), depth})};
+    Export result{gzip(bytes_), pyroscope_notes({bytes_.size(), samples.size(), depth})};
+    quantities.add_notes(result.notes);
+    return result;
   }
 
  private:

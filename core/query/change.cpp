@@ -18,6 +18,13 @@ double nominal_weight(const Run& run) {
   return static_cast<double>(event ? profile.metrics[*event].period.value_or(1) : 1);
 }
 
+double unsampled_events(const Run& run) {
+  const std::optional<MetricId> event = run.event.empty() ? std::nullopt : find_event(*run.profile, run.event);
+  if (!event) return 0;
+  const std::int64_t sampled = event_total(*run.profile, *event).sampled;
+  return static_cast<double>(std::max<std::int64_t>(run.profile->metrics[*event].counted.value_or(0) - sampled, 0));
+}
+
 }  // namespace
 
 void Tally::add(const Run& run, const Cost& cost) {
@@ -40,6 +47,7 @@ ChangeTest::ChangeTest(const Sides& sides)
       const Cost all = run.selection && !has_exact_waits_ ? run.selection->total() : Cost{};
       const double weight = all.value > 0 ? all.squares / static_cast<double>(all.value) : nominal_weight(run);
       usual_weights_[side] += weight * scale_of(run) / (runs * runs);
+      unsampled_[side] += unsampled_events(run) * scale_of(run) / runs;
     }
   }
 }
@@ -58,6 +66,14 @@ double ChangeTest::size_of(const Tallies& tallies) const {
   return (observe(tallies, 0).mean + observe(tallies, 1).mean) / 2;
 }
 
+// If one side has more events in no sample, as it does when its threads are shorter, they could all belong here.
+RatioInterval ChangeTest::allowing_for_unsampled(RatioInterval interval, double before, double after) const {
+  const double excess = unsampled_[1] - unsampled_[0];
+  if (excess > 0 && before > 0) interval.high += excess / before;
+  if (excess < 0 && after > 0 && interval.low > 0) interval.low = 1 / (1 / interval.low - excess / after);
+  return interval;
+}
+
 Change ChangeTest::judge(const Tallies& tallies, double alpha) const {
   const Observation before = observe(tallies, 0);
   const Observation after = observe(tallies, 1);
@@ -69,8 +85,9 @@ Change ChangeTest::judge(const Tallies& tallies, double alpha) const {
   if (has_several_runs()) {
     const RatioInterval by_runs = interval_by_runs(before, after, alpha);
     interval = {std::min(interval.low, by_runs.low), std::max(interval.high, by_runs.high)};
-    if (before.mean > 0) change.interval = interval;
   }
+  interval = allowing_for_unsampled(interval, before.mean, after.mean);
+  if (has_several_runs() && before.mean > 0) change.interval = interval;
   change.is_significant = interval.excludes_one();
   return change;
 }

@@ -63,10 +63,12 @@ class ChangeTest {
   Change judge_selection(const Tallies& tallies) const;
 
  private:
+  RatioInterval allowing_for_unsampled(RatioInterval interval, double before, double after) const;
   bool has_several_runs() const { return runs_[0] > 1 || runs_[1] > 1; }
 
   std::array<std::size_t, 2> runs_{};
   std::array<double, 2> usual_weights_{};  // for a time that has no sample to tell its own
+  std::array<double, 2> unsampled_{};      // events that the counter has and no sample does, in a mean run
   bool has_exact_waits_ = false;
 };
 

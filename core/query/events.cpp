@@ -18,13 +18,17 @@ std::optional<std::string> shortfall_note(const Profile& profile, const Metric& 
         "the samples of {} add up to {:.0f}% more than the counter has; give a fixed period, with -e {}:PERIOD",
         event.name, 100 * share(sampled - counted, counted), event.name);
   }
-  if (share(counted - sampled, counted) <= notable_share) return std::nullopt;
-  const std::string cure =
-      profile.totals.lost_event_samples > 0
-          ? fmt::format("{} samples of events were lost: give a longer period", profile.totals.lost_event_samples)
-          : "A thread's last events, short of a period, are never sampled: give a shorter period";
+  // Losses come in bursts, so even a few can be much of one function's count. They are counted for all events together.
+  const std::uint64_t lost = profile.totals.lost_event_samples;
+  if (lost > 0 && !event.counted)
+    return fmt::format("{} samples of events were lost: give a longer period, as in {}:PERIOD", lost, event.name);
+  const bool has_lost_some = lost > 0 && counted - sampled >= event.period.value_or(1);
+  if (!has_lost_some && share(counted - sampled, counted) <= notable_share) return std::nullopt;
+  const std::string cure = has_lost_some
+                               ? fmt::format("{} samples of events were lost: give a longer period", lost)
+                               : "A thread's last events, short of a period, are never sampled: give a shorter period";
   return fmt::format(
-      "{} of the {} {} ({:.0f}%) are in no sample, so any function may have had more. {}, with -e {}:PERIOD",
+      "{} of the {} {} ({:.1f}%) are in no sample, so any function may have had more. {}, with -e {}:PERIOD",
       grouped_digits(counted - sampled), grouped_digits(counted), event.name, 100 * share(counted - sampled, counted),
       cure, event.name);
 }

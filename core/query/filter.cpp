@@ -133,7 +133,7 @@ std::string Filter::text() const {
 Filter Filter::with_event(const std::string& name) const {
   Filter other = *this;
   other.event = name;
-  other.measure = Measure::Running;
+  other.measure = name.empty() ? std::optional(Measure::Running) : std::nullopt;
   return other;
 }
 

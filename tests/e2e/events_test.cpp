@@ -85,6 +85,41 @@ TEST_CASE("an attach counts the events of each thread from then on, and none whi
   CHECK(report.json.at("events").get<double>() == about(8000, report));
 }
 
+TEST_CASE("with a thousand threads, time is still sampled on whole CPUs, and events on the target alone") {
+  need_root("for events on whole CPUs");
+  const Workbench bench;
+  Program host(
+      bench.host({"load", workload("libfaults.so"), "sleepers", "1000", "pid", "await", bench / "go", "rounds", "5"}));
+  Program recorder(bench.prof({"record", "-e", "faults", "-p", Workbench::pid_of(host)}), bench.path());
+  bench.await_recording();
+  output_of(bench.host(fault_words()));
+  bench.touch("go");
+  REQUIRE(recorder.wait().status == 0);
+  CHECK_THAT(bench.output({"report", "--view", "summary"}), Contains("whole CPUs are sampled"));
+  const Report report = events_report(bench, {"--module", "faults"});
+  CHECK(report.json.at("counted_events").get<double>() == Approx(20'000).epsilon(0.2));
+  CHECK(report.json.at("events").get<double>() == about(20'000, report));
+}
+
+TEST_CASE("at a period of one, each fault is in a sample or is counted as lost") {
+  const Workbench bench;
+  bench.record({"load", workload("libfaults.so"), "rounds", "1"}, {"-e", "faults:1"});
+  const Report report = events_report(bench, {});
+  const double counted = report.json.at("counted_events");
+  // Under overload prof thins the samples at random, and a thread's last ones come after its end.
+  CHECK(report.json.at("events").get<double>() + report.json.at("lost_samples").get<double>() ==
+        Approx(counted).epsilon(0.05));
+}
+
+TEST_CASE("--slower-than keeps the events inside slow calls") {
+  const Workbench bench;
+  bench.record(fault_words(), {"-e", "faults", "--time-calls", "faults"});
+  const Arguments slow{"--function", "many", "--slower-than", "1us"};
+  CHECK_THAT(bench.output(Arguments{"report"} + slow), Contains("page-faults  "));
+  const Report report = events_report(bench, slow);
+  CHECK(report.json.at("events").get<double>() == about(30'000, report));
+}
+
 TEST_CASE("each context switch is charged to the call that slept") {
   need_root("to sample the kernel");
   const Workbench bench;

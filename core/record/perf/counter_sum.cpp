@@ -9,6 +9,7 @@ void CounterSum::add(std::span<const CounterReading> readings, const CounterRead
   for (const CounterReading& reading : readings) {
     sum_.value += reading.value;
     sum_.running_ns += reading.running_ns;
+    sum_.lost_samples += reading.lost_samples;
   }
   sum_.enabled_ns += clock.running_ns;
 }

@@ -13,6 +13,7 @@ struct CounterReading {
   std::uint64_t value = 0;
   std::uint64_t enabled_ns = 0;
   std::uint64_t running_ns = 0;
+  std::uint64_t lost_samples = 0;  // with PERF_FORMAT_LOST, from Linux 6.0
 };
 
 // Adds up one event's counters. If there are more events than the CPU has counters, the kernel multiplexes them: they
@@ -26,6 +27,7 @@ class CounterSum {
 
   // Fills in the total and the scale. `missed` is what throttling kept from the counters, by estimate.
   void describe(Metric& metric, bool can_be_multiplexed, std::int64_t missed) const;
+  std::uint64_t lost_samples() const { return sum_.lost_samples; }
 
  private:
   CounterReading sum_;

@@ -150,7 +150,7 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Sample& sample) {
       return;
     if (is_event(metric)) {
       auto& weight = std::get<std::int64_t>(sample.sampled.value);
-      weight = thread->throttle_gaps[metric].weigh(record.time, weight);
+      weight = thread->throttle_gaps[{metric, record.cpu}].weigh(record.time, weight);
     } else {
       ++thread->own_timer_samples;
     }
@@ -216,9 +216,9 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Throttled throttle
   }
   LiveThread* thread = find(record.pid, record.tid);
   if (!thread) return;
-  ThrottleGaps& gaps = thread->throttle_gaps[throttled.metric];
+  ThrottleGaps& gaps = thread->throttle_gaps[{throttled.metric, record.cpu}];
   if (!throttled.is_over) return gaps.throttled(record.time);
-  missed_by_throttling_[throttled.metric] += gaps.unthrottled(record.time);
+  missed_by_throttling_[throttled.metric] += gaps.unthrottled(record.time, tick_);
 }
 
 std::int64_t TaskTracker::missed_by_throttling(MetricId metric) const {

@@ -18,7 +18,9 @@ namespace prof {
 // and only one event's samples of each metric are kept.
 class TaskTracker {
  public:
-  TaskTracker(EventQueue& events, Nanoseconds period) : events_(events), period_(period) {}
+  // `tick` is the period of the kernel's own clock interrupt.
+  TaskTracker(EventQueue& events, Nanoseconds period, Nanoseconds tick = std::chrono::milliseconds(4))
+      : events_(events), period_(period), tick_(tick) {}
 
   // For what was there before sampling began.
   void add_process(TimePoint time, Pid pid, const std::string& name);
@@ -66,7 +68,7 @@ class TaskTracker {
     std::int64_t own_timer_samples = 0;  // as opposed to those of a whole CPU's timer
     bool has_spawned = false;
     std::optional<OffCpuTracker> off_cpu;
-    std::map<MetricId, ThrottleGaps> throttle_gaps;  // of events
+    std::map<std::pair<MetricId, std::uint32_t>, ThrottleGaps> throttle_gaps;  // of each event on each CPU
   };
   struct LiveProcess {
     std::unordered_map<Tid, LiveThread> threads;
@@ -86,6 +88,7 @@ class TaskTracker {
 
   EventQueue& events_;
   Nanoseconds period_;
+  Nanoseconds tick_;
   std::unordered_map<Pid, LiveProcess> processes_;
   bool tracks_waits_ = false;
   bool was_throttled_ = false;

@@ -10,19 +10,20 @@
 
 namespace prof {
 
-// Makes up for the throttling of one thread's event. When samples come too fast, the kernel stops the counter until its
-// next clock tick. That happens just where the event is most frequent, so scaling the whole recording would not do. The
-// event is taken to have gone on at the rate of its last sample, and the next sample carries what was missed.
+// Makes up for the throttling of one thread's event on one CPU. When samples come too fast, the kernel stops the
+// counter until its next clock tick. That happens just where the event is most frequent, so scaling the whole recording
+// would not do. The event is taken to have gone on at the rate of its last sample, and the next sample carries what was
+// missed.
 class ThrottleGaps {
  public:
   void throttled(TimePoint time) { throttled_at_ = time; }
 
   // Returns the number of events that were missed.
-  std::int64_t unthrottled(TimePoint time) {
-    // A thread that sleeps meanwhile is unthrottled only when it runs again. This is the tick of a 100 Hz kernel.
-    constexpr Nanoseconds longest_tick = std::chrono::milliseconds(10);
-    const Nanoseconds gap = std::clamp<Nanoseconds>(time - throttled_at_.value_or(time), {}, longest_tick);
-    const std::int64_t missed = std::llround(to_seconds(gap) * events_per_second_);
+  std::int64_t unthrottled(TimePoint time, Nanoseconds tick) {
+    const Nanoseconds gap = std::max<Nanoseconds>(time - throttled_at_.value_or(time), {});
+    // After a longer gap, the thread had left the CPU, and nothing tells for how much of the gap it ran.
+    const bool ran_throughout = gap <= tick + tick / 10;
+    const std::int64_t missed = ran_throughout ? std::llround(to_seconds(gap) * events_per_second_) : 0;
     throttled_at_.reset();
     last_start_ = time;
     uncarried_ += missed;

@@ -223,6 +223,11 @@ TEST_CASE("the events of a throttled interval go to the next sample, and are not
   CHECK(ring.weights()[event_metric(0)] == std::vector<std::int64_t>{1000, 1000, 101'000});
   CHECK(ring.tracker().missed_by_throttling(event_metric(0)) == 100'000);
   CHECK_FALSE(ring.tracker().take_was_throttled());
+
+  // The thread sleeps through many ticks.
+  ring.throttle(perf_abi::record_throttle, 2030us, Ring::cycles_id);
+  ring.throttle(perf_abi::record_unthrottle, 50ms, Ring::cycles_id);
+  CHECK(ring.tracker().missed_by_throttling(event_metric(0)) == 100'000);
 }
 
 TEST_CASE("under overload, each of a thread's metrics keeps its own total") {

@@ -103,7 +103,7 @@ TEST_CASE("a multiplexed event is scaled, and each doubt about an event stands b
   CHECK(store::parse(recording_of(profile), "a").profile.metrics == profile.metrics);
   CHECK_THAT(hotspots_view(Selection(profile, {.event = GENERATE("", "page-faults")}), {}),
              Contains("60,000") && Contains("about 120,000") && Contains("only 50% of the time") &&
-                 Contains("30,000 of the 120,000 page-faults (25%) are in no sample") &&
+                 Contains("30,000 of the 120,000 page-faults (25.0%) are in no sample") &&
                  Contains("7,000 of them are an estimate") && Contains("a few lines late"));
 }
 
@@ -137,6 +137,25 @@ TEST_CASE("diff compares an event's counts, down to none") {
   CHECK_THAT(diff_view(result, "foo", "", {}),
              Contains("310,000 page-faults before, 10,000 after: -300,000 (-96.8%), beyond sampling noise"));
   CHECK(row_of(diff_view(result, "foo", "", {Format::Json}), "touch").at("change_events").get<double>() == -300'000);
+}
+
+TEST_CASE("diff gives no verdict that the events in no sample could overturn") {
+  const Profile whole = faulting_profile(300);
+  Profile of_short_threads = faulting_profile(0);
+  of_short_threads.metrics[event_metric(0)].counted = 600'000;
+  const Filter filter{.event = "page-faults"};
+  CHECK_FALSE(diff(Selection(whole, filter), Selection(of_short_threads, filter)).selection.is_significant);
+  CHECK_FALSE(diff(Selection(of_short_threads, filter), Selection(whole, filter)).selection.is_significant);
+}
+
+TEST_CASE("a small loss of an event's samples is noted, also by the exports that hold every event") {
+  Profile profile = faulting_profile();
+  profile.totals.lost_event_samples = 1;
+  const Selection time(profile, {});
+  CHECK_THAT(hotspots_view(time, {}), !Contains("were lost"));  // it was another event's
+  profile.metrics[event_metric(0)].counted = 46'000;
+  CHECK_THAT(hotspots_view(time, {}), Contains("were lost: give a longer period"));
+  for (const auto write : {to_pprof, to_callgrind}) CHECK_THAT(write(time).notes.at(0), Contains("were lost"));
 }
 
 TEST_CASE("merge keeps events apart by name, each with its own scale, through the file") {

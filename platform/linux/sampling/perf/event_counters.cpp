@@ -64,8 +64,9 @@ EventMachine event_machine(std::uint32_t rate_hz, bool with_kernel) {
   return machine;
 }
 
-EventCounters::EventCounters(const std::vector<EventRequest>& requests, std::uint32_t rate_hz, bool with_kernel)
-    : rate_hz_(rate_hz), with_kernel_(with_kernel), sums_of_ended_(requests.size()) {
+EventCounters::EventCounters(const std::vector<EventRequest>& requests, std::uint32_t rate_hz, bool with_kernel,
+                             bool counts_losses)
+    : rate_hz_(rate_hz), with_kernel_(with_kernel), counts_losses_(counts_losses), sums_of_ended_(requests.size()) {
   if (requests.empty()) return;
   const EventMachine machine = event_machine(rate_hz, with_kernel);
   for (const EventRequest& request : requests) setups_.push_back(set_up_event(request, machine));
@@ -78,6 +79,7 @@ int EventCounters::open(int thread, bool enables_on_exec, const Rings& rings, st
     perf_event_attr event = counted_event(attributes, rate_hz_, with_kernel_);
     event.inherit = !is_cpu_wide;
     event.enable_on_exec = enables_on_exec;
+    if (counts_losses_) event.read_format |= PERF_FORMAT_LOST;
     return open_event(event, thread, cpu);
   };
   for (std::size_t index = 0; index < setups_.size(); ++index) {
@@ -118,13 +120,24 @@ void EventCounters::close_ended() {
   });
 }
 
+std::vector<CounterSum> EventCounters::sums() const {
+  std::vector<CounterSum> all = sums_of_ended_;
+  for (const Group& group : groups_) add_readings(group, all[group.event]);
+  return all;
+}
+
+std::uint64_t EventCounters::lost_samples() const {
+  std::uint64_t lost = 0;
+  for (const CounterSum& sum : sums()) lost += sum.lost_samples();
+  return lost;
+}
+
 std::vector<Metric> EventCounters::read(const std::function<std::int64_t(MetricId)>& missed) const {
-  std::vector<CounterSum> sums = sums_of_ended_;
-  for (const Group& group : groups_) add_readings(group, sums[group.event]);
+  const std::vector<CounterSum> all = sums();
   std::vector<Metric> metrics;
   for (std::size_t index = 0; index < setups_.size(); ++index) {
     const EventSetup& setup = setups_[index];
-    sums[index].describe(metrics.emplace_back(setup.metric), setup.needs_hardware, missed(event_metric(index)));
+    all[index].describe(metrics.emplace_back(setup.metric), setup.needs_hardware, missed(event_metric(index)));
   }
   return metrics;
 }

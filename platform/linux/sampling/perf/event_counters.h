@@ -22,7 +22,7 @@ class EventCounters {
   };
 
   // Throws Error if one of the events is not to be had.
-  EventCounters(const std::vector<EventRequest>& requests, std::uint32_t rate_hz, bool with_kernel);
+  EventCounters(const std::vector<EventRequest>& requests, std::uint32_t rate_hz, bool with_kernel, bool counts_losses);
 
   bool empty() const { return setups_.empty(); }
   // For a thread, or for every_process. They start disabled. Returns errno, or 0 once it has added them to `opened`.
@@ -34,11 +34,15 @@ class EventCounters {
   void close_ended();
   // Each event with its total so far, in the order of the requests. For `missed`, see CounterSum.
   std::vector<Metric> read(const std::function<std::int64_t(MetricId)>& missed) const;
+  std::uint64_t lost_samples() const;
   void close() { groups_.clear(); }
 
  private:
+  std::vector<CounterSum> sums() const;
+
   std::uint32_t rate_hz_;
   bool with_kernel_;
+  bool counts_losses_;
   std::vector<EventSetup> setups_;
   std::vector<Group> groups_;
   std::vector<CounterSum> sums_of_ended_;

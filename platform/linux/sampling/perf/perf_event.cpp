@@ -98,6 +98,13 @@ perf_event_attr counted_event(const EventAttributes& attributes, std::uint32_t r
   }
   if (!attributes.reports_period) event.sample_type &= ~std::uint64_t{PERF_SAMPLE_PERIOD};
   event.precise_ip = attributes.precise_ip & 3;
+  if (event.precise_ip > 0) {
+    // Otherwise the kernel pairs the event's rip with the stack pointer of the later interrupt. These registers follow
+    // the stack in the record, where the kernel leaves them no room after a copy of the largest size.
+    event.sample_type |= PERF_SAMPLE_REGS_INTR;
+    event.sample_regs_intr = event.sample_regs_user;
+    event.sample_stack_user = 60 << 10;
+  }
   event.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
   event.exclude_idle = 0;   // some PMUs refuse it
   event.exclude_guest = 1;  // older kernels refuse a precise event without it

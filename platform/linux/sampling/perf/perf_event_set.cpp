@@ -57,13 +57,22 @@ std::uint64_t lost_by(const std::vector<Descriptor>& events) {
 
 PerfEventSet::PerfEventSet(const SamplerOptions& options)
     : sampling_(choose_event(options.rate_hz)),
-      counters_(options.events, options.rate_hz, covers_kernel()),
+      counters_(options.events, options.rate_hz, covers_kernel(), sampling_.read_format == PERF_FORMAT_LOST),
       rings_(open_rings(options.rate_hz, !counters_.empty())),
       is_paused_(options.paused) {
   sampling_.context_switch = options.wall;
 }
 
 int PerfEventSet::open(int thread, Opened& opened) const {
+  const int reason = open_time(thread, opened);
+  return reason != 0 ? reason : open_counters(thread, opened);
+}
+
+int PerfEventSet::open_counters(int thread, Opened& opened) const {
+  return counters_.open(thread, opened.start == Start::AtExec && !is_paused_, rings_, opened.counters);
+}
+
+int PerfEventSet::open_time(int thread, Opened& opened) const {
   const bool from_exec = opened.start == Start::AtExec;
   perf_event_attr sampling = opened.is_combined ? with_tasks(sampling_) : sampling_;
   perf_event_attr tasks = with_tasks(silent_event());
@@ -81,7 +90,7 @@ int PerfEventSet::open(int thread, Opened& opened) const {
     if (!samples || !rings.samples->collect(samples)) return errno;
     opened.sampling.push_back(std::move(samples));
   }
-  return counters_.open(thread, sampling.enable_on_exec, rings_, opened.counters);
+  return 0;
 }
 
 void PerfEventSet::keep(Opened opened) {

@@ -38,8 +38,10 @@ class PerfEventSet {
   const Rings& rings() const { return rings_; }
   const EventCounters& counters() const { return counters_; }
 
-  // For a thread, or for every_process. Returns errno, or 0 once it has added the events to `opened`.
-  int open(int thread, Opened& opened) const;
+  // For a thread, or for every_process. Each returns errno, or 0 once it has added the events to `opened`.
+  int open_time(int thread, Opened& opened) const;  // and the records of tasks
+  int open_counters(int thread, Opened& opened) const;
+  int open(int thread, Opened& opened) const;  // both
   void keep(Opened opened);
 
   void set_paused(bool paused);

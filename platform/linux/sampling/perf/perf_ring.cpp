@@ -19,15 +19,15 @@ constexpr std::size_t page_size = 4096;
 constexpr std::size_t bytes_a_sample = 64 << 10;  // whatever was copied
 
 std::vector<CpuRings> try_rings(const std::vector<int>& cpus, std::size_t sample_bytes, std::size_t task_bytes,
-                                bool with_events) {
+                                std::size_t event_bytes) {
   std::vector<CpuRings> rings;
   for (const int cpu : cpus) {
     CpuRings& added = rings.emplace_back(cpu, PerfRing::open(cpu, sample_bytes, sample_bytes / 4));
     // A mapped file must be opened before it can be deleted, so every task record wakes the reader.
     if (added.samples && task_bytes > 0) added.tasks = PerfRing::open(cpu, task_bytes, 1);
     if (!added.samples || (task_bytes > 0 && !added.tasks)) return {};
-    if (with_events) added.events = PerfRing::open(cpu, sample_bytes, sample_bytes / 4);
-    if (with_events && !added.events) return {};
+    if (event_bytes > 0) added.events = PerfRing::open(cpu, event_bytes, event_bytes / 4);
+    if (event_bytes > 0 && !added.events) return {};
   }
   return rings;
 }
@@ -98,9 +98,13 @@ Rings open_rings(std::uint32_t rate_hz, bool with_events) {
   const std::size_t wanted = std::max<std::size_t>(std::min(seventh_of_a_second, largest), 1 << 20);
 
   for (std::size_t size = wanted; size >= smallest; size /= 2) {
-    Rings rings{try_rings(cpus, size, std::clamp<std::size_t>(size / 8, 64 << 10, 1 << 20), with_events), size};
+    const std::size_t task_bytes = std::clamp<std::size_t>(size / 8, 64 << 10, 1 << 20);
+    const std::size_t event_bytes = with_events ? size : 0;
+    Rings rings{try_rings(cpus, size, task_bytes, event_bytes), size};
+    // Where locked memory is short, events make do with less before time does.
+    if (rings.cpus.empty() && event_bytes > smallest) rings.cpus = try_rings(cpus, size, task_bytes, event_bytes / 2);
     // What any user may lock is one ring of this size, which is worth more than a separate one for tasks.
-    if (rings.cpus.empty() && size == 512 << 10) rings.cpus = try_rings(cpus, size, 0, with_events);
+    if (rings.cpus.empty() && size == 512 << 10) rings.cpus = try_rings(cpus, size, 0, event_bytes);
     if (!rings.cpus.empty()) return rings;
     if (errno != EPERM && errno != ENOMEM) throw perf_refusal(errno, rate_hz);
   }

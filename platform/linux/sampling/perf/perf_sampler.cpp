@@ -147,6 +147,8 @@ class PerfSampler final : public Sampler {
     // A ring tells of its losses only with its next record.
     const std::uint64_t lost = is_last ? perf_events_.lost_samples() : 0;
     if (lost > lost_samples_) events_.push({{}, SamplesLost{lost - lost_samples_}});
+    const std::uint64_t of_events = is_last ? perf_events_.counters().lost_samples() : 0;
+    if (of_events > lost_event_samples_) events_.push({{}, SamplesLost{of_events - lost_event_samples_, true}});
     report_use(was_sampling, is_last);
   }
 
@@ -195,7 +197,10 @@ class PerfSampler final : public Sampler {
       auto& period = std::get<std::int64_t>(sample->sampled.value);
       if (ring == RingKind::Samples) period = std::max(period, shortest_period_.count());
     } else if (const auto* lost = std::get_if<PerfRecord::Lost>(&record.what)) {
-      if (ring == RingKind::Events) return events_.push({record.time, SamplesLost{lost->count, true}});
+      if (ring == RingKind::Events) {
+        lost_event_samples_ += lost->count;
+        return events_.push({record.time, SamplesLost{lost->count, true}});
+      }
       if (ring == RingKind::Tasks || do_tasks_share_sample_rings()) may_have_missed_tasks_ = true;
       if (ring == RingKind::Tasks) {
         return events_.push(
@@ -252,7 +257,9 @@ class PerfSampler final : public Sampler {
   Chore catching_up_{catching_up_pace};
   bool has_begun_ = false;
   bool may_have_missed_tasks_ = false;
-  std::uint64_t lost_samples_ = 0;  // that the rings have told of
+  // That the rings have told of.
+  std::uint64_t lost_samples_ = 0;
+  std::uint64_t lost_event_samples_ = 0;
 };
 
 // The kernel lowers its limit by itself when interrupts are slow, as they are on many virtual machines.

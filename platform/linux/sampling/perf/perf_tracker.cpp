@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <ctime>
 
 #include "platform/linux/sampling/attach_errors.h"
 #include "platform/linux/sampling/perf/perf_event.h"
@@ -30,6 +31,31 @@ std::optional<Nanoseconds> read_thread_clock(Pid pid, Tid tid) {
   return clocks ? std::optional(clocks->cpu.total()) : std::nullopt;
 }
 
+Nanoseconds kernel_tick() {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  return Nanoseconds(resolution.tv_nsec);
+}
+
+// `open` takes a thread's ID, and returns errno or 0. The result is the threads that were tried.
+std::set<Tid> open_each_thread(Pid pid, const std::function<int(int)>& open) {
+  std::set<Tid> seen;
+  bool has_opened_any = false;
+  // A thread can be born of one that has no events yet, so list them until no new one shows.
+  for (int round = 0; round < most_listings_at_attach; ++round) {
+    const std::size_t known = seen.size();
+    for (const Tid tid : list_threads(pid)) {
+      if (!seen.insert(tid).second) continue;
+      const int reason = open(static_cast<int>(tid));
+      if (reason != 0 && reason != ESRCH) throw attach_refusal(pid, "perf_event_open", reason);
+      has_opened_any = has_opened_any || reason == 0;
+    }
+    if (seen.size() == known) break;
+  }
+  if (!has_opened_any) throw no_such_process(pid);
+  return seen;
+}
+
 }  // namespace
 
 PerfTracker::PerfTracker(const SamplerOptions& options, EventQueue& events)
@@ -37,7 +63,7 @@ PerfTracker::PerfTracker(const SamplerOptions& options, EventQueue& events)
       rate_hz_(options.rate_hz),
       perf_events_(options),
       files_(options.asks_runtimes, events),
-      tasks_(events, options.period()),
+      tasks_(events, options.period(), kernel_tick()),
       clocks_(family_, tasks_, read_thread_clock, perf_events_.covers_kernel(), events) {}
 
 void PerfTracker::prepare_for_command(Pid pid) {
@@ -55,46 +81,31 @@ void PerfTracker::attach(Pid pid) {
   const std::size_t threads = list_threads(pid).size();
   const bool is_large =
       threads >= least_threads_for_whole_cpus && threads * perf_events_.rings().cpus.size() > most_thread_events;
-  const bool prefers_whole_cpus =
-      has_only_cpu_events_ || (is_large && !has_thread_events_ && perf_events_.counters().empty());
+  const bool prefers_whole_cpus = has_only_cpu_events_ || (is_large && !has_thread_events_);
   // Whole CPUs are open to some users who may not read this process, and they must still be refused.
-  if (prefers_whole_cpus && may_sample(pid) && open_whole_cpus(opened)) {
+  if (prefers_whole_cpus && may_sample(pid) && open_whole_cpus(pid, opened)) {
     announce(pid);
   } else {
     // Where whole CPUs have taken over the sampling, the events of tasks must stay apart.
     opened.is_combined = is_large && !perf_events_.samples_whole_cpus();
     has_gap_ = has_gap_ || opened.is_combined;
-    announce(pid, open_each_thread(pid, opened));
+    const std::set<Tid> seen = open_each_thread(pid, [&](int thread) { return perf_events_.open(thread, opened); });
+    has_thread_events_ = true;
+    announce(pid, seen);
   }
   leave_out_earlier_time(pid);
   // Last, because with many threads the steps above outlast a ring, and their time is in no clock that is counted.
   perf_events_.keep(std::move(opened));
 }
 
-std::set<Tid> PerfTracker::open_each_thread(Pid pid, PerfEventSet::Opened& opened) {
-  std::set<Tid> seen;
-  // A thread can be born of one that has no events yet, so list them until no new one shows.
-  for (int round = 0; round < most_listings_at_attach; ++round) {
-    const std::size_t known = seen.size();
-    for (const Tid tid : list_threads(pid)) {
-      if (!seen.insert(tid).second) continue;
-      const int reason = perf_events_.open(static_cast<int>(tid), opened);
-      if (reason != 0 && reason != ESRCH) throw attach_refusal(pid, "perf_event_open", reason);
-    }
-    if (seen.size() == known) break;
-  }
-  if (opened.sampling.empty()) throw no_such_process(pid);
-  has_thread_events_ = true;
-  return seen;
-}
-
-bool PerfTracker::open_whole_cpus(PerfEventSet::Opened& opened) {
-  if (has_only_cpu_events_) return true;
-  if (perf_events_.open(every_process, opened) != 0) {
+bool PerfTracker::open_whole_cpus(Pid pid, PerfEventSet::Opened& opened) {
+  if (!has_only_cpu_events_ && perf_events_.open_time(every_process, opened) != 0) {
     opened = {};
     return false;
   }
-  has_only_cpu_events_ = true;
+  if (!perf_events_.counters().empty())
+    open_each_thread(pid, [&](int thread) { return perf_events_.open_counters(thread, opened); });
+  if (std::exchange(has_only_cpu_events_, true)) return true;
   tasks_.leave_out_strangers();
   events_.push({{},
                 Noted{"the target has so many threads that whole CPUs are sampled; other processes' samples are "
@@ -156,11 +167,12 @@ void PerfTracker::catch_up_with_proc() {
 
 void PerfTracker::adapt_to_short_threads() {
   const std::vector<std::pair<Pid, Tid>> spawners = tasks_.take_new_spawners();
-  if (covers_machine_ || has_only_cpu_events_) return;
-  if (perf_events_.samples_whole_cpus() && perf_events_.counters().empty()) return;
+  const bool samples_whole_cpus = has_only_cpu_events_ || perf_events_.samples_whole_cpus();
+  if (covers_machine_ || (samples_whole_cpus && perf_events_.counters().empty())) return;
   for (const auto& [pid, tid] : spawners) {
     if (tasks_.knows(pid, tid)) perf_events_.protect_spawner(pid, tid);
   }
+  if (samples_whole_cpus) return;
   if (perf_events_.has_combined_events()) return;  // whole CPUs would disable them, and so lose the tasks' records
   if (!tasks_.loses_time_to_short_threads() || std::exchange(has_tried_whole_cpus_, true)) return;
   for (const std::uint64_t id : perf_events_.sample_whole_cpus()) tasks_.add_cpu_wide_event(id);

@@ -38,8 +38,7 @@ class PerfTracker final : public TargetTracker {
   void note_skew_by_short_threads();
 
  private:
-  std::set<Tid> open_each_thread(Pid pid, PerfEventSet::Opened& opened);
-  bool open_whole_cpus(PerfEventSet::Opened& opened);
+  bool open_whole_cpus(Pid pid, PerfEventSet::Opened& opened);
   void leave_out_earlier_time(Pid pid);
   void announce(Pid pid, const std::set<Tid>& threads);
   void announce(Pid pid);
