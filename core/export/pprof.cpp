@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "core/base/text/printable.h"
+#include "core/base/text/replace.h"
 #include "core/export/every_quantity.h"
 #include "core/export/formats.h"
 #include "core/export/gzip.h"
@@ -66,7 +67,8 @@ std::string message_of(std::initializer_list<std::pair<Field, std::uint64_t>> fi
 }
 
 std::string sample_type_of(const Selection& selection) {
-  if (!selection.quantity().is_time()) return selection.quantity().event;
+  // Pyroscope takes no hyphen in a type.
+  if (!selection.quantity().is_time()) return replaced(selection.quantity().event, "-", "_");
   if (!selection.profile().info.covers_waiting) return "cpu";
   const std::optional<Measure> measure = selection.filter().measure;
   return measure == Measure::Waiting ? "waiting" : measure == Measure::Both ? "wall" : "cpu";

@@ -111,7 +111,7 @@ TEST_CASE("at a period of one, each fault is in a sample or is counted as lost")
         Approx(counted).epsilon(0.05));
 }
 
-TEST_CASE("--slower-than keeps the events inside slow calls") {
+TEST_CASE("the events inside slow calls can be selected") {
   const Workbench bench;
   bench.record(fault_words(), {"-e", "faults", "--time-calls", "faults"});
   const Arguments slow{"--function", "many", "--slower-than", "1us"};
@@ -142,7 +142,7 @@ TEST_CASE("other tools read the events in an export, and the page and top show t
 
   bench.output(exporting + Arguments{"pprof", "-o", "a.pb.gz"});
   CHECK(number_after(output_of({"env", "HOME=" + bench.path(), "go", "tool", "pprof", "-top", "-symbolize=none",
-                                "-sample_index=page-faults", "a.pb.gz"},
+                                "-sample_index=page_faults", "a.pb.gz"},
                                bench.path()),
                      R"(\n *(\d+) .*faults::many)") == many);
 
