@@ -113,8 +113,8 @@ TEST_CASE("Fortran's procedures have the names of their source") {
 // pushes.
 constexpr const char* assembly = R"(
 %macro burn 0
-        mov ebx, 20000
-%%again: imul rax, rax
+        mov ebx, edx ; the second argument on Windows, and the third on Linux
+%%again: times 4 imul rax, rax
         dec ebx
         jnz %%again
 %endmacro
@@ -154,9 +154,15 @@ info:   db 1, 0, 0, 0
 ON_BOTH_SYSTEMS("assembly with local labels and no unwind tables has its functions' names, and its callers") {
   need_tools({"nasm"});
   write_text(bench / "k.asm", assembly);
+  // Rounds of one length can keep step with the sampling timer.
   write_text(bench / "a.cpp", R"(#include "tests/workloads/burn.h"
-    extern "C" void kernel(), late();
-    EXPORTED void plugin_round(unsigned) { kernel(); late(); STAY_ON_STACK(); })");
+    extern "C" void kernel(int, int, int), late(int, int, int);
+    EXPORTED void plugin_round(unsigned number) {
+      const int turns = 3000 + number * 2654435761U % 4001;
+      kernel(0, turns, turns);
+      late(0, turns, turns);
+      STAY_ON_STACK();
+    })");
   build(bench, std::string("source=\"-O2 -I$0 a.cpp k.o\"; ") +
                    (bench.is_wine() ? "nasm -fwin64 -g k.asm -o k.o; msvc -g" : "nasm -felf64 k.asm -o k.o; gnu -g"));
   bench.record({"load", load_path(bench), "run", "1"});
