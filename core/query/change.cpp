@@ -10,16 +10,20 @@ namespace {
 // What one of the run's values adds to an amount for each unit of work.
 double scale_of(const Run& run) { return Quantity{run.event}.amount(1) / run.work; }
 
+std::optional<MetricId> event_of(const Run& run) {
+  return run.event.empty() ? std::nullopt : find_event(*run.profile, run.event);
+}
+
 // For a run that has no sample to tell the weight of one.
 double nominal_weight(const Run& run) {
   const Profile& profile = *run.profile;
   if (run.event.empty()) return static_cast<double>(profile.info.period().count());
-  const std::optional<MetricId> event = find_event(profile, run.event);
+  const std::optional<MetricId> event = event_of(run);
   return static_cast<double>(event ? profile.metrics[*event].period.value_or(1) : 1);
 }
 
 double unsampled_events(const Run& run) {
-  const std::optional<MetricId> event = run.event.empty() ? std::nullopt : find_event(*run.profile, run.event);
+  const std::optional<MetricId> event = event_of(run);
   if (!event) return 0;
   const std::int64_t sampled = event_total(*run.profile, *event).sampled;
   return static_cast<double>(std::max<std::int64_t>(run.profile->metrics[*event].counted.value_or(0) - sampled, 0));

@@ -40,7 +40,7 @@ std::string try_events(bool (*is_of_kind)(const EventRequest&)) {
   const auto can_open = [](bool with_kernel) {
     perf_event_attr event = silent_event();
     event.exclude_kernel = !with_kernel;
-    return static_cast<bool>(open_event(event, this_thread, -1));
+    return static_cast<bool>(open_event(event, this_thread, any_cpu));
   };
   const bool with_kernel = can_open(true);
   if (!with_kernel && !can_open(false)) throw perf_refusal(errno, rate_hz);

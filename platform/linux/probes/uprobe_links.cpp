@@ -43,7 +43,6 @@ long link_many(const Descriptor& program, const char* path, const UprobePoints& 
 
 Descriptor link_one(const Descriptor& program, const std::string& path, std::uint64_t offset, std::uint64_t cookie,
                     Pid pid) {
-  constexpr int any_cpu = -1;
   const std::string type = read_file("/sys/bus/event_source/devices/uprobe/type").value_or("-1");
   perf_event_attr uprobe{};
   uprobe.size = sizeof uprobe;

@@ -73,7 +73,6 @@ EventCounters::EventCounters(const std::vector<EventRequest>& requests, std::uin
 }
 
 int EventCounters::open(int thread, bool enables_on_exec, const Rings& rings, std::vector<Group>& opened) const {
-  constexpr int any_cpu = -1;
   const bool is_cpu_wide = thread == every_process;
   const auto open_on = [&](int cpu, const EventAttributes& attributes) {
     perf_event_attr event = counted_event(attributes, rate_hz_, with_kernel_);

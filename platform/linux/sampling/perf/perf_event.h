@@ -14,6 +14,7 @@ namespace prof::platform {
 
 inline constexpr int every_process = -1;
 inline constexpr int this_thread = 0;
+inline constexpr int any_cpu = -1;
 
 // An event that records nothing, on the clock that all of prof's events share.
 perf_event_attr silent_event();

@@ -19,7 +19,7 @@ perf_event_attr choose_event(std::uint32_t rate_hz) {
       perf_event_attr event = sampling_event(rate_hz, with_kernel);
       event.read_format = read_format;
       event.disabled = 1;
-      if (open_event(event, this_thread, -1)) return event;
+      if (open_event(event, this_thread, any_cpu)) return event;
     }
   }
   const int reason = errno;
@@ -108,7 +108,6 @@ void PerfEventSet::set_paused(bool paused) {
 }
 
 void PerfEventSet::protect_spawner(Pid pid, Tid tid) {
-  constexpr int any_cpu = -1;
   spawners_[{pid, tid}] = open_event(silent_event(), static_cast<int>(tid), any_cpu);
 }
 

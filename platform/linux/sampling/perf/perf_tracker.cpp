@@ -22,7 +22,6 @@ constexpr std::size_t most_thread_events = 512;
 constexpr std::size_t least_threads_for_whole_cpus = 64;
 
 bool may_sample(Pid pid) {
-  constexpr int any_cpu = -1;
   return static_cast<bool>(open_event(silent_event(), static_cast<int>(live_thread_of(pid)), any_cpu));
 }
 
