@@ -6,7 +6,6 @@
 #include "cli/open_recording.h"
 #include "core/query/coverage.h"
 #include "core/query/health.h"
-#include "platform/file_status.h"
 
 namespace prof::cli {
 
@@ -40,7 +39,7 @@ void RecordConsole::on_progress(const Progress& progress) {
 void RecordConsole::on_note(const std::string& text) {
   printer_.post([this, text] {
     line_->clear();
-    print_note(text);
+    print_note(naming_recording(text, asked_path_));
   });
 }
 
@@ -66,10 +65,8 @@ void RecordConsole::on_finished(const FinishedRecording& recording) {
 
   const Progress& totals = recording.totals;
   const std::string lost = totals.lost_samples > 0 ? fmt::format(", {} lost", totals.lost_samples) : "";
-  // To ask after a pipe of Windows' would connect to it again.
-  const bool is_file = !path.starts_with(R"(\\.\pipe\)") && platform::file_status(path);
-  std::string next =
-      is_file ? "Next: prof report" + file_argument(path) : "That is not a file, so prof cannot read it back";
+  std::string next = file_.is_device() ? "That is a device or a stream, so prof cannot read it back"
+                                       : "Next: prof report" + file_argument(path);
   if (totals.samples == 0) {
     const Error reason = why_no_samples(recording.profile, recording.unseen);
     next = fmt::format("Nothing was sampled: {}{}{}", reason.what(), reason.hint().empty() ? "" : "; ", reason.hint());
@@ -83,7 +80,7 @@ void RecordConsole::on_finished(const FinishedRecording& recording) {
 void RecordConsole::on_failed(const Error& error) {
   printer_.finish();
   line_->clear();
-  print_error(error);
+  print_error(Error(error.what(), naming_recording(error.hint(), asked_path_)));
 }
 
 }  // namespace prof::cli

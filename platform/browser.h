@@ -4,7 +4,7 @@
 
 namespace prof::platform {
 
-// Asks the desktop to show a file, and does not wait for it. False if there is nothing to ask.
-bool open_in_browser(const std::string& path);
+// Asks the desktop to show a file, and does not wait for it. Throws Error if that fails.
+void open_in_browser(const std::string& path);
 
 }  // namespace prof::platform

@@ -19,8 +19,10 @@ namespace fs = std::filesystem;
 
 Error write_error(const std::string& path, std::error_code code) {
   const char* hint = "name a file in a folder that you can write to, with -o";
-  if (code == std::errc::no_space_on_device || code == std::errc::file_too_large) {
+  if (code == std::errc::no_space_on_device) {
     hint = "free some space, or name a file on another disk with -o";
+  } else if (code == std::errc::file_too_large) {
+    hint = "raise the limit that `ulimit -f` shows; if there is none, name a file on another file system with -o";
   } else if (code == std::errc::no_such_device_or_address) {
     return Error(fmt::format("cannot write '{}': it is a pipe that nothing reads", path),
                  "start its reader first, or name a file with -o");
@@ -54,7 +56,7 @@ OutputFile::OutputFile(std::string path, Access access, Earlier earlier)
   try {
     file_ = open_device(path_);
     if (file_) return;
-    refuse_live_file(path_);
+    refuse_live_files();
     if (earlier_ == Earlier::KeepAsOld) refuse_folder(path_ + ".old");
     const std::string temporary_path = fmt::format("{}.prof-{:08x}.tmp", folder_of(path_), std::random_device()());
     file_ = create_file(temporary_path, access);
@@ -79,8 +81,25 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
+bool OutputFile::keep_streams_out() {
+  if (!is_device()) return false;
+  if (shares_stream(path_, StandardStream::Errors)) {
+    throw Error(fmt::format("cannot record to '{}': standard error goes there too, and would damage it", path_),
+                "name a file with -o, or send standard error elsewhere", ErrorKind::Usage);
+  }
+  if (!shares_stream(path_, StandardStream::Output)) return false;
+  send_output_to_errors();
+  return true;
+}
+
 void OutputFile::take_permissions_of(const std::string& other) {
   if (!temporary_path_.empty()) copy_permissions(other, temporary_path_);
+}
+
+void OutputFile::refuse_live_files() const {
+  refuse_live_file(path_);
+  std::error_code ignored;
+  if (earlier_ == Earlier::KeepAsOld && fs::exists(to_native_path(path_), ignored)) refuse_live_file(path_ + ".old");
 }
 
 void OutputFile::restore(const std::string& contents) {
@@ -97,7 +116,7 @@ void OutputFile::restore(const std::string& contents) {
 
 void OutputFile::publish() {
   if (temporary_path_.empty()) return;
-  refuse_live_file(path_);
+  refuse_live_files();
   try {
     if (earlier_ == Earlier::KeepAsOld) move_file(path_, path_ + ".old");
   } catch (const std::system_error& failure) {

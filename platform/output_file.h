@@ -20,6 +20,9 @@ class OutputFile final : public ByteSink {
   ~OutputFile() override;
 
   void write(std::string_view bytes) override;
+  // For a recording, which any other output would damage. Throws Error if it goes to standard error. If it goes to
+  // standard output, that is sent to standard error from now on, and the result is true.
+  bool keep_streams_out();
   // Before it is published: lets those read and write it who can that other file. A device is left alone.
   void take_permissions_of(const std::string& other);
   // Gives the file its name. Writing may go on afterwards.
@@ -30,9 +33,11 @@ class OutputFile final : public ByteSink {
 
   // If it is deleted after that, the next write makes it again: at its path, or failing that in the temporary folder.
   bool was_restored() const { return was_restored_; }
+  bool is_device() const { return temporary_path_.empty() && !is_published_; }
   const std::string& path() const { return path_; }
 
  private:
+  void refuse_live_files() const;
   void restore(const std::string& contents);
 
   std::string path_;

@@ -30,4 +30,10 @@ void move_file(const std::string& from, const std::string& to);
 // Opens the path if it names a device or a pipe, which must be written in place; null for anything else.
 std::unique_ptr<WritableFile> open_device(const std::string& path);
 
+enum class StandardStream { Output, Errors };
+// Whether what is written to the stream would end up among what is written to the path by open_device.
+bool shares_stream(const std::string& path, StandardStream stream);
+// For prof, and for any command that it launches from now on.
+void send_output_to_errors();
+
 }  // namespace prof::platform

@@ -30,6 +30,7 @@ int run(const MergeOptions& options) {
                 ErrorKind::Usage);
   }
   platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
+  file.keep_streams_out();
   store::Writer writer(file);
   Merger merger;
   ChildSymbolizer symbolizer(options.is_offline);

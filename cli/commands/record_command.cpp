@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/record_console.h"
 #include "cli/run_session.h"
 
@@ -11,6 +12,8 @@ int run(const RecordOptions& options) {
   const RecordPlan plan = options.plan();
   return with_launch_statuses("record", plan, [&] {
     platform::OutputFile file(options.output, platform::Access::OwnerOnly, platform::OutputFile::Earlier::KeepAsOld);
+    if (file.keep_streams_out() && !plan.command.empty())
+      print_note("the recording goes to standard output, so the command's output goes to standard error");
     TerminalInput input(options.output, plan.command.empty());
     store::Writer writer(file);
     RecordConsole console(file, input);

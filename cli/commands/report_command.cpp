@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <memory>
 
 #include "cli/commands.h"
@@ -152,7 +154,11 @@ int run(ReportOptions options) {
   if (options.open) {
     const std::string page = options.output_path.empty() ? options.input + ".html" : options.output_path;
     write_page(Selection(profile, filter), options.input, options.source, page);
-    if (!platform::open_in_browser(page)) print_note("no browser could be started here: open that file in one");
+    try {
+      platform::open_in_browser(page);
+    } catch (const Error& error) {
+      print_note(fmt::format("open that file in a browser, as none could be started here: {}", error.what()));
+    }
     return 0;
   }
   if (options.all_functions) list_every_function(profile, filter, options.filters);

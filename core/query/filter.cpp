@@ -48,6 +48,10 @@ void mark_modules(const std::vector<std::string>& names, const Profile& profile,
       mark_modules(parts, profile, marks);
       continue;
     }
+    if (typed == "vmlinux" && !profile.info.covers_kernel) {
+      throw Error("no module matches 'vmlinux', as the kernel was not sampled",
+                  "record with sudo; `prof doctor` shows the other ways to get kernel frames");
+    }
     Known known;
     for (const Module& module : profile.modules) known[std::string(module.name())];
     for (const Sample& sample : profile.samples) {

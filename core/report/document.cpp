@@ -36,13 +36,7 @@ Json json_of(const Record& record) {
 }
 
 std::string dumped(const Json& value) {
-  std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
-  // JSON allows the C1 control codes as they are, but a terminal would obey them.
-  for (std::size_t at = text.find('\xc2'); at != std::string::npos; at = text.find('\xc2', at + 1)) {
-    const auto code = static_cast<unsigned char>(text[at + 1]);
-    if (code < 0xa0) text.replace(at, 2, fmt::format("\\u{:04x}", code));
-  }
-  return text;
+  return printable_json(value.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 std::string csv_text(std::string_view text) {

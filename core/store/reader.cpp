@@ -30,16 +30,24 @@ Error what_it_is_instead(std::string_view bytes, const std::string& name) {
                                                                     "7zXZ",
                                                                     "xz"},
                                                                    {"\x28\xb5\x2f\xfd", "zstd"},
+                                                                   {"\x04\x22\x4d\x18", "lz4"},
                                                                    {"BZh", "bzip2"},
                                                                    {"7z\xbc\xaf", "7-Zip"}};
   for (const auto& [start, format] : archives) {
     if (bytes.starts_with(start))
       return Error(fmt::format("'{}' is compressed with {}", name, format),
-                   "unpack it first; a recording is compressed already, so that saves little");
+                   "if it holds a recording, unpack it first; prof cannot read an export back");
   }
   if (bytes.starts_with("\177ELF") || bytes.starts_with("MZ")) {
     return Error(fmt::format("'{}' is a program or library, not a prof recording", name),
                  fmt::format("`prof symbols {}` checks its names; for a recording, {}", shell_word(name), record_hint));
+  }
+  if (magic.starts_with(bytes.substr(0, magic.size())))
+    return Error(fmt::format("'{}' is only the first few bytes of a recording", name), "copy the original again");
+  if (const std::size_t place = bytes.substr(0, 1 << 16).find(magic); place != std::string_view::npos) {
+    return Error(fmt::format("'{}' has a recording in it, after {} bytes of something else", name, place),
+                 fmt::format("if it is an archive, unpack it; otherwise cut those off: `tail -c +{} {} >mended.data`",
+                             place + 1, shell_word(name)));
   }
   // The magic has a byte over 127 and both line ends, so that any conversion changes it.
   const std::string_view start = bytes.substr(0, 2 * magic.size());

@@ -24,7 +24,8 @@ Descriptor::~Descriptor() {
 Pipe make_pipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw Error(std::string("cannot make a pipe: ") + std::strerror(errno), "raise the limit on open files: ulimit -n");
+    throw Error(std::string("cannot make a pipe: ") + std::strerror(errno),
+                "raise the limit on open files, which `ulimit -n` shows");
   }
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }

@@ -1,5 +1,7 @@
 // What a launched command inherits and leaves behind, and what can happen to a recording's file.
 
+#include <fmt/core.h>
+
 #include <csignal>
 #include <filesystem>
 
@@ -29,6 +31,43 @@ TEST_CASE("a command inherits the signals, limits and streams that prof did, and
   CHECK_THAT(read_text(bench / "prof.data"), !Contains("prof: ") && !Contains("warning"));
   CHECK_THAT(bench.run_prof({"report"}).err, !Contains("prof.data"));
   CHECK(run(closed + bench.prof({"report"}), bench.path()).status == 1);
+}
+
+TEST_CASE("a command gets the state that an exec keeps and a fork does not") {
+  const Workbench bench;
+  const Arguments set{workload("exec_state"), "set"};
+  const Arguments show{workload("exec_state"), "show"};
+  const std::string alone = output_of(set + show);
+  REQUIRE_THAT(alone, Contains("alarm: 1") && Contains("subreaper: 1") && Contains("SIGUSR1 pending: 1"));
+  const Arguments options =
+      GENERATE(Arguments{"--sampler", "perf"}, Arguments{"--sampler", "ptrace"}, Arguments{"-d", "60", "--kill"});
+  CHECK(output_of(set + bench.prof(Arguments{"record"} + options + Arguments{"--"}) + show, bench.path()) == alone);
+}
+
+TEST_CASE("a signal to the process group that the command handles does not end prof") {
+  need_tools({"setsid", "sh"});
+  const Workbench bench;
+  const std::string script = fmt::format("trap 'exit 9' {0}; kill -{0} 0", GENERATE("QUIT", "USR1", "USR2"));
+  const Outcome outcome =
+      run(Arguments{"setsid", "--wait", "env", "--default-signal"} + bench.prof({"record", "--", "sh", "-c", script}),
+          bench.path());
+  CHECK(outcome.status == 9);
+  CHECK_THAT(outcome.err, Contains("wrote prof.data"));
+}
+
+TEST_CASE("a recording that goes to a standard stream has that stream to itself") {
+  const Workbench bench;
+  const Arguments host = bench.host({"say", "hello", "load", bench.plugin(), "run", "0.1", "say", "goodbye"});
+  const auto record = [&](const char* script, const char* stream) {
+    return run(Arguments{"sh", "-c", script, "sh"} + bench.prof({"record", "-o", stream, "--"}) + host, bench.path());
+  };
+  const Outcome outcome = record(GENERATE(R"("$@" >prof.data)", R"("$@" | cat >prof.data)"), "/dev/stdout");
+  CHECK_THAT(outcome.err, Contains("hello") && Contains("goodbye") && !Contains("prof report"));
+  CHECK_THAT(bench.run_prof({"report"}).err, !Contains("prof.data"));
+  CHECK(bench.report().has("::six"));
+
+  CHECK_THAT(record(R"("$@")", "/dev/stderr").err, Contains("standard error goes there too") && !Contains("hello"));
+  CHECK_THAT(record(R"("$@" 2>&1)", "/dev/stdout").out, Contains("standard error goes there too"));
 }
 
 TEST_CASE("record --kill ends orphans too, but not the children that prof was started with") {
@@ -71,6 +110,31 @@ ON_BOTH_SYSTEMS("a recording that is being written is not replaced") {
   CHECK(!std::filesystem::exists(bench / "prof.data.old"));
 }
 
+ON_BOTH_SYSTEMS("a recording that is being written is not replaced by an earlier one of another name") {
+  Program recorder(bench.prof(Arguments{"record", "-o", "prof.data.old", "--"} + bench.host_for_prof({"await", "end"})),
+                   bench.path());
+  bench.await_recording("prof.data.old");
+  bench.touch("prof.data");
+  CHECK_THAT(bench.run_prof(Arguments{"record", "--"} + bench.host_for_prof({"exit", "0"})).err,
+             Contains("'prof.data.old' is being written"));
+  bench.touch("end");
+  CHECK_THAT(recorder.wait().err, !Contains("deleted"));
+}
+
+TEST_CASE("a recording that is being written is not replaced by a user who cannot read it") {
+  need_root("to record as two users");
+  const Workbench bench;
+  const OrdinaryUser user(bench);
+  Program recorder(bench.prof(Arguments{"record", "--"} + bench.host({"await", "end"})), bench.path());
+  bench.await_recording();
+  const Arguments second = OrdinaryUser::command({"./prof", "record", "--", "./host", "exit", "0"});
+  CHECK_THAT(run(second, bench.path()).err, Contains("is being written"));
+  bench.touch("end");
+  CHECK(recorder.wait().status == 0);
+  CHECK(!std::filesystem::exists(bench / "prof.data.old"));
+  CHECK(run(second, bench.path()).status == 0);
+}
+
 TEST_CASE("a command is found by PATHEXT, and a batch file's arguments stay text", "[wine]") {
   const Workbench bench(Workbench::System::Wine);
   write_text(bench / "show.cmd", "@echo [%1] [%2]\r\n@exit /b 7\r\n");
@@ -101,6 +165,9 @@ ON_BOTH_SYSTEMS("a recording that was compressed or sent as text is known for th
   const std::vector<std::pair<std::string, std::string>> cases{
       {gzip(bytes), "gzip"},
       {"PK\3\4" + bytes, "zip"},
+      {"\xef\xbb\xbf" + bytes, "`tail -c +4 prof.data"},
+      {bytes.substr(0, 4), "first few bytes"},
+      {bytes.substr(0, 10), "first few bytes"},
       {replaced(bytes, "\n", "\r\n"), "as text"},
       {replaced(bytes, "\r\n", "\n"), "as text"},
       {std::string("\xff\xfe?\0P\0R\0O\0F\0\r\0\n\0", 16), "as text"},

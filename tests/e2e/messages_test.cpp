@@ -1,5 +1,8 @@
 // Messages that must name the true cause, and a next step that works as it is printed.
 
+#include <elf.h>
+
+#include <cstddef>
 #include <filesystem>
 
 #include "tests/e2e/built_library.h"
@@ -159,6 +162,46 @@ TEST_CASE("a Windows program that Linux cannot run is not given to the shell") {
   const Outcome outcome = bench.run_prof({"record", "--", "./host.exe"});
   CHECK(outcome.status == 126);
   CHECK_THAT(outcome.err, Contains("record it with prof.exe"));
+}
+
+TEST_CASE("a program for another processor is not given to the shell, wherever it is found") {
+  const Workbench bench;
+  std::string program = read_text(workload("host"));
+  program.replace(offsetof(Elf64_Ehdr, e_machine), 2, "\xff\xfe");  // one that no emulator is registered for
+  write_text(bench / "foreign", program);
+  std::filesystem::permissions(bench / "foreign", std::filesystem::perms::owner_all);
+  const Outcome outcome = run(
+      Arguments{"env", "PATH=/absent:" + bench.path()} + bench.prof({"record", "--", GENERATE("./foreign", "foreign")}),
+      bench.path());
+  CHECK(outcome.status == 126);
+  CHECK_THAT(outcome.err, Contains("not a program for x86 Linux"));
+}
+
+TEST_CASE("a limit on the size of files is not taken for a full disk") {
+  need_tools({"prlimit"});
+  const Workbench bench;
+  const Arguments limited{"sh", "-c", R"(prlimit --fsize=100 "$@" 2>&1 | cat)", "sh"};
+  CHECK_THAT(
+      run(limited + bench.prof({"record", "--"}) + bench.host({"load", bench.plugin(), "run", "0.1"}), bench.path())
+          .out,
+      Contains("ulimit -f") && !Contains("free some space"));
+}
+
+TEST_CASE("a command in a recorder's note names its recording") {
+  const Workbench bench;
+  const Arguments record{"record", "-o", "own.data", "--count-calls", "plugin", "--function", "absent", "--"};
+  CHECK_THAT(bench.run_prof(record + bench.host({"load", bench.plugin(), "rounds", "20"})).err,
+             Contains("`prof report own.data --all-functions`"));
+}
+
+TEST_CASE("a kernel that was not sampled, and a browser that is missing, are named as causes") {
+  const Workbench bench;
+  Profile profile = profile_of({{"main", 5}});
+  profile.info.covers_kernel = false;
+  write_text(bench / "prof.data", recording_of(profile));
+  CHECK_THAT(bench.run_prof({"report", "--module", "vmlinux"}).err, Contains("the kernel was not sampled"));
+  CHECK_THAT(run(Arguments{"env", "BROWSER=absent"} + bench.prof({"report", "--open"}), bench.path()).err,
+             Contains("'absent', which BROWSER names"));
 }
 
 }  // namespace

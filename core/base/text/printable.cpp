@@ -40,4 +40,21 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string printable_json(std::string_view json) {
+  std::string result;
+  result.reserve(json.size());
+  while (!json.empty()) {
+    const bool is_plain = static_cast<unsigned char>(json.front()) < 0x7f;
+    const std::optional<unicode::Character> character = is_plain ? std::nullopt : unicode::decode(json);
+    const std::size_t length = character ? character->size : 1;
+    if (character && is_control_code(character->code)) {
+      result += fmt::format("\\u{:04x}", static_cast<unsigned>(character->code));
+    } else {
+      result += json.substr(0, length);
+    }
+    json.remove_prefix(length);
+  }
+  return result;
+}
+
 }  // namespace prof

@@ -32,7 +32,7 @@ Error refusal(const EventRequest& request, std::errc reason, const CoreKind* kin
   }
   if (reason == std::errc::too_many_files_open)
     return Error(fmt::format("cannot sample {} ({})", request.name, detail),
-                 "raise the limit on open files: ulimit -Hn");
+                 "raise the hard limit on open files, which `ulimit -Hn` shows");
   return Error(fmt::format("{} cannot sample {} ({})", kind ? "the cores of " + kind->pmu_name : "this machine",
                            request.name, detail),
                "`prof doctor` lists the events that work here");

@@ -1,20 +1,24 @@
 #include "platform/browser.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <spawn.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 
+#include "core/base/error.h"
 #include "platform/linux/processes/signal_mask.h"
 
 namespace prof::platform {
 
-bool open_in_browser(const std::string& path) {
+void open_in_browser(const std::string& path) {
   const char* chosen = std::getenv("BROWSER");
-  if (!chosen && !std::getenv("DISPLAY") && !std::getenv("WAYLAND_DISPLAY")) return false;
+  if (!chosen && !std::getenv("DISPLAY") && !std::getenv("WAYLAND_DISPLAY"))
+    throw Error("there is no display, and BROWSER is not set");
   const std::string file = std::filesystem::absolute(path);
   const std::array<const char*, 3> argv{chosen ? chosen : "xdg-open", file.c_str(), nullptr};
 
@@ -31,7 +35,9 @@ bool open_in_browser(const std::string& path) {
   const int failure = posix_spawnp(&child, argv[0], &streams, &attributes, const_cast<char**>(argv.data()), environ);
   posix_spawn_file_actions_destroy(&streams);
   posix_spawnattr_destroy(&attributes);
-  return failure == 0;
+  if (failure != 0)
+    throw Error(
+        fmt::format("cannot run '{}'{}: {}", argv[0], chosen ? ", which BROWSER names" : "", std::strerror(failure)));
 }
 
 }  // namespace prof::platform

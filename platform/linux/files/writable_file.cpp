@@ -1,8 +1,11 @@
 #include "platform/writable_file.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -36,6 +39,14 @@ class File final : public WritableFile {
   Descriptor file_;
 };
 
+// Another user's recording cannot be opened, but it can be replaced by anyone who may write to its folder.
+bool is_listed_as_locked(const std::string& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return false;
+  const std::string file = fmt::format(" {:02x}:{:02x}:{} ", major(status.st_dev), minor(status.st_dev), status.st_ino);
+  return read_file("/proc/locks").value_or("").find(file) != std::string::npos;
+}
+
 }  // namespace
 
 std::unique_ptr<WritableFile> create_file(const std::string& path, Access access) {
@@ -49,7 +60,8 @@ std::unique_ptr<WritableFile> create_file(const std::string& path, Access access
 
 bool is_being_written(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-  return file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!file) return errno == EACCES && is_listed_as_locked(path);
+  return flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 void move_file(const std::string& from, const std::string& to) {
@@ -73,5 +85,15 @@ std::unique_ptr<WritableFile> open_device(const std::string& path) {
   // Without O_NONBLOCK, a pipe that nobody reads would hold prof here for ever.
   return std::make_unique<File>(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 }
+
+bool shares_stream(const std::string& path, StandardStream stream) {
+  struct stat file{};
+  struct stat other{};
+  return stat(path.c_str(), &file) == 0 && !S_ISCHR(file.st_mode) &&
+         fstat(stream == StandardStream::Output ? STDOUT_FILENO : STDERR_FILENO, &other) == 0 &&
+         file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+}
+
+void send_output_to_errors() { dup2(STDERR_FILENO, STDOUT_FILENO); }
 
 }  // namespace prof::platform

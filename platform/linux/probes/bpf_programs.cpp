@@ -98,7 +98,7 @@ Error uprobe_refusal(const char* action) {
   const bool is_denied = errno == EPERM || errno == EACCES;
   return Error(
       fmt::format("cannot {}: {}", action, std::strerror(errno)),
-      errno == EMFILE ? "raise the limit on open files: `ulimit -Hn`"
+      errno == EMFILE ? "raise the hard limit on open files, which `ulimit -Hn` shows"
       : is_denied
           ? "uprobes need root, or both CAP_BPF and CAP_PERFMON (CAP_SYS_ADMIN before Linux 6.6): run prof with sudo"
           : "they need Linux 5.15 or later with uprobes and BPF; `prof doctor` tries them");

@@ -1,6 +1,5 @@
 #include "platform/linux/processes/child_command.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,7 +8,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <map>
 #include <thread>
 
@@ -17,6 +15,7 @@
 #include "core/base/error.h"
 #include "core/base/exit_status.h"
 #include "platform/linux/descriptor.h"
+#include "platform/linux/processes/executable.h"
 #include "platform/linux/processes/given_state.h"
 #include "platform/linux/processes/proc_files.h"
 
@@ -25,40 +24,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-[[noreturn]] void run_in_child(const char* const* argv, Pipe& go, const Pipe& failure) {
+[[noreturn]] void run_in_child(const Executable& executable, const char* const* argv, Pipe& go, const Pipe& failure) {
   go.write_end = {};
   char byte = 0;
   if (read(go.read_end.get(), &byte, 1) != 1) _exit(static_cast<int>(ExitStatus::RecorderFailure));
   restore_given_state();
-  // If the kernel cannot run a file, execvp gives it to the shell as a script.
-  const bool is_for_windows =
-      std::strchr(argv[0], '/') && read_at(Descriptor(open(argv[0], O_RDONLY | O_CLOEXEC | O_NONBLOCK)), 0, 2) == "MZ";
-  (is_for_windows ? execv : execvp)(argv[0], const_cast<char**>(argv));
+  executable.exec(argv);
   const char reason = static_cast<char>(errno);
   write_all(failure.write_end.get(), {&reason, 1});
   _exit(static_cast<int>(ExitStatus::CommandCannotRun));
-}
-
-// The kernel takes the carriage return for a part of the interpreter's name.
-bool is_script_with_crlf(const std::string& path) {
-  std::string start(256, '\0');
-  std::ifstream(path).read(start.data(), std::ssize(start));
-  return start.starts_with("#!") && start.substr(0, start.find('\n')).ends_with('\r');
-}
-
-Error exec_error(const std::string& program, int reason) {
-  const std::string cause = fmt::format("cannot run '{}': {}", program, std::strerror(reason));
-  if (reason == ENOEXEC)
-    return Error(cause, "it is a Windows program: record it with prof.exe", ErrorKind::CommandCannotRun);
-  if (reason != ENOENT) return Error(cause, "check that it is a program that you may run", ErrorKind::CommandCannotRun);
-  std::string hint =
-      "check its spelling, or give its full path; if it is on PATH, its interpreter or loader is missing";
-  if (access(program.c_str(), F_OK) == 0) {
-    hint = program.find('/') == std::string::npos ? fmt::format("it is not on PATH: write ./{}", program)
-           : is_script_with_crlf(program)         ? "its #! line ends in a carriage return: give it Unix line endings"
-                                                  : "the file exists, so its interpreter or loader is missing";
-  }
-  return Error(cause, hint, ErrorKind::CommandNotFound);
 }
 
 // The roots and their descendants. Each has its start time, so that a reused ID is never signalled.
@@ -87,20 +61,22 @@ ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::f
                            bool will_terminate) {
   std::vector<const char*> argv(command.size() + 1);
   std::ranges::transform(command, argv.begin(), &std::string::c_str);
+  const Executable executable(command.front());
   if (will_terminate) orphans_ = std::make_unique<Orphans>();
   Pipe go = make_pipe();
   Pipe failure = make_pipe();
 
+  make_way_for_command();
   const pid_t child = fork();
   if (child < 0) throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)), "check `ulimit -u`");
-  if (child == 0) run_in_child(argv.data(), go, failure);
+  if (child == 0) run_in_child(executable, argv.data(), go, failure);
   pid_ = static_cast<Pid>(child);
   failure.write_end = {};
   try {
     before_exec(pid_);
     write_all(go.write_end.get(), "!");
     const std::string reason = read_all(failure.read_end.get()).value_or("");
-    if (!reason.empty()) throw exec_error(command.front(), static_cast<unsigned char>(reason.front()));
+    if (!reason.empty()) throw executable.error(static_cast<unsigned char>(reason.front()));
   } catch (...) {
     kill(child, SIGKILL);
     waitpid(child, nullptr, 0);

@@ -75,4 +75,9 @@ std::unique_ptr<WritableFile> open_device(const std::string& path) {
       CreateFileW(widen(path).c_str(), GENERIC_WRITE, FILE_SHARE_WRITE, nullptr, OPEN_EXISTING, 0, nullptr));
 }
 
+// Each opening of a named pipe is a connection of its own.
+bool shares_stream(const std::string& /*path*/, StandardStream /*stream*/) { return false; }
+
+void send_output_to_errors() { SetStdHandle(STD_OUTPUT_HANDLE, GetStdHandle(STD_ERROR_HANDLE)); }
+
 }  // namespace prof::platform

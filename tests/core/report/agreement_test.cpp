@@ -126,7 +126,8 @@ TEST_CASE("all views and formats agree on every function of random profiles") {
 
 TEST_CASE("hostile names stay text in every form") {
   Profile profile = profile_of({{"main;a;b;c;d", 2}});
-  const std::vector<std::string> names{"=cmd|' /c calc'!A1", "x,\"y\"\r\nz", "\x1b[2Jgone;\xc2\x9b", "caf\xe9"};
+  const std::vector<std::string> names{"=cmd|' /c calc'!A1", "x,\"y\"\r\nz",
+                                       "\x1b[2Jgone;\xc2\x9b\xe2\x80\xae\xe2\x80\xac", "caf\xe9"};
   for (std::uint32_t index = 0; index < names.size(); ++index)
     profile.symbols.begin()->second.symbols[SymbolId{index + 1}].name = names[index];
   profile.threads[ThreadId{}].name = profile.processes[ProcessId{}].name = profile.info.command[0] = names[2];
@@ -139,7 +140,7 @@ TEST_CASE("hostile names stay text in every form") {
     CHECK_THAT(Json::parse(outputs.back()).dump(), Contains(Json(names[1]).dump()));
   }
   for (const std::string& output : outputs) {
-    for (const char* raw : {"\x1b", "\r", "\xe9", "\xc2\x9b"}) CHECK(output.find(raw) == std::string::npos);
+    for (const char* raw : {"\x1b", "\r", "\xe9", "\xc2\x9b", "\xe2\x80"}) CHECK(output.find(raw) == std::string::npos);
   }
   CHECK(split(outputs[0], ';').size() == 5);
   CHECK_THAT(hotspots_view(selection, {Format::Csv}), Contains("\n'=cmd") && Contains(R"("x,""y""\x0d\x0az")"));

@@ -38,11 +38,11 @@ set_target_properties(player reverb PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJE
 add_dependencies(player reverb)
 add_dependencies(workloads player)
 
-foreach(program deny gaps sensitive watchful)
+foreach(program deny exec_state gaps sensitive watchful)
   add_executable(${program} ${program}.cpp)
   target_compile_options(${program} PRIVATE -O2)
 endforeach()
-add_dependencies(workloads host deny gaps sensitive watchful)
+add_dependencies(workloads host deny exec_state gaps sensitive watchful)
 
 add_executable(small_jit small_jit.cpp)
 target_compile_options(small_jit PRIVATE -O2 -g)

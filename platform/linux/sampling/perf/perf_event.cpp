@@ -177,7 +177,7 @@ Error perf_refusal(int reason, std::uint32_t rate_hz) {
   } else if (paranoid && (reason == EACCES || reason == EPERM || reason == ENOSYS)) {
     hint = "a seccomp filter or a security module denies it; in Docker, allow it with --cap-add PERFMON";
   } else if (reason == EMFILE) {
-    hint = "raise the limit on open files: ulimit -Hn";
+    hint = "raise the hard limit on open files, which `ulimit -Hn` shows";
   }
   return Error("perf events are not available: " + failure, hint);
 }

@@ -151,7 +151,7 @@ StopResult PtraceThread::stop(const StopRequest& request) {
   }
   const char* cause = read_setting("kernel/yama/ptrace_scope") > 0
                           ? "Yama's kernel.yama.ptrace_scope allows only prof's own descendants, or it is privileged"
-                          : "it had raised its privileges";
+                          : "it had raised its privileges, or its program is not readable";
   return StopFailed{fmt::format("process {} could not always be stopped ({}): {}; run prof with sudo", number(pid_),
                                 std::strerror(reason), cause)};
 }
