@@ -30,7 +30,7 @@ readonly flags=(
 )
 
 build() {
-  echo "Cross-building LLVM for Windows into $prefix. This is done once, and takes up to 20 minutes on two cores."
+  echo "Cross-building LLVM for Windows into $prefix. This is done once, and takes five to ten minutes on two cores."
   local work=$prefix.work
   rm -rf "$work" "$prefix"
   mkdir -p "$work/source"
@@ -38,7 +38,8 @@ build() {
   "$scripts/download_source.sh" llvm-toolchain-19
   tar -xf llvm-toolchain-19_*.orig.tar.xz -C source --strip-components=1 --wildcards --no-wildcards-match-slash \
     --exclude='*/llvm/test' '*/llvm' '*/cmake' '*/third-party'
-  cmake -S source/llvm -B build -G Ninja -Wno-dev --log-level=WARNING "${flags[@]}" -DCMAKE_INSTALL_PREFIX="$prefix"
+  cmake -S source/llvm -B build -G Ninja -Wno-dev --log-level=WARNING "${flags[@]}" -DCMAKE_INSTALL_PREFIX="$prefix" \
+    -DCMAKE_PROJECT_LLVM_INCLUDE="$scripts/llvm_unity_build.cmake"
   cmake --build build --parallel "$(nproc)" --target install-distribution | grep -v '^-- Installing'
   cp source/llvm/LICENSE.TXT "$prefix/"
   touch "$prefix/complete"
