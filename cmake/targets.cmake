@@ -49,10 +49,12 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT MSVC)
   # The page's script is embedded as one string, which is longer than the standard promises.
   target_compile_options(prof_options INTERFACE -Wno-overlength-strings)
+  # GCC 12's std::stable_sort uses a deprecated function, which clang reports although it is in a system header.
+  target_compile_options(prof_options INTERFACE -Wno-deprecated-declarations)
 endif()
 if(PROF_SANITIZE)
   target_compile_options(prof_options INTERFACE -fsanitize=${PROF_SANITIZE} -fno-sanitize-recover=all)
-  target_compile_definitions(prof_options INTERFACE _GLIBCXX_ASSERTIONS)
+  target_compile_definitions(prof_options INTERFACE _GLIBCXX_ASSERTIONS PROF_SANITIZED)
   target_link_options(prof_options INTERFACE -fsanitize=${PROF_SANITIZE})
 endif()
 if(PROF_FUZZ)

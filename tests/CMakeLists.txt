@@ -14,7 +14,14 @@ function(prof_tests target sources)
   add_dependencies(${target} workloads)
 endfunction()
 
-add_subdirectory(workloads)
+set(PROF_WORKLOADS_BUILD "" CACHE PATH "Another build's folder, whose workloads the unit tests then use")
+if(PROF_WORKLOADS_BUILD)
+  set(tested_build "${PROF_WORKLOADS_BUILD}")
+  add_custom_target(workloads)
+else()
+  set(tested_build "${PROJECT_BINARY_DIR}")
+  add_subdirectory(workloads)
+endif()
 
 prof_sources(sources support)
 add_library(test_support STATIC ${sources})
@@ -28,7 +35,7 @@ set_source_files_properties(support/simulated_scheduler.cpp support/simulated_ta
   PROPERTIES COMPILE_OPTIONS -O1)
 # One small file knows the checkout's place, so that the compiler's cache serves every other in any checkout.
 set_source_files_properties(support/locations.cpp PROPERTIES COMPILE_DEFINITIONS
-  "PROF_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";PROF_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
+  "PROF_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";PROF_BUILD_DIR=\"${tested_build}\"")
 
 prof_sources(sources core platform symbolize)
 prof_tests(unit_tests "${sources}")

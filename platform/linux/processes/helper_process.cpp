@@ -39,7 +39,7 @@ pid_t spawn(const std::vector<std::string>& arguments, int input, int output) {
   if (child > 0) return child;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setpgid(0, 0);
-#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)  // they reserve terabytes
+#ifndef PROF_SANITIZED  // ASan and TSan reserve terabytes
   const rlimit memory{helper_memory_limit, helper_memory_limit};
   setrlimit(RLIMIT_DATA, &memory);
 #endif

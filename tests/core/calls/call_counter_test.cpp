@@ -409,7 +409,7 @@ TEST_CASE_METHOD(Counting, "a command that cannot be held is counted by polling"
 
 TEST_CASE_METHOD(Counting, "a file that could not be read through one process is read again through the next") {
   const auto [kind, plans] = GENERATE(table<ErrorKind, int>({{ErrorKind::Other, 2}, {ErrorKind::Usage, 1}}));
-  start_plan = planning_by([this, kind = kind](const LoadedCode& code) {
+  start_plan = planning_by([this, &kind](const LoadedCode& code) {
     if (plans_started == 1) throw Error("no", "", kind);
     return plan_of(code, {"work"});
   });

@@ -71,7 +71,7 @@ TEST_CASE("a list of events may have periods and repeats, and a mistake in it sa
                                                 {"cycles,", "no event ''"},
                                                 {"cs:1,cs:2", "two periods"},
                                                 {"task-clock", "always sampled"}}));
-  CHECK_THAT(refusal_of([&typed = typed] { parse_events({typed}); }), Contains(advice));
+  CHECK_THAT(refusal_of([&typed] { parse_events({typed}); }), Contains(advice));
 }
 
 TEST_CASE("a hardware event gets the best precision that the CPU accepts") {

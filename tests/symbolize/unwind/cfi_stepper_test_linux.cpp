@@ -19,8 +19,8 @@ class Comparison {
   explicit Comparison(const std::vector<std::string>& command) {
     EventQueue events;
     const auto [tracker, sampler, read_live_stack] = platform::make_sampler({.rate_hz = 499}, events);
-    const std::unique_ptr<LaunchedCommand> child = platform::make_launcher(events)->launch(
-        command, [&tracker = *tracker](Pid pid) { tracker.prepare_for_command(pid); });
+    const std::unique_ptr<LaunchedCommand> child =
+        platform::make_launcher(events)->launch(command, [&tracker](Pid pid) { tracker->prepare_for_command(pid); });
     tracker->follow_command(*child);
     while (!child->has_exited()) sampler->advance(Clock::now() + 10ms);
     sampler->stop();
