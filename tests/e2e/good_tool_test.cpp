@@ -146,6 +146,16 @@ TEST_CASE("a command is found by PATHEXT, and a batch file's arguments stay text
   CHECK_THAT(bench.run_prof({"record", "--", "text"}).err, Contains("cannot run") && !Contains("%1"));
 }
 
+TEST_CASE("a command has the privileges, priority and window state that prof was given", "[wine]") {
+  const Workbench bench(Workbench::System::Wine);
+  const std::string helper = build_path("../windows/workloads/start_state.exe");
+  const Arguments set{"wine", helper, "set"};
+  const Arguments show{"Z:" + helper, "show"};
+  const std::string alone = output_of(set + show, bench.path());
+  REQUIRE_THAT(alone, Contains("debug privilege: 0") && Contains("priority: 8000") && Contains("window: 7"));
+  CHECK(output_of(set + Arguments{"Z:" + bench.prof({}).back(), "record", "--"} + show, bench.path()) == alone);
+}
+
 TEST_CASE("prof.exe has its version, and a manifest for long paths", "[wine]") {
   const Workbench bench(Workbench::System::Wine);
   const std::string program = bench.prof({}).back();

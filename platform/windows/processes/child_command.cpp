@@ -17,7 +17,7 @@ Error start_error(const std::string& program, DWORD reason) {
   }
   return Error(cause,
                reason == elevation_required ? "run prof from an elevated prompt"
-                                            : "check that it is a 64-bit program that you may run",
+                                            : "check that it is a Windows program for x86 or x86-64 that you may run",
                ErrorKind::CommandCannotRun);
 }
 

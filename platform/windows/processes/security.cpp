@@ -3,6 +3,7 @@
 #include <sddl.h>
 
 #include <array>
+#include <atomic>
 
 namespace prof::platform {
 namespace {
@@ -23,6 +24,29 @@ struct TokenOwner {
   }
 };
 
+enum class PrivilegeChange { Made, NotNeeded, NotHeld };
+
+PrivilegeChange set_debug_privilege(bool is_enabled) {
+  const Handle token = token_of(GetCurrentProcess(), TOKEN_ADJUST_PRIVILEGES | TOKEN_QUERY);
+  TOKEN_PRIVILEGES wanted{1, {{{}, is_enabled ? DWORD{SE_PRIVILEGE_ENABLED} : 0}}};
+  TOKEN_PRIVILEGES earlier{};
+  DWORD size = 0;
+  // The call succeeds even for a privilege that is not held.
+  if (!LookupPrivilegeValueW(nullptr, L"SeDebugPrivilege", &wanted.Privileges[0].Luid) ||
+      !AdjustTokenPrivileges(token.get(), FALSE, &wanted, sizeof earlier, &earlier, &size) ||
+      GetLastError() == ERROR_NOT_ALL_ASSIGNED)
+    return PrivilegeChange::NotHeld;
+  // Windows lists only what it changed, and Wine all that was asked for.
+  const bool was_otherwise =
+      earlier.PrivilegeCount > 0 && ((earlier.Privileges[0].Attributes & SE_PRIVILEGE_ENABLED) != 0) != is_enabled;
+  return was_otherwise ? PrivilegeChange::Made : PrivilegeChange::NotNeeded;
+}
+
+std::atomic<bool>& has_enabled_debug_privilege() {
+  static std::atomic<bool> has_enabled = false;
+  return has_enabled;
+}
+
 }  // namespace
 
 OwnerOnly::OwnerOnly() {
@@ -36,12 +60,19 @@ OwnerOnly::OwnerOnly() {
 }
 
 bool enable_debug_privilege() {
-  const Handle token = token_of(GetCurrentProcess(), TOKEN_ADJUST_PRIVILEGES);
-  TOKEN_PRIVILEGES wanted{1, {{{}, SE_PRIVILEGE_ENABLED}}};
-  // The call succeeds even for a privilege that is not held.
-  return LookupPrivilegeValueW(nullptr, L"SeDebugPrivilege", &wanted.Privileges[0].Luid) &&
-         AdjustTokenPrivileges(token.get(), FALSE, &wanted, 0, nullptr, nullptr) &&
-         GetLastError() != ERROR_NOT_ALL_ASSIGNED;
+  const PrivilegeChange change = set_debug_privilege(true);
+  if (change == PrivilegeChange::Made) has_enabled_debug_privilege() = true;
+  return change != PrivilegeChange::NotHeld;
+}
+
+GivenPrivileges::GivenPrivileges() {
+  if (has_enabled_debug_privilege()) set_debug_privilege(false);
+}
+
+GivenPrivileges::~GivenPrivileges() {
+  const DWORD reason = GetLastError();
+  if (has_enabled_debug_privilege()) set_debug_privilege(true);
+  SetLastError(reason);
 }
 
 std::optional<ProcessRights> rights_of(HANDLE process) {

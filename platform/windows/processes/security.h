@@ -23,6 +23,14 @@ class OwnerOnly {
 // Lets an elevated prof open services and other users' processes. False if prof does not hold the privilege.
 bool enable_debug_privilege();
 
+// While one exists, that privilege is as it was when prof started, so that a new process does not inherit it enabled.
+class GivenPrivileges {
+ public:
+  GivenPrivileges();
+  GivenPrivileges(const GivenPrivileges&) = delete;
+  ~GivenPrivileges();
+};
+
 // Nothing if its token cannot be read.
 std::optional<ProcessRights> rights_of(HANDLE process);
 

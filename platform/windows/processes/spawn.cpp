@@ -5,6 +5,7 @@
 #include "core/base/text/command_line.h"
 #include "core/base/text/letters.h"
 #include "platform/known_work.h"
+#include "platform/windows/processes/security.h"
 
 namespace prof::platform {
 namespace {
@@ -56,8 +57,14 @@ void set_inheritable(const std::vector<HANDLE>& handles, bool is_inheritable) {
 }  // namespace
 
 Spawned spawn_command(const std::vector<std::string>& command, DWORD flags) {
+  // Windows passes on neither a window's first state nor a raised priority by itself.
+  STARTUPINFOW given{};
+  GetStartupInfoW(&given);
+  flags |= GetPriorityClass(GetCurrentProcess());
+  const GivenPrivileges privileges;
   STARTUPINFOW startup{sizeof startup};
-  startup.dwFlags = STARTF_USESTDHANDLES;
+  startup.dwFlags = STARTF_USESTDHANDLES | (given.dwFlags & STARTF_USESHOWWINDOW);
+  startup.wShowWindow = given.wShowWindow;
   startup.hStdInput = GetStdHandle(STD_INPUT_HANDLE);
   startup.hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE);
   startup.hStdError = GetStdHandle(STD_ERROR_HANDLE);

@@ -1,6 +1,7 @@
 add_executable(host ../host.cpp host_system.cpp)
 add_executable(gaps gaps.cpp)
-foreach(program host gaps)
+add_executable(start_state start_state.cpp)
+foreach(program host gaps start_state)
   target_compile_options(${program} PRIVATE -O2)
   target_link_options(${program} PRIVATE -static -s)
   add_dependencies(workloads ${program})
