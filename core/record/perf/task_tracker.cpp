@@ -40,6 +40,8 @@ void TaskTracker::end_thread(TimePoint time, Pid pid, Tid tid) {
     if (thread->own_timer_samples < samples_of_a_brief_thread)
       samples_of_briefest_threads_ += thread->own_timer_samples;
   }
+  LiveThread* parent = thread->parent ? find(thread->parent->first, thread->parent->second) : nullptr;
+  if (parent && !std::exchange(parent->has_outlived_child, true)) new_spawners_.push_back(*thread->parent);
   const auto process = processes_.find(pid);
   process->second.threads.erase(tid);
   events_.push({time, ThreadEnded{pid, tid}});
@@ -173,9 +175,12 @@ void TaskTracker::apply(const PerfRecord& record, const PerfRecord::Comm& comm) 
     // The thread's timers run on through an exec, so its life still counts from the fork.
     const LiveThread* earlier = find(record.pid, record.tid);
     const std::optional<TimePoint> birth = earlier ? earlier->birth : std::nullopt;
+    const std::optional<std::pair<Pid, Tid>> parent = earlier ? earlier->parent : std::nullopt;
     add_process(record.time, record.pid, comm.name);
     add_thread(record.time, record.pid, record.tid, comm.name);
-    find(record.pid, record.tid)->birth = birth;
+    LiveThread& same = *find(record.pid, record.tid);
+    same.birth = birth;
+    same.parent = parent;
     processes_[record.pid].name_to_complete = comm.name;
   } else if (LiveThread* thread = find(record.pid, record.tid)) {
     thread->name = comm.name;
@@ -185,13 +190,13 @@ void TaskTracker::apply(const PerfRecord& record, const PerfRecord::Comm& comm) 
 
 void TaskTracker::apply(const PerfRecord& record, const PerfRecord::Fork& fork) {
   if (find(record.pid, record.tid)) return;
-  LiveThread* parent = find(fork.parent_pid, fork.parent_tid);
-  if (parent && !std::exchange(parent->has_spawned, true)) new_spawners_.emplace_back(fork.parent_pid, fork.parent_tid);
+  const LiveThread* parent = find(fork.parent_pid, fork.parent_tid);
   const std::string name = parent ? parent->name : "";
   if (record.pid != fork.parent_pid) events_.push({record.time, ProcessStarted{record.pid, {}, fork.parent_pid}});
   add_thread(record.time, record.pid, record.tid, name);
   LiveThread& thread = *find(record.pid, record.tid);
   thread.birth = record.time;
+  thread.parent.emplace(fork.parent_pid, fork.parent_tid);
   if (tracks_waits_) thread.off_cpu.emplace(record.pid, record.tid, record.time, OffCpuTracker::Start::Forked, events_);
 }
 

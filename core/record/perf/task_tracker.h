@@ -35,7 +35,7 @@ class TaskTracker {
   bool knows(Pid pid, Tid tid) const { return knows(pid) && processes_.at(pid).threads.contains(tid); }
   std::vector<Pid> pids() const;
 
-  // The threads that have started their first thread or process since the last call.
+  // The threads for which, since the last call, a thread or process that they started has ended for the first time.
   std::vector<std::pair<Pid, Tid>> take_new_spawners() { return std::exchange(new_spawners_, {}); }
   // Each thread has its own timer on each CPU, and loses what is left of it when it ends. This says that enough short
   // threads have done so to matter.
@@ -66,7 +66,8 @@ class TaskTracker {
     std::map<std::pair<MetricId, std::uint32_t>, std::uint64_t> event_of_cpu;
     std::optional<TimePoint> birth;
     std::int64_t own_timer_samples = 0;  // as opposed to those of a whole CPU's timer
-    bool has_spawned = false;
+    std::optional<std::pair<Pid, Tid>> parent;
+    bool has_outlived_child = false;
     std::optional<OffCpuTracker> off_cpu;
     std::map<std::pair<MetricId, std::uint32_t>, ThrottleGaps> throttle_gaps;  // of each event on each CPU
   };

@@ -78,6 +78,21 @@ TEST_CASE("many short threads call for sampling whole CPUs, of which only known 
   CHECK(count_of<Sampled>(queue) == 2);
 }
 
+TEST_CASE("a thread needs a timer of its own only once one of its children has ended") {
+  EventQueue queue;
+  TaskTracker tracker(queue, 1ms);
+  tracker.add_thread(at(0), pid, tid, "host");
+  const Pid child{20};
+  for (PerfRecord record : {PerfRecord{at(1), pid, Tid{11}, 0, 0, PerfRecord::Fork{pid, tid}},
+                            PerfRecord{at(2), child, Tid{20}, 0, 0, PerfRecord::Fork{pid, tid}},
+                            PerfRecord{at(3), child, Tid{20}, 0, 0, PerfRecord::Comm{"tool", true}}})
+    tracker.handle(record);
+  CHECK(tracker.take_new_spawners().empty());
+  PerfRecord end{at(900), child, Tid{20}};
+  tracker.handle(end);
+  CHECK(tracker.take_new_spawners() == std::vector{std::pair(pid, tid)});
+}
+
 TEST_CASE("short programs count as short threads, and their own timers' samples are doubted") {
   const int samples_of_host = GENERATE(0, 100);
   const std::uint64_t event_id = GENERATE(1, 9);

@@ -46,8 +46,9 @@ class PerfEventSet {
 
   void set_paused(bool paused);
   // When a thread and its child take turns on a CPU, the kernel saves time by swapping their inherited events, timers
-  // and all. What the thread has run is then lost with the child. It does not swap if the thread has an event that the
-  // child lacks, so this gives it one.
+  // and all. What the thread has run is then lost when the child ends. It does not swap if the thread has an event that
+  // the child lacks, so this gives it one. Each switch to or from the thread or its later children then restarts a
+  // timer, which costs microseconds, so it is only for threads whose children do end.
   void protect_spawner(Pid pid, Tid tid);
   // From now on, samples every CPU with one timer whatever runs on it, so that short threads are sampled like any
   // other. Returns the new events' IDs, or none if this user may not.
