@@ -1,5 +1,6 @@
 // From a recording of a real plugin to the user's own line, and to its callers in the host.
 
+#include "core/base/text/split.h"
 #include "tests/e2e/built_library.h"
 
 namespace prof::test {
@@ -41,8 +42,12 @@ ON_BOTH_SYSTEMS(
   CHECK(hottest.at("line") == line_of_sort);
   CHECK(hottest.at("self_seconds").get<double>() > 0.5 * mine.seconds());
 
-  CHECK_THAT(bench.output({"annotate", "-m", module, "--just-my-code"}),
-             StartsWith("order in ") && !Contains("inlined from"));
+  const std::string source = bench.output({"annotate", "-m", module, "--just-my-code"});
+  CHECK_THAT(source, StartsWith("order in "));
+  for (const std::string_view line : split(source, '\n')) {
+    // The plugin's own lambda is inlined too, and now and then has a sample.
+    if (line.starts_with("inlined from")) CHECK_THAT(std::string(line), Contains("a.cpp"));
+  }
   const Json lines = Json::parse(bench.output({"annotate", "a.cpp", "--just-my-code", "--format", "json"})).at("rows");
   REQUIRE(lines.size() == 15);
   CHECK(lines.at(line_of_sort - 1).at("self_seconds") == hottest.at("self_seconds"));
