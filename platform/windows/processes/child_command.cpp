@@ -37,6 +37,8 @@ ChildCommand::ChildCommand(const std::vector<std::string>& command, const std::f
   SetInformationJobObject(job_.get(), JobObjectAssociateCompletionPortInformation, &association, sizeof association);
   child_ = spawn_command(command, CREATE_SUSPENDED);
   if (!child_.process) throw start_error(command.front(), GetLastError());
+  // Only a lowered priority is inherited.
+  SetPriorityClass(child_.process.get(), GetPriorityClass(GetCurrentProcess()));
   if (!AssignProcessToJobObject(job_.get(), child_.process.get())) job_error_ = GetLastError();
   try {
     before_start(pid());

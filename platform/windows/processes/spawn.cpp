@@ -57,10 +57,9 @@ void set_inheritable(const std::vector<HANDLE>& handles, bool is_inheritable) {
 }  // namespace
 
 Spawned spawn_command(const std::vector<std::string>& command, DWORD flags) {
-  // Windows passes on neither a window's first state nor a raised priority by itself.
+  // Windows does not pass a window's first state on by itself.
   STARTUPINFOW given{};
   GetStartupInfoW(&given);
-  flags |= GetPriorityClass(GetCurrentProcess());
   const GivenPrivileges privileges;
   STARTUPINFOW startup{sizeof startup};
   startup.dwFlags = STARTF_USESTDHANDLES | (given.dwFlags & STARTF_USESHOWWINDOW);
