@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(prof VERSION 0.1.0 DESCRIPTION "A sampling profiler for the owner of one shared library" LANGUAGES C CXX)
 
 set(PROF_SANITIZE "" CACHE STRING "Sanitisers to build with, as for -fsanitize=")
+set(PROF_WORKLOADS_BUILD "" CACHE PATH "Another build's folder, whose workloads the unit tests then use")
 option(PROF_WERROR "Treat the compiler's warnings as errors, as the presets do" OFF)
 option(PROF_FUZZ "Build the fuzzers in place of the tests, with Clang" OFF)
 option(BUILD_TESTING "Build the tests, their workloads and the benchmarks" ON)

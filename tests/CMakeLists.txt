@@ -14,7 +14,6 @@ function(prof_tests target sources)
   add_dependencies(${target} workloads)
 endfunction()
 
-set(PROF_WORKLOADS_BUILD "" CACHE PATH "Another build's folder, whose workloads the unit tests then use")
 if(PROF_WORKLOADS_BUILD)
   set(tested_build "${PROF_WORKLOADS_BUILD}")
   add_custom_target(workloads)

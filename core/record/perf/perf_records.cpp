@@ -89,6 +89,8 @@ std::optional<PerfRecord> parse_perf_record(std::string_view bytes, const LendSt
   const auto header = in.fixed<perf_abi::Header>();
   const std::string_view last = bytes.substr(bytes.size() - std::min(bytes.size(), sizeof(CommonFields)));
   const auto common = (header.type == perf_abi::record_sample ? in : ByteReader(last)).fixed<CommonFields>();
+  constexpr Nanoseconds longest_uptime = std::chrono::years(50);
+  if (common.time < 0 || common.time > longest_uptime.count()) throw Error("a perf record's time is out of range");
   PerfRecord record{TimePoint(Nanoseconds(common.time)), common.pid, common.tid, common.event_id, common.cpu};
   const auto known = streams.find(common.event_id);
   const EventStream stream = known == streams.end() ? EventStream{running_time} : known->second;

@@ -117,6 +117,21 @@ TEST_CASE("short programs count as short threads, and their own timers' samples 
   CHECK(tracker.may_be_skewed_by_short_threads() == (samples_of_host == 0 && event_id == 1));
 }
 
+TEST_CASE("a perf record whose time could overflow a difference is refused") {
+  const auto parse_at = [](std::int64_t time) {
+    const struct {
+      perf_abi::Header header;
+      std::uint64_t pid_and_tid;
+      std::int64_t time;
+      std::uint64_t event_id, cpu;
+    } record{{perf_abi::record_switch, 0, 40}, 0, time, 0, 0};
+    return parse_perf_record({reinterpret_cast<const char*>(&record), sizeof record}, {}, {});
+  };
+  CHECK(parse_at(5)->time == TimePoint(5ns));
+  CHECK_THROWS_AS(parse_at(-1), Error);
+  CHECK_THROWS_AS(parse_at(std::int64_t{1} << 62), Error);
+}
+
 TEST_CASE("a perf record that is cut short is refused") {
   const perf_abi::Header header{perf_abi::record_sample, 0, 48};
   CHECK_THROWS_AS(
