@@ -1,8 +1,28 @@
 #include "core/calls/placements.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <map>
+
+#include "core/profile/count_notes.h"
 
 namespace prof {
+namespace {
+
+// The commonest reason, if every probe of the plan was left out of the process.
+std::optional<std::string> why_none_was_placed(const ProbePlan& plan, const std::vector<SiteReading>& readings) {
+  std::map<std::string, std::size_t> reasons;
+  for (std::size_t index = 0; index < readings.size(); ++index) {
+    if (std::holds_alternative<SkippedSite>(plan.sites[index].probe)) continue;
+    if (readings[index].skip_reason.empty()) return std::nullopt;
+    ++reasons[readings[index].skip_reason];
+  }
+  if (reasons.empty()) return std::nullopt;
+  return std::ranges::max_element(reasons, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+}  // namespace
 
 bool Placements::covers(Pid pid, const LoadedCode& code) const {
   return std::ranges::any_of(placements_, [&](const Placement& placement) {
@@ -69,6 +89,8 @@ void Placements::collect(Placement& placement) {
                        .is_timed = placement.prober->times_calls(),
                        .inheritable_code = placement.probes->inheritable_code()};
   std::vector<SiteReading> readings = std::exchange(placement.probes, nullptr)->take();
+  if (const std::optional<std::string> reason = why_none_was_placed(*placement.plan, readings))
+    events_.push({now, Noted{fmt::format("{}: {}", calls_not_counted, *reason)}});
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const ProbeSite& site = placement.plan->sites[index];
     if (const auto* skipped = std::get_if<SkippedSite>(&site.probe)) readings[index].skip_reason = skipped->reason;

@@ -206,6 +206,23 @@ ON_BOTH_SYSTEMS("an attached host is counted from the first call of each later l
   check_rounds(bench.report({"--view", "calls"}), 100);
 }
 
+ON_BOTH_SYSTEMS("a second prof names the one that is counting already, and leaves its probes alone") {
+  Program host(
+      bench.host({"load", counted(bench), "pid", "await", "go", "rounds", "30", "say", "done", "await", "end"}),
+      bench.path());
+  const Arguments record{"record", "-p", Workbench::pid_of(host), "--count-calls", "*counted*", "--function", "steady"};
+  const PluginCode code(bench, host);
+  Program first(bench.prof(record), bench.path());
+  code.await_probes();
+  CHECK_THAT(bench.run_prof(record + Arguments{"-o", "second.data", "-d", "0.1"}).err,
+             Contains("calls are not counted: another prof, process "));
+  bench.touch("go");
+  host.wait_for_output("done");
+  bench.touch("end");
+  CHECK(first.wait().status == 0);
+  CHECK(calls_to(bench.report({"--view", "calls"}), "steady") == 30);
+}
+
 IN_EVERY_HOST("a later prof counts a host that a killed one has left patched") {
   Program host(bench.host({"load", counted(bench), "pid", "await", "go", "unload", "load", counted(bench), "rounds",
                            "30", "say", "done", "await", "end"}),

@@ -36,7 +36,7 @@ void read_block(std::string_view bytes) {
       std::string(reinterpret_cast<const char*>(&stub_block_magic), sizeof stub_block_magic).append(bytes);
   process.regions[code] = std::string(jump).append(bytes);
   FakeTargetMemory target(process);
-  remove_abandoned_hooks(target, {}, code, jump);
+  if (const std::optional<StubBlock> found = find_stub_block(target, code, jump)) remove_hooks(target, {}, *found);
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ struct FakeProcess {
   std::map<std::uint64_t, std::string> regions;  // by start
   std::vector<AddressRange> reserved;            // in use, but not readable
   std::list<std::string> shared;
-  std::size_t forks = 0;  // that have the shared memory too
-  std::set<Pid> running_profs;
+  std::size_t forks = 0;                // that have the shared memory too
+  std::map<Pid, std::uint64_t> births;  // of the other processes that are running
   std::map<Tid, Thread> threads;
   bool has_ended = false;
   bool has_shadow_stack = false;
@@ -67,7 +67,10 @@ class FakeTargetMemory final : public TargetMemory {
   explicit FakeTargetMemory(FakeProcess& process) : process_(process) {}
 
   ThreadIdPlace thread_id_place() override { return {}; }
-  bool is_running(Pid other) const override { return process_.running_profs.contains(other); }
+  std::optional<std::uint64_t> birth_of(Pid other) const override {
+    const auto found = process_.births.find(other);
+    return found == process_.births.end() ? std::nullopt : std::optional(found->second);
+  }
   bool has_shadow_stack() const override { return process_.has_shadow_stack; }
 
   std::vector<std::unique_ptr<TargetThread>> threads() override {

@@ -21,12 +21,7 @@ std::optional<std::uint64_t> jump_target(std::uint64_t address, std::string_view
   return address + size + ByteReader(bytes.substr(size - sizeof(std::int32_t))).fixed<std::int32_t>();
 }
 
-struct Block {
-  AddressRange range;
-  stubs::Settings settings;
-};
-
-std::optional<Block> block_around(TargetMemory& target, std::uint64_t address) {
+std::optional<StubBlock> block_around(TargetMemory& target, std::uint64_t address) {
   constexpr std::uint64_t step = TargetMemory::allocation_alignment;
   for (std::uint64_t start = address / step * step; address - start < largest_block; start -= step) {
     const std::optional<std::string> bytes = target.read(start, sizeof(stubs::Settings));
@@ -34,7 +29,8 @@ std::optional<Block> block_around(TargetMemory& target, std::uint64_t address) {
     const auto settings = ByteReader(*bytes).fixed<stubs::Settings>();
     if (settings.magic != stub_block_magic) continue;
     const bool is_sound = settings.size <= largest_block && settings.undo_count <= settings.size / sizeof(stubs::Undo);
-    if (is_sound && address - start < settings.size) return Block{AddressRange::sized(start, settings.size), settings};
+    if (is_sound && address - start < settings.size)
+      return StubBlock{AddressRange::sized(start, settings.size), settings};
     break;
   }
   return std::nullopt;
@@ -42,14 +38,25 @@ std::optional<Block> block_around(TargetMemory& target, std::uint64_t address) {
 
 }  // namespace
 
-bool remove_abandoned_hooks(TargetMemory& target, const StoppedThreads& threads, std::uint64_t address,
-                            std::string_view bytes) {
-  const std::optional<std::uint64_t> stub = jump_target(address, bytes);
-  const std::optional<Block> block = stub ? block_around(target, *stub) : std::nullopt;
-  if (!block || target.is_running(Pid{block->settings.owner_pid})) return false;
+bool StubBlock::is_target_of(std::uint64_t address, std::string_view bytes) const {
+  return range.contains(jump_target(address, bytes).value_or(0));
+}
 
-  const std::size_t size = block->settings.undo_count * sizeof(stubs::Undo);
-  const std::string records = target.read(block->range.end - size, size).value_or("");
+std::optional<StubBlock> find_stub_block(TargetMemory& target, std::uint64_t address, std::string_view bytes) {
+  const std::optional<std::uint64_t> stub = jump_target(address, bytes);
+  return stub ? block_around(target, *stub) : std::nullopt;
+}
+
+bool is_abandoned(const TargetMemory& target, const StubBlock& block) {
+  const std::optional<std::uint64_t> birth = target.birth_of(Pid{block.settings.owner_pid});
+  if (!birth) return true;
+  const bool are_both_known = *birth != 0 && block.settings.owner_birth != 0;
+  return are_both_known && static_cast<std::uint32_t>(*birth) != block.settings.owner_birth;
+}
+
+bool remove_hooks(TargetMemory& target, const StoppedThreads& threads, const StubBlock& block) {
+  const std::size_t size = block.settings.undo_count * sizeof(stubs::Undo);
+  const std::string records = target.read(block.range.end - size, size).value_or("");
   std::vector<CodeChange> undos;
   std::vector<AddressRange> places;
   for (ByteReader in(records); !in.at_end();) {
@@ -62,7 +69,7 @@ bool remove_abandoned_hooks(TargetMemory& target, const StoppedThreads& threads,
 
   const std::vector<std::string> present = read_each(target, places);
   const auto leads_to_block = [&](std::size_t index) {
-    return block->range.contains(jump_target(places[index].start, present[index]).value_or(0));
+    return block.is_target_of(places[index].start, present[index]);
   };
   std::set<std::uint64_t> islands;
   for (std::size_t index = 0; index < undos.size(); ++index) {

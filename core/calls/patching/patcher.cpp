@@ -119,6 +119,7 @@ std::shared_ptr<Patcher::Counters> Patcher::make_counters(Pid pid, const LoadedC
   target->stop_only(code.loader);
   stubs::Settings settings = basic_settings(clock_, target->thread_id_place());
   settings.owner_pid = number(system_.own_pid);
+  settings.owner_birth = static_cast<std::uint32_t>(target->birth_of(system_.own_pid).value_or(0));
   settings.load_bias = plan.load_bias(code.base);
   // A timed call has two probes.
   settings.probe_cost_ticks = std::llround(costs_.call_ns / 2 / clock_.ns_per_tick());

@@ -52,7 +52,8 @@ struct Settings {
   uint64_t token;  // of this one copy
   uint32_t owner_pid;
   uint32_t size;  // with the stubs, and the Undo records that end them
-  uint64_t undo_count;
+  uint32_t undo_count;
+  uint32_t owner_birth;  // the low half of it, which tells the owner from a later user of its ID; 0 if unknown
 
   uint64_t load_bias;  // what is added to the module's own addresses
   uint32_t is_windows;

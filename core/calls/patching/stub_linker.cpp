@@ -61,7 +61,7 @@ LinkedStubs link_stubs(std::span<const Hook> hooks, stubs::Settings settings, st
 
   settings.magic = stub_block_magic;
   settings.size = static_cast<std::uint32_t>(bytes.size());
-  settings.undo_count = hooks.size();
+  settings.undo_count = static_cast<std::uint32_t>(hooks.size());
   std::memcpy(bytes.data(), &settings, sizeof settings);
   return linked;
 }

@@ -1,5 +1,7 @@
 #include "core/calls/patching/stubs.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <random>
 
@@ -87,11 +89,17 @@ std::vector<std::string> Stubs::write_hooks(TargetMemory& target, const StoppedT
   std::vector<std::string> present = read_hooked_code(target);
   // Each look costs several reads, and a module that a live prof has hooked differs everywhere.
   int looks_left = 8;
+  std::optional<StubBlock> of_live_prof;
   for (std::size_t index = 0; index < hooks_.size() && looks_left > 0; ++index) {
     if (present[index] == originals_[index]) continue;
     --looks_left;
-    if (remove_abandoned_hooks(target, threads, jumps_[index].address, present[index]))
-      present = read_hooked_code(target);
+    const std::optional<StubBlock> block = find_stub_block(target, jumps_[index].address, present[index]);
+    if (!block) continue;
+    if (is_abandoned(target, *block)) {
+      if (remove_hooks(target, threads, *block)) present = read_hooked_code(target);
+    } else if (block->settings.owner_pid != settings_.owner_pid) {
+      of_live_prof = block;
+    }
   }
 
   const bool has_shadow_stack = target.has_shadow_stack();
@@ -102,6 +110,8 @@ std::vector<std::string> Stubs::write_hooks(TargetMemory& target, const StoppedT
       reasons[index] = "it starts with a call, which a shadow stack does not let be moved";
     } else if (is_in_the_way(threads, jumps_[index])) {
       reasons[index] = "a thread stayed in its first bytes";
+    } else if (of_live_prof && of_live_prof->is_target_of(jumps_[index].address, present[index])) {
+      reasons[index] = fmt::format("another prof, process {}, has its probes there", of_live_prof->settings.owner_pid);
     } else if (present[index] != originals_[index] && !is_own_island) {
       reasons[index] = "something else has changed it in memory";
     }

@@ -68,8 +68,9 @@ class TargetMemory {
   virtual bool has_shadow_stack() const = 0;
   // Throws Error if the process keeps it in no known place; its kind is StillStarting if it does not yet.
   virtual ThreadIdPlace thread_id_place() = 0;
-  // Whether another process that the target's memory names, such as an earlier prof, still runs.
-  virtual bool is_running(Pid other) const = 0;
+  // When another process that the target's memory names, such as an earlier prof, was started, in the system's own
+  // units. Nothing if no running process has that ID, and 0 if one has but may not be asked.
+  virtual std::optional<std::uint64_t> birth_of(Pid other) const = 0;
   // Those that exist now. None is stopped yet.
   virtual std::vector<std::unique_ptr<TargetThread>> threads() = 0;
   // Until this is called with nothing, other threads need not be stopped, for as long as that one is really held.

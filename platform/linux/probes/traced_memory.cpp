@@ -119,9 +119,10 @@ bool TracedMemory::has_shadow_stack() const {
   return read_status_field(pid_, "x86_Thread_features").find("shstk") != std::string::npos;
 }
 
-bool TracedMemory::is_running(Pid other) const {
+std::optional<std::uint64_t> TracedMemory::birth_of(Pid other) const {
   const std::optional<TaskStatus> status = read_status(other);
-  return status && !status->has_process_ended();
+  if (!status || status->has_process_ended()) return std::nullopt;
+  return status->start_ticks;
 }
 
 // A stop cuts a long write or a recv with MSG_WAITALL short, so no more threads are stopped than need be.

@@ -20,7 +20,7 @@ class TracedMemory final : public TargetMemory {
 
   bool has_shadow_stack() const override;
   ThreadIdPlace thread_id_place() override;
-  bool is_running(Pid other) const override;
+  std::optional<std::uint64_t> birth_of(Pid other) const override;
   std::vector<std::unique_ptr<TargetThread>> threads() override;
   void stop_only(const std::optional<HeldThread>& thread) override { held_thread_ = thread; }
 

@@ -100,6 +100,11 @@ bool ProcessMemory::is_process_running(Pid pid) {
   return process ? !process.is_signalled() : GetLastError() == ERROR_ACCESS_DENIED;
 }
 
+std::optional<std::uint64_t> ProcessMemory::birth_of(Pid other) const {
+  if (!is_process_running(other)) return std::nullopt;
+  return process_birth(Handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, number(other))).get());
+}
+
 bool ProcessMemory::has_shadow_stack() const {
   constexpr auto user_shadow_stack_policy = static_cast<PROCESS_MITIGATION_POLICY>(15);  // MinGW's headers lack it
   return has_policy(process_.handle(), user_shadow_stack_policy);

@@ -39,7 +39,7 @@ class ProcessMemory final : public TargetMemory {
 
   bool has_shadow_stack() const override;
   ThreadIdPlace thread_id_place() override { return process_.is_32_bit() ? teb_thread_id_of_32_bit : teb_thread_id; }
-  bool is_running(Pid other) const override { return is_process_running(other); }
+  std::optional<std::uint64_t> birth_of(Pid other) const override;
   std::vector<std::unique_ptr<TargetThread>> threads() override;
 
   std::optional<std::string> read(std::uint64_t address, std::size_t size) override;

@@ -147,9 +147,9 @@ std::string RemoteProcess::read_text(std::uint64_t address) const {
                     : text_of(read<RemoteString<std::uint64_t>>(address));
 }
 
-std::uint64_t RemoteProcess::birth() const {
+std::uint64_t process_birth(HANDLE process) {
   std::array<FILETIME, 4> times{};
-  GetProcessTimes(handle(), &times[0], &times[1], &times[2], &times[3]);
+  GetProcessTimes(process, &times[0], &times[1], &times[2], &times[3]);
   return ticks_of(times[0]);
 }
 

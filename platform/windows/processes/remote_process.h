@@ -23,6 +23,9 @@ struct LoadedImage {
   bool operator==(const LoadedImage&) const = default;
 };
 
+// When it was started, in units of 100 ns. 0 if the handle does not allow asking.
+std::uint64_t process_birth(HANDLE process);
+
 // Another process, read without stopping it. It may change or end at any moment, which is no error here.
 class RemoteProcess {
  public:
@@ -38,8 +41,7 @@ class RemoteProcess {
   bool has_ended() const { return handle_.is_signalled(); }
   std::string program_path() const;
   std::string command_line() const;
-  // In units of 100 ns.
-  std::uint64_t birth() const;
+  std::uint64_t birth() const { return process_birth(handle()); }
 
   bool read(std::uint64_t address, void* bytes, std::size_t size) const;
   template <class Value>

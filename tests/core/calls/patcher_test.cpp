@@ -42,9 +42,9 @@ struct Patching {
     }
   }
 
-  Patcher make_patcher() {
+  Patcher make_patcher(Pid of_prof = own_pid) {
     const auto open = [this](Pid pid) { return std::make_unique<FakeTargetMemory>(pid == host ? process : fork); };
-    return {{open, [this](Pid, AddressRange mapped) { stubs = mapped; }, own_pid}, {}, {}, false, time};
+    return {{open, [this](Pid, AddressRange mapped) { stubs = mapped; }, of_prof}, {}, {}, false, time};
   }
 
   // A short jump at 0x1030, to an island at 0x1038.
@@ -162,7 +162,19 @@ TEST_CASE_METHOD(Patching, "a forked child's patches are found and taken out, an
 }
 
 TEST_CASE_METHOD(Patching, "the hooks of a prof that has died are all taken out, and those of a live one are left") {
+  static constexpr std::uint64_t birth = 0x1'0000'0005;
+  static constexpr std::uint64_t unknown = 0;
+  static constexpr std::optional<std::uint64_t> ended;
+  // The birth that the first prof read for itself, and that of the process which now has its ID.
+  const auto [birth_then, birth_now, is_alive] =
+      GENERATE(table<std::uint64_t, std::optional<std::uint64_t>, bool>({{birth, ended, false},
+                                                                         {birth, birth + 1, false},
+                                                                         {birth, birth, true},
+                                                                         {birth, unknown, true},
+                                                                         {unknown, birth, true}}));
+  CAPTURE(birth_then, birth_now.has_value(), birth_now.value_or(0));
   add_short_hook();
+  process.births = {{own_pid, birth_then}};
   std::string hooked;
   {
     const auto patches = patch();
@@ -171,12 +183,12 @@ TEST_CASE_METHOD(Patching, "the hooks of a prof that has died are all taken out,
   image() = hooked;
   plan.hooks.resize(1);
   plan.sites.resize(1);
-  const bool is_alive = GENERATE(false, true);
-  if (is_alive) process.running_profs = {own_pid};
+  process.births.clear();
+  if (birth_now) process.births = {{own_pid, *birth_now}};
 
-  Patcher later = make_patcher();
+  Patcher later = make_patcher(Pid{100});
   const std::string reason = later.place(host, {.base = base}, plan)->take().at(0).skip_reason;
-  CHECK(reason == (is_alive ? "something else has changed it in memory" : ""));
+  CHECK(reason == (is_alive ? "another prof, process 99, has its probes there" : ""));
   CHECK((image() == (is_alive ? hooked : file())));
 }
 
