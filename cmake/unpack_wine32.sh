@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes a Wine that runs 32-bit programs too, and prints the folder that has its `wine` and `wineserver`.
+# Makes a Wine that runs 32-bit programs too, and prints the folder that has its `wine`, `wine64` and
+# `wineserver`.
 #
 # Installing wine32:i386 would add a foreign architecture to the system. Wine finds its parts relative to its own
 # files, so Debian's i386 packages are unpacked beside a copy of the installed Wine's Unix half instead. They need only
@@ -27,7 +28,7 @@ unpack() {
   local wide=tree/usr/lib/x86_64-linux-gnu/wine narrow=tree/usr/lib/i386-linux-gnu/wine
   for package in ./*.deb; do dpkg-deb --extract "$package" tree; done
   rm -rf tree/usr/share "$narrow/x86_64-windows"
-  mkdir -p "$wide" tree/usr/share tree/bin
+  mkdir -p "$wide" tree/usr/share
   ln -s /usr/share/wine tree/usr/share/wine
   cp /usr/lib/wine/{wine64,wineserver64} tree/usr/lib/wine/
   cp -r "$installed/x86_64-unix" "$wide/"
@@ -37,8 +38,6 @@ unpack() {
   ln -s "$installed/x86_64-windows" "$narrow/"
   ln -s ../../i386-linux-gnu/wine/i386-windows "$wide/"
   ln -sf wineserver64 tree/usr/lib/wine/wineserver
-  ln -s ../usr/lib/wine/wine64 tree/bin/wine
-  ln -s ../usr/lib/wine/wineserver64 tree/bin/wineserver
 }
 
 if [[ ! -d $root ]]; then
@@ -51,4 +50,4 @@ if [[ ! -d $root ]]; then
   unpack >&2
   mv --no-target-directory tree "$root"
 fi
-echo "$root/bin"
+echo "$root/usr/lib/wine"

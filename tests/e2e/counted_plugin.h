@@ -67,13 +67,23 @@ class PluginCode {
     const auto is_probed = [&] {
       return read().substr(entry_offset_, entry_size) != original_.substr(entry_offset_, entry_size);
     };
-    for (const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1); !is_probed();) {
-      if (std::chrono::steady_clock::now() > deadline) FAIL("no probe was placed");
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
+    await(is_probed, std::chrono::milliseconds(10));
+  }
+
+  // It returns as the first bytes change, while the rest may still be being written.
+  void await_change() const {
+    await([&] { return has_probes(); }, std::chrono::milliseconds(1));
   }
 
  private:
+  template <class Condition>
+  static void await(const Condition& is_met, std::chrono::milliseconds step) {
+    for (const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1); !is_met();) {
+      if (std::chrono::steady_clock::now() > deadline) FAIL("no probe was placed");
+      std::this_thread::sleep_for(step);
+    }
+  }
+
   std::string read() const {
     std::ifstream memory(folder_ + "/mem", std::ios::binary);
     std::string bytes(range_.size(), '\0');

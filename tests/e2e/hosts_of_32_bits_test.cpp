@@ -145,10 +145,17 @@ IN_32_BIT_HOSTS("a host runs on after thirty hard kills of a prof that counts it
   const std::string pid = Workbench::pid_of(host);
   const Arguments record{"record", "-p", pid, "--time-calls", "*counted*"};
   for (int kill = 0; kill < 30; ++kill) {
+    const PluginCode code(bench, host);
     const Program doomed(bench.prof(record), bench.path());
-    std::this_thread::sleep_for(std::chrono::milliseconds(kill * (bench.is_wine() ? 25 : 5)));
+    // Most die while they start or attach. Every sixth dies as it writes the module's code.
+    if (kill % 6 == 5) {
+      code.await_change();
+    } else {
+      std::this_thread::sleep_for(std::chrono::milliseconds(kill * (bench.is_wine() ? 20 : 5)));
+    }
   }
-  bench.output(record + Arguments{"-o", "last.data", "-d", "0.5"});
+  const Outcome last = bench.run_prof(record + Arguments{"-o", "last.data", "-d", "0.5"});
+  CAPTURE(last.err);
   CHECK(calls_to(bench.report({"last.data", "--view", "calls"}), "steady") > 100);
   CHECK(host.is_running());
 }

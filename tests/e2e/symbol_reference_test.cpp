@@ -235,8 +235,8 @@ TEST_CASE("Wine's DLLs' names, lines and inline chains are llvm-symbolizer's") {
 
 TEST_CASE("the names, lines and inline chains of Wine's 32-bit DLLs are llvm-symbolizer's", "[wine]") {
   const char* folder = std::getenv("PROF_WINE32");
-  const std::filesystem::path root = std::filesystem::path(folder ? folder : "/").parent_path();
-  const std::string dll = root / "usr/lib/i386-linux-gnu/wine/i386-windows" / GENERATE("ntdll.dll", "kernelbase.dll");
+  const std::filesystem::path libraries = std::filesystem::path(folder ? folder : "/usr/lib/wine").parent_path();
+  const std::string dll = libraries / "i386-linux-gnu/wine/i386-windows" / GENERATE("ntdll.dll", "kernelbase.dll");
   need_file(dll, "the Wine that `./dev test windows` unpacks");
   // LLVM would take an underscore off every name, also those from DWARF, which has no decorations.
   compare(ask_prof(dll), ask_llvm(dll, "short --no-demangle"), {.least_answered = 0.8});

@@ -26,12 +26,13 @@ std::string windows_build(const std::string& relative) {
   return path;
 }
 
-// `./dev` has a Wine of its own for 32-bit hosts. That runs prof under start.exe, whose death ends prof too.
-Arguments wine_for(const Workbench& bench) {
+// `./dev` has a Wine of its own for 32-bit hosts. It has a loader for each word size. The wrong one runs a program
+// under start.exe, and a test that kills that may leave the program running.
+Arguments wine_for(const Workbench& bench, const std::string& loader) {
   const char* folder = std::getenv("PROF_WINE32");
   const char* prefix = std::getenv("PROF_WINE32_PREFIX");
   if (!bench.is_32_bit() || !folder || !prefix) return {"wine"};
-  return {"env", "WINEPREFIX=" + std::string(prefix), folder + std::string("/wine")};
+  return {"env", "WINEPREFIX=" + std::string(prefix), folder + ("/" + loader)};
 }
 
 }  // namespace
@@ -72,7 +73,8 @@ Workbench::Workbench(System system, Bits bits) : system_(system), bits_(bits) {
 }
 
 Arguments Workbench::prof(const Arguments& arguments) const {
-  return is_wine() ? wine_for(*this) + Arguments{windows_build("prof.exe")} + arguments : prof_command(arguments);
+  return is_wine() ? wine_for(*this, "wine64") + Arguments{windows_build("prof.exe")} + arguments
+                   : prof_command(arguments);
 }
 
 Arguments Workbench::host_for_prof(const Arguments& words) const {
@@ -81,7 +83,7 @@ Arguments Workbench::host_for_prof(const Arguments& words) const {
 }
 
 Arguments Workbench::host(const Arguments& words) const {
-  return is_wine() ? wine_for(*this) + host_for_prof(words) : host_for_prof(words);
+  return is_wine() ? wine_for(*this, "wine") + host_for_prof(words) : host_for_prof(words);
 }
 
 std::string Workbench::plugin() const {
