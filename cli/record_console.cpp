@@ -6,6 +6,7 @@
 #include "cli/open_recording.h"
 #include "core/query/coverage.h"
 #include "core/query/health.h"
+#include "core/report/view.h"
 
 namespace prof::cli {
 
@@ -72,7 +73,7 @@ void RecordConsole::on_finished(const FinishedRecording& recording) {
     next = fmt::format("Nothing was sampled: {}{}{}", reason.what(), reason.hint().empty() ? "" : "; ", reason.hint());
   }
   const std::uint64_t kilobytes = (recording.bytes + 999) / 1000;
-  print_status(fmt::format("wrote {} ({} samples in {:.2f} s{}, {} KB). {}", path, totals.samples,
+  print_status(fmt::format("wrote {} ({} in {:.2f} s{}, {} KB). {}", path, counted(totals.samples, "sample"),
                            to_seconds(totals.elapsed), lost, kilobytes, next));
   input_.stop_listening();
 }

@@ -83,13 +83,11 @@ void OutputFile::write(std::string_view bytes) {
 
 bool OutputFile::keep_streams_out() {
   if (!is_device()) return false;
-  if (shares_stream(path_, StandardStream::Errors)) {
+  if (shares_stream(path_, Stream::Err)) {
     throw Error(fmt::format("cannot record to '{}': standard error goes there too, and would damage it", path_),
                 "name a file with -o, or send standard error elsewhere", ErrorKind::Usage);
   }
-  if (!shares_stream(path_, StandardStream::Output)) return false;
-  send_output_to_errors();
-  return true;
+  return divert_output_from(path_);
 }
 
 void OutputFile::take_permissions_of(const std::string& other) {

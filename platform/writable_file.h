@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/store/byte_sink.h"
+#include "platform/terminal.h"
 
 // Unbuffered files that launched commands do not inherit. These functions, and writing, throw std::system_error.
 namespace prof::platform {
@@ -30,10 +31,10 @@ void move_file(const std::string& from, const std::string& to);
 // Opens the path if it names a device or a pipe, which must be written in place; null for anything else.
 std::unique_ptr<WritableFile> open_device(const std::string& path);
 
-enum class StandardStream { Output, Errors };
 // Whether what is written to the stream would end up among what is written to the path by open_device.
-bool shares_stream(const std::string& path, StandardStream stream);
-// For prof, and for any command that it launches from now on.
-void send_output_to_errors();
+bool shares_stream(const std::string& path, Stream stream);
+// If standard output is such a stream, this sends it to standard error, for prof and any command that it launches from
+// now on, and returns true.
+bool divert_output_from(const std::string& path);
 
 }  // namespace prof::platform

@@ -34,6 +34,14 @@ std::string try_event(bool with_kernel, int thread, int paranoid) {
                                   paranoid, setting > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON"));
 }
 
+std::string try_whole_machine() {
+  try {
+    return try_event(false, every_process, 0);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}, so -a samples only the processes that you may attach to", error.what()), error.hint());
+  }
+}
+
 // Lists those of the events that work. If none does, it gives the first one's reason.
 std::string try_events(bool (*is_of_kind)(const EventRequest&)) {
   const std::uint32_t rate_hz = SamplerOptions().rate_hz;
@@ -122,7 +130,7 @@ std::vector<Trial> trials() {
           {"kernel frames", [] { return try_event(true, this_thread, 1); }},
           {"kernel symbols", try_kernel_names},
           {"call probes", try_probes},
-          {"every process with -a", [] { return try_event(false, every_process, 0); }},
+          {"every process with -a", try_whole_machine},
           {"fault events, for record -e", [] { return try_events(is_fault); }},
           {"scheduler events", [] { return try_events(is_of_scheduler); }},
           {"hardware events", [] { return try_events(is_of_hardware); }}};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/record/limit_hints.h"
 
 namespace prof {
 namespace {
@@ -31,8 +32,7 @@ Error refusal(const EventRequest& request, std::errc reason, const CoreKind* kin
                  "run prof with sudo, or give it CAP_PERFMON");
   }
   if (reason == std::errc::too_many_files_open)
-    return Error(fmt::format("cannot sample {} ({})", request.name, detail),
-                 "raise the hard limit on open files, which `ulimit -Hn` shows");
+    return Error(fmt::format("cannot sample {} ({})", request.name, detail), open_files_hint);
   return Error(fmt::format("{} cannot sample {} ({})", kind ? "the cores of " + kind->pmu_name : "this machine",
                            request.name, detail),
                "`prof doctor` lists the events that work here");

@@ -86,14 +86,18 @@ std::unique_ptr<WritableFile> open_device(const std::string& path) {
   return std::make_unique<File>(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 }
 
-bool shares_stream(const std::string& path, StandardStream stream) {
+bool shares_stream(const std::string& path, Stream stream) {
   struct stat file{};
   struct stat other{};
   return stat(path.c_str(), &file) == 0 && !S_ISCHR(file.st_mode) &&
-         fstat(stream == StandardStream::Output ? STDOUT_FILENO : STDERR_FILENO, &other) == 0 &&
-         file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+         fstat(stream == Stream::Out ? STDOUT_FILENO : STDERR_FILENO, &other) == 0 && file.st_dev == other.st_dev &&
+         file.st_ino == other.st_ino;
 }
 
-void send_output_to_errors() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+bool divert_output_from(const std::string& path) {
+  if (!shares_stream(path, Stream::Out)) return false;
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return true;
+}
 
 }  // namespace prof::platform

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory>
 
+#include "core/record/limit_hints.h"
 #include "platform/linux/probes/bpf_object.h"
 
 namespace prof::platform {
@@ -98,7 +99,7 @@ Error uprobe_refusal(const char* action) {
   const bool is_denied = errno == EPERM || errno == EACCES;
   return Error(
       fmt::format("cannot {}: {}", action, std::strerror(errno)),
-      errno == EMFILE ? "raise the hard limit on open files, which `ulimit -Hn` shows"
+      errno == EMFILE ? open_files_hint
       : is_denied
           ? "uprobes need root, or both CAP_BPF and CAP_PERFMON (CAP_SYS_ADMIN before Linux 6.6): run prof with sudo"
           : "they need Linux 5.15 or later with uprobes and BPF; `prof doctor` tries them");

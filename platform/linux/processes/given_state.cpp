@@ -23,12 +23,15 @@ struct GivenState {
     getrlimit(RLIMIT_NOFILE, &open_files);
     pthread_sigmask(SIG_SETMASK, nullptr, &blocked_signals);
     sigpending(&pending_signals);
-    for (int signal = 1; signal < NSIG; ++signal) {
-      if (struct sigaction action{}; sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
-        sigaddset(&ignored_signals, signal);
-    }
+    save_action(SIGCHLD);
+    for (const int signal : signals_for_command) save_action(signal);
     prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
     prctl(PR_GET_PDEATHSIG, &parent_death_signal);
+  }
+
+  void save_action(int signal) {
+    if (struct sigaction action{}; sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
+      sigaddset(&ignored_signals, signal);
   }
 
   void restore_action(int signal) const {

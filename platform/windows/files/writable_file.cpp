@@ -76,8 +76,7 @@ std::unique_ptr<WritableFile> open_device(const std::string& path) {
 }
 
 // Each opening of a named pipe is a connection of its own.
-bool shares_stream(const std::string& /*path*/, StandardStream /*stream*/) { return false; }
-
-void send_output_to_errors() { SetStdHandle(STD_OUTPUT_HANDLE, GetStdHandle(STD_ERROR_HANDLE)); }
+bool shares_stream(const std::string& /*path*/, Stream /*stream*/) { return false; }
+bool divert_output_from(const std::string& /*path*/) { return false; }
 
 }  // namespace prof::platform

@@ -16,6 +16,7 @@
 #include <sstream>
 
 #include "core/base/text/split.h"
+#include "core/record/limit_hints.h"
 #include "core/record/perf/perf_abi.h"
 #include "platform/linux/newer_glibc.h"
 #include "platform/linux/processes/proc_files.h"
@@ -177,7 +178,7 @@ Error perf_refusal(int reason, std::uint32_t rate_hz) {
   } else if (paranoid && (reason == EACCES || reason == EPERM || reason == ENOSYS)) {
     hint = "a seccomp filter or a security module denies it; in Docker, allow it with --cap-add PERFMON";
   } else if (reason == EMFILE) {
-    hint = "raise the hard limit on open files, which `ulimit -Hn` shows";
+    hint = open_files_hint;
   }
   return Error("perf events are not available: " + failure, hint);
 }
