@@ -34,13 +34,18 @@ class Holder {
   }
 
   ~Holder() {
+    stop_serving();
+    hooks_.unhook_all();
+  }
+
+  // It returns once the listener is no longer being called. It may be called again.
+  void stop_serving() {
     heartbeat_.reset();
     is_ending_ = true;
     ++std::atomic_ref(mailbox_.doorbell());
     wake_all(mailbox_.doorbell());
     if (execs_.valid()) execs_.wait();
     loads_.wait();
-    hooks_.unhook_all();
   }
 
   // Execs have a thread of their own, so that they do not wait for a plan, and a vfork's parent can be stopped.
@@ -176,7 +181,10 @@ class LoaderWatcher final : public LoadWatcher {
   bool holds_from_start(Pid pid) override { return holder_ && holder_->holds_from_start(pid); }
   std::optional<HeldThread> held_thread() override { return holder_->held_thread(); }
   bool has_missed() const override { return holder_ && holder_->has_missed(); }
-  void release() override { holder_.reset(); }
+  void release() override {
+    if (holder_) holder_->stop_serving();  // first, as its threads reach `holder_` through the listener
+    holder_.reset();
+  }
 
  private:
   Holder& holder() { return holder_ ? *holder_ : holder_.emplace(plan_, settings_, listener_.on_change, events_); }
