@@ -50,10 +50,12 @@ if(WIN32)
   return()
 endif()
 include(Catch)
-catch_discover_tests(unit_tests TEST_PREFIX "unit:" ${may_skip})
 if(PROF_SANITIZE)
+  # Those tagged [trials] repeat what other tests run once, hundreds of times, to measure a rate of errors.
+  catch_discover_tests(unit_tests TEST_SPEC "~[trials]~[.]" TEST_PREFIX "unit:" ${may_skip})
   return()
 endif()
+catch_discover_tests(unit_tests TEST_PREFIX "unit:" ${may_skip})
 
 # Those tagged [wine] drive prof.exe of the Windows build from outside, so that they can kill it and check it with
 # this system's tools.

@@ -56,7 +56,7 @@ const FunctionChange& change_of(const Diff& result, std::string_view name) {
   return *found;
 }
 
-TEST_CASE("diff raises a false alarm in at most 5% of pairs, however many functions there are") {
+TEST_CASE("diff raises a false alarm in at most 5% of pairs, however many functions there are", "[trials]") {
   const auto [functions, pairs] = GENERATE(std::pair(2, 400), std::pair(20, 400), std::pair(500, 100));
   const double work_after = functions == 20 ? 3 : 1;
   Program program(functions);
@@ -70,7 +70,8 @@ TEST_CASE("diff raises a false alarm in at most 5% of pairs, however many functi
   CHECK(alarms <= pairs / 20);
 }
 
-TEST_CASE("at 3,000 samples diff catches a 20% slowdown of the selection, or of half of it, in 95% of pairs") {
+TEST_CASE("at 3,000 samples diff catches a 20% slowdown of the selection, or of half of it, in 95% of pairs",
+          "[trials]") {
   constexpr int pairs = 150;
   Program program(200);
   int selections = 0;
@@ -86,7 +87,7 @@ TEST_CASE("at 3,000 samples diff catches a 20% slowdown of the selection, or of 
   CHECK(std::min({selections, functions, callers}) >= 0.95 * pairs);
 }
 
-TEST_CASE("with noisy runs, at most 3% of unchanged diffs mark any row, and a doubled function is found") {
+TEST_CASE("with noisy runs, at most 3% of unchanged diffs mark any row, and a doubled function is found", "[trials]") {
   const auto [runs_before, runs_after] = GENERATE(std::pair(5, 5), std::pair(2, 6), std::pair(6, 1));
   constexpr int trials = 100;
   Program program(100);
