@@ -146,7 +146,10 @@ void TaskTracker::apply(const PerfRecord& record, PerfRecord::Sample& sample) {
   if (!thread && captured && !captured->kernel_frames.empty()) return;
   const MetricId metric = sample.sampled.metric;
   if (cpu_wide_events_.contains(record.event_id)) {
+    sampled_cpu_wide_.emplace(metric, record.cpu);
     if (!thread) return;
+  } else if (sampled_cpu_wide_.contains({metric, record.cpu})) {
+    return;
   } else if (thread) {
     if (thread->event_of_cpu.try_emplace({metric, record.cpu}, record.event_id).first->second != record.event_id)
       return;

@@ -40,7 +40,8 @@ class TaskTracker {
   // Each thread has its own timer on each CPU, and loses what is left of it when it ends. This says that enough short
   // threads have done so to matter.
   bool loses_time_to_short_threads() const;
-  // An event that samples every process of a CPU. Only the samples of known threads are kept.
+  // An event that samples every process of a CPU. Only the samples of known threads are kept. From its first sample on,
+  // those of threads' own events on that CPU are dropped, as the kernel can leave some of these enabled.
   void add_cpu_wide_event(std::uint64_t id) { cpu_wide_events_.insert(id); }
   // For when all events are on whole CPUs: from now on, records count only for known processes and their children.
   void leave_out_strangers() { leaves_out_strangers_ = true; }
@@ -97,6 +98,7 @@ class TaskTracker {
   bool has_told_of_outsiders_ = false;
   std::vector<std::pair<Pid, Tid>> new_spawners_;
   std::set<std::uint64_t> cpu_wide_events_;
+  std::set<std::pair<MetricId, std::uint32_t>> sampled_cpu_wide_;  // by CPU, once such an event has given a sample
   std::map<MetricId, std::int64_t> missed_by_throttling_;
   std::int64_t samples_ = 0;  // of time
   std::int64_t short_threads_ = 0;

@@ -78,6 +78,16 @@ TEST_CASE("many short threads call for sampling whole CPUs, of which only known 
   CHECK(count_of<Sampled>(queue) == 2);
 }
 
+TEST_CASE("a thread's own timer that runs on beside a whole CPU's does not count its time twice") {
+  EventQueue queue;
+  TaskTracker tracker(queue, 1ms);
+  tracker.add_thread(at(0), pid, tid, "host");
+  tracker.add_cpu_wide_event(9);
+  for (PerfRecord record : {sample_of(1, 0), sample_of(9, 0), sample_of(1, 0), sample_of(9, 0), sample_of(1, 0)})
+    tracker.handle(record);
+  CHECK(count_of<Sampled>(queue) == 3);
+}
+
 TEST_CASE("a thread needs a timer of its own only once one of its children has ended") {
   EventQueue queue;
   TaskTracker tracker(queue, 1ms);

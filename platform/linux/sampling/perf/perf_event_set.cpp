@@ -96,6 +96,7 @@ int PerfEventSet::open_time(int thread, Opened& opened) const {
 void PerfEventSet::keep(Opened opened) {
   if (opened.start == Start::WhenKept && !is_paused_ && cpu_wide_.empty()) set_enabled(opened.sampling, true);
   counters_.keep(std::move(opened.counters), opened.start == Start::WhenKept && !is_paused_);
+  if (opened.start == Start::WhenKept && !is_paused_) changed_at_ = Clock::now();
   opened_.is_combined = opened_.is_combined || opened.is_combined;
   std::ranges::move(opened.sampling, std::back_inserter(opened_.sampling));
   std::ranges::move(opened.tasks, std::back_inserter(opened_.tasks));
@@ -105,6 +106,15 @@ void PerfEventSet::set_paused(bool paused) {
   is_paused_ = paused;
   set_enabled(cpu_wide_.empty() ? opened_.sampling : cpu_wide_, !paused);
   counters_.set_enabled(!paused);
+  changed_at_ = Clock::now();
+}
+
+void PerfEventSet::repeat_last_change() {
+  constexpr std::chrono::milliseconds longest_fork{10};
+  if (!changed_at_ || Clock::now() < *changed_at_ + longest_fork) return;
+  changed_at_.reset();
+  set_enabled(opened_.sampling, !is_paused_ && cpu_wide_.empty());
+  counters_.set_enabled(!is_paused_);
 }
 
 void PerfEventSet::protect_spawner(Pid pid, Tid tid) {
@@ -125,6 +135,7 @@ std::vector<std::uint64_t> PerfEventSet::sample_whole_cpus() {
   // In this order, because a context switch that is recorded twice does no harm, and one that is missed does.
   set_enabled(cpu_wide_, !is_paused_);
   set_enabled(opened_.sampling, false);
+  changed_at_ = Clock::now();
   return ids;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "core/record/sampler.h"
@@ -45,6 +46,9 @@ class PerfEventSet {
   void keep(Opened opened);
 
   void set_paused(bool paused);
+  // A thread that is born while events are being enabled or disabled can inherit their earlier state, and hand that on
+  // to its parent and so to all later children. This repeats the last change, once such a birth is over. Call it often.
+  void repeat_last_change();
   // When a thread and its child take turns on a CPU, the kernel saves time by swapping their inherited events, timers
   // and all. What the thread has run is then lost when the child ends. It does not swap if the thread has an event that
   // the child lacks, so this gives it one. Each switch to or from the thread or its later children then restarts a
@@ -69,6 +73,7 @@ class PerfEventSet {
   std::map<std::pair<Pid, Tid>, Descriptor> spawners_;
   std::uint64_t lost_by_ended_ = 0;
   bool is_paused_;
+  std::optional<TimePoint> changed_at_;  // until the change has been repeated
 };
 
 }  // namespace prof::platform

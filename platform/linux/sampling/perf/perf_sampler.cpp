@@ -99,6 +99,7 @@ class PerfSampler final : public Sampler {
       may_have_missed_tasks_ = true;
     if (may_have_missed_tasks_ && catching_up_.is_due(Clock::now())) catch_up();
     tracker_.adapt_to_short_threads();
+    perf_events_.repeat_last_change();
 
     const TimePoint start = Clock::now();
     if (reporting_.is_due(start)) {
