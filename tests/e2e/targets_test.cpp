@@ -119,9 +119,12 @@ ON_BOTH_SYSTEMS("with --wall a sleep shows as waiting, and without it does not")
   const Arguments words{"load", bench.plugin(), "run", "0.3", "sleep", "2"};
   bench.record(words, {"--wall"});
   const Report report = bench.report();
-  CHECK(report.row(bench.is_wine() ? "NtWaitForMultipleObjects" : "clock_nanosleep")
-            .at("total_waiting_seconds")
-            .get<double>() == Approx(2).epsilon(0.05));
+  const double asleep =
+      report.row(bench.is_wine() ? "NtWaitForMultipleObjects" : "clock_nanosleep").at("total_waiting_seconds");
+  // Under Wine a sleeping thread runs for each of prof's stops, and that part of the sleep is unseen CPU time.
+  const double taken_by_stops = bench.is_wine() ? report.unseen() : 0;
+  CHECK(asleep < 2.1);
+  CHECK(asleep + taken_by_stops > 1.9);
   CHECK(report.sum("total_waiting_seconds", "plugin_round") < 0.05);
   CHECK(report.sum("total_seconds", "plugin_round") == report.about(0.3, 0.25));
   CHECK(share_with(bench.folded({"--time", "waiting"}), "[truncated]") < 0.02);
