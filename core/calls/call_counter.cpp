@@ -22,8 +22,6 @@ std::string text_of(const Error& error) {
   return error.hint().empty() ? error.what() : fmt::format("{}; {}", error.what(), replaced(error.hint(), "\n", " "));
 }
 
-std::string not_counted(const std::string& reason) { return fmt::format("{}: {}", calls_not_counted, reason); }
-
 }  // namespace
 
 CallCounter::CallCounter(std::vector<std::string> modules, StartPlan start_plan, ProbeTools tools,

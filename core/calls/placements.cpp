@@ -1,7 +1,5 @@
 #include "core/calls/placements.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -90,7 +88,7 @@ void Placements::collect(Placement& placement) {
                        .inheritable_code = placement.probes->inheritable_code()};
   std::vector<SiteReading> readings = std::exchange(placement.probes, nullptr)->take();
   if (const std::optional<std::string> reason = why_none_was_placed(*placement.plan, readings))
-    events_.push({now, Noted{fmt::format("{}: {}", calls_not_counted, *reason)}});
+    events_.push({now, Noted{not_counted(*reason)}});
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const ProbeSite& site = placement.plan->sites[index];
     if (const auto* skipped = std::get_if<SkippedSite>(&site.probe)) readings[index].skip_reason = skipped->reason;
