@@ -207,6 +207,7 @@ ON_BOTH_SYSTEMS("an attached host is counted from the first call of each later l
 }
 
 ON_BOTH_SYSTEMS("a second prof names the one that is counting already, and leaves its probes alone") {
+  if (!bench.is_wine()) need_ptrace_attach();
   Program host(
       bench.host({"load", counted(bench), "pid", "await", "go", "rounds", "30", "say", "done", "await", "end"}),
       bench.path());

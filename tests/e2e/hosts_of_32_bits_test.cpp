@@ -156,6 +156,7 @@ IN_32_BIT_HOSTS("a host runs on after thirty hard kills of a prof that counts it
   }
   const Outcome last = bench.run_prof(record + Arguments{"-o", "last.data", "-d", "0.5"});
   CAPTURE(last.err);
+  CHECK(last.status == 0);
   CHECK(calls_to(bench.report({"last.data", "--view", "calls"}), "steady") > 100);
   CHECK(host.is_running());
 }
