@@ -212,7 +212,8 @@ TEST_CASE("a data access library that is missing, mismatched, crashing or hangin
   }
   CHECK_THAT(bench.record_app({"split", "2"}), Contains(".NET's methods have no names") && Contains(reason));
   const Report report = bench.report({"--module", "plugin"});
-  CHECK(report.seconds() > 1);
+  // The app runs by the wall clock, so how much CPU time it gets depends on the machine's load.
+  CHECK(report.seconds() > 0.5 * report.json.at("cpu_clock_seconds").get<double>());
   CHECK(report.has("six"));
 }
 
