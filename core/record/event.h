@@ -149,6 +149,9 @@ struct CpuUsed {
   // Time among those that the sampler knows it could not see.
   std::vector<std::pair<UnseenCause, Nanoseconds>> out_of_sight;
   bool is_last = false;
+  // With the last, from a sampler whose timer runs on meanwhile: for how long a hypervisor has kept the machine's CPUs
+  // from running since sampling began. The clocks leave that time out.
+  Nanoseconds stolen{};
 };
 
 // A thread has been runnable for that long without a CPU.

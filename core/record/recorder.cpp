@@ -120,8 +120,10 @@ void Recorder::apply(const CpuUsed& event, Nanoseconds time) {
   const Nanoseconds total = std::max(ledger_.clock().total(), Nanoseconds{});
   const Nanoseconds in_kernel = std::clamp(ledger_.clock().system, Nanoseconds{}, total);
   profile_.totals.cpu_clock = CpuTime{total - in_kernel, in_kernel};
-  if (const std::optional<Noted> note = event.is_last ? mixed_stacks_.half_built_note() : std::nullopt)
-    apply(*note, time);
+  if (!event.is_last) return;
+  for (const std::optional<Noted>& note : {ledger_.stolen_time_note(event.stolen), mixed_stacks_.half_built_note()}) {
+    if (note) apply(*note, time);
+  }
 }
 
 StackId Recorder::unseen_stack(UnseenCause cause) {

@@ -1,5 +1,7 @@
 #include "core/record/time_ledger.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/record/short_life.h"
@@ -14,6 +16,7 @@ constexpr Nanoseconds least_standing_balance = 20ms;
 constexpr int standing_periods = 5;
 // When an account is closed, less than this part of its clock is not worth a row.
 constexpr int negligible_divisor = 100;
+constexpr double notable_stolen_share = 0.05;
 
 }  // namespace
 
@@ -22,6 +25,7 @@ void TimeLedger::add_sample(Pid pid, Tid tid, Nanoseconds weight) {
   process.threads[tid].balance -= weight;
   process.own.balance -= weight;
   whole_.balance -= weight;
+  sampled_ += weight;
 }
 
 void TimeLedger::add_lost_samples(std::uint64_t count) {
@@ -59,6 +63,19 @@ std::vector<TimeLedger::Unseen> TimeLedger::read_clocks(const CpuUsed& used) {
   for (const auto& [pid, process] : processes_) rest -= std::max(process.own.balance, 0ns);
   if (is_due(rest, whole_, used.is_last)) charge({.cause = UnseenCause::ShortProcesses, .time = rest}, found);
   return found;
+}
+
+std::optional<Noted> TimeLedger::stolen_time_note(Nanoseconds stolen) const {
+  // Some of it was stolen from other programs, and samples also exceed a clock that went with its process.
+  const Nanoseconds excess = std::min(stolen, -whole_.balance);
+  if (excess < least_standing_balance) return std::nullopt;
+  const double share = to_seconds(excess) / to_seconds(sampled_);
+  if (share <= notable_stolen_share) return std::nullopt;
+  return Noted{fmt::format("up to {:.3f} s of the {:.3f} s sampled ({:.0f}%) is steal time, when the hypervisor ran "
+                           "something else, so times are too high; record again when this virtual machine's host is "
+                           "less busy",
+                           to_seconds(excess), to_seconds(sampled_), 100 * share),
+               Noted::Kind::Caveat};
 }
 
 void TimeLedger::settle(Pid pid, ProcessAccount& process, bool closes, std::vector<Unseen>& found) {

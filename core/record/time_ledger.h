@@ -37,6 +37,9 @@ class TimeLedger {
   std::vector<Unseen> read_clocks(const CpuUsed& used);
   bool has_account(Pid pid) const { return processes_.contains(pid); }
   CpuTime clock() const { return clock_; }
+  // After the last reading: a caveat if the samples have notably more time than the clocks, and stolen time explains
+  // it.
+  std::optional<Noted> stolen_time_note(Nanoseconds stolen) const;
 
  private:
   struct Account {
@@ -63,6 +66,7 @@ class TimeLedger {
   Nanoseconds period_;
   Nanoseconds largest_weight_{};
   CpuTime clock_;
+  Nanoseconds sampled_{};
   Account whole_;
   std::unordered_map<Pid, ProcessAccount> processes_;
   std::map<UnseenCause, Nanoseconds> out_of_sight_;  // known causes, with the time that each can still explain

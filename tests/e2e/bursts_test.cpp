@@ -66,7 +66,7 @@ TEST_CASE("a thread that starts and joins short threads keeps its own samples") 
   for (int round = 0; round < 2000; ++round) words.insert(words.end(), {"rounds", "1"});
   const Outcome outcome = run(OrdinaryUser::command(words + Arguments{"clock", "spawn", "2000", "1"}), bench.path());
   REQUIRE(outcome.status == 0);
-  CHECK(bench.report({"--module", "plugin"}).seconds() == Approx(2 * clock_in(outcome.out)).epsilon(0.15));
+  CHECK(bench.report({"--module", "plugin"}).seconds() == bench.about(2 * clock_in(outcome.out), 0.15));
 }
 
 TEST_CASE("threads and processes of about a period are sampled where whole CPUs may be") {
@@ -155,7 +155,7 @@ TEST_CASE("a wait in a frame that no cached rule expresses keeps its callers") {
   bench.record({"load", workload("libstacks.so"), "use", function, "rounds", "1"},
                {"--wall", "--sampler", GENERATE("perf", "ptrace")});
   const Arguments waits{"--time", "waiting", "--function", function};
-  CHECK(bench.report(waits).seconds() == Approx(0.4).epsilon(0.1));
+  CHECK(bench.report(waits).seconds() == bench.about(0.4, 0.1));
   CHECK(share_with(bench.folded(waits), ";main;") == 1);
 }
 
@@ -182,7 +182,7 @@ TEST_CASE("an ordinary user is told what shows the time of page faults, and that
               bench.path());
     return bench.report();
   };
-  CHECK(record("perf").unseen() > 0.25);
+  CHECK(record("perf").unseen() + bench.stolen() > 0.25);
   CHECK_THAT(bench.output({"report", "--module", "faults"}), Contains("page faults") && Contains("--sampler ptrace"));
   CHECK(record("ptrace").sum("total_seconds", "in_page_faults") > 0.4);
 }

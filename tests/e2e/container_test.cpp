@@ -35,7 +35,7 @@ TEST_CASE("every CPU is sampled, whatever the list of those online says", "[alon
   const Arguments command = record_plugin(bench, {"threads", "4", "0.2"});
   REQUIRE(run_with_file(bench, "/sys/devices/system/cpu/online", list, command).status == 0);
   const Report report = bench.report({"--module", "plugin"});
-  CHECK(report.seconds() == Approx(0.8).epsilon(0.25));
+  CHECK(report.seconds() == bench.about(0.8, 0.25));
 }
 
 TEST_CASE("the default rate is lowered to the kernel's limit") {

@@ -68,9 +68,9 @@ TEST_CASE("a stopped recorder does not hold its target, and counts what it lost"
   CHECK(recorder.wait().status == 0);
   // The host's clock went with it, so only the count of lost samples tells of their time.
   const Report report = bench.report({"--view", "hotspots"});
-  CHECK(report.seconds() + report.unseen() == Approx(1.3).epsilon(0.1));
+  CHECK(report.seconds() + report.unseen() == bench.about(1.3, 0.1));
   CHECK(report.json.at("lost_samples") > 500);
-  CHECK(report.samples() + report.json.at("lost_samples").get<double>() == Approx(1300).epsilon(0.1));
+  CHECK((report.samples() + report.json.at("lost_samples").get<double>()) / 1000 == bench.about(1.3, 0.1));
 }
 
 TEST_CASE("too low a limit on open files is named, for threads and for modules") {

@@ -12,7 +12,8 @@ TEST_CASE("hundreds of short threads that start after attaching are each counted
   Program host(
       bench.host({"load", bench.plugin(), "pid", "await", bench / "prof.data", "clock", "churn", "300", "clock"}));
   CHECK(bench.run_prof({"record", "-F", "2999", "-p", Workbench::pid_of(host)}).status == 0);
-  CHECK(bench.report().seconds() == Approx(clock_in(host.wait().out)).epsilon(0.05));
+  const double clock = clock_in(host.wait().out);
+  CHECK(bench.report().seconds() == bench.about(clock, 0.05));
 }
 
 TEST_CASE("attaching while threads come and go samples the others") {
@@ -21,7 +22,7 @@ TEST_CASE("attaching while threads come and go samples the others") {
   bench.output({"record", "-p", Workbench::pid_of(host), "-d", "1"});
   const Report report = bench.report({"--module", "plugin"});
   CHECK(report.samples() > 50);
-  CHECK(report.seconds() < 1.05);
+  CHECK(report.seconds() < 1.05 + report.stolen);
 }
 
 TEST_CASE("hard stacks are whole") {
@@ -106,7 +107,7 @@ TEST_CASE("two modules with one file name are kept apart") {
   for (const char* folder : {"a", "b"}) std::filesystem::create_directory(bench / folder);
   bench.record({"copy", bench.plugin(), "a/x.so", "copy", bench.plugin(), "b/x.so", "load", "a/x.so", "run", "0.2",
                 "load", "b/x.so", "run", "0.4"});
-  CHECK(bench.report({"--module", "b/x.so"}).seconds() == Approx(0.4).epsilon(0.15));
+  CHECK(bench.report({"--module", "b/x.so"}).seconds() == bench.about(0.4, 0.15));
   CHECK_THAT(bench.output({"report", "--module", "x.so"}), Contains("a/x.so") && Contains("b/x.so"));
 }
 

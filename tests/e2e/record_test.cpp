@@ -48,7 +48,7 @@ ON_BOTH_SYSTEMS("attaching finds the loaded plugin, and -d leaves the target run
   CHECK(host.is_running());
   const Report report = bench.report({"--module", bench.plugin_name()});
   check_split(report, 0.05);
-  CHECK(report.seconds() <= 1.6);
+  CHECK(report.seconds() <= 1.6 + report.stolen);
 }
 
 ON_BOTH_SYSTEMS("two plugins that take turns at one address are both named, after they have been deleted") {

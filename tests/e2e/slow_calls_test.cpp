@@ -105,11 +105,11 @@ TEST_CASE("a call that is slow because it waits is shown as blocked, and not wit
   const Report slow = bench.report(Arguments{"--view", "slow"} + slower_than("plugin_round", "59ms"));
   const auto calls = static_cast<double>(slow.json.at("rows").size());
   REQUIRE(calls >= 3);
-  CHECK(slow.sum("blocked_us", "plugin_round") == Approx(calls * 60'000).epsilon(0.3));
-  CHECK(slow.sum("running_us", "plugin_round") < calls * 10'000);
+  CHECK(slow.sum("blocked_us", "plugin_round") / 1e6 == bench.about(calls * 0.06, 0.3));
+  CHECK(slow.sum("running_us", "plugin_round") / 1e6 < calls * 0.01 + slow.stolen);
   const Report inside = bench.report(slower_than("plugin_round", "59ms"));
   const double waiting = inside.json.at("waiting_seconds");
-  CHECK(waiting == Approx(calls * 0.06).epsilon(0.3));
+  CHECK(waiting == bench.about(calls * 0.06, 0.3));
   // Under ptrace, a wait that prof finds late is taken to have begun at its look before.
   CHECK(inside.sum("total_waiting_seconds", "wait_for_disk") > 0.75 * waiting);
 }

@@ -110,7 +110,7 @@ ON_BOTH_SYSTEMS("record -a and several IDs separate two users of one library") {
     for (const std::string& pid : pids) {
       const Report report = bench.report({"--module", bench.plugin_name(), "--process", pid});
       CHECK(report.has("::six"));
-      CHECK(report.seconds() < 2.2);
+      CHECK(report.seconds() < 2.2 + report.stolen);
     }
   }
 }
@@ -123,7 +123,7 @@ ON_BOTH_SYSTEMS("with --wall a sleep shows as waiting, and without it does not")
       report.row(bench.is_wine() ? "NtWaitForMultipleObjects" : "clock_nanosleep").at("total_waiting_seconds");
   // Under Wine a sleeping thread runs for each of prof's stops, and that part of the sleep is unseen CPU time.
   const double taken_by_stops = bench.is_wine() ? report.unseen() : 0;
-  CHECK(asleep < 2.1);
+  CHECK(asleep < 2.1 + report.stolen);
   CHECK(asleep + taken_by_stops > 1.9);
   CHECK(report.sum("total_waiting_seconds", "plugin_round") < 0.05);
   CHECK(report.sum("total_seconds", "plugin_round") == report.about(0.3, 0.25));
@@ -141,7 +141,7 @@ TEST_CASE("an ordinary user sees a sleep under the function that slept, with a w
                 {"./prof", "record", "--wall", "--", "./host", "load", "./sleeper.so", "use", "asleep", "rounds", "1"}),
             bench.path());
   CHECK(bench.report({"--module", "sleeper"}).row("nap").at("self_waiting_seconds").get<double>() ==
-        Approx(2).epsilon(0.05));
+        bench.about(2, 0.05));
   const auto stacks = bench.folded({"--time", "waiting", "--function", "nap"});
   CHECK(share_with(stacks, ";asleep;nap;") == 1);
   CHECK(share_with(stacks, "[truncated]") == 0);

@@ -13,6 +13,7 @@ void prof::test::try_input(std::string_view bytes) {
   namespace fs = std::filesystem;
   platform::parse_regions(bytes);
   platform::parse_cpu_list(bytes);
+  platform::parse_stolen_time(bytes);
 
   // The input is these files' contents, with a NUL after each.
   const fs::path root = fs::temp_directory_path() / ("prof-fuzz-" + std::to_string(number(platform::own_pid())));

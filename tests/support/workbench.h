@@ -35,12 +35,14 @@ Arguments operator+(Arguments left, const Arguments& right);
 // The output of `prof report --format json`.
 struct Report {
   Json json;
+  double stolen = 0;  // see Workbench::stolen
 
   double samples() const { return json.at("samples"); }
   double seconds() const { return json.at("seconds"); }
   double unseen() const { return json.at("unseen_seconds"); }
   double whole_share() const { return 1 - json.at("truncated_samples").get<double>() / samples(); }
   // For sampled seconds. A busy machine can hide up to half of them, but the report must then have them as unseen.
+  // Stolen time can add to them.
   Approx about(double expected, double tolerance) const;
   // The sum of a field over the rows whose function's name holds the text.
   double sum(const std::string& field, const std::string& function) const;
@@ -70,6 +72,12 @@ class Workbench : public Scratch {
   std::string plugin() const;
   std::string plugin_name() const { return is_wine() ? "gnu_plugin" : "plugin"; }
 
+  // The seconds for which a hypervisor has kept the machine's CPUs from running since this was made. They lengthen
+  // waits, and perf's timer counts them, but no CPU clock does. On a quiet host they are 0, and no bound is wider.
+  double stolen() const;
+  // For seconds that stolen time can add to.
+  Approx about(double expected, double tolerance) const;
+
   Outcome run_prof(const Arguments& arguments) const { return run(prof(arguments), path()); }
   // These throw unless prof succeeds. `record` and `report` also check that all CPU time is accounted for: the first by
   // the hosts' own clocks, and the second, if nothing is filtered out, by the clock in the recording.
@@ -88,6 +96,7 @@ class Workbench : public Scratch {
  private:
   System system_;
   Bits bits_;
+  double stolen_before_;
 };
 
 // Defines one test for Linux and one for Wine, from a body that has a Workbench called `bench`.
@@ -128,6 +137,7 @@ Arguments node_script(const std::string& name, const Arguments& arguments);
 double clock_in(const std::string& output);
 
 // Checks that sampled plus unseen time is within 5% of that CPU time, or of what so many coarse clocks can tell.
+// Stolen time can add to it.
 void check_accounting(const Report& report, double cpu_seconds, int processes = 1);
 
 // Checks that a report has the plugin's 6 : 3 : 1, within `floor` or what its samples allow.

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/base/text/split.h"
+#include "platform/linux/processes/proc_files.h"
 #include "tests/support/catch.h"
 #include "tests/support/tolerance.h"
 #include "tests/support/workbench.h"
@@ -35,6 +36,8 @@ Arguments wine_for(const Workbench& bench, const std::string& loader) {
   return {"env", "WINEPREFIX=" + std::string(prefix), folder + ("/" + loader)};
 }
 
+Approx between(double least, double most) { return Approx((least + most) / 2).epsilon(0).margin((most - least) / 2); }
+
 }  // namespace
 
 Arguments operator+(Arguments left, const Arguments& right) {
@@ -44,7 +47,7 @@ Arguments operator+(Arguments left, const Arguments& right) {
 
 Approx Report::about(double expected, double tolerance) const {
   const double hidden = std::min(unseen(), expected / 2);
-  return Approx(expected - hidden / 2).margin(tolerance * expected + hidden / 2);
+  return between((1 - tolerance) * expected - hidden, (1 + tolerance) * expected + stolen);
 }
 
 double Report::sum(const std::string& field, const std::string& function) const {
@@ -68,8 +71,15 @@ bool Report::has(const std::string& function) const {
   return std::ranges::any_of(json.at("rows"), [&](const Json& row) { return is_about(row, function); });
 }
 
-Workbench::Workbench(System system, Bits bits) : system_(system), bits_(bits) {
+Workbench::Workbench(System system, Bits bits)
+    : system_(system), bits_(bits), stolen_before_(to_seconds(platform::read_stolen_time())) {
   if (is_wine()) need_tools({"wine"});
+}
+
+double Workbench::stolen() const { return to_seconds(platform::read_stolen_time()) - stolen_before_; }
+
+Approx Workbench::about(double expected, double tolerance) const {
+  return between((1 - tolerance) * expected, (1 + tolerance) * expected + stolen());
 }
 
 Arguments Workbench::prof(const Arguments& arguments) const {
@@ -108,7 +118,7 @@ Outcome Workbench::record(const Arguments& words, const Arguments& options) cons
   if (cpu_seconds > enough_to_be_sampled && !has("-d") && !has("--delay") && !has("--paused")) {
     const std::string file = has("-o") ? std::ranges::find(options, "-o")[1] : "prof.data";
     const std::string json = output_of(prof_command({"report", file, "--format", "json", "--limit", "1"}), path());
-    const Report report{Json::parse(json)};
+    const Report report{Json::parse(json), stolen()};
     // Under Wine a process's clock goes with it, and on a busy machine prof can be too late. It must then say so.
     if (is_wine() && outcome.err.find("its CPU clock went with it") != std::string::npos)
       cpu_seconds = std::min(cpu_seconds, report.seconds() + report.unseen());
@@ -121,7 +131,7 @@ Outcome Workbench::record(const Arguments& words, const Arguments& options) cons
 Report Workbench::report(const Arguments& options) const {
   const Outcome outcome = run_prof(Arguments{"report", "--format", "json"} + options);
   if (outcome.status != 0) throw std::runtime_error("prof report failed:\n" + outcome.err);
-  const Report report{Json::parse(outcome.out)};
+  const Report report{Json::parse(outcome.out), stolen()};
   // A recording that was cut short has samples from after the last reading of the clock.
   const bool is_whole = outcome.err.find("has no end") == std::string::npos;
   if (options.empty() && is_whole) check_accounting(report, report.json.at("cpu_clock_seconds"));
@@ -171,8 +181,9 @@ double clock_in(const std::string& output) { return std::stod(output.substr(outp
 
 void check_accounting(const Report& report, double cpu_seconds, int processes) {
   constexpr double clock_steps = 0.03;
-  CAPTURE(report.seconds(), report.unseen());
-  CHECK(report.seconds() + report.unseen() == Approx(cpu_seconds).epsilon(0.05).margin(clock_steps * processes));
+  const double margin = std::max(0.05 * cpu_seconds, clock_steps * processes);
+  CAPTURE(report.seconds(), report.unseen(), report.stolen);
+  CHECK(report.seconds() + report.unseen() == between(cpu_seconds - margin, cpu_seconds + margin + report.stolen));
 }
 
 void check_split(double six, double three, double one, double samples, double floor) {

@@ -171,7 +171,7 @@ class LoaderWatcher final : public LoadWatcher {
 
   void listen(Listener listener) override { listener_ = std::move(listener); }
   std::vector<LoadedCode> loaded(Pid pid) override { return read_loaded_code(pid, listener_.is_wanted); }
-  bool is_running(Pid pid) override { return TracedMemory(pid).birth_of(pid).has_value(); }
+  bool is_running(Pid pid) override { return birth_of_running(pid).has_value(); }
 
   void hold_command(Pid pid) override {
     holder().hold_command(pid);

@@ -119,11 +119,7 @@ bool TracedMemory::has_shadow_stack() const {
   return read_status_field(pid_, "x86_Thread_features").find("shstk") != std::string::npos;
 }
 
-std::optional<std::uint64_t> TracedMemory::birth_of(Pid other) const {
-  const std::optional<TaskStatus> status = read_status(other);
-  if (!status || status->has_process_ended()) return std::nullopt;
-  return status->start_ticks;
-}
+std::optional<std::uint64_t> TracedMemory::birth_of(Pid other) const { return birth_of_running(other); }
 
 // A stop cuts a long write or a recv with MSG_WAITALL short, so no more threads are stopped than need be.
 std::vector<Tid> TracedMemory::threads_to_stop() const {

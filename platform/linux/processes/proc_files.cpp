@@ -29,6 +29,11 @@ std::vector<Id> list_numbers(const std::string& folder) {
   return ids;
 }
 
+Nanoseconds from_clock_ticks(std::uint64_t ticks) {
+  const Nanoseconds tick = Nanoseconds(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
+  return tick * static_cast<std::int64_t>(std::min<std::uint64_t>(ticks, Nanoseconds::max() / tick));
+}
+
 std::optional<TaskStatus> parse_status(const std::optional<std::string>& text) {
   // The name is in brackets, and may hold anything.
   const std::size_t name_end = text ? text->rfind(')') : std::string::npos;
@@ -43,14 +48,12 @@ std::optional<TaskStatus> parse_status(const std::optional<std::string>& text) {
 
   constexpr std::uint64_t kernel_thread_flag = 0x200000;  // PF_KTHREAD
   constexpr std::uint64_t exiting_flag = 4;               // PF_EXITING
-  const Nanoseconds tick = Nanoseconds(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
   status.parent = static_cast<Pid>(field[4]);
   status.is_kernel_thread = (field[9] & kernel_thread_flag) != 0;
   status.page_faults = field[10] + field[12];
   status.is_exiting = (field[9] & exiting_flag) != 0;
-  const auto time_in = [&](std::size_t index) { return tick * static_cast<std::int64_t>(field[index]); };
-  status.own_time = {time_in(14), time_in(15)};
-  status.children_time = {time_in(16), time_in(17)};
+  status.own_time = {from_clock_ticks(field[14]), from_clock_ticks(field[15])};
+  status.children_time = {from_clock_ticks(field[16]), from_clock_ticks(field[17])};
   status.threads = field[20];
   status.start_ticks = field[22];
   return status;
@@ -90,6 +93,20 @@ std::optional<Nanoseconds> read_cpu_clock(Pid pid) {
 
 std::optional<TaskStatus> read_status(Pid pid) { return parse_status(read_file(proc_path(pid, "stat"))); }
 std::optional<TaskStatus> read_status(Pid pid, Tid tid) { return parse_status(read_file(proc_path(pid, tid, "stat"))); }
+
+std::optional<std::uint64_t> birth_of_running(Pid pid) {
+  const std::optional<TaskStatus> status = read_status(pid);
+  if (!status || status->has_process_ended()) return std::nullopt;
+  return status->start_ticks;
+}
+
+Nanoseconds parse_stolen_time(std::string_view stat) {
+  constexpr int words_before = 8;  // "cpu", user, nice, system, idle, iowait, irq and softirq
+  for (int word = 0; word < words_before; ++word) take_word(stat);
+  return from_clock_ticks(take_number(stat));
+}
+
+Nanoseconds read_stolen_time() { return parse_stolen_time(read_file("/proc/stat").value_or("")); }
 
 std::string read_status_field(Pid pid, std::string_view name) {
   const std::string text = read_file(proc_path(pid, "status")).value_or("");

@@ -41,8 +41,16 @@ struct TaskStatus {
 std::optional<TaskStatus> read_status(Pid pid);
 std::optional<TaskStatus> read_status(Pid pid, Tid tid);
 
+// When it began, as `start_ticks`; nothing if it has ended.
+std::optional<std::uint64_t> birth_of_running(Pid pid);
+
 // The exact CPU time of all its threads, also those that have ended. Reading it takes no file.
 std::optional<Nanoseconds> read_cpu_clock(Pid pid);
+
+// For how long a hypervisor has kept this machine's CPUs from running since it booted, summed over them. 0 on a
+// physical machine. The text is that of /proc/stat.
+Nanoseconds parse_stolen_time(std::string_view stat);
+Nanoseconds read_stolen_time();
 
 // One line of /proc/PID/status, without its name. Empty if there is none.
 std::string read_status_field(Pid pid, std::string_view name);

@@ -66,5 +66,20 @@ TEST_CASE("time that a thinned sample is still to stand for is not also taken fo
   CHECK(read(ledger, {.is_last = true}).empty());
 }
 
+TEST_CASE("samples beyond the clocks get a caveat as far as stolen time explains them") {
+  const auto note = [](Nanoseconds sampled, Nanoseconds clock, Nanoseconds stolen) {
+    TimeLedger ledger(1ms);
+    ledger.add_sample(pid, Tid{1}, sampled);
+    ledger.read_clocks({.processes = {{pid, {clock}, {{Tid{1}, clock}}}}, .is_last = true});
+    return ledger.stolen_time_note(stolen).value_or(Noted{}).text;
+  };
+  CHECK_THAT(note(339ms, 306ms, 160ms), Contains("up to 0.033 s of the 0.339 s sampled (10%) is steal time"));
+  CHECK_THAT(note(1000ms, 300ms, 100ms), Contains("up to 0.100 s"));
+  CHECK(note(339ms, 306ms, 0ms).empty());
+  CHECK(note(306ms, 339ms, 160ms).empty());
+  CHECK(note(1040ms, 1000ms, 160ms).empty());
+  CHECK(note(50ms, 40ms, 160ms).empty());
+}
+
 }  // namespace
 }  // namespace prof::test

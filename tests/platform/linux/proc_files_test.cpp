@@ -12,5 +12,11 @@ TEST_CASE("a line of /proc/PID/maps keeps the blanks in its path") {
         std::vector<MemoryRegion>{{0x7f00, 0x8f00, 0x1000, 42, true, "/opt/my lib.so (deleted)"}, {0x9000, 0xa000}});
 }
 
+TEST_CASE("stolen time is the eighth figure of /proc/stat, in hundredths of a second") {
+  CHECK(parse_stolen_time("cpu  1 2 3 4 5 6 7 250 9 10\ncpu0 1 2 3 4 5 6 7 100 9 10\n") ==
+        std::chrono::milliseconds(2500));
+  CHECK(parse_stolen_time("").count() == 0);
+}
+
 }  // namespace
 }  // namespace prof::platform

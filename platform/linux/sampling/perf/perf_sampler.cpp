@@ -228,6 +228,7 @@ class PerfSampler final : public Sampler {
     tracker_.clocks().read_processes(counts, is_last);
     CpuUsed used = tracker_.clocks().take_use(counts);
     used.is_last = is_last;
+    if (is_last) used.stolen = read_stolen_time() - stolen_before_;
     drain();  // the samples of that time must come first
     events_.push({start, std::move(used)});
     report_counters();
@@ -250,6 +251,7 @@ class PerfSampler final : public Sampler {
   TimePoint last_exit_;
   Nanoseconds shortest_period_ = shortest_period();
   Nanoseconds clock_offset_ = record_clock_offset();
+  Nanoseconds stolen_before_ = read_stolen_time();
   RecordMerger merger_;
   std::optional<WaitRounds> wait_rounds_;
   std::map<std::pair<Pid, Tid>, ProcThread> inspectors_;  // of the last round
