@@ -114,9 +114,11 @@ Outcome Workbench::record(const Arguments& words, const Arguments& options) cons
   for (double seconds = 0; lines >> seconds; ++hosts) cpu_seconds += seconds;
   std::filesystem::remove(log);
   const auto has = [&](const char* option) { return std::ranges::find(options, option) != options.end(); };
-  constexpr double enough_to_be_sampled = 0.1;
+  const auto value_of = [&](const char* option) { return std::ranges::find(options, option)[1]; };
+  // prof leaves out a remainder of under one period, which has to fit in the 5% that are allowed.
+  const double enough_to_be_sampled = std::max(0.1, has("-F") ? 20 / std::stod(value_of("-F")) : 0);
   if (cpu_seconds > enough_to_be_sampled && !has("-d") && !has("--delay") && !has("--paused")) {
-    const std::string file = has("-o") ? std::ranges::find(options, "-o")[1] : "prof.data";
+    const std::string file = has("-o") ? value_of("-o") : "prof.data";
     const std::string json = output_of(prof_command({"report", file, "--format", "json", "--limit", "1"}), path());
     const Report report{Json::parse(json), stolen()};
     // Under Wine a process's clock goes with it, and on a busy machine prof can be too late. It must then say so.
