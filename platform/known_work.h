@@ -26,7 +26,7 @@ Nanoseconds own_cpu_time();
 // A clock that runs only while the calling thread is blocked, as nearly as the system can tell.
 Nanoseconds own_blocked_time();
 
-// The shortest sleep that is worth testing: 100 µs on Linux, and on Windows until the next tick of the system's timer.
+// For less than a sampling period on Linux, and on Windows until the next tick of the system's timer.
 void sleep_briefly();
 // One system call that keeps the kernel busy for a while.
 void work_in_kernel();

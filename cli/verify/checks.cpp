@@ -125,7 +125,7 @@ Checks waits(KnownRecorder& recorder, Options options) {
     return Check{name, Unit::Seconds, run.printed(function), to_seconds(run.cost(function).waiting_beside),
                  0.15 * run.printed(function)};
   };
-  return {check("waits: the shortest sleeps", "short_wait"), check("waits: sleeps of 40 ms", "long_wait")};
+  return {check("waits: brief sleeps", "short_wait"), check("waits: sleeps of 40 ms", "long_wait")};
 }
 
 Checks killed_recorder(KnownRecorder& recorder, const Options& options) {

@@ -40,7 +40,9 @@ Nanoseconds own_blocked_time() {
          clocks.ready.value_or(Nanoseconds{});
 }
 
-void sleep_briefly() { usleep(100); }
+// The scheduler's clocks count the waking of an idle CPU as the thread's running time, and context switches count it as
+// waiting. In a virtual machine it takes 15 µs or more, which must be a small part of this sleep.
+void sleep_briefly() { usleep(400); }
 
 void work_in_kernel() {
   std::vector<char> bytes(64 << 10);
