@@ -42,7 +42,9 @@ TEST_CASE("a deep frame whose callers take turns quickly stays cut, and the summ
   CHECK_THAT(bench.output({"report", "--view", "summary"}), Contains("larger than its copy; --sampler ptrace"));
 
   bench.record(with_stacks({"use", "either_caller", "run", "0.5"}), {"--sampler", "ptrace"});
-  CHECK(bench.report().whole_share() > 0.95);
+  const Report by_ptrace = bench.report();
+  CHECK(by_ptrace.whole_share() > 0.95);
+  CHECK_FALSE(by_ptrace.json.at("cut_reasons").contains("too_deep"));
   check_no_wrong_caller(bench.folded());
 }
 

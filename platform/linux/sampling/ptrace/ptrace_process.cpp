@@ -160,7 +160,9 @@ Stop PtraceThread::copy_while_stopped(const ThreadSnapshot& registers, bool in_c
   const std::uint64_t rsp = registers.stack_pointer();
   const MemoryRegion* stack = process_.region_at(rsp);
   const bool copies_all = stack && stack->end - rsp <= largest_stack_copy;
-  const std::uint64_t size = copies_all ? stack->end - rsp : partial_stack_copy;
+  // A stack that has grown or been made since the mappings were read is in none of them. The read finds its end.
+  std::uint64_t size = largest_stack_copy;
+  if (stack) size = copies_all ? stack->end - rsp : partial_stack_copy;
   const TimePoint time = Clock::now();
   ThreadSnapshot snapshot{
       .registers = registers.registers, .stack = read_stack(tid_, rsp, size), .arch = registers.arch};
